@@ -1,6 +1,6 @@
 import { EventPage, EventQuery, Problem } from "../src/contract/mod.ts";
-import { sessionFeed } from "../src/events/feeds.ts";
-import { eventPage } from "../src/events/pages.ts";
+import { sessionFeed } from "../src/http/streams/feeds.ts";
+import { eventPage } from "../src/http/streams/pages.ts";
 import { JSON_HEADERS } from "../src/http/app.ts";
 import { stillAuthenticated } from "../src/http/authenticate.ts";
 import { route } from "../src/http/route.ts";

@@ -1,7 +1,7 @@
 import { Grant, pageOf, PageQuery } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
-import { listSessionGrants } from "../src/sessions/read.ts";
-import { revokeGrant } from "../src/sessions/update.ts";
+import { listSessionGrants } from "../src/engine/sessions/read.ts";
+import { revokeGrant } from "../src/engine/sessions/update.ts";
 
 export const grantRoutes = [
   route({

@@ -1,5 +1,5 @@
 import { Answer, InboxQuery, InboxRequest, pageOf, Problem, StreamQuery, SURFACE_HEADER } from "../src/contract/mod.ts";
-import { inboxFeed } from "../src/events/feeds.ts";
+import { inboxFeed } from "../src/http/streams/feeds.ts";
 import { JSON_HEADERS } from "../src/http/app.ts";
 import { stillAuthenticated } from "../src/http/authenticate.ts";
 import { route } from "../src/http/route.ts";

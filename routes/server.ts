@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ServerInfo, VERSION } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 import { SCRIPTED } from "../src/models/catalogue.ts";
-import { promptly } from "../src/ops/health.ts";
+import { promptly } from "../src/http/health.ts";
 
 export const serverRoutes = [
   route({

@@ -1,8 +1,8 @@
 import { MessagePage, NewSession, pageOf, PageQuery, Preamble, Session, SessionPatch } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
-import { createSession } from "../src/sessions/create.ts";
-import { listMessages, listSessions, showPreamble, showSession } from "../src/sessions/read.ts";
-import { closeSession, deleteSession, updateSession } from "../src/sessions/update.ts";
+import { createSession } from "../src/engine/sessions/create.ts";
+import { listMessages, listSessions, showPreamble, showSession } from "../src/engine/sessions/read.ts";
+import { closeSession, deleteSession, updateSession } from "../src/engine/sessions/update.ts";
 
 export const sessionRoutes = [
   route({

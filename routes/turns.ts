@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { NewPrompt, pageOf, PageQuery, Turn, TurnWait } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
-import { showImage } from "../src/sessions/read.ts";
-import { cancelTurn, listTurns, sendPrompt, showTurn } from "../src/sessions/turns.ts";
+import { showImage } from "../src/engine/sessions/read.ts";
+import { cancelTurn, listTurns, sendPrompt, showTurn } from "../src/engine/sessions/turns.ts";
 
 export const turnRoutes = [
   route({

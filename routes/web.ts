@@ -9,7 +9,7 @@ export const webRoutes = ["/", "/sw.js", "/web/{file}", "/web/{folder}/{file}"].
     name: "webPage",
     access: "anyone",
     async handle({ http }) {
-      const { serveAsset } = await import("../src/web/site.ts");
+      const { serveAsset } = await import("../src/http/web-page.ts");
       const response = serveAsset(http.req.path, http.req.header("if-none-match"));
       if (!response) throw new Problem(404, "not_found", "The web page has no such file.");
       return response;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { applyPatch, createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import * as fc from "fast-check";
-import { showCall } from "../src/acp/calls.ts";
-import { changeOfArguments, changeOfDiff } from "../src/acp/changes.ts";
+import { showCall } from "../src/surfaces/acp/calls.ts";
+import { changeOfArguments, changeOfDiff } from "../src/surfaces/acp/changes.ts";
 import { headAndTail } from "../src/support/text.ts";
 
 const diffOf = (before: string, after: string) =>

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { mcpServersOf } from "../src/acp/inputs.ts";
+import { mcpServersOf } from "../src/surfaces/acp/inputs.ts";
 import { McpServers } from "../src/contract/mod.ts";
 import { type EditorSession, startEditor } from "./acp/editor.ts";
 import { world } from "./acp/world.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { networkCard } from "../src/cli/cards/access.ts";
-import { visibleJson } from "../src/cli/terminal/text.ts";
+import { networkCard } from "../src/surfaces/cli/cards/access.ts";
+import { visibleJson } from "../src/surfaces/cli/terminal/text.ts";
 import { exactLine, visible } from "../src/support/visible.ts";
 import { sha256 } from "../src/support/ids.ts";
 import { chunk, fakeModel, NEVER, sse, sseData } from "./support/fake-model.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { sql } from "kysely";
-import { watchCompany } from "../src/engine/company.ts";
-import { lockPresence } from "../src/engine/presence.ts";
-import { LibsqlDatabase } from "../src/store/libsql.ts";
+import { watchCompany } from "../src/engine/scheduler/peer-watcher.ts";
+import { lockPresence } from "../src/engine/scheduler/presence.ts";
+import { LibsqlDatabase } from "../src/store/drivers/libsql.ts";
 import { sleep } from "../src/support/clock.ts";
 import { tempFolder } from "./support/files.ts";
 import { until } from "./support/wait.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { loadSettings } from "../src/config/settings.ts";
-import { checkTools } from "../src/tools/health.ts";
+import { checkTools } from "../src/server/check-tools.ts";
 import { fakeModel } from "./support/fake-model.ts";
 import { ROOT, tempFolder, textOf, writeFiles } from "./support/files.ts";
 import { BYPASS, mockSite, ran } from "./support/outside.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { LIMITS, VERSION } from "../src/contract/mod.ts";
-import { queuedLog } from "../src/ops/log-queue.ts";
+import { queuedLog } from "../src/server/log-queue.ts";
 import { fakeModel, httpError } from "./support/fake-model.ts";
 import { exists } from "./support/files.ts";
 import { startPostgres, testOnPostgres } from "./support/postgres.ts";

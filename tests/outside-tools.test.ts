@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { LIMITS } from "../src/contract/mod.ts";
-import { checkedAddresses, isPublic } from "../src/net/addresses.ts";
-import { fetchPage } from "../src/tools/fetch-page.ts";
+import { checkedAddresses, isPublic } from "../src/support/net/addresses.ts";
+import { fetchPage } from "../src/tools/web/fetch-page.ts";
 import { NEVER, sse } from "./support/fake-model.ts";
 import { writeFiles } from "./support/files.ts";
 import { BYPASS, mockSite, ran } from "./support/outside.ts";

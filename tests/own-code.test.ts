@@ -8,7 +8,7 @@ import { call, calls, DENY, say } from "./support/script.ts";
 import { startServer } from "./support/server.ts";
 
 const test = testNeeding("bubblewrap", Boolean(findProgram("bwrap")));
-const WORKER = "code/holdpoint/src/tools/search-worker.ts";
+const WORKER = "code/holdpoint/src/tools/files/search-worker.ts";
 
 test("an agent cannot change what the server runs, from a workspace that holds it", async (t) => {
   using user = tempFolder();

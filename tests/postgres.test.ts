@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sql } from "kysely";
-import { serverAddress } from "../src/store/address.ts";
+import { serverAddress } from "../src/store/drivers/address.ts";
 import { DatabaseUnavailable } from "../src/store/database.ts";
 import { openDatabase } from "../src/store/open.ts";
 import { findSession } from "../src/store/sessions.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { basename, dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { workspaceFolderName } from "../src/cli/record/folder.ts";
-import { allowedSites } from "../src/cli/run/sites.ts";
+import { workspaceFolderName } from "../src/surfaces/cli/record/folder.ts";
+import { allowedSites } from "../src/surfaces/cli/run/sites.ts";
 import { Event, LIMITS } from "../src/contract/mod.ts";
 import { fakeModel, NEVER, sse } from "./support/fake-model.ts";
 import { exists, textOf, writeFiles } from "./support/files.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { Claim } from "../src/engine/claim.ts";
-import { createSession } from "../src/sessions/create.ts";
-import { askToCancel, sendPrompt } from "../src/sessions/turns.ts";
+import { Claim } from "../src/engine/scheduler/claim.ts";
+import { createSession } from "../src/engine/sessions/create.ts";
+import { askToCancel, sendPrompt } from "../src/engine/sessions/turns.ts";
 import { Change } from "../src/store/change.ts";
 import { harmless } from "../src/tools/tool.ts";
 import { simulate, simulateOrExplain } from "./simulation/scenario.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as nextTick } from "node:timers/promises";
-import { readRequest } from "../src/sandbox/proxy.ts";
-import { listenIn, SOCKET } from "../src/sandbox/socket.ts";
+import { readRequest } from "../src/tools/sandbox/proxy.ts";
+import { listenIn, SOCKET } from "../src/tools/sandbox/socket.ts";
 import { exists, tempFolder, textOf, writeFiles } from "./support/files.ts";
 import { findProgram, testNeeding } from "./support/needs.ts";
 import { BYPASS, commands, mockSite, ran } from "./support/outside.ts";

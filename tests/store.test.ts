@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { MIGRATIONS } from "../migrations/mod.ts";
 import { LIMITS } from "../src/contract/mod.ts";
-import { queueTurn } from "../src/state/turns.ts";
+import { queueTurn } from "../src/engine/state/turns.ts";
 import { claimedSessions, releaseClaims, renewLeases, unclaimedSessions } from "../src/store/claims.ts";
 import { DatabaseUnavailable } from "../src/store/database.ts";
 import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../src/store/events.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { LIMITS } from "../src/contract/mod.ts";
-import { Channel } from "../src/events/channel.ts";
-import { Streams } from "../src/events/streams.ts";
+import { Channel } from "../src/store/subscriptions/channel.ts";
+import { Streams } from "../src/http/streams/streams.ts";
 
 Deno.test("a stream that closes wakes no other, and gives its place to one that was over the limit", async () => {
   const streams = new Streams({ closing: false, forget() {} });

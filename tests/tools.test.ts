@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { LIMITS } from "../src/contract/mod.ts";
-import { replaceOnce } from "../src/tools/edit-file.ts";
+import { replaceOnce } from "../src/tools/files/edit-file.ts";
 import { exists, textOf, writeFiles } from "./support/files.ts";
 import { call, calls, say, shell } from "./support/script.ts";
 import { startServer } from "./support/server.ts";

@@ -74,7 +74,7 @@ browserTest("the page's conversation", async (t) => {
     const picker = page.locator("input[type=file]");
     await picker.setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("text") });
     await sees(page, "notes.txt is not a PNG");
-    await picker.setInputFiles(`${ROOT}src/web/page/icons/app.png`);
+    await picker.setInputFiles(`${ROOT}src/surfaces/web/page/icons/app.png`);
     await button(page, "Remove app.png").waitFor();
     await send("What is this?");
     await page.waitForFunction(() => document.querySelector(".prompt img")?.naturalWidth === 512);

@@ -1,6 +1,6 @@
 import { Problem } from "../contract/problem.ts";
 import { SURFACE_HEADER } from "../contract/token.ts";
-import { abortableFetch } from "../support/fetch.ts";
+import { abortableFetch } from "../support/net/fetch.ts";
 
 export interface ClientOptions {
   url: string;

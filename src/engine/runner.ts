@@ -1,12 +1,12 @@
 import { modelOf } from "../models/catalogue.ts";
-import { nextStep } from "../state/next-step.ts";
-import { endTurn, yieldTurn } from "../state/turns.ts";
+import { nextStep } from "./state/next-step.ts";
+import { endTurn, yieldTurn } from "./state/turns.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import { messageOf, stackOf } from "../support/log.ts";
-import { callModel } from "./call-model.ts";
-import { type Claim, ClaimLost } from "./claim.ts";
-import { judge } from "./judge.ts";
-import { collectCall, startCall, type Unsaved } from "./run-call.ts";
+import { callModel } from "./steps/call-model.ts";
+import { type Claim, ClaimLost } from "./scheduler/claim.ts";
+import { judge } from "./steps/judge.ts";
+import { collectCall, startCall, type Unsaved } from "./steps/run-call.ts";
 
 export interface Surroundings {
   unsaved: Unsaved;

@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
-import type { Caller } from "../auth/access.ts";
+import type { Caller } from "./access.ts";
 import { invalid, LIMITS, Problem, validate } from "../contract/mod.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { getCookie } from "hono/cookie";
-import type { Caller } from "../auth/access.ts";
+import type { Caller } from "./access.ts";
 import { Problem } from "../contract/mod.ts";
 import type { Services } from "./route.ts";
 

@@ -1,10 +1,10 @@
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { Access, Caller } from "../auth/access.ts";
+import type { Access, Caller } from "./access.ts";
 import type { TokenScope } from "../contract/mod.ts";
-import type { Streams } from "../events/streams.ts";
-import type { Metrics } from "../ops/metrics.ts";
-import type { Core } from "../sessions/core.ts";
+import type { Streams } from "./streams/streams.ts";
+import type { Metrics } from "./metrics.ts";
+import type { Core } from "../engine/sessions/core.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import type { Log } from "../support/log.ts";
 

@@ -1,7 +1,7 @@
 import type { Answer } from "../contract/mod.ts";
 import { sameCoverage } from "../policy/grants.ts";
-import { allowCall, byRule, decided, type Decider, endCall } from "../state/calls.ts";
-import { closeRequest } from "../state/requests.ts";
+import { allowCall, byRule, decided, type Decider, endCall } from "../engine/state/calls.ts";
+import { closeRequest } from "../engine/state/requests.ts";
 import type { Change } from "../store/change.ts";
 import { pendingRequests } from "../store/requests.ts";
 import type { Offer, RequestRow } from "../store/rows.ts";

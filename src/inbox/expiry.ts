@@ -1,4 +1,4 @@
-import { settle } from "../state/turns.ts";
+import { settle } from "../engine/state/turns.ts";
 import { expiringRequests } from "../store/requests.ts";
 import type { Store } from "../store/store.ts";
 import { coalesce } from "../support/bell.ts";

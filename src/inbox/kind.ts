@@ -1,5 +1,5 @@
 import { type Answer, type Detail, invalid, type RequestKind } from "../contract/mod.ts";
-import type { Outcome } from "../state/calls.ts";
+import type { Outcome } from "../engine/state/calls.ts";
 import type { CallRow, Offer, RequestRow } from "../store/rows.ts";
 import type { Scope, Toolbox } from "../tools/tool.ts";
 

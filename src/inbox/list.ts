@@ -1,6 +1,6 @@
 import type { InboxQuery, InboxRequest, Page } from "../contract/mod.ts";
-import type { Hub } from "../events/hub.ts";
-import { longPoll } from "../events/long-poll.ts";
+import type { Hub } from "../store/subscriptions/hub.ts";
+import { longPoll } from "../store/subscriptions/long-poll.ts";
 import { mapPage } from "../store/paging.ts";
 import { getRequest, inboxVersion, type ListedRequest, pageRequests } from "../store/requests.ts";
 import type { Store } from "../store/store.ts";

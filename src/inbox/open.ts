@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import type { RequestKind } from "../contract/mod.ts";
-import { byRule } from "../state/calls.ts";
-import { addRequest, type Ask } from "../state/requests.ts";
-import { settle } from "../state/turns.ts";
+import { byRule } from "../engine/state/calls.ts";
+import { addRequest, type Ask } from "../engine/state/requests.ts";
+import { settle } from "../engine/state/turns.ts";
 import type { Change } from "../store/change.ts";
 import { pendingRequests } from "../store/requests.ts";
 import type { CallRow, RequestRow } from "../store/rows.ts";

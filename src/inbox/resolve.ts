@@ -1,6 +1,6 @@
 import { type Answer, type InboxRequest, invalid, Problem } from "../contract/mod.ts";
-import type { Decider } from "../state/calls.ts";
-import { settle } from "../state/turns.ts";
+import type { Decider } from "../engine/state/calls.ts";
+import { settle } from "../engine/state/turns.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../store/idempotency.ts";
 import { getRequest, type ListedRequest } from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";

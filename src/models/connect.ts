@@ -1,6 +1,6 @@
 import type { LanguageModelV4, SharedV4ProviderOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
-import { abortableFetch } from "../support/fetch.ts";
+import { abortableFetch } from "../support/net/fetch.ts";
 import { extrasKeeper } from "./chat-extras.ts";
 
 async function load({ api, base_url: baseURL, api_key }: ProviderSettings, id: string): Promise<LanguageModelV4> {

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { ProviderSettings } from "../config/providers.ts";
 import { LIMITS } from "../contract/mod.ts";
-import { readAtMost } from "../net/read.ts";
-import { abortableFetch } from "../support/fetch.ts";
+import { readAtMost } from "../support/net/read.ts";
+import { abortableFetch } from "../support/net/fetch.ts";
 
 const ModelList = z.union([
   z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map(({ id }) => id)),

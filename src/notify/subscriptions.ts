@@ -1,5 +1,5 @@
 import { createECDH } from "node:crypto";
-import type { Caller } from "../auth/access.ts";
+import type { Caller } from "../http/access.ts";
 import type { Config } from "../config/schema.ts";
 import { invalid, LIMITS, type NewPushSubscription, notFound, type PushSubscription } from "../contract/mod.ts";
 import {

@@ -1,5 +1,5 @@
 import type { DeliveryRow } from "../store/outbox.ts";
-import { abortableFetch } from "../support/fetch.ts";
+import { abortableFetch } from "../support/net/fetch.ts";
 
 /** `dropped` will never get through, so it is not tried again. */
 export type Attempt =

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import type { ApprovalMode } from "../contract/mod.ts";
-import type { Ask } from "../state/requests.ts";
+import type { Ask } from "../engine/state/requests.ts";
 import { isInside } from "../support/files.ts";
 import { approvalFor, type Gated, onceOnly } from "./approval.ts";
 import { type Bounds, isCredential, isOwn, outOfBounds } from "./folders.ts";

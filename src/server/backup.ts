@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { SettingsError } from "../config/file.ts";
 import { databaseUrl, homeFolder } from "../config/home.ts";
-import { LibsqlDatabase } from "../store/libsql.ts";
+import { LibsqlDatabase } from "../store/drivers/libsql.ts";
 import { databaseFile } from "../store/open.ts";
 import { ifThere } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";

@@ -6,13 +6,13 @@ import type { Settings } from "../config/settings.ts";
 import { Catalogue, HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
 import { ModelError } from "../models/model.ts";
 import { listModels } from "../models/probe.ts";
-import { rootMessage } from "../net/errors.ts";
-import { serverAddress } from "../store/address.ts";
+import { rootMessage } from "../support/net/errors.ts";
+import { serverAddress } from "../store/drivers/address.ts";
 import { databaseFile, inspectDatabase } from "../store/open.ts";
 import { ifThere } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
-import { type Check, checkTools } from "../tools/health.ts";
+import { type Check, checkTools } from "./check-tools.ts";
 
 export type { Check };
 

@@ -6,7 +6,7 @@ import { loadSettings } from "../config/settings.ts";
 import { LIMITS } from "../contract/mod.ts";
 import { HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
-import { queuedLog } from "../ops/log-queue.ts";
+import { queuedLog } from "./log-queue.ts";
 import { atMost } from "../support/clock.ts";
 import { messageOf } from "../support/log.ts";
 import { announce, dialable } from "../config/address.ts";

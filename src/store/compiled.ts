@@ -1,5 +1,5 @@
 import type { Compilable, QueryResult } from "kysely";
-import { runOf } from "./driver.ts";
+import { runOf } from "./drivers/driver.ts";
 import { type Db, encode, type Tables } from "./schema.ts";
 
 /** Building a query costs Kysely more than running it costs SQLite, so those of every turn are built once. */

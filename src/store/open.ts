@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../support/log.ts";
-import { serverAddress } from "./address.ts";
+import { serverAddress } from "./drivers/address.ts";
 import { type Database, DatabaseUnavailable } from "./database.ts";
 import { dueMigrations, migrate } from "./migrate.ts";
 
@@ -15,14 +15,14 @@ export function databaseFile(url: string): string | null {
 async function connectToServer(given: string): Promise<Database> {
   const { kind, url, label } = serverAddress(given);
   return kind === "postgres"
-    ? new (await import("./postgres.ts")).PostgresDatabase(url, label)
-    : new (await import("./libsql.ts")).LibsqlDatabase({ url });
+    ? new (await import("./drivers/postgres.ts")).PostgresDatabase(url, label)
+    : new (await import("./drivers/libsql.ts")).LibsqlDatabase({ url });
 }
 
 async function connect(url: string): Promise<Database> {
   const path = databaseFile(url);
   if (path === null) return await connectToServer(url);
-  const { LibsqlDatabase } = await import("./libsql.ts");
+  const { LibsqlDatabase } = await import("./drivers/libsql.ts");
   try {
     Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     // Made here so that it is private from the start; SQLite gives its side files the same mode.

@@ -5,7 +5,7 @@ import { decide } from "../policy/decide.ts";
 import { decodeSaved } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { headAndTail } from "../support/text.ts";
-import { readBytes } from "./file-content.ts";
+import { readBytes } from "./files/file-content.ts";
 import { realPath } from "./paths.ts";
 import { type Scope, situationOf } from "./tool.ts";
 

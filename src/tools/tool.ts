@@ -4,7 +4,7 @@ import type { Settings } from "../config/settings.ts";
 import { type Arguments, type Preamble, type SandboxState, type ToolSpec, validate } from "../contract/mod.ts";
 import type { Situation } from "../policy/decide.ts";
 import type { Intent } from "../policy/intent.ts";
-import type { Outcome } from "../state/calls.ts";
+import type { Outcome } from "../engine/state/calls.ts";
 import type { Binding, CallRow, Coverage, Run, SessionRow, SetupRow } from "../store/rows.ts";
 import { realCredentialPaths, realProgramPaths } from "./real-places.ts";
 

@@ -1,22 +1,22 @@
-import { Sandbox } from "../sandbox/sandbox.ts";
+import { Sandbox } from "./sandbox/sandbox.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
-import { askUser } from "./ask-user.ts";
-import { editFile } from "./edit-file.ts";
-import { githubCreateIssue, githubToken } from "./github-create-issue.ts";
-import { listFiles } from "./list-files.ts";
+import { askUser } from "./ask/ask-user.ts";
+import { editFile } from "./files/edit-file.ts";
+import { githubCreateIssue, githubToken } from "./web/github-create-issue.ts";
+import { listFiles } from "./files/list-files.ts";
 import { McpPool } from "./mcp/pool.ts";
-import { readFile } from "./read-file.ts";
-import { requestDirectory } from "./request-directory.ts";
-import { requestNetworkAccess } from "./request-network-access.ts";
-import { requestToolInstall } from "./request-tool-install.ts";
-import { shellTool } from "./run-shell.ts";
-import { searchFiles } from "./search-files.ts";
+import { readFile } from "./files/read-file.ts";
+import { requestDirectory } from "./ask/request-directory.ts";
+import { requestNetworkAccess } from "./ask/request-network-access.ts";
+import { requestToolInstall } from "./ask/request-tool-install.ts";
+import { shellTool } from "./shell/run-shell.ts";
+import { searchFiles } from "./files/search-files.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import type { Host, Tool, Toolbox } from "./tool.ts";
-import { webFetch } from "./web-fetch.ts";
-import { writeFile } from "./write-file.ts";
+import { webFetch } from "./web/web-fetch.ts";
+import { writeFile } from "./files/write-file.ts";
 
 export function openToolbox(host: Host, store: Store, log: Log): Promise<Toolbox> {
   const sandbox = new Sandbox(host, store);

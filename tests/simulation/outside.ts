@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ModelError } from "../../src/models/model.ts";
 import { play } from "../../src/models/scripted.ts";
 import { sleep } from "../../src/support/clock.ts";
-import { askUser } from "../../src/tools/ask-user.ts";
+import { askUser } from "../../src/tools/ask/ask-user.ts";
 import { AGAIN, CANCEL, defineTool, harmless, LOST, succeeded } from "../../src/tools/tool.ts";
 import { keyOf } from "./checkers.ts";
 import type { World } from "./world.ts";

@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-explicit-any
-import { Scheduler } from "../../src/engine/scheduler.ts";
-import { Hub } from "../../src/events/hub.ts";
+import { Scheduler } from "../../src/engine/scheduler/scheduler.ts";
+import { Hub } from "../../src/store/subscriptions/hub.ts";
 import { startExpiry } from "../../src/inbox/expiry.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { Store } from "../../src/store/store.ts";

@@ -1,8 +1,8 @@
 // deno-lint-ignore-file no-explicit-any
-import { sessionFeed } from "../../src/events/feeds.ts";
+import { sessionFeed } from "../../src/http/streams/feeds.ts";
 import { resolveRequest } from "../../src/inbox/resolve.ts";
-import { createSession } from "../../src/sessions/create.ts";
-import { askToCancel, sendPrompt } from "../../src/sessions/turns.ts";
+import { createSession } from "../../src/engine/sessions/create.ts";
+import { askToCancel, sendPrompt } from "../../src/engine/sessions/turns.ts";
 import { sleep } from "../../src/support/clock.ts";
 import { sha256 } from "../../src/support/ids.ts";
 import { call } from "../support/script.ts";

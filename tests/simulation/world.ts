@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { Config } from "../../src/config/schema.ts";
 import { describeHost } from "../../src/server/host.ts";
-import { LibsqlDatabase } from "../../src/store/libsql.ts";
+import { LibsqlDatabase } from "../../src/store/drivers/libsql.ts";
 import { migrate } from "../../src/store/migrate.ts";
 import { exists } from "../support/files.ts";
 import { type Random, seeded } from "../support/random.ts";

@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createClient } from "@libsql/client/node";
 import { RequestKind, VERSION } from "../../src/contract/mod.ts";
-import { bootId } from "../../src/shell/processes.ts";
+import { bootId } from "../../src/tools/shell/processes.ts";
 import { exists, writeFiles } from "../support/files.ts";
 import { call, calls, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";

@@ -2,7 +2,7 @@ import { invalid } from "../../contract/mod.ts";
 import { folderOffer } from "../../policy/grants.ts";
 import { messageOf } from "../../support/log.ts";
 import { realPath } from "../../tools/paths.ts";
-import { ungrantable } from "../../tools/request-directory.ts";
+import { ungrantable } from "../../tools/ask/request-directory.ts";
 import { type Scope, succeeded } from "../../tools/tool.ts";
 import { type Kind, requireDecision } from "../kind.ts";
 

@@ -1,5 +1,5 @@
 import { type Answer, invalid, type Question } from "../../contract/mod.ts";
-import type { Outcome } from "../../state/calls.ts";
+import type { Outcome } from "../../engine/state/calls.ts";
 import { oneLine } from "../../support/text.ts";
 import type { Kind, Pending } from "../kind.ts";
 

@@ -1,4 +1,4 @@
-import { OUTCOME_UNKNOWN } from "../../state/calls.ts";
+import { OUTCOME_UNKNOWN } from "../../engine/state/calls.ts";
 import { examine } from "../../tools/examine.ts";
 import { type Kind, requireDecision } from "../kind.ts";
 

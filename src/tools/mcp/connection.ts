@@ -7,10 +7,10 @@ import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontex
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { type Arguments, LIMITS, type McpServer, VERSION } from "../../contract/mod.ts";
-import { neverSent, rootMessage } from "../../net/errors.ts";
+import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { atMost } from "../../support/clock.ts";
 import { expandHome } from "../../support/files.ts";
-import { abortableFetch } from "../../support/fetch.ts";
+import { abortableFetch } from "../../support/net/fetch.ts";
 import { oneLine } from "../../support/text.ts";
 import { Lines } from "./lines.ts";
 

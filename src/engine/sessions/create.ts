@@ -1,0 +1,71 @@
+import { resolve } from "node:path";
+import { invalid, type NewSession, type Session } from "../../contract/mod.ts";
+import { SCRIPTED } from "../../models/catalogue.ts";
+import { siteOffer } from "../../policy/grants.ts";
+import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
+import type { SessionRow } from "../../store/rows.ts";
+import { insertGrant, insertSession, UNUSED_SESSION } from "../../store/sessions.ts";
+import { expandHome, isInside, isMissing } from "../../support/files.ts";
+import { messageOf } from "../../support/log.ts";
+import type { Core } from "./core.ts";
+import { sessionView, showSession } from "./read.ts";
+
+/** The real path of a folder that a session may work in. Throws a 422 otherwise. */
+export function checkWorkspace(base: string, given: string, closedPaths: string[]): string {
+  let real: string;
+  try {
+    real = Deno.realPathSync(resolve(base, expandHome(given)));
+  } catch (error) {
+    throw invalid("workspace", isMissing(error) ? `${given} does not exist` : `cannot be used: ${messageOf(error)}`);
+  }
+  if (!Deno.statSync(real).isDirectory) throw invalid("workspace", `${given} is not a folder`);
+  if (closedPaths.some((closed) => isInside(real, closed))) {
+    throw invalid("workspace", `${given} is inside Holdpoint's state folder, which is closed to tools`);
+  }
+  return real;
+}
+
+export function checkModel({ models }: Core, model: string): void {
+  const fault = models.misnamed(model);
+  if (fault) throw invalid("model", fault, "unknown_model");
+}
+
+export async function createSession(core: Core, body: NewSession, key?: IdempotencyKey): Promise<Session> {
+  const { store, defaults, toolbox: { host } } = core;
+  const repeated = key && await store.read((db) => earlierUse(db, key));
+  if (repeated) return await showSession(core, repeated);
+
+  const script = body.script ?? defaults.script;
+  if (!script && body.model) checkModel(core, body.model);
+  const workspace = checkWorkspace(defaults.workspace, body.workspace ?? ".", host.closedPaths);
+  const id = store.newId("ses");
+  const made = await store.write(async (db, now) => {
+    const raced = await useKey(db, key, id, now);
+    if (raced) return raced;
+    const session: SessionRow = {
+      id,
+      ...UNUSED_SESSION,
+      approval_mode: body.approval_mode ?? host.config.approval_mode,
+      unattended: [...new Set(body.unattended)],
+      model: body.model ?? (script ? SCRIPTED : defaults.model),
+      scripted: Number(Boolean(script)),
+      workspace,
+      title: body.title ?? null,
+      created_at: now,
+      updated_at: now,
+    };
+    const instructions = body.instructions ?? null;
+    await insertSession(db, session, {
+      session_id: id,
+      instructions,
+      mcp_servers: body.mcp_servers ?? {},
+      compaction: null,
+      script,
+    });
+    for (const site of new Set(body.allowed_sites)) {
+      await insertGrant(db, { ...siteOffer(site), session_id: id, id: store.newId("grant"), created_at: now });
+    }
+    return session;
+  });
+  return typeof made === "string" ? await showSession(core, made) : sessionView(core, made, []);
+}

@@ -1,0 +1,76 @@
+import {
+  type Grant,
+  type MessagePage,
+  notFound,
+  type Page,
+  type PageQuery,
+  type Preamble,
+  Problem,
+  type Session,
+} from "../../contract/mod.ts";
+import { pageMessages } from "../../store/messages.ts";
+import { mapPage } from "../../store/paging.ts";
+import { pendingRequests } from "../../store/requests.ts";
+import type { ImageRow, RequestRow, SessionRow } from "../../store/rows.ts";
+import { findPreamble, getSession, pageGrants, pageSessions } from "../../store/sessions.ts";
+import { listImages } from "../../store/turns.ts";
+import { grantView, messageView, requestView } from "../../store/views.ts";
+import { timestamp } from "../../support/clock.ts";
+import type { Core } from "./core.ts";
+
+export function sessionView({ toolbox }: Core, row: Readonly<SessionRow>, pending: RequestRow[]): Session {
+  return {
+    id: row.id,
+    title: row.title,
+    workspace: row.workspace,
+    model: row.model,
+    approval_mode: row.approval_mode,
+    unattended: row.unattended,
+    sandbox: toolbox.sandbox(),
+    status: row.status,
+    active_turn_id: row.active_turn_id,
+    last_event_id: row.last_seq,
+    open_requests: pending.filter(({ session_id }) => session_id === row.id).map((it) => requestView(it, row)),
+    created_at: timestamp(row.created_at),
+    updated_at: timestamp(row.updated_at),
+  };
+}
+
+export function showSession(core: Core, id: string): Promise<Session> {
+  return core.store.read(async (db) => {
+    const row = await getSession(db, id);
+    return sessionView(core, row, await pendingRequests(db, row));
+  });
+}
+
+export function listSessions(core: Core, page: PageQuery): Promise<Page<Session>> {
+  return core.store.read(async (db) => {
+    const rows = await pageSessions(db, page);
+    const pending = await pendingRequests(db, ...rows.items);
+    return mapPage(rows, (row) => sessionView(core, row, pending));
+  });
+}
+
+export function listMessages({ store }: Core, id: string, page: PageQuery): Promise<MessagePage> {
+  return store.read(async (db) => {
+    const { draft_after, last_seq } = await getSession(db, id);
+    const messages = mapPage(await pageMessages(db, id, page), ({ message, calls }) => messageView(message, calls));
+    return { ...messages, resume_after: draft_after ?? last_seq };
+  });
+}
+
+export function listSessionGrants({ store }: Core, id: string, page: PageQuery): Promise<Page<Grant>> {
+  return store.read(async (db) => mapPage(await pageGrants(db, (await getSession(db, id)).id, page), grantView));
+}
+
+export async function showPreamble({ store }: Core, id: string): Promise<Preamble> {
+  const preamble = await store.read(async (db) => await findPreamble(db, (await getSession(db, id)).preamble_id));
+  if (!preamble) throw new Problem(404, "not_found", "The session has no preamble until its first model call ends.");
+  return preamble;
+}
+
+export async function showImage({ store }: Core, id: string, turnId: string, position: string): Promise<ImageRow> {
+  const image = (await store.read((db) => listImages(db, id, turnId)))[Number(position)];
+  if (!image) throw notFound("image", position);
+  return image;
+}

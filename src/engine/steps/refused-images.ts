@@ -1,0 +1,21 @@
+import { failsAnyPrompt } from "../../models/model.ts";
+import type { HistoryEntry } from "../../store/messages.ts";
+import type { Db } from "../../store/schema.ts";
+import { getTurn } from "../../store/turns.ts";
+
+/**
+ * Takes out of `history` the images that a provider has refused and never accepted. One that is damaged or too large,
+ * or that the model cannot read, would otherwise fail every later turn of its session.
+ */
+export async function dropRefusedImages(db: Db, history: HistoryEntry[]): Promise<void> {
+  let unanswered: HistoryEntry[] = [];
+  for (const [at, entry] of history.entries()) {
+    const { role, session_id, turn_id } = entry.message;
+    if (role !== "user") unanswered = [];
+    else if (entry.images.length > 0) unanswered.push(entry);
+    if (unanswered.length === 0 || history[at + 1]?.message.role !== "user") continue;
+    const type = (await getTurn(db, session_id, turn_id)).error?.error_type;
+    if (!type || failsAnyPrompt(type)) continue;
+    for (const refused of unanswered.splice(0)) refused.images = [];
+  }
+}

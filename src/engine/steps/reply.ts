@@ -1,0 +1,90 @@
+import { addUsage, type Arguments, LIMITS } from "../../contract/mod.ts";
+import type { RawCall, Reply } from "../../models/model.ts";
+import { endCall } from "../state/calls.ts";
+import { endTurn } from "../state/turns.ts";
+import type { Change } from "../../store/change.ts";
+import { callIdIsUsed, insertMessage } from "../../store/messages.ts";
+import type { CallRow, MessageRow, Part } from "../../store/rows.ts";
+import { updateTurn } from "../../store/turns.ts";
+import { messageView, textOf } from "../../store/views.ts";
+import { headAndTail, jsonDepth } from "../../support/text.ts";
+
+const CALL_ID = /^[A-Za-z0-9_-]{1,40}$/;
+
+/** Null unless `input` is a JSON object. No input at all is an empty one. */
+function parseArguments(input: string): Arguments | null {
+  if (!input.trim()) return {};
+  if (jsonDepth(input) > LIMITS.jsonDepth) return null;
+  try {
+    const value = JSON.parse(input);
+    return value && typeof value === "object" && !Array.isArray(value) ? value : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Providers reuse ids, and an old approval must never match a new call. */
+async function uniqueIds(change: Change, calls: RawCall[]): Promise<string[]> {
+  const ids: string[] = [];
+  for (const { id } of calls) {
+    const usable = CALL_ID.test(id) && !ids.includes(id) && !await callIdIsUsed(change.db, change.session.id, id);
+    ids.push(usable ? id : change.newId("call"));
+  }
+  return ids;
+}
+
+/** Adds a whole reply to the history, with its calls. One that has none completes the turn. */
+export async function storeReply(change: Change, id: string, model: string, reply: Reply): Promise<void> {
+  const turn = (await change.turn())!;
+  const raw = reply.parts.filter((part) => part.type === "call");
+  const ids = await uniqueIds(change, raw);
+  const parsed = raw.map(({ input }) => parseArguments(input));
+  const position = change.session.message_count + 1;
+  const calls = raw.map(({ name, input }, at): CallRow => ({
+    session_id: turn.session_id,
+    id: ids[at]!,
+    turn_id: turn.id,
+    message_position: position,
+    position: at,
+    status: "proposed",
+    request_id: null,
+    streamed: 0,
+    name,
+    binding: null,
+    run: null,
+    decisions: [],
+    arguments: parsed[at] ?? { unparsed: headAndTail(input, 2000) },
+    edited_arguments: null,
+    result: null,
+  }));
+  const message: MessageRow = {
+    session_id: turn.session_id,
+    position,
+    id,
+    turn_id: turn.id,
+    role: "assistant",
+    model,
+    usage: reply.usage,
+    created_at: change.now,
+    parts: reply.parts.map((part): Part =>
+      part.type === "call" ? { type: "call", id: ids[raw.indexOf(part)]!, provider_data: part.provider_data } : part
+    ),
+  };
+  await insertMessage(change.db, message, calls);
+  change.set({ message_count: position, draft_id: null, draft_after: null });
+  change.emit("message_completed", turn.id, { message: messageView(message, calls) });
+  const usage = addUsage(turn.usage, reply.usage);
+  await updateTurn(change.db, turn, { steps: turn.steps + 1, attempt: 0, reply_position: position, usage });
+  change.setCalls(position, calls);
+
+  if (calls.length === 0) {
+    return await endTurn(change, turn, {
+      status: "completed",
+      reply: textOf(message.parts),
+      stop_reason: reply.stop_reason,
+    });
+  }
+  const cut = reply.stop_reason === "length" ? " The reply was cut off at its length limit; send less at a time." : "";
+  const result = `Invalid arguments: they are not a JSON object, so nothing ran.${cut}`;
+  for (const call of calls) if (!parsed[call.position]) await endCall(change, call, { status: "failed", result });
+}

@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { extname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The page's files as they are, with its libraries straight from their npm packages. Loaded on the first visit. */
+
+const FOLDER = fileURLToPath(new URL("../surfaces/web/page", import.meta.url));
+
+/** Each is one ES module. They are imported because Deno may download a package only once something does that. */
+const LIBRARIES = {
+  "preact": await import("preact"),
+  "preact/hooks": await import("preact/hooks"),
+  "marked": await import("marked"),
+  "uqr": await import("uqr"),
+};
+
+const TYPES: Record<string, string> = {
+  ".css": "text/css; charset=utf-8",
+  ".js": "text/javascript; charset=utf-8",
+  ".png": "image/png",
+  ".svg": "image/svg+xml",
+  ".webmanifest": "application/manifest+json",
+};
+
+interface Asset {
+  body: Uint8Array<ArrayBuffer>;
+  type: string;
+  etag: string;
+}
+
+function digest(data: string | Uint8Array): string {
+  return createHash("sha256").update(data).digest("base64");
+}
+
+function asset(content: string | Uint8Array, type: string): Asset {
+  const body = typeof content === "string" ? new TextEncoder().encode(content) : new Uint8Array(content);
+  return { body, type, etag: `"${digest(body)}"` };
+}
+
+const libraryPath = (name: string): string => `/web/lib/${name.replace("/", "-")}.js`;
+
+/** By URL path. Only what is listed here is ever served, so no path from a request reaches the disk. */
+const files = new Map<string, string>([
+  ...readdirSync(FOLDER, { recursive: true, encoding: "utf8" }).filter((name) => extname(name) in TYPES)
+    .map((name) => [`/web/${name.replaceAll("\\", "/")}`, join(FOLDER, name)] as const),
+  ...Object.keys(LIBRARIES).map((name) => [libraryPath(name), fileURLToPath(import.meta.resolve(name))] as const),
+  // A service worker's reach is the folder that it is served from.
+  ["/sw.js", fileURLToPath(new URL("../surfaces/web/worker/sw.js", import.meta.url))],
+]);
+
+/** URLs are relative, so that a proxy may put the server under a path. */
+const importMap = JSON.stringify({
+  imports: Object.fromEntries(Object.keys(LIBRARIES).map((name) => [name, `.${libraryPath(name)}`])),
+});
+
+const POLICY = [
+  "default-src 'none'",
+  `script-src 'self' 'sha256-${digest(importMap)}'`,
+  "style-src 'self'",
+  "img-src 'self' data:",
+  "connect-src 'self'",
+  "manifest-src 'self'",
+  "worker-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+function indexPage(): string {
+  // Naming every module up front saves a round trip for each level of imports.
+  const preloads = [...files.keys()].filter((path) => path.startsWith("/web/") && path.endsWith(".js"))
+    .map((path) => `<link rel="modulepreload" href=".${path}">`);
+  const modules = [`<script type="importmap">${importMap}</script>`, ...preloads].join("\n");
+  return readFileSync(join(FOLDER, "index.html"), "utf8").replace("<!-- modules -->", modules);
+}
+
+const assets = new Map([["/", asset(indexPage(), "text/html; charset=utf-8")]]);
+
+/** `held` is the If-None-Match header. Gives undefined for a path that is not the page's. */
+export function serveAsset(path: string, held: string | undefined): Response | undefined {
+  const file = files.get(path);
+  if (file && !assets.has(path)) assets.set(path, asset(readFileSync(file), TYPES[extname(path)]!));
+  const found = assets.get(path);
+  if (!found) return undefined;
+  const fresh = held?.includes(found.etag);
+  return new Response(fresh ? null : found.body, {
+    status: fresh ? 304 : 200,
+    headers: {
+      "Content-Type": found.type,
+      "ETag": found.etag,
+      "Cache-Control": "no-cache",
+      "Content-Security-Policy": POLICY,
+      "Cross-Origin-Opener-Policy": "same-origin",
+      "Referrer-Policy": "same-origin",
+      "X-Content-Type-Options": "nosniff",
+    },
+  });
+}

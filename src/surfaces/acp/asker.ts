@@ -1,0 +1,111 @@
+import { closedFirst, persistently } from "../../client/mod.ts";
+import { type Answer, type InboxRequest, LIMITS, Problem } from "../../contract/mod.ts";
+import { sleep } from "../../support/clock.ts";
+import { messageOf } from "../../support/log.ts";
+import { oneLine } from "../../support/text.ts";
+import type { Backend } from "./backend.ts";
+import type { ShownCall } from "./calls.ts";
+import type { Editor } from "./editor.ts";
+import { literal } from "./markdown.ts";
+import { askPermission, denial, DISMISSED } from "./permissions.ts";
+import { askAsChoices, askForFolder, askInForm, questionText } from "./questions.ts";
+
+function howClosed({ status, answer, resolved_by, surface }: InboxRequest): string {
+  if (status !== "resolved") return "Nobody answered in time";
+  const verb = answer?.decision === "deny" ? "Denied" : answer?.decision === "allow" ? "Allowed" : "Answered";
+  return `${verb} by ${resolved_by?.name} (${surface})`;
+}
+
+/** Puts a session's open requests to the editor, and its answers to the inbox, which decides whose answer wins. */
+export class Asker {
+  readonly #open = new Map<string, { withdraw: AbortController; answering: boolean }>();
+
+  /** Once `gone` has aborted nothing is answered, so whatever is pending stays pending. */
+  constructor(
+    private readonly backend: Backend,
+    private readonly editor: Editor,
+    private readonly gone: AbortSignal,
+    private readonly cancelTurn: (turnId: string) => Promise<void>,
+  ) {}
+
+  ask(request: InboxRequest, call: ShownCall): void {
+    if (this.#open.has(request.id)) return;
+    const entry = { withdraw: new AbortController(), answering: false };
+    this.#open.set(request.id, entry);
+    const signal = AbortSignal.any([entry.withdraw.signal, this.gone]);
+    this.#settle(request, call, entry, signal).catch(async (error) => {
+      if (!signal.aborted) await this.#leaveInInbox(request, `The answer was not taken: ${messageOf(error)}`);
+    });
+  }
+
+  async closed(request: InboxRequest): Promise<void> {
+    const entry = this.#open.get(request.id);
+    this.#open.delete(request.id);
+    entry?.withdraw.abort();
+    if (!entry || entry.answering || request.status === "cancelled" || request.resolved_by?.kind === "rule") return;
+    await this.editor.notice("info", `${howClosed(request)}: ${request.title}`);
+  }
+
+  withdrawAll(): void {
+    for (const { withdraw } of this.#open.values()) withdraw.abort();
+    this.#open.clear();
+  }
+
+  async #settle(
+    request: InboxRequest,
+    call: ShownCall,
+    entry: { answering: boolean },
+    signal: AbortSignal,
+  ): Promise<void> {
+    for (let tries = 1;; tries++) {
+      const reply = await this.#put(request, call, signal);
+      // A session/cancel that came just before the reply is handled first.
+      await sleep(0);
+      if (signal.aborted) return;
+      if (reply === null) return await this.#leaveInInbox(request, "This editor cannot ask that.");
+      if (reply === DISMISSED && this.editor.dismissal === "cancels the turn") {
+        return await this.cancelTurn(request.turn_id);
+      }
+      const answer = reply === DISMISSED ? denial("The request was dismissed in the editor.") : reply;
+      entry.answering = true;
+      try {
+        await persistently((once) => this.backend.client.resolve(request.id, answer, once), signal);
+        return;
+      } catch (error) {
+        const winner = closedFirst(error);
+        if (winner) {
+          if (winner.status === "cancelled") return;
+          return await this.editor.say(literal(`Your answer came too late. ${howClosed(winner)}: ${request.title}`));
+        }
+        entry.answering = false;
+        if (!(error instanceof Problem && error.status === 422) || tries === LIMITS.editorAnswerTries) throw error;
+        await this.editor.say(literal(`The answer was not taken: ${error.message}`));
+      }
+    }
+  }
+
+  /** Null if the editor has no way to ask. */
+  async #put(request: InboxRequest, call: ShownCall, signal: AbortSignal): Promise<Answer | typeof DISMISSED | null> {
+    const { editor } = this;
+    const inForm = async (ask: () => Promise<Answer>): Promise<Answer | null> =>
+      editor.hasForms ? await ask().catch(() => null) : null;
+    if (request.kind === "directory" && request.detail.path === null) {
+      return await inForm(() => askForFolder(editor, request, signal));
+    }
+    if (request.kind !== "question") {
+      return await askPermission(editor, request, call, signal)
+        .catch((error) => denial(`The editor could not ask: ${oneLine(messageOf(error), 200)}`));
+    }
+    const answer = await inForm(() => askInForm(editor, request, signal));
+    if (answer || signal.aborted || request.detail.questions.some(({ options }) => options.length === 0)) return answer;
+    return await askAsChoices(editor, request, call, signal).catch(() => null);
+  }
+
+  #leaveInInbox(request: InboxRequest, why: string): Promise<void> {
+    const asked = request.kind === "question"
+      ? request.detail.questions.map(questionText)
+      : [literal([request.title, request.reason].filter(Boolean).join(": "))];
+    const where = `It waits in Holdpoint's inbox as \`${request.id}\`. Answer it ${this.backend.inbox}`;
+    return this.editor.say([...asked, `${literal(why)} ${where}; or stop this turn and reply here.`].join("\n\n"));
+  }
+}

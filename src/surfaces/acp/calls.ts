@@ -1,0 +1,99 @@
+import { resolve } from "node:path";
+import type { ToolCallLocation, ToolKind } from "@agentclientprotocol/sdk";
+import type { Arguments, CallStatus, InboxRequest } from "../../contract/mod.ts";
+import { exactLine, visible } from "../../support/visible.ts";
+import { changeOfArguments, changeOfDiff, type FileChange } from "./changes.ts";
+import { fenced } from "./markdown.ts";
+
+/** A call, as far as the events so far have told it. */
+export interface KnownCall {
+  id: string;
+  name: string;
+  arguments: Arguments;
+  status: CallStatus;
+  /** The latest request about these arguments. */
+  request?: InboxRequest;
+  /** The end of what a running command has printed. */
+  output?: string;
+  result?: string;
+}
+
+export interface ShownCall {
+  fields: {
+    toolCallId: string;
+    name: string;
+    title: string;
+    kind: ToolKind;
+    locations: ToolCallLocation[];
+    rawInput: Arguments;
+    rawOutput?: string;
+  };
+  status: "pending" | "in_progress" | "completed" | "failed" | "cancelled";
+  change: FileChange | null;
+  /** Markdown. */
+  texts: string[];
+}
+
+const TITLE_CHARS = 200;
+
+/** Each tool's kind, and a title made of a verb and one argument. */
+const TOOLS = new Map<string, [kind: ToolKind, verb: string, argument: string]>([
+  ["read_file", ["read", "Read", "path"]],
+  ["list_files", ["search", "List files", "path"]],
+  ["search_files", ["search", "Search for", "pattern"]],
+  ["write_file", ["edit", "Write", "path"]],
+  ["edit_file", ["edit", "Edit", "path"]],
+  ["run_shell", ["execute", "", "command"]],
+  ["web_fetch", ["fetch", "Fetch", "url"]],
+  ["ask_user", ["other", "Ask:", "question"]],
+  ["request_directory", ["other", "Ask for the folder", "path"]],
+  ["request_network_access", ["other", "Ask to reach", "hosts"]],
+  ["request_tool_install", ["other", "Ask to install", "name"]],
+]);
+
+const STATUSES: Record<CallStatus, ShownCall["status"]> = {
+  proposed: "pending",
+  allowed: "pending",
+  started: "in_progress",
+  succeeded: "completed",
+  failed: "failed",
+  denied: "failed",
+  unknown: "failed",
+  cancelled: "cancelled",
+};
+
+export function asTitle(text: string): string {
+  return exactLine(visible(text.slice(0, TITLE_CHARS * 5)), TITLE_CHARS);
+}
+
+function resultText({ name, result = "" }: KnownCall): string {
+  if (name !== "run_shell" || !result.startsWith('{"exit_code"')) return result;
+  const { exit_code, output, note, warnings = [] } = JSON.parse(result);
+  return [output.trimEnd(), note, ...warnings, exit_code !== 0 && `Exit code ${exit_code}`].filter(Boolean).join("\n");
+}
+
+export function showCall(call: KnownCall, workspace: string): ShownCall {
+  const { id, name, arguments: args, status, request, result } = call;
+  const [kind, verb, argument] = TOOLS.get(name) ?? ["other"];
+  const subject = argument && [args[argument]].flat().filter((it) => typeof it === "string").join(", ");
+  const title = asTitle(subject ? `${verb} ${subject}` : request?.title ?? (kind === "search" ? verb! : name));
+
+  const detail = request?.kind === "approval" ? request.detail : undefined;
+  const given = verb !== undefined && typeof args.path === "string" && !args.path.startsWith("~") && args.path;
+  const path = detail?.path ?? (given && resolve(workspace, given));
+  let change: FileChange | null = null;
+  if (path && detail?.diff) change = changeOfDiff(path, detail.diff);
+  else if (path && kind === "edit" && status === "succeeded") {
+    change = changeOfArguments(path, args, result!.startsWith("Created"));
+  }
+  const line = change?.pieces[0]?.line ?? (name === "read_file" ? args.offset : undefined);
+  const locations = path ? [{ path, ...Number.isSafeInteger(line) && Number(line) > 0 && { line: Number(line) } }] : [];
+
+  const printed = result === undefined ? call.output : change && status === "succeeded" ? "" : resultText(call);
+  return {
+    fields: { toolCallId: id, name, title, kind, locations, rawInput: args, rawOutput: result },
+    status: STATUSES[status],
+    change,
+    texts: [...detail?.diff && !change ? [fenced(detail.diff, "diff")] : [], ...printed ? [fenced(printed)] : []],
+  };
+}

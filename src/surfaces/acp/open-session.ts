@@ -1,0 +1,183 @@
+import { persistently } from "../../client/mod.ts";
+import type { NewPrompt, Session, SessionPatch } from "../../contract/mod.ts";
+import { atMost } from "../../support/clock.ts";
+import { messageOf } from "../../support/log.ts";
+import { oneLine } from "../../support/text.ts";
+import { Asker } from "./asker.ts";
+import type { Backend } from "./backend.ts";
+import type { Editor, Ending } from "./editor.ts";
+import { isNotFound } from "./errors.ts";
+import { Follower } from "./follower.ts";
+import { literal } from "./markdown.ts";
+import { type Setting, settingsOf } from "./settings.ts";
+import { TurnWatch } from "./turns.ts";
+
+/** A prompt or a cancel is tried for this long, which outlasts a restart of the server. */
+const PATIENCE_MS = 10_000;
+const TITLE_CHARS = 80;
+
+/** A session that the editor has open. */
+export class OpenSession {
+  readonly #turns = new Map<string, TurnWatch>();
+  readonly #asker: Asker;
+  #reading = new AbortController();
+  #follower?: Follower;
+  /** Prompts and cancels reach the server in the order in which the editor sent them. */
+  #line: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly backend: Backend,
+    readonly editor: Editor,
+    private session: Session,
+    private readonly models: string[],
+    private readonly gone: AbortSignal,
+    private readonly onStop: () => void,
+  ) {
+    this.#asker = new Asker(backend, editor, gone, (turnId) => this.cancel(turnId));
+  }
+
+  get settings(): [mode: Setting, model: Setting] {
+    return settingsOf(this.session, this.models);
+  }
+
+  /**
+   * Resolves once the editor has the history, if it wants it, and whatever `lastly` tells it. The caller must then reply
+   * without waiting for anything, since open requests are asked next, and events follow.
+   */
+  async read(replay: boolean, lastly?: () => Promise<void>): Promise<void> {
+    if (this.#follower && !replay) return await lastly?.();
+    this.#reading.abort();
+    this.#asker.withdrawAll();
+    const { client } = this.backend;
+    const reading = this.#reading = new AbortController();
+    const follower = this.#follower = new Follower({
+      client,
+      editor: this.editor,
+      asker: this.#asker,
+      session: this.session,
+      signal: AbortSignal.any([reading.signal, this.gone]),
+      turn: (id) => this.#turn(id),
+      submitted: () => this.#line,
+      refresh: () => this.#inLine(() => client.session(this.session.id).then((now) => this.adopt(now), () => {})),
+    }, replay);
+    const open = await follower.catchUp().catch((error) => {
+      if (!reading.signal.aborted) this.#stop({ stopReason: "cancelled" });
+      throw error;
+    });
+    await lastly?.();
+    follower.follow(open).catch((error) => reading.signal.aborted ? undefined : this.#lost(error));
+  }
+
+  async tellState(): Promise<void> {
+    await this.#follower?.tellState(true);
+  }
+
+  /** Stores a prompt. With a `key`, a repeat gives the first one's turn. */
+  submit(prompt: NewPrompt, key?: string): Promise<TurnWatch> {
+    const { client } = this.backend;
+    return this.#inLine(async () => {
+      const { id, blocked_by } = await persistently(
+        (once) => client.prompt(this.session.id, prompt, key ? { key } : once),
+        AbortSignal.timeout(PATIENCE_MS),
+      );
+      const turn = this.#turn(id);
+      if (!turn.ending) turn.prompt = prompt;
+      if (blocked_by) await this.editor.notice("info", "The prompt is queued behind a turn that has not ended.");
+      const title = oneLine(prompt.prompt, TITLE_CHARS);
+      if (this.session.title === null && title) await this.#name(title).catch(() => {});
+      return turn;
+    });
+  }
+
+  /** Waits for `work`, and cancels the turn if the editor withdraws its request meanwhile. Leaving does not count. */
+  async unlessWithdrawn<T>(turn: TurnWatch, work: Promise<T>, request: AbortSignal): Promise<T> {
+    const cancel = (): void => void (this.gone.aborted || this.cancel(turn.id));
+    if (request.aborted) cancel();
+    request.addEventListener("abort", cancel);
+    return await work.finally(() => request.removeEventListener("abort", cancel));
+  }
+
+  /** Cancels one turn, or all that have not ended. The latest goes first, so that none starts meanwhile. */
+  async cancel(turnId?: string): Promise<void> {
+    if (!turnId) this.#asker.withdrawAll();
+    try {
+      await this.#inLine(async () => {
+        const patience = AbortSignal.timeout(PATIENCE_MS);
+        for (const id of turnId ? [turnId] : this.#unfinished().map((turn) => turn.id).reverse()) {
+          await persistently(() => this.backend.client.cancel(this.session.id, id), patience);
+        }
+      });
+    } catch (error) {
+      await this.#lost(error);
+    }
+  }
+
+  /** Cancels the session's work, and lets the editor see it end. */
+  async close(): Promise<void> {
+    this.#asker.withdrawAll();
+    try {
+      await this.#inLine(() => this.backend.closeSession(this.session.id));
+      await atMost(PATIENCE_MS, Promise.all(this.#unfinished().map((turn) => turn.ended)));
+    } catch (error) {
+      await this.#lost(error);
+      throw error;
+    }
+    this.#stop({ stopReason: "cancelled" });
+  }
+
+  update(patch: SessionPatch): Promise<void> {
+    return this.#inLine(async () => await this.adopt(await this.backend.client.updateSession(this.session.id, patch)));
+  }
+
+  /** Tells the editor how `session` differs from what it last heard. */
+  async adopt(session: Session): Promise<void> {
+    const { title, model, approval_mode } = this.session;
+    this.session = session;
+    if (title !== session.title) await this.editor.title(session.title);
+    if (model !== session.model || approval_mode !== session.approval_mode) await this.editor.settings(this.settings);
+  }
+
+  /** Editors list sessions by title. One that was given elsewhere is kept. */
+  async #name(title: string): Promise<void> {
+    const { client } = this.backend;
+    const now = await client.session(this.session.id);
+    await this.adopt(now.title === null ? await client.updateSession(now.id, { title }) : now);
+  }
+
+  #turn(id: string): TurnWatch {
+    if (!this.#turns.has(id)) this.#turns.set(id, new TurnWatch(id));
+    return this.#turns.get(id)!;
+  }
+
+  #unfinished(): TurnWatch[] {
+    return [...this.#turns.values()].filter(({ ending }) => !ending);
+  }
+
+  #inLine<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#line.then(work);
+    this.#line = result.catch(() => {});
+    return result;
+  }
+
+  /** The session cannot be followed any more, so nothing may go on waiting for it. */
+  async #lost(error: unknown): Promise<void> {
+    if (this.gone.aborted) return;
+    const deleted = isNotFound(error);
+    const message = deleted
+      ? "This session has been deleted."
+      : `Holdpoint lost this session, whose work may go on: ${messageOf(error)}. Load it again.`;
+    const ending: Ending = deleted
+      ? { stopReason: "cancelled" }
+      : { stopReason: "error", error: { code: "session_lost", message } };
+    await this.editor.say(literal(message));
+    if (this.#unfinished().length > 0) await this.editor.state({ state: "idle", ...ending });
+    this.#stop(ending);
+  }
+
+  #stop(ending: Ending): void {
+    this.#reading.abort();
+    this.#asker.withdrawAll();
+    for (const turn of this.#unfinished()) turn.end(ending);
+    this.onStop();
+  }
+}

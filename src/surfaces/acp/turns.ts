@@ -1,0 +1,42 @@
+import type { Client } from "../../client/mod.ts";
+import type { EventOf, NewPrompt } from "../../contract/mod.ts";
+import type { Ending } from "./editor.ts";
+
+export type TurnEnd = EventOf<"turn_completed"> | EventOf<"turn_failed"> | EventOf<"turn_cancelled">;
+
+/** What the editor has been told of one turn. Its promises resolve after the updates that they stand for. */
+export class TurnWatch {
+  /** Set if this editor sent the prompt. */
+  prompt?: NewPrompt;
+  ending?: Ending;
+  readonly #started = Promise.withResolvers<boolean>();
+  readonly #ended = Promise.withResolvers<Ending>();
+  /** False if the turn ended before its prompt joined the history. */
+  readonly started: Promise<boolean> = this.#started.promise;
+  readonly ended: Promise<Ending> = this.#ended.promise;
+
+  constructor(readonly id: string) {}
+
+  start(): void {
+    this.#started.resolve(true);
+  }
+
+  end(ending: Ending): void {
+    this.prompt = undefined;
+    this.#started.resolve(false);
+    this.#ended.resolve(this.ending ??= ending);
+  }
+}
+
+const STOP_REASONS = { end: "end_turn", length: "max_tokens", refusal: "refusal" } as const;
+
+/** Only the turn says why its model stopped. Without a `client`, it is not asked. */
+export async function endingOf(event: TurnEnd, client?: Client): Promise<Ending> {
+  if (event.type === "turn_cancelled") return { stopReason: "cancelled" };
+  if (event.type === "turn_failed") {
+    const { error } = event.data;
+    return error.code === "max_steps" ? { stopReason: "max_turn_requests" } : { stopReason: "error", error };
+  }
+  const turn = await client?.turn(event.session_id, event.turn_id).catch(() => null);
+  return { stopReason: STOP_REASONS[turn?.stop_reason ?? "end"] };
+}

@@ -1,0 +1,156 @@
+import { type Client, closedFirst, persistently } from "../../client/mod.ts";
+import { type Answer, type Frame, type InboxRequest, Problem } from "../../contract/mod.ts";
+import { atMost } from "../../support/clock.ts";
+import { type Card, drawn, framed, keysLine } from "./cards/card.ts";
+import { ask, closing } from "./cards/mod.ts";
+import { Keyboard } from "./terminal/keyboard.ts";
+import { paint } from "./terminal/output.ts";
+import type { Screen } from "./terminal/screen.ts";
+import { inline } from "./terminal/text.ts";
+
+/** An answer may be on its way to a server that has stopped replying. */
+const STOP_MS = 2000;
+const SETTLE_MS = 40;
+/** After a card is taken away, the person's fingers may still be answering it. */
+const AFTER_DISMISSAL_MS = 800;
+
+/** The card was left without an answer. */
+class Unanswered extends Error {}
+
+export interface DeskOptions {
+  /** Whether a request is the person's to answer. */
+  wanted(request: InboxRequest): boolean;
+  /** Lines that say whose request it is. */
+  context?(request: InboxRequest): string[];
+  /** Whether a request may be left for later, by Enter or by closing the terminal. If not, closing it is a no. */
+  mayLeave: boolean;
+  /** No card is open, and none is due. */
+  onIdle?(): void;
+  onKeyboardClosed(): Promise<void> | void;
+  onError(error: unknown): void;
+}
+
+/** Shows a stream's pending requests as cards, one at a time. A card goes only once its request has closed. */
+export class Desk {
+  readonly keyboard = new Keyboard();
+  /** Whether an answer typed here came second. */
+  lostRace = false;
+  readonly #pending = new Map<string, InboxRequest>();
+  readonly #handled = new Set<string>();
+  #open: { id: string; dismiss: AbortController } | null = null;
+  #serving: Promise<void> | null = null;
+  #caughtUp = false;
+  #stopped = false;
+  #pause = SETTLE_MS;
+
+  constructor(
+    private readonly client: Client,
+    private readonly screen: Screen,
+    private readonly options: DeskOptions,
+  ) {}
+
+  get asking(): boolean {
+    return this.#open !== null;
+  }
+
+  see(frame: Frame): void {
+    if (frame.type === "open_requests") {
+      this.#caughtUp = true;
+      this.#pending.clear();
+      for (const request of frame.items) this.#pending.set(request.id, request);
+    } else if (frame.type === "request_opened") this.#pending.set(frame.data.request.id, frame.data.request);
+    else if (frame.type === "request_closed") this.#pending.delete(frame.data.request.id);
+    else return;
+    if (this.#open && !this.#pending.has(this.#open.id)) {
+      this.#open.dismiss.abort(frame.type === "request_closed" ? closing(frame.data.request) : "closed");
+    }
+    if (this.#caughtUp) this.#serving ??= Promise.resolve().then(() => this.#serve()).catch(this.options.onError);
+  }
+
+  /** Takes any open card away, and leaves its request as it is. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#open?.dismiss.abort(null);
+    await atMost(STOP_MS, Promise.resolve(this.#serving));
+  }
+
+  async #serve(): Promise<void> {
+    const due = (it: InboxRequest): boolean => !this.#handled.has(it.id) && this.options.wanted(it);
+    for (let request; !this.#stopped && (request = this.#pending.values().find(due));) {
+      this.#handled.add(request.id);
+      const dismiss = new AbortController();
+      this.#open = { id: request.id, dismiss };
+      await this.#present(request, dismiss.signal);
+      this.#open = null;
+      if (!this.keyboard.closed || this.#stopped) continue;
+      this.#stopped = true;
+      await this.options.onKeyboardClosed();
+    }
+    this.#serving = null;
+    if (!this.#stopped) this.options.onIdle?.();
+  }
+
+  async #present(request: InboxRequest, signal: AbortSignal): Promise<void> {
+    await this.keyboard.discard(this.#pause);
+    this.#pause = SETTLE_MS;
+    // The last answer may have settled this one too, in a commit whose events are still on their way.
+    const current = await persistently(() => this.client.request(request.id), signal).catch(() => request);
+    if (signal.aborted || current.status !== "pending") return;
+
+    using _ = this.screen.hold();
+    const shown = new Set<string>();
+    try {
+      while (
+        !await this.#send(
+          request,
+          await ask(request, (card) => this.#show(request, card, shown, signal)),
+          signal,
+        )
+      );
+    } catch (error) {
+      if (!(error instanceof Unanswered)) throw error;
+      if (signal.aborted) this.#dismissed(signal.reason);
+      else if (this.options.mayLeave) this.screen.now(`${paint.dim("Left for later.")}\n`);
+      else await this.#send(request, { decision: "deny", reason: "The terminal was closed." }, signal);
+    }
+  }
+
+  #dismissed(how: string | null): void {
+    this.screen.now(how ? `${paint.yellow(`Already ${how}`)}\n` : "");
+    this.#pause = AFTER_DISMISSAL_MS;
+  }
+
+  async #show<T>(request: InboxRequest, card: Card<T>, shown: Set<string>, signal: AbortSignal): Promise<T> {
+    const { mayLeave, context } = this.options;
+    const lines = [...context?.(request) ?? [], ...card.lines];
+    const whole: Card<T> = { ...card, lines, keys: mayLeave ? [...card.keys, ["Enter", "later"]] : card.keys };
+    if (!shown.has(card.title)) this.screen.now(drawn(whole));
+    shown.add(card.title);
+    while (true) {
+      this.screen.now(`${keysLine(whole)}> `);
+      const typed = await this.keyboard.line(signal);
+      if (typed !== null) this.screen.entered();
+      if (typed === null || (mayLeave && !typed)) throw new Unanswered();
+      const reading = card.read(typed) ?? { hint: "Type one of these, then Enter." };
+      if ("answer" in reading) return reading.answer;
+      this.screen.now(framed("show" in reading ? reading.show : [paint.yellow(reading.hint)]));
+    }
+  }
+
+  /** False if the answer does not fit, so that the card must ask again. */
+  async #send({ id }: InboxRequest, answer: Answer, signal: AbortSignal): Promise<boolean> {
+    try {
+      await persistently((once) => this.client.resolve(id, answer, once), signal);
+    } catch (error) {
+      if (error instanceof Problem && error.status === 422) {
+        this.screen.now(framed([paint.yellow(inline(error.message))]));
+        return false;
+      }
+      const winner = closedFirst(error);
+      if (!winner && !signal.aborted) throw error;
+      if (winner) this.lostRace = true;
+      this.#dismissed(winner ? closing(winner) : signal.reason);
+    }
+    return true;
+  }
+}

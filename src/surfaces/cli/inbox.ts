@@ -1,0 +1,135 @@
+import { allPages, type Client, closedFirst } from "../../client/mod.ts";
+import type { Answer, InboxRequest } from "../../contract/mod.ts";
+import { closing } from "./cards/mod.ts";
+import { type Choice, readChoice } from "./cards/question.ts";
+import { connect, type ServerOptions } from "./connect.ts";
+import { Desk } from "./desk.ts";
+import { Failure, usage } from "./failure.ts";
+import { paint, personIsThere, print, tell } from "./terminal/output.ts";
+import { Screen } from "./terminal/screen.ts";
+import { ago, brief, inline, plural, shortPath, table, visibleJson } from "./terminal/text.ts";
+
+const EMPTY = "Nothing is waiting for an answer.";
+const LOST = "The connection to the server is lost. Trying again.";
+
+function row({ id, kind, created_at, title, workspace }: InboxRequest): string[] {
+  return [inline(id), inline(kind), ago(created_at), shortPath(workspace), brief(title, 200)];
+}
+
+/** Prints each request once: those that are pending, and then each as it opens. */
+async function watch(client: Client, json: boolean): Promise<void> {
+  const printed = new Set<string>();
+  for await (const frame of client.followInbox({ onDisconnect: () => tell(LOST) })) {
+    if (frame.type === "request_closed") printed.delete(frame.data.request.id);
+    const opened = frame.type === "open_requests"
+      ? frame.items
+      : frame.type === "request_opened"
+      ? [frame.data.request]
+      : [];
+    for (const request of opened.filter(({ id }) => !printed.has(id))) {
+      printed.add(request.id);
+      if (!print(json ? visibleJson(request) : row(request).join("  "))) return;
+    }
+  }
+}
+
+/** Gives the exit code. */
+async function answerByHand(client: Client, stay: boolean): Promise<number> {
+  const screen = new Screen();
+  const done = new AbortController();
+  let failure: { error: unknown } | undefined;
+  let exitCode = 0;
+  const desk = new Desk(client, screen, {
+    wanted: () => true,
+    mayLeave: true,
+    context: ({ session_title, workspace, created_at }) => {
+      const whose = [session_title && brief(session_title, 60), shortPath(workspace), ago(created_at)];
+      return [paint.dim(whose.filter(Boolean).join(" · "))];
+    },
+    onIdle: () => stay ? screen.status("Watching for requests (Ctrl-C ends)") : done.abort(),
+    onKeyboardClosed: () => done.abort(),
+    onError(error) {
+      failure = { error };
+      done.abort();
+    },
+  });
+  Deno.addSignalListener("SIGINT", () => {
+    exitCode = 130;
+    done.abort();
+  });
+  try {
+    const frames = client.followInbox({ signal: done.signal, onDisconnect: () => screen.line(LOST) });
+    for await (const frame of frames) desk.see(frame);
+  } finally {
+    await desk.stop();
+    screen.status(null);
+  }
+  if (failure) throw failure.error;
+  return exitCode || Number(desk.lostRace);
+}
+
+export async function inbox(options: ServerOptions & { json?: boolean; watch?: boolean }): Promise<number> {
+  const client = connect(options);
+  const pending = await allPages((page) => client.inbox(page));
+  const byHand = !options.json && personIsThere() && Deno.stdout.isTerminal();
+  if (options.watch && !byHand) await watch(client, options.json ?? false);
+  else if (options.json) print(visibleJson(pending, 2));
+  else if (pending.length === 0) tell(EMPTY);
+  else print(table([["ID", "KIND", "OPENED", "WORKSPACE", "REQUEST"], ...pending.map(row)]));
+  return byHand && (options.watch || pending.length > 0) ? await answerByHand(client, options.watch ?? false) : 0;
+}
+
+function tooLate(request: InboxRequest): Failure {
+  return new Failure(`${request.id} was already ${closing(request)}`);
+}
+
+async function resolve(client: Client, id: string, answer: Answer): Promise<void> {
+  const closed = await client.resolve(id, answer).catch((error) => {
+    const winner = closedFirst(error);
+    throw winner ? tooLate(winner) : error;
+  });
+  print(`${brief(closed.title, 200)}: ${closing(closed)}`);
+}
+
+export async function decide(
+  decision: "allow" | "deny",
+  id: string,
+  options: ServerOptions & { reason?: string; session?: boolean },
+): Promise<void> {
+  const client = connect(options);
+  const { kind, status } = await client.request(id);
+  if (kind === "question" && status === "pending" && decision === "allow") {
+    throw usage(`${id} is a question. Use: holdpoint inbox answer ${id} TEXT`);
+  }
+  // A yes to sites or a folder holds for the session as it is.
+  const scope = options.session && kind !== "network" && kind !== "directory" ? "session" : undefined;
+  await resolve(client, id, { decision, reason: options.reason, scope });
+}
+
+/** A group takes one of `texts` for each question; a single question takes them all as one. */
+export async function answer(id: string, texts: string[], options: ServerOptions): Promise<void> {
+  const client = connect(options);
+  const request = await client.request(id);
+  if (request.status !== "pending") throw tooLate(request);
+  if (request.kind !== "question") throw usage(`${id} is not a question. Use: holdpoint inbox allow|deny ${id}`);
+  const { questions } = request.detail;
+  const given = questions.length === 1 ? [texts.join(" ")] : texts;
+  if (given.length !== questions.length) {
+    const asked = questions.map(({ question }) => `\n  ${brief(question, 200)}`).join("");
+    throw usage(`${id} has ${plural(questions.length, "question")}. Give one answer for each, in quotes:${asked}`);
+  }
+  const answers: Record<string, Choice> = {};
+  for (const [at, question] of questions.entries()) {
+    const text = given[at]!.trim();
+    // A script means the label where one is a number; a card shows the numbers, so there they come first.
+    const reading = question.options.some(({ label }) => label === text)
+      ? { answer: text }
+      : readChoice(question, text);
+    if (reading && "answer" in reading) answers[question.id] = reading.answer;
+    else {
+      const options = question.options.map(({ label }, at) => `\n  ${at + 1}. ${inline(label)}`).join("");
+      throw usage(`${reading && "hint" in reading ? reading.hint : "The answer is empty."}${options}`);
+    }
+  }
+  await resolve(client, id, { answers });
+}

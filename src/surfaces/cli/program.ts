@@ -1,0 +1,155 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { VERSION } from "../../contract/version.ts";
+import { stackOf } from "../../support/log.ts";
+import { nearest } from "../../support/text.ts";
+import { explain } from "./explain.ts";
+import { usage } from "./failure.ts";
+
+/** Each command's code is loaded only when it is the one asked for. */
+
+type Exit = (code: number) => void;
+
+const SERVER = ["--server <url>", "the server (default: HOLDPOINT_URL, or the one that is running here)"] as const;
+const DB = ["--db <url>", "file:, libsql:// or postgres:// (default: holdpoint.db in the state folder)"] as const;
+const MODEL = ["--model <model>", "as provider/model (default: the one in config.toml)"] as const;
+const SCRIPTED = ["--scripted <file>", "a JSON list of replies that replaces the model"] as const;
+const JSON_OUT = ["--json", "print JSON"] as const;
+
+function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(text);
+}
+
+function seconds(text: string): number {
+  if (!/^\d{1,9}(\.\d+)?$/.test(text)) throw new InvalidArgumentError("It must be a number of seconds, or 0 for none.");
+  return Number(text);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function examples(...lines: string[]): ["after", string] {
+  return ["after", `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`];
+}
+
+function addRun(holdpoint: Command, exit: Exit): void {
+  const modes = new Option("--approval-mode <mode>", "what runs unasked (default: ask)");
+  holdpoint.command("run").summary("Run one task, start to finish")
+    .description("Run one task, start to finish. The reply goes to stdout, and progress and cards to stderr.")
+    .argument("[task...]", "the task, or - to read it from stdin")
+    .option("--prompt <text>", "the same, as a flag")
+    .option("--workspace <dir>", "the folder to work in (default: the current one)")
+    .option(...MODEL).option(...SCRIPTED)
+    .addOption(modes.choices(["ask", "auto-approve", "bypass-approvals", "plan"]))
+    .option("--auto-answer", "answer questions and decline folder requests by rule; approvals still ask")
+    .option("--timeout-seconds <n>", "0 is none; waiting for a person does not count", seconds, 1800)
+    .option("--allow-site <site>", "a site that commands may reach (repeatable)", collect)
+    .option("--allow-sites-file <file>", "more of them, one a line", collect)
+    .option("--isolated", "use no config, secrets or connectors of this computer; needs --out and --model")
+    .option("--out <dir>", "where the record goes (default: under sessions/ in the state folder)")
+    .option("--server <url>", "run on a server, so that the web page or a phone can answer too")
+    .option("--resume <run_id>", "continue a killed run; with a task, add a turn to any earlier run")
+    .addHelpText(...examples(
+      'holdpoint run --model demo "Show me how this works"',
+      'holdpoint run --approval-mode auto-approve --allow-site pypi.org "Fix the tests"',
+      "holdpoint run --approval-mode plan - < task.md > plan.md",
+      'holdpoint run --server http://127.0.0.1:4747 "Upgrade the dependencies"',
+      'holdpoint run --resume 20260114-093012-4be1c7 "Now add a test"',
+    ))
+    .addHelpText("after", "\nExit: 0 finished, 1 crashed, 2 cannot run, 3 stopped early, 130 interrupted.")
+    .action(async (words, options) => exit(await (await import("./run/run.ts")).run(words, options)));
+}
+
+function addInbox(holdpoint: Command, exit: Exit): void {
+  const load = (): Promise<typeof import("./inbox.ts")> => import("./inbox.ts");
+  const inbox = holdpoint.command("inbox").description("List pending requests; on a terminal, answer them");
+  inbox.command("allow").description("Allow a request").argument("<id>")
+    .option("--session", "also allow its like for the rest of the session")
+    .option("--reason <text>", "for the audit trail").option(...SERVER)
+    .action(async (id, _, self) => await (await load()).decide("allow", id, self.optsWithGlobals()));
+  inbox.command("deny").description("Deny a request").argument("<id>")
+    .option("--reason <text>", "what the model is told").option(...SERVER)
+    .action(async (id, _, self) => await (await load()).decide("deny", id, self.optsWithGlobals()));
+  inbox.command("answer").description("Answer a question").argument("<id>")
+    .argument("<text...>", "an option's label or number, or your own text; for a group, one for each question")
+    .option(...SERVER)
+    .action(async (id, texts, _, self) => await (await load()).answer(id, texts, self.optsWithGlobals()));
+  inbox.option(...JSON_OUT).option("--watch", "stay, and show each request as it opens").option(...SERVER)
+    .allowExcessArguments()
+    .addHelpText(...examples(
+      "holdpoint inbox --watch",
+      "holdpoint inbox --json | jq -r '.[].id'",
+      'holdpoint inbox deny ID --reason "wrong file"',
+    ))
+    .action(async (options, { args: [stray] }) => {
+      const names = inbox.commands.map((command) => command.name());
+      if (stray) throw usage(`inbox has no command "${stray}". Did you mean ${nearest(stray, names)}?`);
+      exit(await (await load()).inbox(options));
+    });
+}
+
+function addToken(holdpoint: Command): void {
+  const load = (): Promise<typeof import("./tokens.ts")> => import("./tokens.ts");
+  const scope = new Option("--scope <scope>", "inbox can only see and answer requests");
+  const token = holdpoint.command("token").description("Make, list and revoke tokens").option(...SERVER)
+    .addHelpText(...examples("holdpoint token create phone", "holdpoint token create ci --scope admin"));
+  token.command("create").description("Make a token, and print it this once")
+    .argument("[name]", "what the audit trail calls its holder").option("--name <name>", "the same, as a flag")
+    .addOption(scope.choices(["inbox", "admin"]).default("inbox")).option(...JSON_OUT).option(...SERVER)
+    .action(async (name, _, self) => await (await load()).create(name, self.optsWithGlobals()));
+  token.command("list").description("List the tokens").option(...JSON_OUT).option(...SERVER)
+    .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
+  token.command("revoke").description("Revoke a token and its logins").argument("<id-or-name>").option(...SERVER)
+    .action(async (id, _, self) => await (await load()).revoke(id, self.optsWithGlobals()));
+}
+
+function program(exit: Exit): Command {
+  const holdpoint = new Command("holdpoint").version(VERSION).exitOverride()
+    .description("Runs AI agent turns, and stops them wherever a person must decide.")
+    .addHelpText(...examples('holdpoint run --model demo "Hello"', "holdpoint serve", "holdpoint run --help"));
+  holdpoint.command("serve").description("Start the server")
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .option("--port <port>", "0 picks a free one", port, 4747)
+    .option("--workspace <dir>", "the default workspace of sessions (default: the current folder)")
+    .option(...DB).option(...MODEL).option(...SCRIPTED)
+    .addHelpText(...examples("holdpoint serve --model demo", "holdpoint serve --workspace ~/src/app --port 8080"))
+    .action(async (options) => await (await import("../../server/serve.ts")).serve(options));
+  addRun(holdpoint, exit);
+  addInbox(holdpoint, exit);
+  holdpoint.command("sessions").description("List the server's sessions, newest first")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (options) => await (await import("./sessions.ts")).sessions(options));
+  addToken(holdpoint);
+  holdpoint.command("doctor").description(
+    "Check the model, database, sandbox and MCP servers, and say how to mend them",
+  )
+    .option(...MODEL).option(...DB).option("--call-model", "also ask the model for a reply, which costs a few tokens")
+    .addOption(new Option("--server <url>", "ask this server instead").conflicts(["model", "db", "callModel"]))
+    .option(...JSON_OUT)
+    .action(async (options) => exit(await (await import("./doctor.ts")).doctor(options)));
+  holdpoint.command("acp").description("Be an editor's agent, over the Agent Client Protocol on stdin and stdout")
+    .option("--server <url>", "run turns on this server (default: in this process)")
+    .option(...DB).option(...MODEL).option(...SCRIPTED)
+    .action(async (options) => await (await import("../acp/mod.ts")).acp(options));
+  holdpoint.command("backup").description("Copy the database file, also while a server is using it")
+    .argument("<file>", "the copy, which must not exist yet")
+    .option("--db <url>", "the database (default: holdpoint.db in the state folder)")
+    .action(async (file, options) => await (await import("../../server/backup.ts")).backup(file, options));
+  return holdpoint;
+}
+
+/** Gives the exit code. */
+export async function main(args: string[]): Promise<number> {
+  let exitCode = 0;
+  try {
+    await program((code) => exitCode = code).parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    const { visible } = await import("../../support/visible.ts");
+    const explained = explain(error);
+    console.error("%s", `holdpoint: ${visible(explained?.message ?? stackOf(error))}`);
+    return explained?.exitCode ?? 1;
+  }
+}

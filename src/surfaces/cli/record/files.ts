@@ -1,0 +1,90 @@
+import {
+  addUsage,
+  type InboxRequest,
+  NO_USAGE,
+  type Preamble,
+  type Session,
+  type Usage,
+} from "../../../contract/mod.ts";
+import type { Ending } from "../run/ending.ts";
+import type { Manifest, RecordFolder } from "./folder.ts";
+import type { Entry, History } from "./history.ts";
+import { trajectory } from "./trajectory.ts";
+
+function messagesOf(entry: Entry): object[] {
+  if (entry.kind !== "reply") {
+    return [{ role: "user", content: entry.text, ...entry.kind === "summary" && { replaces_earlier: true } }];
+  }
+  const { text, reasoning, tool_calls } = entry.message;
+  const called = tool_calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
+  return [
+    { role: "assistant", content: text, ...reasoning && { reasoning }, ...called.length > 0 && { tool_calls: called } },
+    ...tool_calls.filter(({ result }) => result !== null)
+      .map(({ id, name, status, result }) => ({ role: "tool", content: result, tool_call_id: id, name, status })),
+  ];
+}
+
+function answersOf(requests: InboxRequest[]): { counts: Record<string, number>; rows: object[] } {
+  const questions = requests.filter(({ kind }) => kind === "question").length;
+  const folders = requests.filter(({ kind }) => kind === "directory").length;
+  return {
+    counts: {
+      cards_refused: requests.length - questions - folders,
+      questions_answered: questions,
+      directory_requests_declined: folders,
+    },
+    rows: requests.map((request) => {
+      const { id, kind, tool, reason, title, answer, closed_at } = request;
+      return {
+        tool,
+        arguments: request.arguments,
+        reason: reason ?? title,
+        kind,
+        answer,
+        request_id: id,
+        at: closed_at,
+      };
+    }),
+  };
+}
+
+export function tokensOf({ entries }: History): Usage {
+  return entries.reduce((sum, it) => it.kind === "reply" ? addUsage(sum, it.message.usage ?? NO_USAGE) : sum, NO_USAGE);
+}
+
+export interface Account {
+  manifest: Manifest;
+  session: Session;
+  history: History;
+  preamble: Preamble | null;
+  ending: Ending;
+  /** As it was in effect. */
+  autoAnswer: boolean;
+}
+
+/** summary.json comes last, so whoever finds it finds the rest. */
+export function writeRecord(folder: RecordFolder, account: Account): void {
+  const { manifest, session, history, preamble, ending } = account;
+  const { run_id, session_id, workspace, model, isolated, server, wall_seconds } = manifest;
+  const answers = answersOf(history.answeredByRule);
+  const tokens = tokensOf(history);
+  const system = preamble ? [{ role: "system", content: preamble.system }] : [];
+  folder.write("run.json", manifest);
+  folder.write("answers.json", answers);
+  folder.write("messages.json", [...system, ...history.entries.flatMap(messagesOf)]);
+  folder.write("trajectory.json", trajectory(run_id, model ?? session.model, preamble, history.entries, tokens));
+  folder.write("summary.json", {
+    run_id,
+    session_id,
+    workspace,
+    outcome: ending.outcome,
+    error: ending.error ?? null,
+    reply: ending.reply ?? null,
+    wall_seconds,
+    model_calls: history.modelCalls,
+    tool_calls: history.calls.size,
+    tokens,
+    args: { model, approval_mode: session.approval_mode, auto_answer: account.autoAnswer, isolated, server },
+    answers: answers.counts,
+  });
+}

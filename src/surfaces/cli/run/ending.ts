@@ -1,0 +1,38 @@
+import type { Event } from "../../../contract/mod.ts";
+
+export const EXIT_CODES = {
+  completed: 0,
+  internal_error: 1,
+  model_error: 3,
+  timeout: 3,
+  max_steps: 3,
+  interrupted: 130,
+};
+
+export interface Ending {
+  outcome: keyof typeof EXIT_CODES;
+  reply?: string;
+  error?: string;
+}
+
+/** A failed model call, down to its root cause. */
+export function failureText(type: string | undefined, message: string, cause: string | null | undefined): string {
+  return `${type ? `${type}: ` : ""}${message}${cause ? ` (${cause})` : ""}`;
+}
+
+/** How `event` ends its turn, if it does. `stop` is why this process asked for a cancel, if it did. */
+export function endingOf(event: Event, stop: Ending | null): Ending | null {
+  switch (event.type) {
+    case "turn_completed":
+      return { outcome: "completed", reply: event.data.reply };
+    case "turn_cancelled":
+      return stop ?? { outcome: "interrupted", error: "The turn was cancelled on the server." };
+    case "turn_failed": {
+      const { code, error_type, message, cause } = event.data.error;
+      const outcome = code === "model_error" || code === "max_steps" ? code : "internal_error";
+      return { outcome, error: failureText(error_type, message, cause) };
+    }
+    default:
+      return null;
+  }
+}

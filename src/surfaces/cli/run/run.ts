@@ -1,0 +1,83 @@
+import type { Preamble } from "../../../contract/mod.ts";
+import { atMost } from "../../../support/clock.ts";
+import { messageOf } from "../../../support/log.ts";
+import { stopSignal } from "../../../support/signals.ts";
+import { visible } from "../../../support/visible.ts";
+import { tokensOf, writeRecord } from "../record/files.ts";
+import type { History } from "../record/history.ts";
+import { oneTerminal, paint, personIsThere, print } from "../terminal/output.ts";
+import { Screen } from "../terminal/screen.ts";
+import { inline, shortPath } from "../terminal/text.ts";
+import { begin, type Run } from "./begin.ts";
+import { type Ending, EXIT_CODES } from "./ending.ts";
+import { planRun, type RunOptions } from "./plan.ts";
+import { Watch } from "./watch.ts";
+
+const PREAMBLE_MS = 2000;
+const CLOSE_MS = 3000;
+/** How long a signal waits for a run that is still starting, which has nothing on record yet. */
+const START_MS = 3000;
+
+function introduce({ manifest, session, folder, host, notes }: Run, screen: Screen): void {
+  const facts = [`run ${manifest.run_id}`, session.model, session.approval_mode, host.server];
+  screen.line(paint.dim(`${inline(facts.filter(Boolean).join(" · "))}\nrecord ${shortPath(folder.path)}`));
+  for (const note of notes) screen.line(paint.yellow(inline(note)));
+}
+
+/** Null if no model call has ended, or the server is gone. */
+async function preambleOf({ host, session }: Run): Promise<Preamble | null> {
+  let preamble: Preamble | null = null;
+  await atMost(PREAMBLE_MS, host.client.preamble(session.id).then((it) => preamble = it, () => {}));
+  return preamble;
+}
+
+function printReply(reply: string | undefined, streamed: string): void {
+  // It is on the screen already.
+  if (!reply || (streamed === reply && oneTerminal())) return;
+  print(Deno.stdout.isTerminal() ? visible(reply) : reply);
+}
+
+function lastLine({ outcome, error }: Ending, history: History, seconds: number): string {
+  const { input, output } = tokensOf(history);
+  const colour = outcome === "completed" ? paint.green : paint.red;
+  const figures = `time=${seconds.toFixed(1)}s calls=${history.calls.size} tokens=${input + output}`;
+  return `${colour(`outcome=${outcome}`)} ${paint.dim(figures)}${error ? ` ${inline(error)}` : ""}`;
+}
+
+/** Gives the exit code. */
+export async function run(words: string[], options: RunOptions): Promise<number> {
+  const plan = await planRun(words, options);
+  const screen = new Screen();
+  const signalled = stopSignal();
+  const tooSlow = signalled.then(() => new Promise<null>((resolve) => setTimeout(resolve, START_MS, null)));
+  const run = await Promise.race([begin(plan, screen), tooSlow]);
+  if (!run) {
+    screen.line("outcome=interrupted The run had not started.");
+    return EXIT_CODES.interrupted;
+  }
+
+  introduce(run, screen);
+  const watch = new Watch(run, screen, plan.timeoutSeconds);
+  signalled.then(() => watch.stop({ outcome: "interrupted" }));
+  // Without a terminal it is left alone, so that nohup works.
+  if (Deno.build.os !== "windows" && personIsThere()) Deno.addSignalListener("SIGHUP", () => watch.hangUp());
+  run.host.start();
+  let ending = await watch.ending();
+
+  const { history } = watch;
+  const seconds = performance.now() / 1000;
+  const { session, folder } = run;
+  const manifest = { ...run.manifest, wall_seconds: Number((run.manifest.wall_seconds + seconds).toFixed(3)) };
+  const preamble = await preambleOf(run);
+  await atMost(CLOSE_MS, run.host.close().then(() => folder.tidy(), () => {}));
+  try {
+    const autoAnswer = session.unattended.includes("question");
+    writeRecord(folder, { manifest, session, history, preamble, ending, autoAnswer });
+  } catch (error) {
+    ending = { ...ending, outcome: "internal_error", error: `The record cannot be written: ${messageOf(error)}` };
+  }
+  screen.endLine();
+  printReply(ending.reply, watch.progress.streamed);
+  screen.line(lastLine(ending, history, seconds));
+  return EXIT_CODES[ending.outcome];
+}

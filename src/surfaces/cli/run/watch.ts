@@ -1,0 +1,117 @@
+import { persistently } from "../../../client/mod.ts";
+import { type Frame, type InboxRequest, Problem, RequestKind } from "../../../contract/mod.ts";
+import { stackOf } from "../../../support/log.ts";
+import { Desk } from "../desk.ts";
+import { explain } from "../explain.ts";
+import { History } from "../record/history.ts";
+import { personIsThere } from "../terminal/output.ts";
+import type { Screen } from "../terminal/screen.ts";
+import type { Run } from "./begin.ts";
+import { Deadline } from "./deadline.ts";
+import { type Ending, endingOf } from "./ending.ts";
+import { Progress } from "./progress.ts";
+
+/** Longer than a command has between TERM and KILL. */
+const CANCEL_MS = 6000;
+const UNCONFIRMED = "The cancel was not confirmed, so the turn may still be going.";
+
+/** Follows a run's turn to its end: keeps its events, shows its progress and cards, and cancels it when told to. */
+export class Watch {
+  history = new History();
+  readonly progress: Progress;
+  readonly #desk: Desk | null;
+  readonly #deadline: Deadline;
+  readonly #pending = new Map<string, InboxRequest>();
+  readonly #leave = new AbortController();
+  #caughtUp = false;
+  #stop: Ending | null = null;
+
+  constructor(private readonly run: Run, private readonly screen: Screen, seconds: number) {
+    const { host: { client, server }, session } = run;
+    const byRule = ({ kind }: InboxRequest): boolean => session.unattended.includes(kind);
+    this.progress = new Progress(screen, { server, byRule, attended: () => this.attended });
+    this.#deadline = new Deadline(
+      seconds,
+      () => this.stop({ outcome: "timeout", error: `The run reached its limit of ${seconds} s (--timeout-seconds).` }),
+    );
+    this.#desk = !personIsThere() ? null : new Desk(client, screen, {
+      wanted: (request) => this.attended && !byRule(request),
+      mayLeave: false,
+      onKeyboardClosed: async () => {
+        if (!server) await client.updateSession(session.id, { unattended: RequestKind.options });
+      },
+      onError: (error) => this.stop(this.#failed(error)),
+    });
+  }
+
+  get attended(): boolean {
+    return this.#desk?.keyboard.closed === false;
+  }
+
+  /** The terminal is gone. At a card that is a no, and a server has others to ask; otherwise it means stop. */
+  hangUp(): void {
+    if (this.run.host.server || this.#desk?.asking || !this.attended) this.#desk?.keyboard.close();
+    else this.stop({ outcome: "interrupted", error: "The terminal was closed." });
+  }
+
+  /** Cancels the turn. */
+  stop(why: Ending): void {
+    if (this.#stop) return;
+    const { host: { client }, session } = this.run;
+    this.#stop = why;
+    this.#desk?.stop();
+    this.screen.status("Stopping");
+    // What went wrong, if anything, shows as a stream that does not end.
+    persistently(() => client.closeSession(session.id), this.#leave.signal).catch(() => {});
+    setTimeout(() => this.#leave.abort(), CANCEL_MS);
+  }
+
+  /** Never throws, since a record is due however the run ends. */
+  async ending(): Promise<Ending> {
+    const { host: { client, server }, session, folder, turnId } = this.run;
+    const onDisconnect = (): void => this.screen.line(`The connection to ${server} is lost. Trying again.`);
+    try {
+      folder.clearEvents();
+      this.#deadline.counting(true);
+      for await (const frame of client.follow(session.id, { signal: this.#leave.signal, onDisconnect })) {
+        this.#see(frame);
+        const ending = "seq" in frame && frame.turn_id === turnId && endingOf(frame, this.#stop);
+        if (ending) return ending;
+      }
+      return { ...this.#stop!, error: [this.#stop!.error, UNCONFIRMED].filter(Boolean).join(" ") };
+    } catch (error) {
+      return this.#failed(error);
+    } finally {
+      this.#leave.abort();
+      this.#deadline.counting(false);
+      await this.#desk?.stop();
+      this.screen.status(null);
+    }
+  }
+
+  #failed(error: unknown): Ending {
+    if (error instanceof Problem && error.status === 404) {
+      return { outcome: "interrupted", error: "The session was deleted on the server." };
+    }
+    return { outcome: "internal_error", error: explain(error)?.message ?? stackOf(error) };
+  }
+
+  #see(frame: Frame): void {
+    const { folder, session } = this.run;
+    if (frame.type === "reset") {
+      this.history = new History();
+      this.#pending.clear();
+      folder.clearEvents();
+    } else if (frame.type === "open_requests") this.#caughtUp = true;
+    else {
+      folder.appendEvent(frame);
+      this.history.add(frame);
+      if (frame.type === "request_opened") this.#pending.set(frame.data.request.id, frame.data.request);
+      if (frame.type === "request_closed") this.#pending.delete(frame.data.request.id);
+      if (frame.seq > session.last_event_id) this.progress.show(frame, this.history);
+    }
+    this.#desk?.see(frame);
+    this.#deadline.counting(this.#pending.size === 0);
+    if (this.#caughtUp) this.progress.waitingFor(this.#pending.values());
+  }
+}

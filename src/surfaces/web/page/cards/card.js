@@ -1,0 +1,117 @@
+/** @import { Answer, InboxRequest, RequestKind } from "../../../../contract/mod.ts" */
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { account } from "../state/account.js";
+import { inbox, sendAnswer } from "../state/inbox.js";
+import { tags } from "../tags.js";
+import { duration, sessionName } from "../text/format.js";
+import { visible, visibleProse } from "../text/visible.js";
+import { errorNote, icon, timeAgo, useAction } from "../views/controls.js";
+import { approval } from "./approval.js";
+import { directory, install, network, recovery, unknownKind } from "./kinds.js";
+import { outcomeOf } from "./outcome.js";
+import { question } from "./question.js";
+
+const { a, article, div, h2, header, p, span } = tags;
+
+/**
+ * How a card answers.
+ * @typedef {object} Answering
+ * @property {(answer: Answer) => void} send
+ * @property {boolean} held Whether `send` would do nothing just now.
+ */
+
+/** @type {Record<RequestKind, string>} */
+const HEADINGS = {
+  approval: "Approval",
+  question: "Question",
+  directory: "Folder access",
+  network: "Network access",
+  install: "Install",
+  recovery: "Outcome unknown",
+};
+
+/** @param {InboxRequest} request @param {Answering} answering */
+function body(request, answering) {
+  switch (request.kind) {
+    case "approval":
+      return approval(request, answering);
+    case "question":
+      return question(request, answering);
+    case "directory":
+      return directory(request, answering);
+    case "network":
+      return network(request, answering);
+    case "install":
+      return install(request, answering);
+    case "recovery":
+      return recovery(request, answering);
+    default:
+      return unknownKind(request, answering);
+  }
+}
+
+/** @param {InboxRequest} request */
+function origin({ session_id, session_title, workspace }) {
+  const name = visibleProse(sessionName({ title: session_title, workspace }));
+  const common = { class: "origin", title: workspace };
+  return account.scope === "admin" ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
+}
+
+const SETTLE_MS = 500;
+
+/**
+ * When one card closes, another may slide under the pointer, and the click that was meant for the first would answer
+ * it. Says whether that has just happened to this one.
+ * @param {{ current: HTMLElement | null }} ref
+ */
+function useJustMoved(ref) {
+  const [moves, setMoves] = useState(0);
+  const top = useRef(NaN);
+  useLayoutEffect(() => {
+    const before = top.current;
+    top.current = ref.current?.getBoundingClientRect().top ?? NaN;
+    if (top.current === before || Date.now() - inbox.closedAt > SETTLE_MS) return;
+    setMoves((count) => count + 1);
+    setTimeout(() => setMoves((count) => count - 1), SETTLE_MS);
+  });
+  return moves > 0;
+}
+
+/** @param {{ request: InboxRequest, inInbox: boolean }} props */
+export function Card({ request, inInbox }) {
+  const ref = useRef(/** @type {HTMLElement | null} */ (null));
+  const action = useAction();
+  const justMoved = useJustMoved(ref);
+  const heading = HEADINGS[request.kind] ?? request.kind;
+  const common = { ref, tabIndex: -1, "aria-label": `${heading}: ${request.title}` };
+
+  if (request.status !== "pending") {
+    const { mark, words } = outcomeOf(request);
+    return article(
+      { ...common, class: `card closed ${mark}` },
+      icon(mark),
+      div("lines", h2(null, visible(request.title)), p({ role: "status" }, visibleProse(words))),
+      inInbox && origin(request),
+    );
+  }
+
+  const held = action.busy || justMoved;
+  const send = (/** @type {Answer} */ answer) =>
+    held || action.run(async () => {
+      await sendAnswer(request.id, answer);
+      // The button is about to go, and the keyboard should go on from here.
+      (inInbox ? ref.current : ref.current?.closest("section"))?.focus({ preventScroll: true });
+    });
+  const left = request.expires_at && duration((Date.parse(request.expires_at) - Date.now()) / 1000);
+  return article(
+    { ...common, class: "card" },
+    header(
+      null,
+      h2(null, heading),
+      inInbox && origin(request),
+      span("when", left ? `expires in ${left}` : timeAgo(request.created_at)),
+    ),
+    body(request, { send, held }),
+    errorNote(action.error),
+  );
+}

@@ -1,0 +1,77 @@
+/** @import { EventPage, MessagePage, Page, Turn } from "../../../../contract/mod.ts" */
+import { api } from "./api.js";
+import { Transcript } from "./transcript.js";
+
+const PAGE = 40;
+
+/** Reads a session's history from its end backwards, a page at a time, so that a long one opens at once. */
+export class History {
+  transcript = new Transcript();
+  /** Cursors: "" before the first page, and null after the last. @type {string | null} */
+  #messagesAt = "";
+  /** @type {string | null} */
+  #turnsAt = "";
+
+  /** @param {string} path Of the session. */
+  constructor(path) {
+    this.path = path;
+  }
+
+  get hasEarlier() {
+    return this.#messagesAt !== null;
+  }
+
+  /** @param {AbortSignal} signal */
+  async loadLatest(signal) {
+    const { transcript } = this;
+    transcript.seq = await this.loadEarlier(signal);
+    const running = transcript.messages.at(-1)?.tool_calls.find(({ status }) => status === "started");
+    if (running) transcript.output.set(running.id, await this.#outputSoFar(running.id, signal));
+  }
+
+  /** Gives the event that the page is true as of. @param {AbortSignal} [signal] */
+  async loadEarlier(signal) {
+    /** @type {MessagePage} */
+    const page = await this.#page("messages", this.#messagesAt, signal);
+    const { transcript } = this;
+    // Messages do not say how their turns ended, nor what is queued.
+    const oldest = page.items.at(-1)?.turn_id ?? "";
+    for (let reached = transcript.turns.has(oldest); !reached && this.#turnsAt !== null;) {
+      /** @type {Page<Turn>} */
+      const { items, next_cursor } = await this.#page("turns", this.#turnsAt, signal);
+      transcript.turns = new Map([
+        ...items.reverse().map((it) => /** @type {const} */ ([it.id, it])),
+        ...transcript.turns,
+      ]);
+      reached = transcript.turns.has(oldest);
+      this.#turnsAt = next_cursor;
+    }
+    transcript.messages.unshift(...page.items.reverse());
+    this.#messagesAt = page.next_cursor;
+    return page.resume_after;
+  }
+
+  /** Live output is only in the log, until the call has its result. @param {string} id @param {AbortSignal} signal */
+  async #outputSoFar(id, signal) {
+    let text = "";
+    for (let /** @type {string | null} */ cursor = String(this.transcript.seq + 1); cursor !== null;) {
+      /** @type {EventPage} */
+      const page = await api("GET", `${this.path}/events?order=desc&limit=500&cursor=${cursor}`, { signal });
+      for (const event of page.items) {
+        if (event.type === "tool_started") return text;
+        if (event.type === "tool_output" && event.data.tool_call_id === id) text = event.data.text + text;
+      }
+      cursor = page.next_cursor;
+    }
+    return text;
+  }
+
+  /**
+   * @template T
+   * @param {string} list @param {string | null} cursor @param {AbortSignal} [signal]
+   * @returns {Promise<T>}
+   */
+  #page(list, cursor, signal) {
+    return api("GET", `${this.path}/${list}?order=desc&limit=${PAGE}${cursor ? `&cursor=${cursor}` : ""}`, { signal });
+  }
+}

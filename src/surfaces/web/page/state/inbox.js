@@ -1,0 +1,112 @@
+/** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
+import { api, ApiError, exchange, isStatus, listAll } from "./api.js";
+import { changed } from "./changes.js";
+import { forgetDrafts } from "./drafts.js";
+import { Loop } from "./loop.js";
+import { closeNotification } from "./push.js";
+import { isLive, pollMs } from "./tabs.js";
+
+/** Shorter than the time after which proxies close a quiet connection. */
+const HOLD_SECONDS = 20;
+const BETWEEN_POLLS_MS = 100;
+const CLOSED_KEPT = 200;
+
+export const inbox = {
+  loaded: false,
+  /** Every pending request, and the latest that this page has seen close. @type {Map<string, InboxRequest>} */
+  requests: new Map(),
+  /** Those that were already closed when this page's answer came. @type {Set<string>} */
+  late: new Set(),
+  /** When a pending request last closed. */
+  closedAt: 0,
+};
+
+let etag = "";
+/** @type {Loop | undefined} */
+let loop;
+
+export function pendingRequests() {
+  return [...inbox.requests.values()].filter(({ status }) => status === "pending");
+}
+
+/** @param {string} id */
+function closed(id) {
+  inbox.closedAt = Date.now();
+  forgetDrafts(id);
+  closeNotification(id);
+  const old = [...inbox.requests.values()].filter((it) => it.status !== "pending" && it.id !== id);
+  for (const { id } of old.slice(0, -CLOSED_KEPT)) inbox.requests.delete(id);
+}
+
+/** News comes by several ways and in any order, so it never reopens a request. */
+export function learn(/** @type {InboxRequest} */ request) {
+  const known = inbox.requests.get(request.id);
+  if (known && known.status !== "pending") return;
+  inbox.requests.set(request.id, request);
+  if (known && request.status !== "pending") closed(request.id);
+  changed();
+}
+
+/** Says whether there is such a request. @param {string} id @param {AbortSignal} [signal] */
+export async function fetchRequest(id, signal) {
+  try {
+    learn(await api("GET", `inbox/${id}`, { signal }));
+    return true;
+  } catch (error) {
+    if (!isStatus(error, 404)) throw error;
+    if (inbox.requests.delete(id)) closed(id);
+    return false;
+  }
+}
+
+/** Takes `items` for all that is pending, and asks about each request on which the page disagrees. */
+async function replacePending(/** @type {InboxRequest[]} */ items) {
+  const listed = new Set(items.map(({ id }) => id));
+  items.forEach(learn);
+  for (const { id, status } of [...inbox.requests.values()]) {
+    if (status === "pending" && !listed.has(id)) await fetchRequest(id);
+    // Either the list is the older news, or the server was restored from a backup.
+    if (status !== "pending" && listed.has(id)) inbox.requests.set(id, await api("GET", `inbox/${id}`));
+  }
+}
+
+/** For when a session is left: its stream may have told of a request and not yet of its end. */
+export function recheckInbox() {
+  etag = "";
+  loop?.restart();
+}
+
+/** Polls with an ETag, which is all that an inbox token and any proxy need. @param {() => void} onNews */
+export function followInbox(onNews) {
+  etag = "";
+  /** Whether the last look got through. Only then is the next one held, so that recovery shows at once. */
+  let current = false;
+  return loop = new Loop(async (signal) => {
+    const wait = current && etag && isLive() ? HOLD_SECONDS : 0;
+    current = false;
+    const headers = etag ? { "If-None-Match": etag } : undefined;
+    const reply = await exchange("GET", `inbox?limit=1000&wait=${wait}`, { headers, signal, seconds: wait + 15 });
+    if (reply.json) {
+      const { items, next_cursor } = reply.json;
+      await replacePending(next_cursor ? [...items, ...await listAll("inbox", { signal }, next_cursor)] : items);
+      etag = reply.etag ?? "";
+      inbox.loaded = true;
+      onNews();
+    }
+    current = true;
+    return isLive() && etag ? BETWEEN_POLLS_MS : pollMs();
+  });
+}
+
+/** Nothing is shown as answered until the server has said so. @param {string} id @param {Answer} body */
+export async function sendAnswer(id, body) {
+  try {
+    learn(await api("POST", `inbox/${id}/resolve`, { body }));
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (error.status === 0) throw new Error(`${error.message} If your answer got there, this card will close.`);
+    if (error.problem.code !== "already_closed") throw error;
+    inbox.late.add(id);
+    learn(/** @type {InboxRequest} */ (error.problem.request));
+  }
+}

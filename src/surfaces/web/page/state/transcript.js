@@ -1,0 +1,103 @@
+/** @import { Call, Event, EventData, Message, Turn } from "../../../../contract/mod.ts" */
+
+/** @typedef {Pick<Turn, "id" | "status" | "prompt" | "error"> & Partial<Pick<Turn, "stop_reason">>} TurnState */
+
+/** What is shown of a session: some of its history, moved on by its events. */
+export class Transcript {
+  /** Oldest first. A reply that is still streaming is the last. @type {Message[]} */
+  messages = [];
+  /** @type {Map<string, TurnState>} */
+  turns = new Map();
+  /** What each running call has printed. @type {Map<string, string>} */
+  output = new Map();
+  /** @type {string | null} */
+  streamingId = null;
+  /** The model call that is being tried again. @type {EventData<"provider_retry"> | null} */
+  retry = null;
+  /** The last event that is part of this. */
+  seq = 0;
+
+  /** Events up to `seq` are ignored, so none can count twice. @param {Event} event */
+  apply(event) {
+    if (event.seq <= this.seq) return;
+    this.seq = event.seq;
+    if (event.type !== "turn_queued") this.retry = null;
+    switch (event.type) {
+      case "turn_queued":
+        return this.#setTurn(event, { status: "queued", prompt: event.data.prompt });
+      case "turn_started":
+        this.#message(event, event.data.message_id, "user").text = event.data.prompt;
+        return this.#setTurn(event, { status: "running" });
+      case "text_delta":
+      case "reasoning_delta": {
+        const message = this.#message(event, this.streamingId = event.data.message_id, "assistant");
+        const field = event.type === "text_delta" ? "text" : "reasoning";
+        message[field] = (message[field] ?? "") + event.data.text;
+        return;
+      }
+      case "message_completed":
+        Object.assign(this.#message(event, event.data.message.id, "assistant"), event.data.message);
+        this.streamingId = null;
+        return;
+      case "message_discarded":
+        this.messages = this.messages.filter(({ id }) => id !== event.data.message_id);
+        this.streamingId = null;
+        return;
+      case "tool_started":
+        this.output.delete(event.data.tool_call_id);
+        return this.#setCall(event.data.tool_call_id, { status: "started" });
+      case "tool_output":
+        this.output.set(event.data.tool_call_id, (this.output.get(event.data.tool_call_id) ?? "") + event.data.text);
+        return;
+      case "tool_completed":
+        this.output.delete(event.data.tool_call_id);
+        return this.#setCall(event.data.tool_call_id, { status: event.data.status, result: event.data.result });
+      case "request_closed": {
+        const { tool_call_id, answer } = event.data.request;
+        if (answer?.decision !== "allow") return;
+        const edit = answer.arguments && { edited_arguments: answer.arguments };
+        return this.#setCall(tool_call_id, { status: "allowed", ...edit });
+      }
+      case "provider_retry":
+        this.retry = event.data;
+        return;
+      case "turn_completed":
+        return this.#setTurn(event, { status: "completed" });
+      case "turn_failed":
+        return this.#setTurn(event, { status: "failed", error: event.data.error });
+      case "turn_cancelled":
+        return this.#setTurn(event, { status: "cancelled" });
+    }
+  }
+
+  /** The turn under way, then those that are queued behind it. */
+  unfinishedTurns() {
+    const turns = [...this.turns.values()];
+    const active = turns.filter(({ status }) => status === "running" || status === "waiting");
+    return [...active, ...turns.filter(({ status }) => status === "queued")];
+  }
+
+  /** @param {Event} event @param {string} id @param {Message["role"]} role */
+  #message({ turn_id, at }, id, role) {
+    const known = this.messages.findLast((message) => message.id === id);
+    if (known) return known;
+    /** @type {Message} */
+    const message = {
+      ...{ id, role, turn_id, created_at: at, text: "" },
+      ...{ reasoning: null, images: [], tool_calls: [], model: null, usage: null },
+    };
+    this.messages.push(message);
+    return message;
+  }
+
+  /** @param {Event} event @param {Partial<TurnState>} patch */
+  #setTurn({ turn_id: id }, patch) {
+    this.turns.set(id, { id, status: "queued", prompt: "", error: null, ...this.turns.get(id), ...patch });
+  }
+
+  /** Only the latest reply has calls that can still change. @param {string} id @param {Partial<Call>} patch */
+  #setCall(id, patch) {
+    const reply = this.messages.findLast(({ tool_calls }) => tool_calls.length > 0);
+    Object.assign(reply?.tool_calls.find((call) => call.id === id) ?? {}, patch);
+  }
+}

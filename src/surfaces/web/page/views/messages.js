@@ -1,0 +1,111 @@
+/** @import { InboxRequest, Message } from "../../../../contract/mod.ts" */
+/** @import { History } from "../state/history.js" */
+/** @import { TurnState } from "../state/transcript.js" */
+import { h } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Card } from "../cards/card.js";
+import { inbox } from "../state/inbox.js";
+import { tags } from "../tags.js";
+import { duration } from "../text/format.js";
+import { markdown } from "../text/markdown.js";
+import { visibleProse } from "../text/visible.js";
+import { CallView } from "./call.js";
+import { emptyState, errorNote, useAction } from "./controls.js";
+
+const { button, details, div, img, p, section, span, summary } = tags;
+
+/** Within this distance of the end, the reader is taken to be following along. */
+const NEAR_END_PX = 60;
+
+/** Keeps the end in view as the content grows, unless the reader has scrolled away from it. */
+function useFollowing() {
+  const ref = useRef(/** @type {HTMLElement | null} */ (null));
+  const state = useRef({ following: true, top: 0 }).current;
+  const follow = () => state.following && ref.current?.scrollTo(0, ref.current.scrollHeight);
+  useLayoutEffect(() => void follow());
+  useLayoutEffect(() => {
+    const scroller = /** @type {HTMLElement} */ (ref.current);
+    scroller.onscroll = () => {
+      const { scrollHeight, scrollTop, clientHeight } = scroller;
+      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) state.following = true;
+      else if (scrollTop < state.top) state.following = false;
+      state.top = scrollTop;
+    };
+    // What is unfolded should stay where it is, and an image has no height until it has loaded.
+    scroller.onclick = ({ target }) => {
+      if (target instanceof Element && target.closest("summary")) state.following = false;
+    };
+    scroller.addEventListener("load", follow, true);
+    const resizes = new ResizeObserver(follow);
+    resizes.observe(scroller);
+    return () => resizes.disconnect();
+  }, []);
+  return { ref, state };
+}
+
+/** @param {Message} message */
+function prompt({ id, text, images }) {
+  return div(
+    { key: id, class: "prompt" },
+    span("unseen", "You: "),
+    images.map(({ url }, at) => img({ src: `.${url}`, alt: `Attached image ${at + 1}` })),
+    text && p({ class: "plain", dir: "auto" }, visibleProse(text)),
+  );
+}
+
+/** @param {TurnState | undefined} turn */
+function ending(turn) {
+  if (turn?.status === "failed") return p("error", visibleProse(`The turn failed. ${turn.error?.message ?? ""}`));
+  if (turn?.status === "cancelled") return p("note", "The turn was cancelled.");
+  if (turn?.stop_reason === "length") return p("note", "The reply was cut off at the model's length limit.");
+  return turn?.stop_reason === "refusal" && p("note", "The model declined to go on.");
+}
+
+/** @param {{ sessionId: string, history: History, running: boolean }} props */
+export function Messages({ sessionId, history, running }) {
+  const { messages, turns, output, retry, streamingId } = history.transcript;
+  const { ref, state } = useFollowing();
+  const earlier = useAction();
+
+  // Earlier messages go in above, and what was being read stays where it was.
+  const fromEnd = ref.current ? ref.current.scrollHeight - ref.current.scrollTop : 0;
+  useLayoutEffect(() => {
+    if (!state.following) ref.current?.scrollTo(0, ref.current.scrollHeight - fromEnd);
+  }, [messages[0]?.id]);
+
+  /** By call. A call that was asked about twice has its latest. @type {Map<string, InboxRequest>} */
+  const requests = new Map();
+  for (const it of inbox.requests.values()) if (it.session_id === sessionId) requests.set(it.tool_call_id, it);
+
+  const reply = (/** @type {Message} */ { id, reasoning, text, tool_calls }) =>
+    div(
+      { key: id, class: "reply", "aria-busy": id === streamingId },
+      reasoning && details("reasoning", summary(null, "Reasoning"), markdown(reasoning)),
+      text && markdown(text),
+      tool_calls.map((call) => {
+        const request = requests.get(call.id);
+        return request?.status === "pending" && call.result === null
+          ? h(Card, { key: request.id, request, inInbox: false })
+          : h(CallView, { key: call.id, call, request, output: output.get(call.id) });
+      }),
+    );
+
+  const retrying = retry &&
+    `${retry.error} Trying again after ${duration(retry.delay_seconds)} (${retry.attempt} of ${retry.of}).`;
+  return section(
+    { ref, class: "scroller", tabIndex: 0, "aria-label": "Conversation" },
+    div(
+      "column",
+      history.hasEarlier &&
+        button({ class: "quiet", onClick: () => earlier.run(() => history.loadEarlier()) }, "Show earlier messages"),
+      errorNote(earlier.error),
+      messages.length === 0 && !running &&
+        emptyState(null, "No messages yet", p(null, "Say what the agent should do.")),
+      messages.flatMap((message, at) => [
+        message.role === "user" ? prompt(message) : reply(message),
+        messages[at + 1]?.turn_id !== message.turn_id && ending(turns.get(message.turn_id)),
+      ]).filter(Boolean),
+      running && p("note working", span("dot running"), retrying ? visibleProse(retrying) : "Working…"),
+    ),
+  );
+}

@@ -1,0 +1,66 @@
+/** @import { Session } from "../../../../contract/mod.ts" */
+/** @import { ComponentChildren } from "preact" */
+import { useState } from "preact/hooks";
+import { account } from "../state/account.js";
+import { pendingRequests } from "../state/inbox.js";
+import { sessions, showMoreSessions } from "../state/sessions.js";
+import { tags } from "../tags.js";
+import { ago, sessionName } from "../text/format.js";
+import { visibleProse } from "../text/visible.js";
+import { icon } from "./controls.js";
+
+const { a, button, div, h2, img, li, nav, p, small, span, ul } = tags;
+
+export const STATUS = { idle: "Idle", running: "Running", waiting: "Waiting for you" };
+
+/** @param {number} count */
+function badge(count) {
+  return count > 0 && span("badge", count, span("unseen", " open"));
+}
+
+/** The sidebar; on a phone, a bar with a menu. @param {{ href: string }} props `href` is that of the current view. */
+export function Navigation({ href: current }) {
+  const [open, setOpen] = useState(false);
+  const pending = pendingRequests();
+  const admin = account.scope === "admin";
+
+  /** @param {string} href @param {ComponentChildren[]} children */
+  const link = (href, ...children) =>
+    a({ href, class: "place", "aria-current": href === current && "page", onClick: () => setOpen(false) }, ...children);
+
+  const entry = (/** @type {Session} */ session) =>
+    li(
+      { key: session.id },
+      link(
+        `#/sessions/${session.id}`,
+        span(`dot ${session.status}`),
+        span(
+          "lines",
+          span(null, visibleProse(sessionName(session))),
+          small(null, `${STATUS[session.status]} · ${ago(session.updated_at)}`),
+        ),
+        badge(pending.filter(({ session_id }) => session_id === session.id).length),
+      ),
+    );
+
+  return nav(
+    { class: open ? "open" : "", "aria-label": "Main" },
+    div("brand", img({ src: "web/icons/app.svg", alt: "", width: 26, height: 26 }), "Holdpoint"),
+    link("#/inbox", icon("inbox"), span("lines", "Inbox"), badge(pending.length)),
+    button(
+      { class: "quiet menu", "aria-label": "Menu", "aria-expanded": open, onClick: () => setOpen(!open) },
+      icon(open ? "close" : "menu"),
+    ),
+    div(
+      "drawer",
+      admin && link("#/new", icon("plus"), "New session"),
+      link("#/devices", icon("phone"), "Devices"),
+      admin && h2(null, "Sessions"),
+      admin && div(
+        "sessions",
+        sessions.items?.length === 0 ? p("hint", "None yet.") : ul(null, sessions.items?.map(entry)),
+        sessions.more && button({ class: "quiet", onClick: showMoreSessions }, "Show older sessions"),
+      ),
+    ),
+  );
+}

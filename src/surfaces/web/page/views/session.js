@@ -1,0 +1,68 @@
+/** @import { Session } from "../../../../contract/mod.ts" */
+/** @import { Transcript } from "../state/transcript.js" */
+import { h } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { Conversation } from "../state/conversation.js";
+import { pendingRequests } from "../state/inbox.js";
+import { tags } from "../tags.js";
+import { MODES, sessionName } from "../text/format.js";
+import { visibleProse } from "../text/visible.js";
+import { Composer } from "./composer.js";
+import { emptyState, icon } from "./controls.js";
+import { Grants } from "./grants.js";
+import { Messages } from "./messages.js";
+import { STATUS } from "./navigation.js";
+import { Settings } from "./settings.js";
+
+const { a, button, div, h1, header, p, span } = tags;
+
+/** Worked out from what is on the page, so that the two agree. @param {string} id @param {Transcript} transcript */
+function statusOf(id, transcript) {
+  if (transcript.unfinishedTurns().length === 0) return "idle";
+  const next = transcript.messages.at(-1)?.tool_calls.find(({ result }) => result === null);
+  return pendingRequests().some((it) => it.session_id === id && it.tool_call_id === next?.id) ? "waiting" : "running";
+}
+
+/** @param {Session} session @param {Session["status"]} status */
+function facts({ workspace, model, approval_mode, sandbox }, status) {
+  return p(
+    "facts",
+    span("status", span(`dot ${status}`), STATUS[status]),
+    span({ class: "wide", title: workspace }, visibleProse(workspace)),
+    span("wide", model ?? "No model"),
+    span(approval_mode === "bypass-approvals" ? "caution" : "wide", MODES[approval_mode]?.[0] ?? approval_mode),
+    !sandbox.active && span({ class: "caution", title: sandbox.reason ?? "" }, "No sandbox"),
+  );
+}
+
+/** @param {{ id: string }} props */
+export function SessionView({ id }) {
+  const conversation = useMemo(() => new Conversation(id), []);
+  useEffect(() => () => conversation.close(), []);
+  const [dialog, setDialog] = useState("");
+  const onClose = () => setDialog("");
+
+  const { session, history, gone } = conversation;
+  if (gone) {
+    const back = a({ class: "button", href: "#/inbox" }, "Go to the inbox");
+    return [
+      header("bar", h1(null, "Session")),
+      emptyState(icon("dash"), "There is no such session", p(null, "It may have been deleted."), back),
+    ];
+  }
+  if (!session || !history) return header("bar", h1("hint", "Loading…"));
+
+  const status = statusOf(id, history.transcript);
+  return [
+    header(
+      "bar",
+      div("lines", h1(null, visibleProse(sessionName(session))), facts(session, status)),
+      button({ class: "quiet", onClick: () => setDialog("grants") }, "Grants"),
+      button({ class: "quiet", onClick: () => setDialog("settings") }, "Settings"),
+    ),
+    h(Messages, { key: "messages", sessionId: id, history, running: status === "running" }),
+    h(Composer, { key: "composer", sessionId: id, turns: history.transcript.unfinishedTurns() }),
+    dialog === "grants" && h(Grants, { path: conversation.path, onClose }),
+    dialog === "settings" && h(Settings, { conversation, session, onClose }),
+  ];
+}

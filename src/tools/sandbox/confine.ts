@@ -1,0 +1,108 @@
+import { delimiter, isAbsolute, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { grantedSites } from "../../policy/grants.ts";
+import type { Launch } from "../shell/wrapper.ts";
+import { isInside } from "../../support/files.ts";
+import { realPathOrSame } from "../real-places.ts";
+import type { Scope } from "../tool.ts";
+import { realEntry } from "./look.ts";
+import { mountFlags, planMounts } from "./mounts.ts";
+import { noteAbsent } from "./planted.ts";
+import { type Bubblewrap, ISOLATION, RESET_TERM } from "./probe.ts";
+import { absentRedirects } from "./repositories.ts";
+import { SOCKET } from "./socket.ts";
+import { viewOf } from "./view.ts";
+
+/** Our own files inside the sandbox. They are under /dev, which no grant can cover over. */
+const OURS = "/dev/.holdpoint";
+const PROXY_PORT = 14747;
+const RELAY = fileURLToPath(new URL("./relay.js", import.meta.url));
+/** Variables that may name the workspace, if only by an empty entry. They hold inside, and not for the wrapper. */
+const FINDS_CODE = /^(PATH|LD_\w+|GCONV_PATH)$/;
+
+/**
+ * The last step outside. A descriptor that the server was started with would be a way out, so each is closed.
+ * Bubblewrap's end is the command's, so where it can, it sits out the TERM that gives the command time to tidy up.
+ */
+function doorstep({ bash, resetsSignals }: Bubblewrap): string[] {
+  const close = 'for fd in /proc/self/fd/*; do fd=${fd##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done';
+  return [bash, "-p", "-c", `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "$@"`, "holdpoint-sandbox"];
+}
+
+/** Starts the relay, waits until it listens, and becomes the command. */
+function starter(localPorts: string[]): string {
+  const deno = `DENO_DIR=/dev/null/none DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 ${OURS}/deno`;
+  const args = [`${OURS}/net/${SOCKET}`, PROXY_PORT, ...localPorts].join(" ");
+  const relay = `${deno} run -A --no-config --no-code-cache ${OURS}/relay.js ${args}`;
+  return `{ cd /; ${relay} 2>/dev/null & } | read -r _; exec "$@"`;
+}
+
+/** Sends programs to the proxy, and their caches to a folder that they can write. */
+function settingsInside(scratch: string): Record<string, string> {
+  const proxy = `http://127.0.0.1:${PROXY_PORT}`;
+  const network = { http_proxy: proxy, https_proxy: proxy, all_proxy: proxy, no_proxy: "localhost,127.0.0.1,::1" };
+  const cache = join(scratch, ".cache");
+  return {
+    ...network,
+    ...Object.fromEntries(Object.entries(network).map(([name, value]) => [name.toUpperCase(), value])),
+    NODE_USE_ENV_PROXY: "1",
+    npm_config_proxy: proxy,
+    npm_config_https_proxy: proxy,
+    npm_config_update_notifier: "false",
+    // Otherwise npm takes over a minute to report a site that is blocked.
+    npm_config_fetch_retry_mintimeout: "1000",
+    npm_config_fetch_retry_maxtimeout: "5000",
+    TMPDIR: "/tmp",
+    XDG_CACHE_HOME: cache,
+    npm_config_cache: join(cache, "npm"),
+    DENO_DIR: join(cache, "deno"),
+    CARGO_HOME: join(cache, "cargo"),
+    GOMODCACHE: join(cache, "go-modules"),
+    GRADLE_USER_HOME: join(cache, "gradle"),
+    CCACHE_DIR: join(cache, "ccache"),
+  };
+}
+
+/** The same launch, inside bubblewrap. `runFolder` is the run's own, and has the proxy's socket in `net`. */
+export function confine(launch: Launch, bubblewrap: Bubblewrap, scope: Scope, runFolder: string): Launch {
+  if (!realEntry(launch.cwd)?.isDirectory) throw new Error(`The workspace ${launch.cwd} is gone, or is now a link.`);
+  const emptyFile = join(runFolder, "empty");
+  Deno.writeTextFileSync(emptyFile, "");
+  const view = viewOf(scope, runFolder, bubblewrap.bwrap);
+  const plan = planMounts(view);
+  noteAbsent(runFolder, absentRedirects(view));
+  const variables = Object.entries(launch.env);
+  const inside = {
+    ...settingsInside(scope.host.folders(scope.session.id).scratch),
+    ...Object.fromEntries(variables.filter(([name]) => FINDS_CODE.test(name))),
+  };
+  const localPorts = grantedSites(scope.grants).flatMap((site) => /^localhost:(\d+)$/.exec(site)?.[1] ?? []);
+  const ours = { deno: Deno.execPath(), "relay.js": RELAY, net: join(runFolder, "net") };
+
+  // The wrapper runs outside, so it must not find a `sleep` or a `cat` that a command has written.
+  const outsidePath = (launch.env.PATH ?? "").split(delimiter).filter((folder) =>
+    isAbsolute(folder) &&
+    !plan.some(({ path, view }) =>
+      view === "writable" && [folder, realPathOrSame(folder)].some((it) => isInside(it, path))
+    )
+  );
+  return {
+    ...launch,
+    env: {
+      ...Object.fromEntries(variables.filter(([name]) => !FINDS_CODE.test(name))),
+      PATH: [...outsidePath, "/usr/bin", "/bin"].join(delimiter),
+    },
+    argv: [
+      ...doorstep(bubblewrap),
+      bubblewrap.bwrap,
+      ...ISOLATION,
+      ...mountFlags(plan, emptyFile),
+      ...Object.entries(ours).flatMap(([name, source]) => ["--ro-bind", source, `${OURS}/${name}`]),
+      ...Object.entries(inside).flatMap(([name, value]) => ["--setenv", name, value]),
+      ...["--chdir", launch.cwd, "--"],
+      ...bubblewrap.resetsSignals ? RESET_TERM : [],
+      ...["/bin/sh", "-c", starter(localPorts), "sh"],
+      ...launch.argv,
+    ],
+  };
+}

@@ -1,0 +1,78 @@
+import { invalid, LIMITS, siteOf } from "../../contract/mod.ts";
+import { checkName } from "../../support/net/addresses.ts";
+import { get, type Page } from "../../support/net/get.ts";
+import { decide } from "../../policy/decide.ts";
+import type { Intent } from "../../policy/intent.ts";
+import { restricting } from "../../policy/rules.ts";
+import type { Outcome } from "../../engine/state/calls.ts";
+import { headAndTail, oneLine } from "../../support/text.ts";
+import { pageText } from "./page-text.ts";
+import { type Host, type RunContext, situationOf } from "../tool.ts";
+
+type Fetch = Intent & { effect: "fetch" };
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+export function fetchIntent(given: string, { config }: Host): Fetch {
+  const url = URL.parse(given);
+  if (!url || !/^https?:$/.test(url.protocol)) throw invalid("arguments.url", "must begin with https:// or http://");
+  if (url.username || url.password) throw invalid("arguments.url", "must not hold a user name or password");
+  const site = siteOf(url);
+  checkName(site, config.private_sites);
+  return { effect: "fetch", url: url.href, site };
+}
+
+/** To a person, http://example.com and https://www.example.com are one site. */
+function sameToAPerson(a: Fetch, b: Fetch): boolean {
+  const bare = ({ site }: Fetch): string => site.replace(/^www\.|:(80|443)$/g, "");
+  return bare(a) === bare(b);
+}
+
+/** Consent was for the site that was shown. A redirect elsewhere is followed only if it would run unasked. */
+function nextHop(first: Fetch, from: string, location: string, context: RunContext): Fetch {
+  const target = URL.parse(location, from)?.href ?? location;
+  const stopped = (why: string): Error => new Error(`${from} redirects to ${oneLine(target, 2000)}. ${why}`);
+  let hop: Fetch;
+  try {
+    hop = fetchIntent(target, context.host);
+  } catch (error) {
+    throw stopped(`It was not followed: ${(error as Error).message.replace("arguments.url:", "a URL")}`);
+  }
+  const situation = situationOf(context);
+  const verdict = decide("web_fetch", hop, situation);
+  if (verdict.kind === "refuse") throw stopped(`It was not followed: ${verdict.reason}.`);
+  const askRule = (it: Fetch): unknown => restricting(situation.rules.ask, "web_fetch", it, situation.workspace);
+  const consented = sameToAPerson(first, hop) && (!askRule(hop) || askRule(hop) === askRule(first));
+  if (verdict.kind === "ask" && !consented) throw stopped("That needs its own approval: call web_fetch with it.");
+  return hop;
+}
+
+async function outcomeOf(page: Page, url: string, redirected: boolean, { held }: Host): Promise<Outcome> {
+  const ok = page.status >= 200 && page.status < 300;
+  const result = [
+    redirected && `[Redirected to ${url}]`,
+    !ok && `The server answered ${page.status}.`,
+    headAndTail(held.redact(await pageText(page, url)), LIMITS.resultChars) || "[The page has no text.]",
+    page.cut && `[The page was cut at the limit of ${LIMITS.fetchBytes} bytes.]`,
+  ];
+  return { status: ok ? "succeeded" : "failed", result: result.filter(Boolean).join("\n") };
+}
+
+export async function fetchPage(
+  first: Fetch,
+  context: RunContext,
+  seconds: number = LIMITS.fetchSeconds,
+): Promise<Outcome> {
+  const { host } = context;
+  const late = AbortSignal.timeout(seconds * 1000);
+  const signal = AbortSignal.any([context.signal, late]);
+  for (let hop = first, hops = 0; hops <= LIMITS.redirects; hops++) {
+    const page = await get(new URL(hop.url), host.config.private_sites, signal).catch((error) => {
+      throw late.aborted ? new Error(`${first.url} timed out after ${seconds} s.`) : error;
+    });
+    const { location } = page.headers;
+    if (!location || !REDIRECTS.includes(page.status)) return await outcomeOf(page, hop.url, hops > 0, host);
+    hop = nextHop(first, hop.url, location, context);
+  }
+  throw new Error(`${first.url} redirects more than ${LIMITS.redirects} times.`);
+}

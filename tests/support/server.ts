@@ -73,6 +73,11 @@ export class TestServer {
     return { HOLDPOINT_HOME: this.home, HOLDPOINT_TOKEN: TOKEN, HOLDPOINT_RETRY_DELAYS: "", ...this.options.env };
   }
 
+  /** Whether it has been started and not stopped since. */
+  get running() {
+    return this.#running;
+  }
+
   async start(): Promise<this> {
     const port = this.url ? new URL(this.url).port : "0";
     const serve = ["serve", "--port", port, "--workspace", this.workspace, ...this.options.args ?? []];

@@ -1,0 +1,42 @@
+/** Changes the stored rows of a stopped server, to stage a crash at an instant too brief to aim a kill at. */
+import { join } from "node:path";
+import { settle } from "../../src/engine/state/turns.ts";
+import { acceptRequest } from "../../src/inbox/close.ts";
+import type { Change } from "../../src/store/change.ts";
+import { updateCall } from "../../src/store/messages.ts";
+import { pendingRequests } from "../../src/store/requests.ts";
+import { newId } from "../../src/support/ids.ts";
+import { draftOf } from "../../src/tools/files/file-content.ts";
+import { ALLOW } from "./script.ts";
+import type { TestSession } from "./server.ts";
+import { openStore } from "./store.ts";
+
+async function changeStored(session: TestSession, work: (change: Change) => Promise<void>) {
+  await using store = await openStore(`file:${join(session.server.home, "holdpoint.db")}`);
+  await store.change(session.id, work);
+}
+
+/** Marks the session's waiting write to `path` as allowed and started. Gives the path of that run's draft file. */
+export async function stageStartedWrite(session: TestSession, path: string) {
+  const run = { id: newId("run"), boot: "any", started_at: Date.now() };
+  await changeStored(session, async (change) => {
+    const [request] = await pendingRequests(change.db, change.session);
+    const admin = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
+    await acceptRequest(change, request, admin, ALLOW, { allow: {} });
+    const [call] = await change.calls();
+    await updateCall(change.db, call, { status: "started", run });
+    await settle(change);
+  });
+  return draftOf(path, run.id);
+}
+
+/** Marks the session's running command as started before the machine last booted. Gives its spool folder. */
+export async function stageEarlierBoot(session: TestSession) {
+  let runId = "";
+  await changeStored(session, async (change) => {
+    const [call] = await change.calls();
+    runId = call.run.id;
+    await updateCall(change.db, call, { run: { ...call.run, boot: "another" } });
+  });
+  return join(session.server.home, "work", session.id, "spool", runId);
+}

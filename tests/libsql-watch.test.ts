@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { sql } from "kysely";
-import { watchCompany } from "../src/engine/scheduler/peer-watcher.ts";
+import { watchPeers } from "../src/engine/scheduler/peer-watcher.ts";
 import { lockPresence } from "../src/engine/scheduler/presence.ts";
 import { LibsqlDatabase } from "../src/store/drivers/libsql.ts";
 import { sleep } from "../src/support/clock.ts";
@@ -45,11 +45,11 @@ Deno.test({ name: "a process polls only while it has company", ignore: Deno.buil
   using presence = lockPresence(owners);
   // Each reading is a minute later, so that nothing is taken on trust.
   let minutes = 0;
-  using company = watchCompany(owners, presence, { ...clock, now: () => ++minutes * 60_000 });
+  using peers = watchPeers(owners, presence, { ...clock, now: () => ++minutes * 60_000 });
   try {
     await theirs.write((db) => sql`CREATE TABLE marks (at)`.execute(db));
     let looks = 0;
-    ours.watch(() => looks++, company);
+    ours.watch(() => looks++, peers);
     await settled();
     assert.deepEqual([looks, polls.length], [1, 0], "alone, it sets no timer");
 

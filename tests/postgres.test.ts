@@ -13,7 +13,7 @@ import { until } from "./support/wait.ts";
 
 const titleOf = async (store, id) => (await store.read((db) => findSession(db, id))).title;
 const retitle = (db, id, title) =>
-  db.updateTable("sessions").set({ title: `"${title}"` }).where("id", "=", id).execute();
+  db.updateTable("sessions").set({ title: String(title) }).where("id", "=", id).execute();
 
 testOnPostgres("what can go wrong only on PostgreSQL", async (t) => {
   await using postgres = await startPostgres({ deadlock_timeout: "50ms", synchronous_commit: "off" });

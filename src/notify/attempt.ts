@@ -1,5 +1,6 @@
 import { LIMITS } from "../contract/mod.ts";
-import { claimDelivery, deleteDelivery, type DeliveryRow, postponeDelivery } from "../store/outbox.ts";
+import { claimDelivery, deleteDelivery, postponeDelivery } from "../store/outbox.ts";
+import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { type Log, messageOf } from "../support/log.ts";
 import type { Attempt, Target } from "./target.ts";

@@ -1,7 +1,8 @@
 import type { Settings } from "../config/settings.ts";
 import { LIMITS } from "../contract/mod.ts";
-import { deleteDeliveriesUpTo, type DeliveryRow, nextDeliveries, oldestDelivery } from "../store/outbox.ts";
+import { deleteDeliveriesUpTo, nextDeliveries, oldestDelivery } from "../store/outbox.ts";
 import { liveSubscriptions } from "../store/push.ts";
+import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { coalesce } from "../support/bell.ts";
 import { atMost, sleep, systemClock } from "../support/clock.ts";

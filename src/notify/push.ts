@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { type EventOf, type InboxRequest, LIMITS, type PushMessage, type RequestKind } from "../contract/mod.ts";
-import { deleteSubscriptions, type SubscriptionRow } from "../store/push.ts";
+import { deleteSubscriptions } from "../store/push.ts";
+import type { SubscriptionRow } from "../store/rows.ts";
 import { getRequest } from "../store/requests.ts";
 import type { Store } from "../store/store.ts";
 import { oneLine } from "../support/text.ts";

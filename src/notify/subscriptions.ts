@@ -7,10 +7,9 @@ import {
   findVapidKeys,
   offerVapidKeys,
   saveSubscription,
-  type SubscriptionRow,
   subscriptionsOf,
-  type VapidKeys,
 } from "../store/push.ts";
+import type { SubscriptionRow, VapidKeys } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { timestamp } from "../support/clock.ts";
 import { sha256 } from "../support/ids.ts";

@@ -1,4 +1,4 @@
-import type { DeliveryRow } from "../store/outbox.ts";
+import type { DeliveryRow } from "../store/rows.ts";
 import { abortableFetch } from "../support/net/fetch.ts";
 
 /** `dropped` will never get through, so it is not tried again. */

@@ -3,7 +3,7 @@ import { Access } from "../http/access.ts";
 import { SettingsError } from "../config/file.ts";
 import type { Settings } from "../config/settings.ts";
 import { Problem, type Script } from "../contract/mod.ts";
-import { watchCompany } from "../engine/scheduler/peer-watcher.ts";
+import { watchPeers } from "../engine/scheduler/peer-watcher.ts";
 import { Scheduler } from "../engine/scheduler/scheduler.ts";
 import { Hub } from "../store/subscriptions/hub.ts";
 import { Streams } from "../http/streams/streams.ts";
@@ -73,8 +73,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   await using parts = new AsyncDisposableStack();
   const database = parts.adopt(await openDatabase(databaseUrl), (it) => it.close());
   const presence = parts.use(openPresence(host, databasePath));
-  const company = databasePath ? parts.use(watchCompany(ownersFolder(databasePath), presence)) : undefined;
-  const store = new Store(database, newId, company);
+  const peers = databasePath ? parts.use(watchPeers(ownersFolder(databasePath), presence)) : undefined;
+  const store = new Store(database, newId, peers);
   const toolbox = parts.adopt(await openToolbox(host, store, log), (it) => it.close());
   // No later process will send what one with a record folder leaves in its outbox, so it waits longer.
   const graceMs = options.recordFolder ? 3000 : 400;

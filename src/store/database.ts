@@ -1,9 +1,9 @@
 import type { Db } from "./schema.ts";
 
-/** The other processes that use a database file. */
-export interface Company {
-  /** Resolves once there may be one: at once, unless it is certain that there is none. */
-  arrival(): Promise<void>;
+/** Watches for other processes that use the same database file. */
+export interface PeerWatcher {
+  /** Resolves at once if there may be a peer. If there is certainly none, it resolves when one may have started. */
+  waitForPeer(): Promise<void>;
 }
 
 /** What the store asks of a database. Nothing above the store knows which one it has. */
@@ -23,8 +23,8 @@ export interface Database {
   write<T>(work: (db: Db, now: number) => Promise<T>): Promise<T>;
   /** Inside a write: keeps other processes from migrating until it ends. */
   lockSchema(db: Db): Promise<void>;
-  /** Calls `look` soon after another process commits, and now and then for no reason. */
-  watch(look: () => void, company?: Company): void;
+  /** Calls `onChange` soon after another process commits. It may also be called when nothing has changed. */
+  watch(onChange: () => void, peers?: PeerWatcher): void;
   /** Writes a consistent copy to a file that does not exist yet. */
   backup(path: string): Promise<void>;
   close(): Promise<void>;

@@ -21,7 +21,7 @@ export function dueMigrations(database: Database): Promise<string[]> {
   });
 }
 
-/** Brings the schema up to date in one locked transaction. Kysely's own Migrator is neither on SQLite. */
+/** Brings the schema up to date in one locked transaction, which Kysely's own Migrator does not do on SQLite. */
 export async function migrate(database: Database): Promise<void> {
   const due = await dueMigrations(database);
   if (due.length === 0) return;

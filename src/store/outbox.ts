@@ -1,19 +1,6 @@
 import { insertRows } from "./compiled.ts";
+import type { DeliveryRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
-
-/** One event that is yet to reach one target. The row goes once it has, or once it is given up. */
-export interface DeliveryRow {
-  id: string;
-  /** The id of a webhook or of a push subscription. */
-  target: string;
-  session_id: string;
-  seq: number;
-  /** Counted when an attempt is claimed, so it also tells one claim from the next. */
-  attempts: number;
-  /** When to try next. During an attempt, the end of its lease. */
-  due_at: number;
-  created_at: number;
-}
 
 export function insertDeliveries(db: Db, rows: DeliveryRow[]): Promise<void> {
   return insertRows(db, "outbox", rows);

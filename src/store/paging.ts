@@ -9,8 +9,11 @@ export function bytesOf(...columns: string[]): RawBuilder<number> {
 /** How many of the rows fit a page, and one at least. */
 function fitting(rows: { bytes: number }[]): number {
   let sum = 0;
-  const over = rows.findIndex(({ bytes }) => (sum += Number(bytes)) > LIMITS.pageBytes);
-  return over < 0 ? rows.length : Math.max(over, 1);
+  for (const [at, { bytes }] of rows.entries()) {
+    sum += Number(bytes);
+    if (sum > LIMITS.pageBytes) return Math.max(at, 1);
+  }
+  return rows.length;
 }
 
 /**
@@ -21,10 +24,10 @@ export async function paged<DB, T extends keyof DB, Row>(
   query: SelectQueryBuilder<DB, T, Row>,
   column: `${string}.${"id" | "position"}`,
   { limit, cursor, order }: PageQuery,
-  usualOrder: "asc" | "desc" = "asc",
+  defaultOrder: "asc" | "desc" = "asc",
   bytes?: RawBuilder<number>,
 ): Promise<Page<Row>> {
-  const direction = order ?? usualOrder;
+  const direction = order ?? defaultOrder;
   const key = column.split(".")[1]!;
   if (cursor) {
     const fits = key === "id" ? /^[a-z]+_[0-9a-f]+$/ : /^\d{1,15}$/;

@@ -8,6 +8,7 @@ import type {
   Detail,
   EventType,
   McpServers,
+  NewPushSubscription,
   RequestKind,
   RequestStatus,
   Script,
@@ -214,4 +215,32 @@ export interface TokenRow {
   scope: TokenScope;
   name: string;
   created_at: number;
+}
+
+/** One event that is yet to reach one target. The row goes once it has, or once it is given up. */
+export interface DeliveryRow {
+  id: string;
+  /** The id of a webhook or of a push subscription. */
+  target: string;
+  session_id: string;
+  seq: number;
+  /** Counted when an attempt is claimed, so it also tells one claim from the next. */
+  attempts: number;
+  /** When to try next. During an attempt, the end of its lease. */
+  due_at: number;
+  created_at: number;
+}
+
+export interface SubscriptionRow {
+  /** Made from the endpoint, so a browser that subscribes again keeps its one row. */
+  id: string;
+  token_hash: string;
+  created_at: number;
+  /** `origin` is that of the page that subscribed. */
+  subscription: NewPushSubscription & { origin: string | null };
+}
+
+export interface VapidKeys {
+  public_key: string;
+  private_key: string;
 }

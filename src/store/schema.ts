@@ -1,97 +1,77 @@
-import type { ColumnType, Kysely } from "kysely";
+import type { Kysely } from "kysely";
 import type { Preamble } from "../contract/mod.ts";
-import type { DeliveryRow } from "./outbox.ts";
-import type { SubscriptionRow, VapidKeys } from "./push.ts";
 import type * as Rows from "./rows.ts";
 
-/**
- * Columns that hold JSON, in whichever table. All text from outside is among them: libSQL cuts text at a NUL and
- * PostgreSQL refuses one, while JSON escapes it.
- */
-const JSON_COLUMNS = [
-  "answer",
-  "arguments",
-  "binding",
-  "compaction",
-  "covers",
-  "decisions",
-  "description",
-  "detail",
-  "edited_arguments",
-  "error",
-  "image_types",
-  "instructions",
-  "mcp_servers",
-  "model",
-  "name",
-  "offer",
-  "parts",
-  "preamble",
-  "prompt",
-  "reason",
-  "reply",
-  "resolved_by",
-  "result",
-  "run",
-  "script",
-  "subscription",
-  "summary",
-  "title",
-  "tool",
-  "unattended",
-  "usage",
-  "workspace",
-] as const;
-type JsonColumn = (typeof JSON_COLUMNS)[number];
-const jsonColumns: ReadonlySet<string> = new Set(JSON_COLUMNS);
+/** The columns whose values no database can hold as they are. */
+type Structured<Row> = { [Column in keyof Row]-?: Row[Column] extends string | number | null ? never : Column }[
+  keyof Row
+];
 
-export type Table<Row> = {
-  [K in keyof Row]: K extends JsonColumn ? ColumnType<Row[K], string | null, string | null> : Row[K];
-};
-type Encoded<Row> = { [K in keyof Row]: K extends JsonColumn ? string | null : Row[K] };
+/** A structured column must be named, and any other column may be. */
+type JsonColumns<Row> = Record<Structured<Row>, "json"> & Partial<Record<keyof Row, "json">>;
 
-export interface Tables {
-  sessions: Table<Rows.SessionRow>;
-  setups: Table<Rows.SetupRow>;
-  preambles: Table<{ id: string; preamble: Preamble }>;
-  turns: Table<Rows.TurnRow>;
-  images: Rows.ImageRow;
-  messages: Table<Rows.MessageRow>;
-  calls: Table<Rows.CallRow>;
-  requests: Table<Rows.RequestRow>;
-  grants: Table<Rows.GrantRow>;
-  events: Rows.EventRow;
-  /** One row. `revisions` counts changes to requests that have no event: a new title, a deleted session. */
-  inbox_head: { id: number; seq: number; revisions: number };
-  tokens: Table<Rows.TokenRow>;
-  logins: { hash: string; token_hash: string; expires_at: number };
-  idempotency_keys: { hash: string; body_hash: string; resource_id: string; created_at: number };
-  outbox: DeliveryRow;
-  push_subscriptions: Table<SubscriptionRow>;
-  /** One row. */
-  vapid_keys: VapidKeys & { id: number };
-  migrations: { id: string; applied_at: number };
+interface Table<Row> {
+  jsonColumns: ReadonlySet<string>;
+  /** Never set: it carries the type of a row. */
+  row?: Row;
 }
+
+function table<Row>(jsonColumns: JsonColumns<Row>): Table<Row> {
+  return { jsonColumns: new Set(Object.keys(jsonColumns)) };
+}
+
+/**
+ * Every table, with the type of its rows and the columns that are stored as JSON. Queries encode and decode those
+ * columns by themselves (see json-columns.ts).
+ *
+ * Store all text that comes from outside as JSON too: libSQL cuts text at a NUL and PostgreSQL refuses one, while JSON
+ * escapes it.
+ */
+const TABLES = {
+  sessions: table<Rows.SessionRow>({ unattended: "json", model: "json", workspace: "json", title: "json" }),
+  setups: table<Rows.SetupRow>({ instructions: "json", mcp_servers: "json", compaction: "json", script: "json" }),
+  preambles: table<{ id: string; preamble: Preamble }>({ preamble: "json" }),
+  turns: table<Rows.TurnRow>({ usage: "json", error: "json", image_types: "json", prompt: "json", reply: "json" }),
+  images: table<Rows.ImageRow>({}),
+  messages: table<Rows.MessageRow>({ model: "json", usage: "json", parts: "json" }),
+  calls: table<Rows.CallRow>({
+    name: "json",
+    binding: "json",
+    run: "json",
+    decisions: "json",
+    arguments: "json",
+    edited_arguments: "json",
+    result: "json",
+  }),
+  requests: table<Rows.RequestRow>({
+    resolved_by: "json",
+    tool: "json",
+    summary: "json",
+    reason: "json",
+    offer: "json",
+    answer: "json",
+    arguments: "json",
+    detail: "json",
+  }),
+  grants: table<Rows.GrantRow>({ description: "json", covers: "json" }),
+  events: table<Rows.EventRow>({}),
+  /** One row. `revisions` counts changes to requests that have no event: a new title, a deleted session. */
+  inbox_head: table<{ id: number; seq: number; revisions: number }>({}),
+  tokens: table<Rows.TokenRow>({ name: "json" }),
+  logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),
+  idempotency_keys: table<{ hash: string; body_hash: string; resource_id: string; created_at: number }>({}),
+  outbox: table<Rows.DeliveryRow>({}),
+  push_subscriptions: table<Rows.SubscriptionRow>({ subscription: "json" }),
+  /** One row. */
+  vapid_keys: table<Rows.VapidKeys & { id: number }>({}),
+  migrations: table<{ id: string; applied_at: number }>({}),
+};
+
+export type Tables = { [Name in keyof typeof TABLES]: NonNullable<(typeof TABLES)[Name]["row"]> };
 
 export type Db = Kysely<Tables>;
 
-/** Makes a row, or part of one, ready to be written. */
-export function encode<Row extends object>(row: Row): Encoded<Row> {
-  const encoded: Record<string, unknown> = {};
-  for (const column in row) {
-    const value = row[column];
-    encoded[column] = value !== null && jsonColumns.has(column) ? JSON.stringify(value) : value;
-  }
-  return encoded as Encoded<Row>;
-}
-
-/** The reverse of `encode`, for every result. */
-export function decodeRows(rows: Record<string, unknown>[]): void {
-  for (const column in rows[0]) {
-    if (!jsonColumns.has(column)) continue;
-    for (const row of rows) {
-      const value = row[column];
-      if (typeof value === "string") row[column] = JSON.parse(value);
-    }
-  }
+/** Undefined for a table that is not declared above, such as one of the database's own. */
+export function jsonColumnsOf(name: string): ReadonlySet<string> | undefined {
+  return Object.hasOwn(TABLES, name) ? TABLES[name as keyof Tables].jsonColumns : undefined;
 }

@@ -1,9 +1,10 @@
+import { sql } from "kysely";
 import { type McpServers, notFound, type Page, type PageQuery, type Preamble } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { compiled, insertRows } from "./compiled.ts";
 import { paged } from "./paging.ts";
 import type { Compaction, GrantRow, SessionRow, SetupRow } from "./rows.ts";
-import { type Db, encode } from "./schema.ts";
+import type { Db } from "./schema.ts";
 
 const sessionById = compiled((db, id: string) => db.selectFrom("sessions").selectAll().where("id", "=", id));
 
@@ -27,7 +28,7 @@ export function pageSessions(db: Db, page: PageQuery): Promise<Page<SessionRow>>
   return paged(db.selectFrom("sessions").selectAll(), "sessions.id", page, "desc");
 }
 
-/** The columns that only turns change, before the first. */
+/** The columns that turns change, as they are before the first turn. */
 export const UNUSED_SESSION = {
   status: "idle",
   active_turn_id: null,
@@ -80,13 +81,13 @@ export async function getSetup(db: Db, sessionId: string): Promise<SetupRow> {
 }
 
 export async function saveCompaction(db: Db, sessionId: string, compaction: Compaction): Promise<void> {
-  await db.updateTable("setups").set(encode({ compaction })).where("session_id", "=", sessionId).execute();
+  await db.updateTable("setups").set({ compaction }).where("session_id", "=", sessionId).execute();
 }
 
 /** Says whether they differ from those stored. */
 export async function saveMcpServers(db: Db, sessionId: string, mcp_servers: McpServers): Promise<boolean> {
   if (JSON.stringify((await getSetup(db, sessionId)).mcp_servers) === JSON.stringify(mcp_servers)) return false;
-  await db.updateTable("setups").set(encode({ mcp_servers })).where("session_id", "=", sessionId).execute();
+  await db.updateTable("setups").set({ mcp_servers }).where("session_id", "=", sessionId).execute();
   return true;
 }
 
@@ -96,8 +97,9 @@ export async function findPreamble(db: Db, id: string | null): Promise<Preamble 
   return id === null ? undefined : (await preambleById(db, id))[0]?.preamble;
 }
 
-const insertPreamble = compiled((db, id: string, preamble: string) =>
-  db.insertInto("preambles").values({ id, preamble }).onConflict((it) => it.doNothing())
+// The hash needs the JSON anyway, so it is passed as raw SQL and not encoded a second time.
+const insertPreamble = compiled((db, id: string, json: string) =>
+  db.insertInto("preambles").values({ id, preamble: sql`${json}` }).onConflict((it) => it.doNothing())
 );
 
 /** Preambles are stored under their hash, which is returned, so sessions that have the same one share a row. */
@@ -117,7 +119,7 @@ export function pageGrants(db: Db, sessionId: string, page: PageQuery): Promise<
 }
 
 export async function insertGrant(db: Db, grant: GrantRow): Promise<void> {
-  await db.insertInto("grants").values(encode(grant)).execute();
+  await db.insertInto("grants").values(grant).execute();
 }
 
 export async function deleteGrant(db: Db, sessionId: string, id: string): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
 import { Change } from "./change.ts";
-import type { Company, Database } from "./database.ts";
+import type { Database, PeerWatcher } from "./database.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
 
@@ -16,7 +16,7 @@ export class Store {
   readonly #afterWrite: ((seconds: number, error: unknown) => void)[] = [];
   readonly #elsewhere: (() => void)[] = [];
 
-  constructor(readonly database: Database, readonly newId: NewId, private readonly company?: Company) {}
+  constructor(readonly database: Database, readonly newId: NewId, private readonly peers?: PeerWatcher) {}
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.database.read(work);
@@ -74,7 +74,7 @@ export class Store {
   /** `look` is called when another process may have committed. */
   afterCommitElsewhere(look: () => void): void {
     if (this.#elsewhere.push(look) > 1) return;
-    this.database.watch(() => this.#elsewhere.forEach((each) => each()), this.company);
+    this.database.watch(() => this.#elsewhere.forEach((each) => each()), this.peers);
   }
 
   async #change<T>(

@@ -2,7 +2,7 @@ import type { Page, PageQuery } from "../contract/mod.ts";
 import { paged } from "./paging.ts";
 import { deleteSubscriptions, subscriptionsOf } from "./push.ts";
 import type { TokenRow } from "./rows.ts";
-import { type Db, encode, type Tables } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 export function findToken(db: Db, hash: string): Promise<TokenRow | undefined> {
   return db.selectFrom("tokens").selectAll().where("hash", "=", hash).executeTakeFirst();
@@ -13,7 +13,7 @@ export function pageTokens(db: Db, page: PageQuery): Promise<Page<TokenRow>> {
 }
 
 export async function insertToken(db: Db, token: TokenRow): Promise<void> {
-  await db.insertInto("tokens").values(encode(token)).execute();
+  await db.insertInto("tokens").values(token).execute();
 }
 
 /** Its push subscriptions end with it. */

@@ -1,12 +1,30 @@
-import { type DatabaseConnection, type Dialect, type Driver, Kysely, type QueryResult } from "kysely";
-import { type Db, decodeRows } from "../schema.ts";
+import {
+  type CompiledQuery,
+  type DatabaseConnection,
+  type DefaultQueryCompiler,
+  type Dialect,
+  type Driver,
+  Kysely,
+  type QueryResult,
+} from "kysely";
+import { decodeRows, encodingCompiler } from "../json-codec.ts";
+import { jsonResultColumns } from "../json-columns.ts";
+import type { Db } from "../schema.ts";
 
-export type Run = (sql: string, parameters: readonly unknown[]) => Promise<QueryResult<unknown>>;
+/** Sends one statement to the database, and gives its rows as they are stored. */
+export type ExecuteSql = (sql: string, parameters: readonly unknown[]) => Promise<QueryResult<unknown>>;
 
-function lentDriver(run: Run): Driver {
+interface SqlDialect extends Pick<Dialect, "createAdapter" | "createIntrospector"> {
+  QueryCompiler: typeof DefaultQueryCompiler;
+}
+
+function singleConnectionDriver(execute: ExecuteSql): Driver {
   const connection: DatabaseConnection = {
-    executeQuery: <R>({ sql, parameters }: { sql: string; parameters: readonly unknown[] }) =>
-      run(sql, parameters) as Promise<QueryResult<R>>,
+    async executeQuery<Row>({ sql, parameters, query }: CompiledQuery) {
+      const result = await execute(sql, parameters);
+      if (result.rows.length > 0) decodeRows(result.rows, jsonResultColumns(query));
+      return result as QueryResult<Row>;
+    },
     streamQuery: () => {
       throw new Error("Results are paged, not streamed.");
     },
@@ -24,21 +42,22 @@ function lentDriver(run: Run): Driver {
   };
 }
 
-const runs = new WeakMap<Db, Run>();
+const executors = new WeakMap<Db, ExecuteSql>();
 
 /** Kysely over one connection whose life and transactions are managed elsewhere. */
-export function kyselyOver(dialect: Omit<Dialect, "createDriver">, raw: Run): Db {
-  const run: Run = async (sql, parameters) => {
-    const result = await raw(sql, parameters);
-    decodeRows(result.rows as Record<string, unknown>[]);
-    return result;
-  };
-  const db: Db = new Kysely({ dialect: { ...dialect, createDriver: () => lentDriver(run) } });
-  runs.set(db, run);
+export function kyselyOver({ QueryCompiler, ...dialect }: SqlDialect, execute: ExecuteSql): Db {
+  const db: Db = new Kysely({
+    dialect: {
+      ...dialect,
+      createQueryCompiler: () => encodingCompiler(QueryCompiler),
+      createDriver: () => singleConnectionDriver(execute),
+    },
+  });
+  executors.set(db, execute);
   return db;
 }
 
 /** The connection under `db`, for a query that is already compiled. */
-export function runOf(db: Db): Run {
-  return runs.get(db)!;
+export function executorOf(db: Db): ExecuteSql {
+  return executors.get(db)!;
 }

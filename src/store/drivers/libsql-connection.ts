@@ -8,8 +8,8 @@ export interface Result {
   numAffectedRows?: bigint;
 }
 
-/** An open connection to a file or a server. */
-export interface Link {
+/** An open connection to a file or a server, with the driver's own errors. */
+export interface RawConnection {
   query(sql: string, parameters: readonly unknown[]): Result | Promise<Result>;
   /** Runs statements that give no rows, and leaves none of them prepared. */
   exec(sql: string): void | Promise<void>;
@@ -32,8 +32,8 @@ const CAUSES: Record<string, string> = {
   SQLITE_CORRUPT: "the file is damaged (restore it from a backup)",
 };
 const TOKEN_REFUSED = "it refused the auth token (end the URL with ?authToken=TOKEN)";
-/** Faults of a statement, as against those of the database under it. A server says UNKNOWN for ERROR. */
-const OUR_FAULTS = /^SQLITE_(ERROR|UNKNOWN|CONSTRAINT|MISMATCH|RANGE|TOOBIG)|^SQL_(INPUT|PARSE)/;
+/** Errors that blame the statement, and leave the database usable. A server reports ERROR as UNKNOWN. */
+const STATEMENT_ERRORS = /^SQLITE_(ERROR|UNKNOWN|CONSTRAINT|MISMATCH|RANGE|TOOBIG)|^SQL_(INPUT|PARSE)/;
 
 function codeOf(error: unknown): string {
   return String((error as { code?: unknown } | null)?.code ?? "").split("_", 2).join("_");
@@ -59,18 +59,18 @@ class ExternallySerialised extends SqliteAdapter {
  */
 export class LibsqlConnection {
   readonly db: Db;
-  /** How often it has connected. */
-  openings = 0;
-  #link: Link | null = null;
+  /** How many times it has connected. */
+  connectCount = 0;
+  #raw: RawConnection | null = null;
   #failed = false;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly open: () => Promise<Link>, private readonly label: string) {
+  constructor(private readonly open: () => Promise<RawConnection>, private readonly label: string) {
     this.db = kyselyOver({
       createAdapter: () => new ExternallySerialised(),
       createIntrospector: (db) => new SqliteIntrospector(db),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
-    }, (sql, parameters) => this.#use((link) => link.query(sql, parameters)));
+      QueryCompiler: SqliteQueryCompiler,
+    }, (sql, parameters) => this.#use((raw) => raw.query(sql, parameters)));
   }
 
   /** Gives `work` the connection to itself. A transaction that it leaves open is rolled back. */
@@ -79,7 +79,7 @@ export class LibsqlConnection {
       try {
         return await work();
       } finally {
-        this.#tidy();
+        this.#cleanUp();
       }
     });
     this.#queue = result.catch(() => {});
@@ -87,31 +87,31 @@ export class LibsqlConnection {
   }
 
   begin(mode: "read" | "write"): Promise<void> {
-    return this.#use((link) => link.begin(mode), "SQLITE_BUSY");
+    return this.#use((raw) => raw.begin(mode), "SQLITE_BUSY");
   }
 
   exec(sql: string): Promise<void> {
-    return this.#use((link) => link.exec(sql));
+    return this.#use((raw) => raw.exec(sql));
   }
 
   commit(): Promise<void> {
-    return this.#use((link) => link.commit());
+    return this.#use((raw) => raw.commit());
   }
 
   close(): Promise<void> {
     return this.exclusive(() => Promise.resolve(this.#disconnect()));
   }
 
-  async #use<T>(work: (link: Link) => T | Promise<T>, harmlessCode?: string): Promise<T> {
+  async #use<T>(work: (raw: RawConnection) => T | Promise<T>, harmlessCode?: string): Promise<T> {
     try {
-      if (!this.#link) {
-        this.#link = await this.open();
-        this.openings++;
+      if (!this.#raw) {
+        this.#raw = await this.open();
+        this.connectCount++;
       }
-      return await work(this.#link);
+      return await work(this.#raw);
     } catch (error) {
       const code = codeOf(error);
-      if (OUR_FAULTS.test(code)) throw error;
+      if (STATEMENT_ERRORS.test(code)) throw error;
       this.#failed ||= code !== harmlessCode;
       const { message } = error as Error;
       const cause = CAUSES[code] ?? (/HTTP status 40[13]/.test(message) ? TOKEN_REFUSED : message);
@@ -119,9 +119,9 @@ export class LibsqlConnection {
     }
   }
 
-  #tidy(): void {
+  #cleanUp(): void {
     try {
-      this.#link?.rollBack();
+      this.#raw?.rollBack();
     } catch {
       this.#failed = true;
     }
@@ -129,8 +129,8 @@ export class LibsqlConnection {
   }
 
   #disconnect(): void {
-    this.#link?.close();
-    this.#link = null;
+    this.#raw?.close();
+    this.#raw = null;
     this.#failed = false;
   }
 }

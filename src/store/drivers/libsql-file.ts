@@ -1,5 +1,5 @@
 import Libsql from "libsql";
-import type { Link, Result } from "./libsql-connection.ts";
+import type { RawConnection, Result } from "./libsql-connection.ts";
 
 /** SQLite waits for a lock without yielding, so it waits only this long; longer waits are ours, and asynchronous. */
 const BLOCKING_WAIT_MS = 2;
@@ -19,17 +19,17 @@ function prepare(db: Libsql.Database, sql: string): Prepared {
     return (parameters) => ({ rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) });
   }
   const columns = statement.raw().columns().map(({ name }) => name);
-  const named = (values: unknown[]): object => {
+  const toRow = (values: unknown[]): object => {
     const row: Record<string, unknown> = {};
     for (let at = 0; at < columns.length; at++) row[columns[at]!] = values[at];
     return row;
   };
   if (/^\s*select\b/i.test(sql)) {
-    const slots = columns.map((_, at) => `c${at}`).join();
+    const aliases = columns.map((_, at) => `c${at}`).join();
     const joined = db.prepare(
-      `with found(${slots}) as (${sql}) select json_group_array(json_array(${slots})) from found`,
+      `with found(${aliases}) as (${sql}) select json_group_array(json_array(${aliases})) from found`,
     ).raw();
-    return (parameters) => ({ rows: JSON.parse((joined.get(parameters) as [string])[0]).map(named) });
+    return (parameters) => ({ rows: JSON.parse((joined.get(parameters) as [string])[0]).map(toRow) });
   }
   // A pragma, or a write with RETURNING. Neither can be a subquery.
   const changes = /^\s*pragma\b/i.test(sql) ? null : db.prepare("select changes()").raw();
@@ -38,7 +38,7 @@ function prepare(db: Libsql.Database, sql: string): Prepared {
     if (changes && (changes.get([]) as [number])[0] > 1) {
       throw new Libsql.SqliteError("A write may return only one row.", "SQLITE_ERROR", 1);
     }
-    return { rows: values ? [named(values)] : [] };
+    return { rows: values ? [toRow(values)] : [] };
   };
 }
 
@@ -46,24 +46,27 @@ function prepare(db: Libsql.Database, sql: string): Prepared {
  * A database file, through the `libsql` package that @libsql/client itself is built on. The client prepares every
  * statement anew, which costs several times what running it does, and holds the memory until it is collected.
  */
-export function openFile(path: string): Link {
+export function openFile(path: string): RawConnection {
   const db = new Libsql(path, { timeout: BLOCKING_WAIT_MS });
   const statements = new Map<string, Prepared>();
 
-  const link: Link = {
+  const connection: RawConnection = {
     query(sql, parameters) {
-      let run = statements.get(sql);
-      if (!run) {
+      let prepared = statements.get(sql);
+      if (!prepared) {
         // A statement remembers its columns, which a migration may be about to change.
         if (statements.size >= CACHED_STATEMENTS || /^\s*(alter|drop)\b/i.test(sql)) statements.clear();
-        statements.set(sql, run = prepare(db, sql));
+        prepared = prepare(db, sql);
+        statements.set(sql, prepared);
       }
-      return run(parameters);
+      return prepared(parameters);
     },
     exec: (sql) => void db.exec(sql),
     begin: (mode) => void db.exec(mode === "write" ? "BEGIN IMMEDIATE" : "BEGIN"),
     commit: () => void db.exec("COMMIT"),
-    rollBack: () => void (db.inTransaction && db.exec("ROLLBACK")),
+    rollBack() {
+      if (db.inTransaction) db.exec("ROLLBACK");
+    },
     close: () => void db.close(),
   };
   try {
@@ -72,5 +75,5 @@ export function openFile(path: string): Link {
     db.close();
     throw error;
   }
-  return link;
+  return connection;
 }

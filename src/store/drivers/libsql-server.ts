@@ -1,7 +1,7 @@
 import { createClient, type InValue, type Transaction } from "@libsql/client/node";
 import { LIMITS } from "../../contract/mod.ts";
 import { abortableFetch } from "../../support/net/fetch.ts";
-import type { Link } from "./libsql-connection.ts";
+import type { RawConnection } from "./libsql-connection.ts";
 
 /** Requests to a server go one at a time, so one that is never answered would hold up all the rest. */
 function boundedFetch(request: Request): Promise<Response> {
@@ -9,7 +9,7 @@ function boundedFetch(request: Request): Promise<Response> {
 }
 
 /** A libSQL server. */
-export function openServer(url: string): Link {
+export function openServer(url: string): RawConnection {
   const client = createClient({ url, fetch: boundedFetch });
   let transaction: Transaction | null = null;
   return {

@@ -3,8 +3,8 @@ import { sql } from "kysely";
 import { LIMITS } from "../../contract/mod.ts";
 import { type Clock, sleep, systemClock } from "../../support/clock.ts";
 import { compiled } from "../compiled.ts";
-import { type Company, type Database, DatabaseUnavailable } from "../database.ts";
-import { isBusy, LibsqlConnection, type Link } from "./libsql-connection.ts";
+import { type Database, DatabaseUnavailable, type PeerWatcher } from "../database.ts";
+import { isBusy, LibsqlConnection, type RawConnection } from "./libsql-connection.ts";
 import type { Db } from "../schema.ts";
 
 export type LibsqlTarget = { path: string } | { url: string };
@@ -42,12 +42,12 @@ export class LibsqlDatabase implements Database {
   constructor(target: LibsqlTarget, private readonly clock: Clock = systemClock) {
     this.shared = "url" in target;
     if ("url" in target) {
-      const open = async (): Promise<Link> => (await import("./libsql-server.ts")).openServer(target.url);
+      const open = async (): Promise<RawConnection> => (await import("./libsql-server.ts")).openServer(target.url);
       this.#writer = new LibsqlConnection(open, new URL(target.url).host);
       this.#reader = new LibsqlConnection(open, new URL(target.url).host);
     } else {
       // Nothing on a file runs side by side, and a second connection would lose its page cache at every commit.
-      const open = async (): Promise<Link> => (await import("./libsql-file.ts")).openFile(target.path);
+      const open = async (): Promise<RawConnection> => (await import("./libsql-file.ts")).openFile(target.path);
       this.#reader = this.#writer = new LibsqlConnection(open, target.path);
     }
   }
@@ -57,7 +57,7 @@ export class LibsqlDatabase implements Database {
   }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#whenFree(this.#reader, async () => {
+    return this.#retryWhileBusy(this.#reader, async () => {
       await this.#reader.begin("read");
       return await work(this.#reader.db);
     });
@@ -77,22 +77,22 @@ export class LibsqlDatabase implements Database {
     return Promise.resolve();
   }
 
-  watch(look: () => void, company?: Company): void {
+  watch(onChange: () => void, peers?: PeerWatcher): void {
     let seen: unknown;
     const poll = async (): Promise<void> => {
       // Asked first, so that this poll still sees the last commit of a process that has just left.
-      const arrival = company?.arrival();
+      const peerPresent = peers?.waitForPeer();
       // The writer's data_version moves only when another connection commits. A server has no such counter.
       const version = this.shared ? NaN : await this.#writer.exclusive(async () => {
         const rows = await dataVersion(this.#writer.db);
         // The count starts again with each connection, and a failure makes the writer open a new one.
-        return `${this.#writer.openings}:${rows[0]?.data_version}`;
+        return `${this.#writer.connectCount}:${rows[0]?.data_version}`;
       }).catch(() => NaN);
       if (this.#closed) return;
-      if (version !== seen) look();
+      if (version !== seen) onChange();
       seen = version;
-      // A poll that failed has seen nothing, and is not the last.
-      if (!Number.isNaN(version)) await arrival;
+      // After a failed poll a commit may have been missed, so poll again without waiting for a peer.
+      if (!Number.isNaN(version)) await peerPresent;
       if (this.#closed) return;
       this.#stopWatching = this.clock.after(this.shared ? 2 * WATCH_MS : WATCH_MS, poll);
     };
@@ -101,7 +101,7 @@ export class LibsqlDatabase implements Database {
 
   async backup(path: string): Promise<void> {
     if (this.shared) throw new Error("Only a database file can be copied this way; use the server's own backups.");
-    await this.#whenFree(this.#reader, () => sql`VACUUM INTO ${path}`.execute(this.#reader.db));
+    await this.#retryWhileBusy(this.#reader, () => sql`VACUUM INTO ${path}`.execute(this.#reader.db));
   }
 
   async close(): Promise<void> {
@@ -116,7 +116,7 @@ export class LibsqlDatabase implements Database {
   }
 
   /** Even a reader can find the file locked, while another process recovers or closes the write-ahead log. */
-  async #whenFree<T>(connection: LibsqlConnection, work: () => Promise<T>): Promise<T> {
+  async #retryWhileBusy<T>(connection: LibsqlConnection, work: () => Promise<T>): Promise<T> {
     const deadline = performance.now() + BUSY_MS;
     while (true) {
       if (this.#closed) throw new DatabaseUnavailable("The database is closed.");
@@ -136,39 +136,46 @@ export class LibsqlDatabase implements Database {
       const group = this.#writes.splice(0, GROUP_SIZE);
       let began = false;
       try {
-        const endings = await this.#writer.exclusive(async () => {
+        const settlers = await this.#writer.exclusive(async () => {
           await this.#writer.begin("write");
           began = true;
           return await this.#commit(group);
         });
-        for (const end of endings) end();
+        for (const settle of settlers) settle();
       } catch (error) {
         const mayWait = !began && isBusy(error) && !this.#closed;
         const now = performance.now();
-        const patient = group.filter((write) => mayWait && write.deadline > now);
-        for (const write of group) if (!patient.includes(write)) write.reject(error);
-        this.#writes.unshift(...patient);
-        if (patient.length > 0) await sleep(Math.min(50, 1 + (now + BUSY_MS - patient[0]!.deadline) / 10));
+        const retries = group.filter((write) => mayWait && write.deadline > now);
+        for (const write of group) if (!retries.includes(write)) write.reject(error);
+        this.#writes.unshift(...retries);
+        if (retries.length > 0) {
+          // The pause grows with the time that the oldest write has already waited.
+          const waitedMs = now + BUSY_MS - retries[0]!.deadline;
+          await sleep(Math.min(50, 1 + waitedMs / 10));
+        }
       }
     }
     this.#draining = null;
   }
 
-  /** Nobody hears of a result, not even of a refusal, before the commit: it may rest on a neighbour's write. */
+  /**
+   * Commits the group, and gives a function for each write that settles its promise. No promise is settled before the
+   * commit, not even with an error, because a result may depend on an earlier write of the group.
+   */
   async #commit(group: Write[]): Promise<(() => void)[]> {
-    const endings: (() => void)[] = [];
+    const settlers: (() => void)[] = [];
     for (const { work, resolve, reject } of group) {
-      await this.#writer.exec(endings.length ? "RELEASE one; SAVEPOINT one" : "SAVEPOINT one");
+      await this.#writer.exec(settlers.length ? "RELEASE one; SAVEPOINT one" : "SAVEPOINT one");
       try {
         const value = await work(this.#writer.db, this.clock.now());
-        endings.push(() => resolve(value));
+        settlers.push(() => resolve(value));
       } catch (error) {
         if (error instanceof DatabaseUnavailable) throw error;
         await this.#writer.exec("ROLLBACK TO one");
-        endings.push(() => reject(error));
+        settlers.push(() => reject(error));
       }
     }
     await this.#writer.commit();
-    return endings;
+    return settlers;
   }
 }

@@ -1,7 +1,7 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from "kysely";
 import { LIMITS } from "../../contract/mod.ts";
 import { DatabaseUnavailable } from "../database.ts";
-import { kyselyOver, type Run } from "./driver.ts";
+import { type ExecuteSql, kyselyOver } from "./driver.ts";
 import type { Db } from "../schema.ts";
 
 export interface PgResult {
@@ -24,11 +24,11 @@ const CAUSES: Record<string, string> = {
   ENOTFOUND: "the host's name is unknown",
 };
 const NO_PASSWORD = "it asks for a password (put it in the URL, or in PGPASSWORD)";
-/** Faults of a statement, by SQLSTATE, as against those of the database under it. 42501 is a missing privilege. */
-const OUR_FAULTS = /^(0A|21|22|23|25P02|42(?!501)|54)/;
+/** SQLSTATEs that blame the statement, and leave the database usable. 42501 is a missing privilege. */
+const STATEMENT_ERRORS = /^(0A|21|22|23|25P02|42(?!501)|54)/;
 const WRITES = new Set(["INSERT", "UPDATE", "DELETE"]);
 /** Longer than the database's own limit, so it ends only a wait for a database that has gone silent. */
-const SILENCE_MS = (LIMITS.databaseStatementSeconds + 1) * 1000;
+const CLIENT_TIMEOUT_MS = (LIMITS.databaseStatementSeconds + 1) * 1000;
 
 function codeOf(error: unknown): string {
   return String((error as { code?: unknown } | null)?.code ?? "");
@@ -43,16 +43,16 @@ export function unavailable(label: string, error: unknown): DatabaseUnavailable 
 /** One PostgreSQL connection, with Kysely on top. */
 export class PostgresConnection {
   readonly db: Db;
-  /** Whether the transaction in hand has changed a row. */
+  /** Whether the current transaction has changed a row. */
   wrote = false;
-  /** Whether a statement of the transaction in hand may take any time. */
-  patient = false;
+  /** Whether a statement of the current transaction may take any time. */
+  timeoutDisabled = false;
   #failure: unknown = null;
 
   constructor(private readonly client: PgClient, private readonly label: string) {
-    // Between two statements, this is how the loss of the connection is told. Unheard, it would end the process.
+    // A connection that is lost between two statements emits this event. With no listener, it would end the process.
     client.on("error", (error) => this.#failure ??= error);
-    const run: Run = async (sql, parameters) => {
+    const execute: ExecuteSql = async (sql, parameters) => {
       const { command, rowCount, rows } = await this.query(sql, parameters);
       if (WRITES.has(command) && rowCount) this.wrote = true;
       return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
@@ -60,19 +60,24 @@ export class PostgresConnection {
     this.db = kyselyOver({
       createAdapter: () => new PostgresAdapter(),
       createIntrospector: (db) => new PostgresIntrospector(db),
-      createQueryCompiler: () => new PostgresQueryCompiler(),
-    }, run);
+      QueryCompiler: PostgresQueryCompiler,
+    }, execute);
   }
 
   /** With no `values`, `text` may be several statements; the result is the last one's. */
   async query(text: string, values?: readonly unknown[]): Promise<PgResult> {
     try {
       if (this.#failure) throw this.#failure;
-      const result = await this.client.query({ text, values, query_timeout: this.patient ? 0 : SILENCE_MS });
+      const result = await this.client.query({
+        text,
+        values,
+        query_timeout: this.timeoutDisabled ? 0 : CLIENT_TIMEOUT_MS,
+      });
       return Array.isArray(result) ? result.at(-1)! : result;
     } catch (error) {
-      if (OUR_FAULTS.test(codeOf(error))) throw error;
-      throw unavailable(this.label, this.#failure ??= error);
+      if (STATEMENT_ERRORS.test(codeOf(error))) throw error;
+      this.#failure ??= error;
+      throw unavailable(this.label, this.#failure);
     }
   }
 
@@ -84,7 +89,8 @@ export class PostgresConnection {
 
   /** A connection that has failed is closed, which also undoes its transaction. */
   release(): void {
-    this.wrote = this.patient = false;
+    this.wrote = false;
+    this.timeoutDisabled = false;
     this.client.release(this.#failure !== null);
   }
 }

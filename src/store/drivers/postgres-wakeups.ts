@@ -4,42 +4,42 @@ import { sleep } from "../../support/clock.ts";
 
 const CHANNEL = "holdpoint";
 const POLL_MS = 1000;
-/** The least time between two notifications of one server, and between two looks. The first is never held back. */
+/** The least time between two notifications of one server, and between two calls of `onChange`. */
 const PACE_MS = 20;
 
 /**
- * Tells other servers to look, and hears them say so.
+ * Tells other servers of this one's commits, and hears of theirs, through NOTIFY and LISTEN.
  *
  * A notification follows its commit and is no part of it, because PostgreSQL commits the transactions that notify one
  * at a time. So one can be lost, as it can while the listening connection is down; the poll makes up for both.
  */
 export class Wakeups {
   /** Call after a commit. */
-  readonly tell: () => Promise<void>;
+  readonly notify: () => Promise<void>;
   readonly #id = crypto.randomUUID();
   readonly #closing = new AbortController();
   #listener: { end(): Promise<void> } | null = null;
-  #told: Promise<void> = Promise.resolve();
+  #lastNotification: Promise<void> = Promise.resolve();
 
   constructor(private readonly config: object, send: (sql: string) => Promise<unknown>) {
-    const notify = this.#paced(() => send(`notify ${CHANNEL}, '${this.#id}'`).catch(() => {}));
-    this.tell = () => this.#told = notify();
+    const sendPaced = this.#paced(() => send(`notify ${CHANNEL}, '${this.#id}'`).catch(() => {}));
+    this.notify = () => this.#lastNotification = sendPaced();
   }
 
-  async watch(look: () => void): Promise<void> {
-    const pacedLook = this.#paced(look);
+  async watch(onChange: () => void): Promise<void> {
+    const pacedOnChange = this.#paced(onChange);
     const { signal } = this.#closing;
     while (!signal.aborted) {
-      if (!this.#listener) this.#listen(pacedLook);
+      if (!this.#listener) this.#listen(pacedOnChange);
       await sleep(POLL_MS, signal);
-      if (!signal.aborted) pacedLook();
+      if (!signal.aborted) pacedOnChange();
     }
   }
 
-  /** Sends what is still to be told, such as that this server has let go of its turns. */
+  /** Waits for the last notification, which may be the one that tells of this server's released claims. */
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.all([this.#told, this.#listener?.end()]);
+    await Promise.all([this.#lastNotification, this.#listener?.end()]);
   }
 
   #paced(work: () => unknown): () => Promise<void> {
@@ -49,18 +49,21 @@ export class Wakeups {
     });
   }
 
-  async #listen(look: () => void): Promise<void> {
-    const client = this.#listener = new pg.Client(this.config);
+  async #listen(onChange: () => void): Promise<void> {
+    const client = new pg.Client(this.config);
+    this.#listener = client;
     const drop = (): void => {
       if (this.#listener === client) this.#listener = null;
       client.end();
     };
     client.on("error", drop);
-    client.on("notification", ({ payload }: { payload: string }) => payload === this.#id || look());
+    client.on("notification", ({ payload }: { payload: string }) => {
+      if (payload !== this.#id) onChange();
+    });
     try {
       await client.connect();
       await client.query(`listen ${CHANNEL}`);
-      if (!this.#closing.signal.aborted) look();
+      if (!this.#closing.signal.aborted) onChange();
     } catch {
       drop();
     }

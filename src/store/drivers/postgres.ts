@@ -26,7 +26,7 @@ const BEGIN_WRITE = `begin isolation level read committed; ${TIMEOUTS}; ${DURABL
 /** "hold" in ASCII. */
 const SCHEMA_LOCK = 0x686f6c64;
 
-/** Ours all fit a JavaScript number: they are counts and milliseconds. */
+/** Every large integer in these tables is a count or a time in milliseconds, so it fits a JavaScript number. */
 const types = new pg.TypeOverrides();
 for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
 
@@ -47,7 +47,7 @@ export class PostgresDatabase implements Database {
   readonly #writers: Pool;
   readonly #wakeups: Wakeups;
   readonly #connections = new WeakMap<PgClient | Db, PostgresConnection>();
-  /** The database's clock less our monotonic one, as of the latest transaction. */
+  /** The database's clock minus this process's monotonic clock, as of the latest transaction. */
   #offset = Date.now() - performance.now();
   #closing: Promise<void> | null = null;
 
@@ -82,10 +82,10 @@ export class PostgresDatabase implements Database {
     return this.#transact(this.#writers, BEGIN_WRITE, work);
   }
 
-  /** A migration takes as long as it takes, and the other servers wait for it. */
+  /** Also lifts the timeouts, because a migration may be slow and the other servers must wait for it. */
   async lockSchema(db: Db): Promise<void> {
     const connection = this.#connections.get(db)!;
-    connection.patient = true;
+    connection.timeoutDisabled = true;
     const { rows } = await connection.query(`set local lock_timeout = 0; set local statement_timeout = 0;
       select pg_advisory_xact_lock(${SCHEMA_LOCK}), current_setting('server_encoding') as encoding`);
     const { encoding } = rows[0]!;
@@ -93,8 +93,8 @@ export class PostgresDatabase implements Database {
     throw unavailable(this.label, new Error(`its encoding is ${encoding}. Create it with the encoding UTF8`));
   }
 
-  watch(look: () => void): void {
-    this.#wakeups.watch(look);
+  watch(onChange: () => void): void {
+    this.#wakeups.watch(onChange);
   }
 
   backup(): Promise<void> {
@@ -128,7 +128,7 @@ export class PostgresDatabase implements Database {
       this.#offset = now - performance.now();
       const value = await work(connection.db, now);
       await connection.commit();
-      if (connection.wrote) this.#wakeups.tell();
+      if (connection.wrote) this.#wakeups.notify();
       return value;
     } catch (error) {
       await connection.query("rollback").catch(() => {});

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { sql } from "kysely";
-import { openDatabase } from "../src/store/open.ts";
-import { exists, tempFolder, textOf, writeFiles } from "./support/files.ts";
-import { findProgram, testNeeding } from "./support/needs.ts";
-import { ALLOW, calls, say, shell } from "./support/script.ts";
-import { holdpoint, startServer } from "./support/server.ts";
-import { until } from "./support/wait.ts";
+import { openDatabase } from "../../src/store/open.ts";
+import { exists, tempFolder, textOf, writeFiles } from "../support/files.ts";
+import { findProgram, testNeeding } from "../support/needs.ts";
+import { ALLOW, calls, say, shell } from "../support/script.ts";
+import { holdpoint, startServer } from "../support/server.ts";
+import { shared } from "../support/shared.ts";
+import { until } from "../support/wait.ts";
 
 const script = [calls(shell("echo x >> ran")), say("done")];
 const databaseOf = (server) => openDatabase(`file:${join(server.home, "holdpoint.db")}`);
@@ -35,7 +36,8 @@ Deno.test("a thousand transactions leak no descriptor and lose no pragma", async
   await round(0);
   const before = descriptors();
   for (let at = 1; at < 1000; at++) await round(at);
-  assert.deepEqual([await round(1000), descriptors()], [900, before]);
+  assert.equal(await round(1000), 900);
+  assert.equal(descriptors(), before);
   assert.deepEqual(await pragmas(), [{ synchronous: 2, journal_mode: "wal" }]);
   await database.close();
 });
@@ -84,7 +86,8 @@ testNeeding("unshare, with user namespaces", canMount)(
     assert.equal((await waiting.answer(ALLOW)).status, "completed");
     assert.equal((await running.ended()).status, "completed");
     assert.equal(JSON.parse((await running.calls())[0].result).output, "ended\n");
-    assert.deepEqual([textOf(server.workspace, "ran"), textOf(server.workspace, "slow")], ["x\n", "x\n"]);
+    assert.equal(textOf(server.workspace, "ran"), "x\n");
+    assert.equal(textOf(server.workspace, "slow"), "x\n");
     assert.equal((await server.client.turns(waiting.id)).items.length, 1);
   },
 );
@@ -102,37 +105,49 @@ testNeeding("unshare, with user namespaces", canMount)(
   },
 );
 
-Deno.test("a file that is not a database, or is from a newer Holdpoint, is refused and left as it is", async () => {
+async function assertRefusedAtStart(folder, name, cause) {
+  const args = ["serve", "--port", "0", "--db", join(folder.path, name)];
+  const { code, stdout, stderr } = await holdpoint(args, { HOLDPOINT_HOME: `${folder.path}/home` });
+  assert.deepEqual({ code, stdout }, { code: 1, stdout: "" });
+  assert.match(stderr, cause);
+  assert.doesNotMatch(stderr, /\n\s+at /);
+}
+
+Deno.test("a file that is not a database is refused, and left as it is", async () => {
   using folder = tempFolder();
-  writeFiles(folder.path, { text: "My notes, and not a database at all.\n".repeat(50) });
+  const notes = "My notes, and not a database at all.\n".repeat(50);
+  writeFiles(folder.path, { notes });
+  await assertRefusedAtStart(folder, "notes", /not a database/);
+  assert.equal(textOf(folder.path, "notes"), notes);
+});
+
+Deno.test("a file from a newer Holdpoint is refused", async () => {
+  using folder = tempFolder();
   const newer = await openDatabase(`file:${folder.path}/newer`);
   await newer.write((db) => db.insertInto("migrations").values({ id: "9999-future", applied_at: 0 }).execute());
   await newer.close();
-  for (const [name, cause] of [["text", /not a database/], ["newer", /newer Holdpoint/], [".", /cannot/]]) {
-    const path = join(folder.path, name);
-    const before = name === "text" && textOf(path);
-    const { code, stdout, stderr } = await holdpoint(["serve", "--port", "0", "--db", path], {
-      HOLDPOINT_HOME: `${folder.path}/home`,
-    });
-    assert.deepEqual([code, stdout], [1, ""]);
-    assert.match(stderr, cause);
-    assert.doesNotMatch(stderr, /\n\s+at /);
-    if (before) assert.equal(textOf(path), before);
-  }
+  await assertRefusedAtStart(folder, "newer", /newer Holdpoint/);
 });
 
-Deno.test("backup copies a serving database, and deleting a session frees its rows and files", async () => {
-  await using server = await startServer({ config: 'sandbox = "off"' });
-  const long = [
-    calls(shell('touch "$HOLDPOINT_SCRATCH/file"; seq 100000')),
-    calls(shell("echo x >> ran")),
-    say("done"),
-  ];
-  const session = await server.session(long);
+Deno.test("a folder is refused as a database", async () => {
+  using folder = tempFolder();
+  await assertRefusedAtStart(folder, ".", /cannot/);
+});
+
+const sharedServer = shared(() => startServer({ config: 'sandbox = "off"' }));
+
+/** A session that has an image, a grant, long output and a scratch file, and that waits for its second approval. */
+async function usedSession(server) {
+  const session = await server.session([calls(shell('touch "$HOLDPOINT_SCRATCH/file"; seq 100000')), ...script]);
   await server.client.prompt(session.id, { prompt: "go", images: [{ media_type: "image/png", data: "AA==" }] });
   session.turnId = (await server.client.turns(session.id)).items[0].id;
   await session.answer({ ...ALLOW, scope: "session" });
+  return session;
+}
 
+Deno.test("backup copies a busy database once, and a waiting turn goes on from the copy", async () => {
+  const server = await sharedServer();
+  const session = await usedSession(server);
   const copy = join(server.folder.path, "copy.db");
   let copying = true;
   const load = (async () => {
@@ -141,21 +156,26 @@ Deno.test("backup copies a serving database, and deleting a session frees its ro
   const { code, stderr } = await holdpoint(["backup", copy], server.env).finally(() => copying = false);
   await load;
   assert.equal(code, 0, stderr);
-  assert.equal((await holdpoint(["backup", copy], server.env)).code, 2);
+  assert.equal((await holdpoint(["backup", copy], server.env)).code, 2, "an existing file is not overwritten");
 
+  await server.client.deleteSession(session.id);
+  await using restored = await startServer({ beside: server, args: ["--db", copy] });
+  session.server = restored;
+  assert.equal((await session.answer(ALLOW)).reply, "done");
+});
+
+Deno.test("deleting a session frees its rows and files", async () => {
+  const server = await sharedServer();
+  const session = await usedSession(server);
   assert.ok(exists(server.home, "work", session.id, "scratch/file"));
   await server.client.deleteSession(session.id);
   assert.ok(!exists(server.home, "work", session.id));
   const database = await databaseOf(server);
   await database.read(async (db) => {
-    const { rows } = await sql`select name as id from sqlite_master where type = 'table'`.execute(db);
-    for (const { id: name } of rows) {
+    const { rows } = await sql`select name from sqlite_master where type = 'table'`.execute(db);
+    for (const { name } of rows) {
       assert.ok(!JSON.stringify(await db.selectFrom(name).selectAll().execute()).includes(session.id), name);
     }
   });
   await database.close();
-
-  await using restored = await startServer({ beside: server, args: ["--db", copy] });
-  session.server = restored;
-  assert.equal((await session.answer(ALLOW)).reply, "done");
 });

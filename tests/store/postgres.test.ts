@@ -1,0 +1,159 @@
+/** What can go wrong only on PostgreSQL. */
+import assert from "node:assert/strict";
+import { sql } from "kysely";
+import { DatabaseUnavailable } from "../../src/store/database.ts";
+import { openDatabase } from "../../src/store/open.ts";
+import { findSession } from "../../src/store/sessions.ts";
+import { tempFolder } from "../support/files.ts";
+import { freePort, PASSWORD, startPostgres, testOnPostgres } from "../support/postgres.ts";
+import { ALLOW, calls, say, shell } from "../support/script.ts";
+import { holdpoint, startServer } from "../support/server.ts";
+import { shared } from "../support/shared.ts";
+import { addSession, openStore } from "../support/store.ts";
+import { until } from "../support/wait.ts";
+import { sharedStores } from "./databases.ts";
+
+const withWrongPassword = (url) => url.replace("0123@", "wrong@");
+const titleOf = async (store, id) => (await store.read((db) => findSession(db, id))).title;
+const retitle = (db, id, title) =>
+  db.updateTable("sessions").set({ title: String(title) }).where("id", "=", id).execute();
+
+const sharedPostgres = shared(() => startPostgres({ deadlock_timeout: "50ms", synchronous_commit: "off" }));
+const stores = sharedStores(async () => await (await sharedPostgres()).database());
+
+function test(name, behaviour) {
+  testOnPostgres(name, async () => {
+    const { url, a, b } = await stores();
+    await behaviour({ postgres: await sharedPostgres(), url, a, b });
+  });
+}
+
+test("a process that stops while it holds a lock is cut off, and commits nothing", async ({ a, b }) => {
+  const { id } = await addSession(a);
+  const locked = Promise.withResolvers();
+  const resumed = Promise.withResolvers();
+  const stopped = a.change(id, async (change) => {
+    locked.resolve();
+    await resumed.promise;
+    change.set({ title: "stale" });
+  });
+  await locked.promise;
+  assert.equal(await b.changeIfFree(id, () => "taken"), undefined);
+  assert.equal(await titleOf(b, id), null);
+  await b.change(id, (change) => change.set({ title: "fresh" }));
+  resumed.resolve();
+  await assert.rejects(stopped, DatabaseUnavailable);
+  assert.equal(await titleOf(a, id), "fresh");
+});
+
+test("a deadlock undoes one side, which is told and not run again", async ({ a, b }) => {
+  const ids = [(await addSession(a)).id, (await addSession(a)).id];
+  let runs = 0;
+  const results = await Promise.allSettled([a, b].map((store, at) =>
+    store.write(async (db) => {
+      await retitle(db, ids[at], at);
+      runs++;
+      await until("both hold a lock", () => runs >= 2);
+      await retitle(db, ids[1 - at], at);
+    })
+  ));
+  const winner = results.findIndex(({ status }) => status === "fulfilled");
+  assert.ok(results[1 - winner].reason instanceof DatabaseUnavailable);
+  assert.equal(runs, 2);
+  for (const id of ids) assert.equal(await titleOf(a, id), String(winner));
+});
+
+test("a connection lost before the commit is told, and nothing is run again", async ({ postgres, a }) => {
+  const { id } = await addSession(a);
+  let runs = 0;
+  const lost = a.write(async (db) => {
+    runs++;
+    await retitle(db, id, "lost");
+    const { rows: [{ pid }] } = await sql`select pg_backend_pid() as pid`.execute(db);
+    await postgres.query(`select pg_terminate_backend(${pid}, 60000)`);
+  });
+  await assert.rejects(lost, DatabaseUnavailable);
+  assert.equal(runs, 1);
+  assert.equal(await titleOf(a, id), null);
+});
+
+test("a write that ignores a failed statement is not reported as done", async ({ a }) => {
+  await assert.rejects(a.write((db) => sql`select 1 / 0`.execute(db).catch(() => {})), /undone/);
+});
+
+test("a commit waits for the disk, whatever the database's default", async ({ a }) => {
+  const { rows } = await a.write((db) => sql`show synchronous_commit`.execute(db));
+  assert.deepEqual(rows, [{ synchronous_commit: "on" }]);
+});
+
+test("time is the database's, however wrong this machine's clock is", async ({ url }) => {
+  const realNow = Date.now;
+  Date.now = () => realNow() + 86_400_000;
+  try {
+    await using skewed = await openStore(url);
+    for (const now of [skewed.database.now(), await skewed.write((_, now) => Promise.resolve(now))]) {
+      assert.ok(Number.isInteger(now) && Math.abs(now - realNow()) < 3_600_000);
+    }
+  } finally {
+    Date.now = realNow;
+  }
+});
+
+test("commits are heard by notification, also after the listener's connection is lost", async ({ postgres, a, b }) => {
+  const { id } = await addSession(a);
+  let looks = 0;
+  b.afterCommitElsewhere(() => looks++);
+  const listener = async () =>
+    (await postgres.query("select pid from pg_stat_activity where query like 'listen %' and state = 'idle'"))[0]?.pid;
+  await postgres.query(`select pg_terminate_backend(${await until("it listens", listener)}, 60000)`);
+  await until("it listens again", listener);
+  // The poll alone would need 30 seconds for these.
+  const target = looks + 30;
+  await until("it has looked often", async () => {
+    await a.change(id, (change) => change.set({ title: String(looks) }));
+    return looks >= target;
+  }, 25);
+});
+
+test("a database that cannot be used is explained, without its password", async ({ postgres, url }) => {
+  const latin = await postgres.database("encoding LATIN1 template template0");
+  const cases = [
+    { url: withWrongPassword(url), message: /password authentication failed/ },
+    { url: postgres.url("absent"), message: /"absent" does not exist/ },
+    { url: url.replace(`:${postgres.port}/`, `:${freePort()}/`), message: /connection was refused/ },
+    { url: `${url}?sslmode=require`, message: /does not support SSL/ },
+    { url: `${url}?sslrootcert=/absent.pem`, message: /absent\.pem/ },
+    { url: url.replace(/:[^:]+@/, "@"), message: /asks for a password|password authentication failed/ },
+    { url: latin, message: /encoding is LATIN1/ },
+  ];
+  for (const { url, message } of cases) {
+    await assert.rejects(openDatabase(url), (error) => {
+      assert.match(error.message, message);
+      assert.doesNotMatch(error.message, /word(#|%23)/);
+      return error instanceof DatabaseUnavailable;
+    });
+  }
+});
+
+test("a server whose password is wrong says so in one line, and exits", async ({ url }) => {
+  using home = tempFolder();
+  const { code, stderr } = await holdpoint(["serve", "--port", "0", "--db", withWrongPassword(url)], {
+    HOLDPOINT_HOME: home.path,
+  });
+  assert.equal(code, 1);
+  assert.match(stderr, /^holdpoint: The database 127\.0\.0\.1:\d+\/test_1 cannot be used: [^\n]+\n$/);
+});
+
+test("the password reaches neither commands nor logs", async ({ postgres }) => {
+  const bare = (await postgres.database()).replace(/:[^:]+@/, "@").replace("postgres:", "postgresql:");
+  const env = { HOLDPOINT_DB: `${bare}\r`, PGPASSWORD: PASSWORD };
+  await using server = await startServer({ env, config: 'sandbox = "off"' });
+  const session = await server.session([calls(shell("env")), say("done")]);
+  await session.prompt();
+  assert.equal((await session.answer(ALLOW)).status, "completed");
+  const [{ result }] = await session.calls();
+  assert.match(result, /PATH=/);
+  assert.doesNotMatch(result, /PGPASSWORD|HOLDPOINT_DB/);
+  assert.equal((await server.stop("SIGTERM")).code, 0);
+  assert.ok(!server.stderr.includes(PASSWORD));
+});

@@ -1,0 +1,230 @@
+/** What every database must do. `a` and `b` have their own connections, as two processes would. */
+import assert from "node:assert/strict";
+import { MIGRATIONS } from "../../migrations/mod.ts";
+import { LIMITS } from "../../src/contract/mod.ts";
+import { queueTurn } from "../../src/engine/state/turns.ts";
+import { claimedSessions, releaseClaims, renewLeases, unclaimedSessions } from "../../src/store/claims.ts";
+import { DatabaseUnavailable } from "../../src/store/database.ts";
+import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../../src/store/events.ts";
+import { useKey } from "../../src/store/idempotency.ts";
+import { insertMessage, pageMessages } from "../../src/store/messages.ts";
+import { openDatabase } from "../../src/store/open.ts";
+import { inboxHead, inboxVersion, nextInboxSeq } from "../../src/store/requests.ts";
+import { findPreamble, findSession, pageSessions, savePreamble } from "../../src/store/sessions.ts";
+import { pageTurns, updateTurn } from "../../src/store/turns.ts";
+import { addSession, openStore } from "../support/store.ts";
+import { until } from "../support/wait.ts";
+import { everyDatabase } from "./databases.ts";
+
+const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)));
+const upTo = (count) => Array.from({ length: count }, (_, at) => at + 1);
+const delta = (change, text = "x", inboxSeq = null) =>
+  change.emit("text_delta", "turn_1", { message_id: "msg_1", text }, inboxSeq);
+const MESSAGE = { id: "msg_1", turn_id: "turn_1", role: "user", model: null, usage: null, created_at: 0 };
+const unclaimedIds = async (store) =>
+  (await store.read((db) => unclaimedSessions(db, store.database.now(), 10))).map(({ id }) => id);
+const sessionOf = (store, id) => store.read((db) => findSession(db, id));
+
+const { testStores, testNewDatabase } = everyDatabase();
+
+testStores("any text comes back as it went in, and numbers as numbers", async (a, b) => {
+  for (const title of ["nul \0 end", "lone \ud800", "👩‍👩‍👧 'x' \"y\" \\ $1 ?", "null", "123", ""]) {
+    const row = await addSession(a, { title, log_bytes: Number.MAX_SAFE_INTEGER });
+    assert.deepEqual(await sessionOf(b, row.id), row);
+  }
+});
+
+testStores("a change that throws leaves nothing, and spares its neighbours", async (a) => {
+  const { id } = await addSession(a);
+  const heard = [];
+  a.afterCommit(({ session }) => session.id === id && heard.push(session.last_seq));
+  let runs = 0;
+  let undone = "";
+  const results = await Promise.allSettled([0, 1, 2].map((at) =>
+    a.change(id, async (change) => {
+      runs++;
+      delta(change);
+      if (at !== 1) return;
+      undone = await savePreamble(change.db, { system: "undone", tools: [] });
+      throw new RangeError("no");
+    })
+  ));
+  assert.deepEqual(results.map(({ status }) => status), ["fulfilled", "rejected", "fulfilled"]);
+  assert.equal(runs, 3);
+  assert.deepEqual(heard.sort(), [1, 2]);
+  assert.ok(undone);
+  assert.equal(await a.read((db) => findPreamble(db, undone)), undefined);
+});
+
+testStores("a fault of a statement is not blamed on the database", async (a) => {
+  const { id } = await addSession(a);
+  await assert.rejects(addSession(a, { id }), (error) => !(error instanceof DatabaseUnavailable));
+  await a.check();
+});
+
+testStores("racing changes to one session take turns", async (a, b) => {
+  const { id } = await addSession(a);
+  await times(40, (at) => (at % 2 ? a : b).change(id, (change) => delta(change)));
+  assert.deepEqual((await a.read((db) => readEvents(db, id, 0, 40))).map(({ seq }) => seq), upTo(40));
+  assert.deepEqual(await b.read((db) => logHeads(db, [id, "ses_0"])), new Map([[id, 40]]));
+});
+
+testStores("the inbox's order has no gap at any moment, though sessions commit side by side", async (a, b) => {
+  const sessions = await times(30, () => addSession(a));
+  const before = await a.read((db) => inboxVersion(db, { status: "pending" }));
+  let done = false;
+  const writing = times(30, (at) =>
+    (at % 2 ? a : b).change(sessions[at].id, async (change) => {
+      delta(change, "x", await nextInboxSeq(change.db));
+      if (at % 3 === 0) throw new RangeError("no");
+    }).catch((error) => assert.ok(error instanceof RangeError))).finally(() => done = true);
+  await until("all is written", async () => {
+    const { head, events } = await b.read(async (db) => ({
+      head: await inboxHead(db),
+      events: await readInboxEvents(db, 0),
+    }));
+    assert.deepEqual(events.map(({ seq }) => seq), upTo(head.seq));
+    return done;
+  });
+  await writing;
+  assert.equal((await a.read(inboxHead)).seq, 20);
+  assert.notEqual(await a.read((db) => inboxVersion(db, { status: "pending" })), before);
+});
+
+testStores("a read sees one moment", async (a, b) => {
+  const { id } = await addSession(a);
+  await a.read(async (db) => {
+    const first = await findSession(db, id);
+    await b.change(id, (change) => delta(change));
+    assert.deepEqual(await findSession(db, id), first);
+  });
+  assert.equal((await sessionOf(a, id)).last_seq, 1);
+});
+
+testStores("one of many racing claims wins", async (a, b) => {
+  const { id } = await addSession(a, { ready_at: 1 });
+  assert.deepEqual(await unclaimedIds(b), [id]);
+  const won = await times(10, (at) =>
+    (at % 2 ? a : b).changeIfFree(id, (change) => {
+      if (change.session.owner !== null) return false;
+      change.set({ owner: "one", lease_until: change.now + 600_000 });
+      return true;
+    }));
+  assert.equal(won.filter(Boolean).length, 1);
+  assert.deepEqual(await unclaimedIds(b), []);
+  await a.change(id, (change) => change.delete());
+});
+
+testStores("only a live lease is renewed", async (a, b) => {
+  const { id } = await addSession(a, { ready_at: 1, owner: "one", lease_until: a.database.now() + 600_000 });
+  await a.write((db, now) => renewLeases(db, "one", [id], now, now - 1000));
+  await a.write((db, now) => renewLeases(db, "one", [id], now, now + 600_000));
+  assert.deepEqual(await unclaimedIds(b), [id]);
+  await a.change(id, (change) => change.delete());
+});
+
+testStores("a released claim has no owner", async (a, b) => {
+  const session = await addSession(a, { owner: "one", lease_until: 1 });
+  assert.deepEqual(await b.read(claimedSessions), [session]);
+  await a.write((db) => releaseClaims(db, ["one"]));
+  assert.deepEqual(await b.read(claimedSessions), []);
+});
+
+testStores("ready sessions come longest waiting first, a page at a time", async (a) => {
+  const rows = await times(5, (at) => addSession(a, { ready_at: [9, 10, 10, 100, 1e12][at] }));
+  const first = await a.read((db) => unclaimedSessions(db, 0, 2));
+  assert.deepEqual([...first, ...await a.read((db) => unclaimedSessions(db, 0, 9, first[1]))], rows);
+  for (const { id } of rows) await a.change(id, (change) => change.delete());
+});
+
+testStores("sessions are listed newest first, each once", async (a) => {
+  const ids = (await times(25, () => addSession(a))).map(({ id }) => id).reverse();
+  const first = await a.read((db) => pageSessions(db, { limit: 10 }));
+  const second = await a.read((db) => pageSessions(db, { limit: 15, cursor: first.next_cursor }));
+  assert.deepEqual([...first.items, ...second.items].map(({ id }) => id), ids);
+});
+
+testStores("a page of large turns or messages ends early, and the next goes on from it", async (a) => {
+  const { id } = await addSession(a);
+  for (const prompt of ["x".repeat(LIMITS.pageBytes / 2), "x".repeat(LIMITS.pageBytes / 2), "y"]) {
+    await a.change(id, async (change) => {
+      const turn = await queueTurn(change, change.newId("turn"), { prompt: "" });
+      await updateTurn(change.db, turn, { prompt });
+      await insertMessage(change.db, {
+        ...MESSAGE,
+        session_id: id,
+        position: turn.position,
+        parts: [{ text: prompt }],
+      });
+    });
+  }
+  for (const list of [pageTurns, pageMessages]) {
+    const first = await a.read((db) => list(db, id, { limit: 10 }));
+    const second = await a.read((db) => list(db, id, { limit: 10, cursor: first.next_cursor }));
+    assert.equal(first.items.length, 1);
+    assert.equal(second.items.length, 2);
+    assert.equal(second.next_cursor, null);
+  }
+  await a.change(id, (change) => change.delete());
+});
+
+testStores("a page of events is bounded in items and in bytes, both ways", async (a) => {
+  const { id } = await addSession(a);
+  await a.change(id, (change) => {
+    for (let at = 0; at < 1200; at++) delta(change);
+    for (let at = 0; at < 4; at++) delta(change, "x".repeat(LIMITS.streamPageBytes * 0.6));
+  });
+  const seqs = async (read) => (await a.read(read)).map(({ seq }) => seq);
+  assert.deepEqual(await seqs((db) => readEvents(db, id, 0, 1204)), upTo(LIMITS.pageItems));
+  assert.deepEqual(await seqs((db) => readEvents(db, id, 1200, 1204)), [1201, 1202]);
+  assert.deepEqual(await seqs((db) => readEventsBack(db, id, 1205, 100)), [1204, 1203]);
+});
+
+testStores("of racing uses of an idempotency key, one has its effect", async (a, b) => {
+  const key = { hash: "key", body_hash: "body" };
+  const earlier = await times(8, (at) => (at % 2 ? a : b).write((db, now) => useKey(db, key, `res_${at}`, now)));
+  const winner = earlier.indexOf(undefined);
+  assert.deepEqual(earlier.toSpliced(winner, 1), Array(7).fill(`res_${winner}`));
+});
+
+testStores("a deleted session leaves no rows, and a preamble goes with its last user", async (a) => {
+  const shared = await a.write((db) => savePreamble(db, { system: "s", tools: [] }));
+  const sessions = await times(2, () => addSession(a, { preamble_id: shared }));
+  for (const { id } of sessions) {
+    assert.ok(await a.read((db) => findPreamble(db, shared)));
+    await a.change(id, (change) => delta(change));
+    await a.change(id, (change) => change.delete());
+    assert.equal(await sessionOf(a, id), undefined);
+    assert.deepEqual(await a.read((db) => readEvents(db, id, 0, 9)), []);
+    await assert.rejects(a.change(id, () => {}), { status: 404 });
+  }
+  assert.equal(await a.read((db) => findPreamble(db, shared)), undefined);
+});
+
+testStores("a watcher hears of another's commit", async (a, b) => {
+  const { id } = await addSession(a);
+  let seen = 0;
+  b.afterCommitElsewhere(() => sessionOf(b, id).then((row) => seen = row.last_seq, () => {}));
+  for (const seq of upTo(3)) {
+    await a.change(id, (change) => delta(change));
+    await until("the watcher looks", () => seen === seq);
+  }
+});
+
+testNewDatabase("processes that start together migrate once", async (url) => {
+  const databases = await times(4, () => openDatabase(url));
+  const applied = await databases[0].read((db) => db.selectFrom("migrations").select("id").orderBy("id").execute());
+  await Promise.all(databases.map((database) => database.close()));
+  assert.deepEqual(applied.map(({ id }) => id), Object.keys(MIGRATIONS));
+  await assert.rejects(
+    databases[0].write(() => Promise.resolve()),
+    DatabaseUnavailable,
+    "once closed, it refuses work",
+  );
+});
+
+testNewDatabase("a database of a newer version is refused", async (url) => {
+  await using store = await openStore(url);
+  await store.write((db, now) => db.insertInto("migrations").values({ id: "9999-later", applied_at: now }).execute());
+  await assert.rejects(openDatabase(url), /newer Holdpoint/);
+});

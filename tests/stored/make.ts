@@ -7,15 +7,13 @@
  */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { createClient } from "@libsql/client/node";
 import { RequestKind, VERSION } from "../../src/contract/mod.ts";
-import { bootId } from "../../src/tools/shell/processes.ts";
 import { exists, writeFiles } from "../support/files.ts";
 import { call, calls, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
 import { until } from "../support/wait.ts";
-import { catalogue, FILES, fixturePath, PLACE } from "./world.ts";
+import { dumpDatabase } from "./dump.ts";
+import { catalogue, FILES, fixturePath, OTHER_BOOT, PLACE, thisBoot } from "./world.ts";
 
 await using tools = catalogue();
 await using server = await startServer({ config: tools.config, files: FILES });
@@ -56,16 +54,6 @@ await lost.settled();
 assert.deepEqual(new Set((await server.client.inbox()).items.map(({ kind }) => kind)), new Set(RequestKind.options));
 await server.stop("SIGTERM");
 
-const client = createClient({ url: pathToFileURL(join(server.home, "holdpoint.db")).href });
-const literal = (value) => typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value);
-const lines = [`-- A database of Holdpoint ${VERSION}, written by make.ts.`];
-for (const { type, name, sql } of (await client.execute("select * from sqlite_schema where sql is not null")).rows) {
-  lines.push(`${sql};`);
-  if (type !== "table") continue;
-  for (const row of (await client.execute(`select * from "${name}"`)).rows) {
-    lines.push(`insert into "${name}" values (${Array.from(row).map(literal).join(", ")});`);
-  }
-}
-client.close();
-const dump = `${lines.join("\n")}\n`.replaceAll(server.folder.path, PLACE).replaceAll(bootId(), "elsewhere/boot");
+const dump = `-- A database of Holdpoint ${VERSION}, written by make.ts.\n${await dumpDatabase(server.home)}`
+  .replaceAll(server.folder.path, PLACE).replaceAll(thisBoot(), OTHER_BOOT);
 Deno.writeTextFileSync(fixturePath(`${VERSION}.sql`), dump, { createNew: true });

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { readCommandLine } from "../src/policy/command-line.ts";
-import { covering, fits, restricting } from "../src/policy/rules.ts";
-import { tempFolder } from "./support/files.ts";
-import { findProgram, testNeeding } from "./support/needs.ts";
+import { readCommandLine } from "../../src/policy/command-line.ts";
+import { covering, fits, restricting } from "../../src/policy/rules.ts";
+import { tempFolder } from "../support/files.ts";
+import { findProgram, testNeeding } from "../support/needs.ts";
 
 const intent = (
   command: string,
@@ -108,7 +108,7 @@ Deno.test("however a denied command is nested, the line is refused and never all
 });
 
 testNeeding("bash", findProgram("bash"))(
-  "what an allow rule covers makes bash run nothing else and write no file",
+  "given a line that an allow rule covers, bash runs no other command and writes no file",
   async () => {
     const pieces = [
       ..." \t\n;&|<>()'\"`\\$#{}=!*[]-12",

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { readScript } from "../src/config/script.ts";
-import { loadSettings } from "../src/config/settings.ts";
-import { tempFolder, writeFiles } from "./support/files.ts";
-import { holdpoint } from "./support/server.ts";
+import { readScript } from "../../src/config/script.ts";
+import { loadSettings } from "../../src/config/settings.ts";
+import { tempFolder, writeFiles } from "../support/files.ts";
+import { holdpoint } from "../support/server.ts";
 
 const CLEAN = `model = "local/qwen3:8b"  # é
 [providers.local]
@@ -33,12 +33,15 @@ Deno.test("config.toml as people save it reads like a clean one", async () => {
   }
 });
 
-Deno.test("spaces pasted from a web page are plain ones, except inside a string", async () => {
+Deno.test("spaces pasted from a web page are read as plain ones", async () => {
   const { config } = await load({ "config.toml": CLEAN });
   for (const space of ["\u00a0", "\u202f", "\u3000", " \u200b", "\ufeff"]) {
     const pasted = CLEAN.replaceAll(" = ", `${space}=${space}`).replaceAll("  ", space);
     assert.deepEqual((await load({ "config.toml": pasted })).config, config);
   }
+});
+
+Deno.test("spaces pasted from a web page are kept inside a string", async () => {
   const strings = `# it's\n[mcp.a]\ncommand = "x"\nargs = ["\\"_#",_'_\\',_"""\n_"_"""",_'''_'\n_''',_]`;
   const { config: { mcp }, secrets } = await load({
     "config.toml": strings.replaceAll("_", "\u00a0"),
@@ -70,9 +73,18 @@ Deno.test("a mistake is named with its line and the nearest right thing", async 
   ) {
     await assert.rejects(load({ "config.toml": CLEAN.replace(from, to) }), { name: "SettingsError", message });
   }
+});
+
+Deno.test("a config.toml that is not UTF-8 is named with its line", async () => {
   await assert.rejects(load({ "config.toml": Buffer.from(`\n${CLEAN}`, "latin1") }), /line 2: this is not UTF-8/);
+});
+
+Deno.test("a mistake in secrets.json is named with its position, and the secret is not shown", async () => {
   await assert.rejects(load({ "secrets.json": '{\n"a": hunter2}' }), /^(?!.*hunter2).*line 2, column 6/);
   await assert.rejects(load({ "secrets.json": '{"a": “b”}' }), /column 7: .*straight quotes/);
+});
+
+Deno.test("a wrong environment variable is named", async () => {
   await assert.rejects(load({}, { HOLDPOINT_RETRY_DELAYS: "1,soon" }), /HOLDPOINT_RETRY_DELAYS/);
 });
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { chunk, fakeModel, NEVER, sse } from "./support/fake-model.ts";
-import { startServer } from "./support/server.ts";
-import { until } from "./support/wait.ts";
+import { chunk, fakeModel, NEVER, sse } from "../fake-model.ts";
+import { startServer } from "../server.ts";
+import { until } from "../wait.ts";
 
 Deno.test("a cancel and the idle deadline end a stalled stream even after a garbage collection", async () => {
   const stalled = () => sse(chunk({ content: "half" }), NEVER);
   using model = fakeModel();
   const config = `${model.config()}[providers.hasty]\nbase_url = "${model.url}"\nidle_seconds = 0.5`;
-  // Each collection is then a full one, and they come often.
+  // These flags make every garbage collection a full one, and frequent.
   await using server = await startServer({ config, env: { DENO_V8_FLAGS: "--gc-global,--max-semi-space-size=1" } });
   const churn = () => Promise.all(Array.from({ length: 5 }, () => server.http("GET", "/openapi.json")));
 

@@ -1,0 +1,167 @@
+import assert from "node:assert/strict";
+import { createECDH } from "node:crypto";
+import { Webhook } from "standardwebhooks";
+import { tempFolder, writeFiles } from "../support/files.ts";
+import { rowsOf } from "../support/outbox.ts";
+import { startPostgres, testOnPostgres } from "../support/postgres.ts";
+import { mockReceiver } from "../support/receiver.ts";
+import { calls, DENY, say, shell } from "../support/script.ts";
+import { holdpoint, startServer } from "../support/server.ts";
+import { shared } from "../support/shared.ts";
+import { until } from "../support/wait.ts";
+
+const SECRET = `whsec_${btoa("thirty-two bytes of test secret!")}`;
+const env = { HOOK_SECRET: `${SECRET}\n` };
+const configFor = (url) => `[[webhooks]]\nurl = "${url}"\nsecret_env = "HOOK_SECRET"\n`;
+const verified = ({ text, headers }) => new Webhook(SECRET).verify(text, headers);
+const idOf = ({ headers }) => headers["webhook-id"];
+const from = (session) => ({ text }) => text.includes(session.id);
+const status = (code, headers = {}) => new Response(null, { status: code, headers });
+
+/** A server whose webhook, with a password and a secret path in its URL, leads to a mock receiver. */
+async function startHooked() {
+  await using resources = new AsyncDisposableStack();
+  const receiver = resources.use(mockReceiver());
+  const url = `${receiver.url.replace("//", "//me:p%40ss@")}/hook/secret-path`;
+  const server = resources.use(await startServer({ config: configFor(url), env }));
+  const drained = () => until("the outbox is empty", async () => (await rowsOf(server, "outbox")).length === 0);
+  return Object.assign(resources.move(), { receiver, server, drained });
+}
+
+const sharedHooked = shared(startHooked);
+
+Deno.test("webhooks carry the stored events of requests and turn ends, signed and in order", async () => {
+  const { receiver, server, drained } = await sharedHooked();
+  receiver.reply = () => status(204);
+  const session = await server.session([calls(shell("echo 'é \u{1F600}'")), say("no"), calls(shell("rm x"))]);
+  await session.prompt();
+  await session.answer(DENY);
+  await session.prompt();
+  await session.cancel();
+  await session.prompt();
+  const received = await receiver.wait(7, from(session));
+  const stored = (await session.events()).filter(({ type }) => /^request_|^turn_(comp|fail|canc)/.test(type));
+  assert.deepEqual(received.map(verified), stored);
+  assert.equal(stored.at(-1).type, "turn_failed");
+  assert.equal(new Set(received.map(idOf)).size, 7);
+  assert.equal(received[0].headers.authorization, `Basic ${btoa("me:p@ss")}`);
+  await drained();
+});
+
+Deno.test("a failed delivery is tried again under its id, and a redirect is not followed", async () => {
+  const { receiver, server, drained } = await sharedHooked();
+  const replies = [status(500), status(307, { Location: "/elsewhere" })];
+  receiver.reply = () => replies.shift() ?? status(200);
+  const session = await server.session([say("done")]);
+  await session.prompt();
+  const received = await receiver.wait(3, from(session));
+  assert.equal(new Set(received.map(idOf)).size, 1);
+  assert.deepEqual(received.map(verified).map(({ type }) => type), Array(3).fill("turn_completed"));
+  assert.deepEqual(received.map(({ path }) => path), Array(3).fill("/hook/secret-path"));
+  await drained();
+  assert.match(server.stderr, /will be tried again.*it replied 500/);
+  assert.doesNotMatch(server.stderr, /secret-path|p%40ss|whsec/);
+});
+
+Deno.test("a reply of 410 ends a delivery", async () => {
+  const { receiver, server, drained } = await sharedHooked();
+  receiver.reply = () => status(410);
+  const session = await server.session([say("done")]);
+  await session.prompt();
+  await drained();
+  assert.equal(receiver.received.filter(from(session)).length, 1);
+});
+
+Deno.test("two servers on one database send each event once", async () => {
+  const { receiver, server, drained } = await sharedHooked();
+  receiver.reply = () => new Promise((resolve) => setTimeout(() => resolve(status(200)), 250));
+  await using second = await startServer({ beside: server, env });
+  const sessions = await Promise.all(
+    Array.from({ length: 20 }, (_, at) => [server, second][at % 2].session([say("")])),
+  );
+  await Promise.all(sessions.map((session) => session.prompt()));
+  await drained();
+  assert.deepEqual(sessions.map((it) => receiver.received.filter(from(it)).length), Array(20).fill(1));
+});
+
+Deno.test("Retry-After puts a delivery off, and deleting the session removes it", async () => {
+  const { receiver, server } = await sharedHooked();
+  receiver.reply = () => status(429, { "Retry-After": "600" });
+  const session = await server.session([say("done")]);
+  await session.prompt();
+  await until("it is put off", async () => (await rowsOf(server, "outbox"))[0].due_at > Date.now() + 500_000);
+  await server.http("DELETE", session.path);
+  assert.deepEqual(await rowsOf(server, "outbox"), []);
+});
+
+Deno.test("a receiver that hangs holds up neither the turn nor a shutdown, and loses nothing", async () => {
+  await using own = await startHooked();
+  const { receiver, server, drained } = own;
+  receiver.reply = receiver.hang;
+  const session = await server.session([calls(shell("rm x")), say("done")]);
+  await session.prompt();
+  await receiver.wait(1, from(session));
+  assert.equal((await session.answer(DENY)).status, "completed");
+  assert.equal((await server.stop("SIGTERM")).code, 0);
+  receiver.reply = () => status(200);
+  await server.start();
+  assert.equal(new Set((await receiver.wait(4, from(session))).map(idOf)).size, 3);
+  await drained();
+});
+
+Deno.test("a delivery survives kill -9", async () => {
+  await using own = await startHooked();
+  const { receiver, server, drained } = own;
+  receiver.reply = () => status(503);
+  const session = await server.session([say("done")]);
+  await session.prompt();
+  await until("the failure is stored", () => server.stderr.includes("it replied 503"));
+  await server.stop();
+  receiver.reply = () => status(200);
+  await server.start();
+  await drained();
+  const received = receiver.received.filter(from(session));
+  assert.ok(received.length >= 2);
+  assert.equal(new Set(received.map(idOf)).size, 1);
+});
+
+Deno.test("serve does not start with a webhook that it could not sign", async () => {
+  await using receiver = mockReceiver();
+  using home = tempFolder();
+  writeFiles(home.path, { "config.toml": configFor(receiver.url) });
+  for (const [HOOK_SECRET, fault] of [[undefined, "is not set"], ["not base64!", "must be whsec_"]]) {
+    const { code, stderr } = await holdpoint(["serve", "--port", "0"], { HOLDPOINT_HOME: home.path, HOOK_SECRET });
+    assert.notEqual(code, 0);
+    assert.ok(stderr.includes(`webhooks[0].secret_env: the variable HOOK_SECRET ${fault}`), stderr);
+  }
+});
+
+Deno.test("a local run sends the end of its turn before it exits", async () => {
+  await using receiver = mockReceiver();
+  using folder = tempFolder();
+  writeFiles(folder.path, { "home/config.toml": configFor(receiver.url), "work/script.json": '[{"text": "done"}]' });
+  const settings = { HOLDPOINT_HOME: `${folder.path}/home`, ...env };
+  const { code, stderr } = await holdpoint(["run", "--scripted", "script.json", "go"], settings, `${folder.path}/work`);
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(receiver.received.map(verified).map(({ data }) => data), [{ reply: "done" }]);
+});
+
+testOnPostgres("on PostgreSQL, two servers try each webhook and push until it is taken, and no more", async () => {
+  await using postgres = await startPostgres();
+  await using receiver = mockReceiver();
+  const isFirst = (it) => receiver.received.find((other) => other.path === it.path && idOf(other) === idOf(it)) === it;
+  receiver.reply = (it) => status(isFirst(it) ? 500 : 200);
+  const options = { env, args: ["--db", postgres.url()] };
+  const config = `${configFor(receiver.url)}[push]\nservices = ["${receiver.url}"]\n`;
+  await using one = await startServer({ ...options, config });
+  await using other = await startServer({ ...options, beside: one });
+  const keys = { p256dh: createECDH("prime256v1").generateKeys("base64url"), auth: "A".repeat(22) };
+  await other.http("POST", "/v1/push/subscriptions", { endpoint: `${receiver.url}/push`, keys });
+
+  const scripts = [[calls(shell("true"))], ...Array(9).fill([say("done")])];
+  await Promise.all(scripts.map(async (script, at) => (await [one, other][at % 2].session(script)).prompt()));
+  await receiver.wait(22);
+  await Promise.all([one.stop("SIGTERM"), other.stop("SIGTERM")]);
+  const tries = Map.groupBy(receiver.received, idOf);
+  assert.deepEqual([...tries.values()].map(({ length }) => length), Array(11).fill(2));
+});

@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { LIMITS } from "../../../src/contract/mod.ts";
+import { textOf, writeFiles } from "../../support/files.ts";
+import { BYPASS, ran } from "../../support/outside.ts";
+import { calls, say, shell } from "../../support/script.ts";
+import { startServer } from "../../support/server.ts";
+import { shared } from "../../support/shared.ts";
+import { until } from "../../support/wait.ts";
+
+const sharedServer = shared(() => startServer({ config: 'sandbox = "off"' }));
+
+/** The status of a command's call, with the fields of its result. */
+async function command(line: string, more = {}) {
+  const [{ status, result }] = await ran(await sharedServer(), [shell(line, more)]);
+  return { status, ...JSON.parse(result!) };
+}
+
+Deno.test("a command runs in the workspace, and gives its exit code and both streams", async () => {
+  const { workspace } = await sharedServer();
+  const failed = await command("echo out; echo err > /dev/stderr; pwd; exit 3");
+  assert.partialDeepStrictEqual(failed, { status: "failed", exit_code: 3, output: `out\nerr\n${workspace}\n` });
+});
+
+Deno.test("the time limit stops a command, even one that ignores TERM", async () => {
+  const { workspace } = await sharedServer();
+  const stopped = await command("echo begun; trap '' TERM; echo $$ > stubborn; sleep 600", { timeout_seconds: 0.3 });
+  assert.partialDeepStrictEqual(stopped, { status: "failed", timed_out: true, output: "begun\n" });
+  await until("it is gone", () => textOf("/proc", textOf(workspace, "stubborn").trim(), "cmdline") === "");
+});
+
+Deno.test("a command's call does not wait for its background jobs", async () => {
+  assert.equal((await command("sleep 600 & echo hi")).output, "hi\n");
+});
+
+Deno.test("a command does not wait for input", async () => {
+  assert.equal((await command("cat")).exit_code, 0);
+});
+
+Deno.test("a command that kills its process group still gives its output", async () => {
+  assert.equal((await command("trap 'kill 0' EXIT; echo kept")).output, "kept\n");
+});
+
+Deno.test("a command does not see the server's token", async () => {
+  assert.doesNotMatch((await command("env")).output, /HOLDPOINT_TOKEN|test-admin-token/);
+});
+
+Deno.test("output streams while the command runs", async () => {
+  const server = await sharedServer();
+  const line = "echo early; until [ -e proceed ]; do sleep 0.01; done; echo late";
+  const session = await server.session([calls(shell(line)), say("done")], BYPASS);
+  await session.send();
+  assert.equal((await session.event("tool_output")).data.text, "early\n");
+  writeFiles(server.workspace, { proceed: "" });
+  await session.ended();
+  assert.equal((await session.events("tool_output")).map(({ data }) => data.text).join(""), "early\nlate\n");
+});
+
+Deno.test("long output keeps its head and tail, with more in a file", async () => {
+  const { output } = await command("printf HEAD; head -c 200000000 /dev/zero | tr '\\0' x; printf TAIL");
+  assert.ok(output.length < LIMITS.resultChars + 500);
+  const [, cut, path] = /^HEADx+\n\[… (\d+) bytes cut; more of the output is in (\S+) …\]\nx+TAIL$/.exec(output);
+  assert.equal(Number(cut), 200_000_008 - LIMITS.resultChars);
+  assert.ok(Deno.statSync(path).size < LIMITS.keptOutputBytes + 500);
+});
+
+Deno.test("bytes of output that are not text are replaced", async () => {
+  assert.equal((await command("printf 'a\\0b\\377c'")).output, "a\ufffdb\ufffdc");
+});
+
+Deno.test("endless output stops at a limit", async () => {
+  assert.match((await command("yes")).output, /reached its limit/);
+});

@@ -2,15 +2,16 @@ import type { EventOf } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { insertDeliveries } from "../store/outbox.ts";
 import { subscriptionIds } from "../store/push.ts";
-import type { EventRow } from "../store/rows.ts";
+import type { DeliveryRow, EventRow } from "../store/rows.ts";
 
-const ANNOUNCED = new Set(["request_opened", "request_closed", "turn_completed", "turn_failed", "turn_cancelled"]);
+/** The events that webhooks receive. */
+const WEBHOOK_EVENTS = new Set(["request_opened", "request_closed", "turn_completed", "turn_failed", "turn_cancelled"]);
 
 function requestId({ body }: EventRow): string {
   return (JSON.parse(body) as EventOf<"request_opened" | "request_closed">).data.request.id;
 }
 
-/** The requests that a change opened and left for a person: a rule answers in the commit that opens. */
+/** The `request_opened` events that need a person. A request that a rule answers is closed in the same commit. */
 function leftOpen(events: EventRow[]): EventRow[] {
   const opened = events.filter(({ type }) => type === "request_opened");
   if (opened.length === 0) return opened;
@@ -18,22 +19,19 @@ function leftOpen(events: EventRow[]): EventRow[] {
   return closed.length === 0 ? opened : opened.filter((event) => !closed.includes(requestId(event)));
 }
 
-/** Adds a change's deliveries to its own commit, and says whether there were any. */
+/** Inserts the deliveries for a change's events, in the same transaction. Returns whether there were any. */
 export async function queueDeliveries({ db, events, now, newId }: Change, webhookIds: string[]): Promise<boolean> {
-  const announced = events.filter(({ type }) => ANNOUNCED.has(type));
-  const pushed = leftOpen(announced);
-  const browsers = pushed.length > 0 ? await subscriptionIds(db) : [];
-  const rows = announced.flatMap((event) =>
-    [...webhookIds, ...pushed.includes(event) ? browsers : []].map((target) => ({
-      id: newId("dlv"),
-      target,
-      session_id: event.session_id,
-      seq: event.seq,
-      attempts: 0,
-      due_at: now,
-      created_at: now,
-    }))
-  );
+  const webhookEvents = events.filter(({ type }) => WEBHOOK_EVENTS.has(type));
+  const pushEvents = leftOpen(webhookEvents);
+  const pushIds = pushEvents.length > 0 ? await subscriptionIds(db) : [];
+  const rows: DeliveryRow[] = [];
+  for (const event of webhookEvents) {
+    const { session_id, seq } = event;
+    const targets = pushEvents.includes(event) ? [...webhookIds, ...pushIds] : webhookIds;
+    for (const target of targets) {
+      rows.push({ id: newId("dlv"), target, session_id, seq, attempts: 0, due_at: now, created_at: now });
+    }
+  }
   await insertDeliveries(db, rows);
   return rows.length > 0;
 }

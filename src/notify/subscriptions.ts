@@ -15,7 +15,7 @@ import { timestamp } from "../support/clock.ts";
 import { sha256 } from "../support/ids.ts";
 
 /** The push services of Chrome, Chromium, Firefox, Safari and Edge. */
-const BROWSERS_OWN =
+const BROWSER_PUSH_SERVICES =
   /^https:\/\/(fcm\.googleapis\.com|jmt17\.google\.com|[\w.-]+\.(push\.services\.mozilla|push\.apple|notify\.windows)\.com)$/;
 
 /**
@@ -24,7 +24,7 @@ const BROWSERS_OWN =
  */
 export function isPushService(endpoint: string, { services }: Config["push"]): boolean {
   const { origin, username, password } = new URL(endpoint);
-  return !username && !password && (BROWSERS_OWN.test(origin) || services.includes(origin));
+  return !username && !password && (BROWSER_PUSH_SERVICES.test(origin) || services.includes(origin));
 }
 
 /** The key pair by which push services know this server. It is made when first needed. */

@@ -16,13 +16,21 @@ export interface Target {
   send(delivery: DeliveryRow, event: string, signal: AbortSignal): Promise<Attempt>;
 }
 
-/** Follows no redirect, since that could lead to any address, and reads no body. */
-export async function post(url: string | URL, init: RequestInit, droppedOn: number[]): Promise<Attempt> {
+/** The seconds that a Retry-After header asks for, as a number or as a date; 0 if it is neither. */
+function parseRetryAfter(header: string): number {
+  const seconds = Number(header) || (Date.parse(header) - Date.now()) / 1000;
+  return Number.isNaN(seconds) ? 0 : seconds;
+}
+
+/**
+ * Sends one POST. A status in `permanentStatuses` drops the delivery. It follows no redirect, since that could lead to
+ * any address, and reads no body.
+ */
+export async function post(url: string | URL, init: RequestInit, permanentStatuses: number[]): Promise<Attempt> {
   const { ok, status, headers, body } = await abortableFetch(url, { ...init, method: "POST", redirect: "manual" });
   await body?.cancel().catch(() => {});
   if (ok) return { outcome: "done" };
   const why = `it replied ${status}`;
-  if (droppedOn.includes(status)) return { outcome: "dropped", why };
-  const after = headers.get("retry-after") ?? "";
-  return { outcome: "failed", why, retryAfterSeconds: Number(after) || (Date.parse(after) - Date.now()) / 1000 || 0 };
+  if (permanentStatuses.includes(status)) return { outcome: "dropped", why };
+  return { outcome: "failed", why, retryAfterSeconds: parseRetryAfter(headers.get("retry-after") ?? "") };
 }

@@ -37,7 +37,7 @@ function webhookTarget(id: string, address: string, key: Buffer): Target {
 
 export function readWebhooks({ config, env }: Pick<Settings, "config" | "env">): Webhook[] {
   const webhooks = config.webhooks.map(({ url, secret_env }, at): Webhook => {
-    // By URL alone, so that what is waiting survives a change of secret.
+    // The id depends on the URL alone, so that queued deliveries survive a change of secret.
     const id = `hook_${sha256(url).slice(0, 32)}`;
     const secret = env[secret_env]?.trim();
     const key = secret && SECRET.exec(secret)?.[1];
@@ -45,5 +45,6 @@ export function readWebhooks({ config, env }: Pick<Settings, "config" | "env">):
     const wrong = secret ? "must be whsec_ and then base64" : "is not set";
     return { id, fault: `webhooks[${at}].secret_env: the variable ${secret_env} ${wrong}. ${HOW_TO_MAKE_ONE}` };
   });
+  // A URL that is listed twice gets each event once.
   return [...new Map(webhooks.map((webhook) => [webhook.id, webhook])).values()];
 }

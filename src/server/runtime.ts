@@ -11,7 +11,8 @@ import { createApp } from "../http/app.ts";
 import type { Services } from "../http/route.ts";
 import { startExpiry } from "../inbox/expiry.ts";
 import { Catalogue } from "../models/catalogue.ts";
-import { Courier } from "../notify/courier.ts";
+import { Dispatcher } from "../notify/dispatcher.ts";
+import { readWebhooks } from "../notify/webhooks.ts";
 import { logActivity } from "./activity-log.ts";
 import { Metrics } from "../http/metrics.ts";
 import { startRetention } from "./retention.ts";
@@ -78,7 +79,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const toolbox = parts.adopt(await openToolbox(host, store, log), (it) => it.close());
   // No later process will send what one with a record folder leaves in its outbox, so it waits longer.
   const graceMs = options.recordFolder ? 3000 : 400;
-  const courier = parts.adopt(new Courier({ store, settings, adminToken, log }), (it) => it.stop(graceMs));
+  const dispatcher = new Dispatcher(store, readWebhooks(settings), settings.config.push, adminToken, log);
+  parts.defer(() => dispatcher.stop(graceMs));
   const hub = new Hub(store);
   const streams = parts.adopt(new Streams(hub), (it) => it.close());
   const access = new Access(store, adminToken);
@@ -117,7 +119,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     fetch: (request) => app.fetch(request),
     start() {
       scheduler.start();
-      courier.start();
+      dispatcher.start();
       opened.defer(startRetention(services, settings.config.retention_days));
       opened.defer(startExpiry(store, systemClock, Object.values(settings.config.timeouts).some(Boolean)));
     },

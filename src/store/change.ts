@@ -15,6 +15,7 @@ import { getTurn } from "./turns.ts";
  */
 export class Change {
   readonly events: EventRow[] = [];
+  readonly commitListeners: (() => void)[] = [];
   deleted = false;
   /** Whether requests changed in a way that no event tells of. */
   inboxRevised = false;
@@ -80,6 +81,11 @@ export class Change {
 
   async reviseInbox(): Promise<void> {
     this.inboxRevised = await reviseInbox(this.db, this.session.id);
+  }
+
+  /** Calls `listener` once this change is on disk, and never if it is rolled back. */
+  afterCommit(listener: () => void): void {
+    this.commitListeners.push(listener);
   }
 
   async delete(): Promise<void> {

@@ -94,7 +94,9 @@ export class Store {
       return { value, change };
     });
     const done = await committed;
-    if (done) this.#afterCommit.forEach((listener) => listener(done.change));
+    if (!done) return undefined;
+    for (const listener of done.change.commitListeners) listener();
+    for (const listener of this.#afterCommit) listener(done.change);
     return done;
   }
 }

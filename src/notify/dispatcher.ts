@@ -1,0 +1,144 @@
+import type { Config } from "../config/schema.ts";
+import { LIMITS } from "../contract/mod.ts";
+import { deleteDeliveriesUpTo, nextDeliveries, oldestDelivery } from "../store/outbox.ts";
+import { liveSubscriptions } from "../store/push.ts";
+import type { DeliveryRow } from "../store/rows.ts";
+import type { Store } from "../store/store.ts";
+import { coalesce } from "../support/bell.ts";
+import { atMost, sleep, systemClock } from "../support/clock.ts";
+import { sha256 } from "../support/ids.ts";
+import type { Log } from "../support/log.ts";
+import { attemptDelivery } from "./attempt.ts";
+import { queueDeliveries } from "./outbox.ts";
+import { pushTarget } from "./push.ts";
+import type { Target } from "./target.ts";
+import type { Webhook } from "./webhooks.ts";
+
+const MAX_AGE_MS = LIMITS.deliveryHours * 3_600_000;
+const DATABASE_RETRY_MS = 1000;
+
+/**
+ * Fills the outbox as events commit, and sends it in the background, so no turn waits for a receiver. A target is sent
+ * one event of a session at a time, so they arrive in order unless one fails. While the outbox is empty no timer is set.
+ */
+export class Dispatcher {
+  readonly #inFlight = new Map<DeliveryRow, Promise<void>>();
+  readonly #stopping = new AbortController();
+  #started = false;
+  #cancelTimer: (() => void) | undefined;
+
+  /** `adminToken` tells which of the admin's push subscriptions are still valid. */
+  constructor(
+    private readonly store: Store,
+    private readonly webhooks: Webhook[],
+    private readonly pushConfig: Config["push"],
+    private readonly adminToken: string,
+    private readonly log: Log,
+  ) {
+    const webhookIds = webhooks.map(({ id }) => id);
+    store.beforeCommit(async (change) => {
+      const queued = await queueDeliveries(change, webhookIds);
+      if (queued) change.afterCommit(this.#dispatch);
+    });
+  }
+
+  start(): void {
+    for (const { fault } of this.webhooks) {
+      if (fault) this.log("warn", `A webhook cannot be sent. ${fault}`);
+    }
+    this.#started = true;
+    this.store.afterCommitElsewhere(this.#dispatch);
+    this.#dispatch();
+  }
+
+  /** Keeps sending what is due for up to `graceMs`. Attempts still in flight are then aborted, and are due at once. */
+  async stop(graceMs: number): Promise<void> {
+    await atMost(graceMs, this.#drain());
+    this.#stopping.abort();
+    // This waits for a pass that is under way, and cancels the timer.
+    await this.#dispatch();
+    await Promise.all(this.#inFlight.values());
+  }
+
+  async #drain(): Promise<void> {
+    await this.#dispatch();
+    while (this.#inFlight.size > 0) {
+      await Promise.race(this.#inFlight.values());
+      await this.#dispatch();
+    }
+  }
+
+  /** One pass over the outbox: starts the deliveries that are due, and sets a timer for the next one. */
+  readonly #dispatch = coalesce(async () => {
+    let nextAt = Infinity;
+    if (this.#isRunning()) nextAt = await this.#sendDue().catch(() => this.#now() + DATABASE_RETRY_MS);
+    this.#cancelTimer?.();
+    if (nextAt < Infinity && this.#isRunning()) {
+      this.#cancelTimer = systemClock.after(Math.max(0, nextAt - this.#now()), this.#dispatch);
+    }
+  });
+
+  #isRunning(): boolean {
+    return this.#started && !this.#stopping.signal.aborted;
+  }
+
+  #now(): number {
+    return this.store.database.now();
+  }
+
+  /** Returns the time of the next pass, or Infinity if the outbox is empty. */
+  async #sendDue(): Promise<number> {
+    const oldest = await this.store.read(oldestDelivery);
+    if (oldest === undefined) return Infinity;
+    const expiresAt = oldest + MAX_AGE_MS;
+    if (expiresAt <= this.#now()) await this.#deleteExpired();
+
+    let nextAt = expiresAt;
+    for (const target of await this.#targets()) nextAt = Math.min(nextAt, await this.#sendDueTo(target));
+    return nextAt;
+  }
+
+  async #deleteExpired(): Promise<void> {
+    const count = await this.store.write((db, now) => deleteDeliveriesUpTo(db, now - MAX_AGE_MS));
+    if (count > 0) this.log("error", `Deliveries were given up after ${LIMITS.deliveryHours} hours.`, { count });
+  }
+
+  async #targets(): Promise<Target[]> {
+    const subscriptions = await this.store.read((db) => liveSubscriptions(db, sha256(this.adminToken)));
+    return [
+      ...this.webhooks.flatMap(({ target }) => target ?? []),
+      ...subscriptions.map((row) => pushTarget(this.store, this.pushConfig, row)),
+    ];
+  }
+
+  /** Returns the time at which `target` needs another pass, or Infinity. The end of an attempt always starts one. */
+  async #sendDueTo(target: Target): Promise<number> {
+    const inFlight = [...this.#inFlight.keys()].filter((delivery) => delivery.target === target.id);
+    const freeSlots = LIMITS.deliveriesAtOnce - inFlight.length;
+    if (freeSlots <= 0) return Infinity;
+
+    const busySessions = inFlight.map((delivery) => delivery.session_id);
+    const deliveries = await this.store.read((db) => nextDeliveries(db, target.id, busySessions, freeSlots));
+    for (const delivery of deliveries) {
+      if (delivery.due_at > this.#now()) return delivery.due_at;
+      if (busySessions.includes(delivery.session_id)) continue;
+      busySessions.push(delivery.session_id);
+      this.#inFlight.set(delivery, this.#send(target, delivery));
+    }
+    // One session's rows may have filled the page. Another pass at once leaves it out, and finds those of others.
+    const startedAny = busySessions.length > inFlight.length;
+    return startedAny ? this.#now() : Infinity;
+  }
+
+  async #send(target: Target, delivery: DeliveryRow): Promise<void> {
+    const { signal } = this.#stopping;
+    try {
+      await attemptDelivery(this.store, this.log, target, delivery, signal);
+    } catch {
+      // The database failed. The delivery stays in flight for a moment, so that it is not retried in a tight loop.
+      await sleep(DATABASE_RETRY_MS, signal);
+    }
+    this.#inFlight.delete(delivery);
+    this.#dispatch();
+  }
+}

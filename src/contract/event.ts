@@ -47,6 +47,13 @@ export const Event = z.lazy(() =>
 
 /** What a stream carries: stored events, and two frames that have no id. */
 export type Frame = Event | { type: "open_requests"; items: InboxRequest[] } | { type: "reset" };
+export const Frame: z.ZodType<Frame> = z.lazy(() =>
+  z.union([
+    Event,
+    z.object({ type: z.literal("open_requests"), items: z.array(InboxRequest) }),
+    z.object({ type: z.literal("reset") }),
+  ]).describe("The data of one server-sent event")
+);
 
 export const StreamQuery = z.object({ named: z.enum(["true", "false"]).optional() });
 

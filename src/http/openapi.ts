@@ -5,6 +5,7 @@ import type { Route } from "./route.ts";
 
 type Json = Record<string, unknown>;
 
+/** The schemas that are listed under `components` and referred to by name. */
 const NAMED = [
   "Session",
   "Turn",
@@ -12,21 +13,22 @@ const NAMED = [
   "Call",
   "InboxRequest",
   "Event",
+  "Frame",
   "Grant",
   "Token",
   "ProblemDocument",
 ] as const;
 
-/** Turns schemas into JSON Schema, and gathers the named ones that they refer to. */
+/** Converts zod schemas to JSON Schema, and collects the named ones that they refer to. */
 class Components {
   readonly schemas: Json = {};
   readonly #names = new Map<unknown, string>(NAMED.map((name) => [contract[name], name]));
 
-  refer(schema: z.ZodType, io: "input" | "output"): Json {
+  convert(schema: z.ZodType, io: "input" | "output"): Json {
     const { $schema: _, ...json } = z.toJSONSchema(schema, {
       io,
       override: ({ zodSchema, jsonSchema }) => {
-        // Replies may gain fields.
+        // A later release may add fields to a reply, so clients must not reject unknown ones.
         if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
         const name = this.#names.get(zodSchema);
         if (!name || jsonSchema.$ref) return;
@@ -41,33 +43,44 @@ class Components {
 
 function parameters({ path, query, idempotent }: Route, components: Components): Json[] {
   const text = { type: "string" };
-  const inQuery = (query ? components.refer(query, "input").properties : {}) as Json;
-  return [
-    ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: "path", required: true, schema: text })),
-    ...Object.entries(inQuery).map(([name, schema]) => ({ name, in: "query", schema })),
-    ...idempotent ? [{ name: "Idempotency-Key", in: "header", schema: text }] : [],
-  ];
+  const list: Json[] = [];
+  for (const [, name] of path.matchAll(/\{(\w+)\}/g)) list.push({ name, in: "path", required: true, schema: text });
+  if (query) {
+    const fields = components.convert(query, "input").properties as Json;
+    for (const [name, schema] of Object.entries(fields)) list.push({ name, in: "query", schema });
+  }
+  if (idempotent) list.push({ name: "Idempotency-Key", in: "header", schema: text });
+  return list;
+}
+
+function requestBody(body: z.ZodType, components: Components): Json {
+  return {
+    // A missing body is read as `{}`, so a body is required exactly when `{}` would be refused.
+    required: !body.safeParse({}).success,
+    content: { "application/json": { schema: components.convert(body, "input") } },
+  };
+}
+
+function responses({ reply, produces, status }: Route, components: Components): Json {
+  const content: Json = {};
+  if (reply) content["application/json"] = { schema: components.convert(reply, "output") };
+  if (produces === "text/event-stream") content[produces] = { schema: components.convert(contract.Frame, "output") };
+  else if (produces) content[produces] = {};
+
+  const problem = { schema: components.convert(contract.ProblemDocument, "output") };
+  const refused = { description: "Refused", content: { "application/problem+json": problem } };
+  if (!reply && !produces) return { [status ?? 204]: { description: "Done" }, default: refused };
+  return { [status ?? 200]: { description: "Done", content }, default: refused };
 }
 
 function operation(route: Route, components: Components): Json {
-  const json = (schema: z.ZodType, io: "input" | "output", type = "application/json"): Json => (
-    { [type]: { schema: components.refer(schema, io) } }
-  );
-  const content = { ...route.reply && json(route.reply, "output"), ...route.produces && { [route.produces]: {} } };
-  const empty = Object.keys(content).length === 0;
   return {
     operationId: route.name,
     summary: route.summary,
-    ...route.access === "anyone" && { security: [] },
+    security: route.access === "anyone" ? [] : undefined,
     parameters: parameters(route, components),
-    ...route.body && { requestBody: { content: json(route.body, "input") } },
-    responses: {
-      [route.status ?? (empty ? 204 : 200)]: { description: "Done", ...!empty && { content } },
-      default: {
-        description: "Refused",
-        content: json(contract.ProblemDocument, "output", "application/problem+json"),
-      },
-    },
+    requestBody: route.body && requestBody(route.body, components),
+    responses: responses(route, components),
   };
 }
 
@@ -75,7 +88,8 @@ export function openApiDocument(routes: Route[]): Json {
   const components = new Components();
   const paths: Record<string, Json> = {};
   for (const route of routes) {
-    if (route.summary) (paths[route.path] ??= {})[route.method.toLowerCase()] = operation(route, components);
+    if (!route.summary) continue;
+    paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operation(route, components) };
   }
   return {
     openapi: "3.1.0",

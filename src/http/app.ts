@@ -25,13 +25,14 @@ function problemResponse(problem: Problem, headers: Record<string, string> = {})
   });
 }
 
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!value || typeof value !== "object" || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
+}
+
 /** The same JSON, whatever the order of its keys, has the same hash. */
 function bodyHash(body: unknown): string {
-  const sorted = (_: string, value: unknown): unknown =>
-    value && typeof value === "object" && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1))
-      : value;
-  return sha256(JSON.stringify(body, sorted));
+  return sha256(JSON.stringify(body, sortKeys));
 }
 
 function idempotencyKey(http: Context, caller: Caller, body: unknown): IdempotencyKey | undefined {
@@ -43,37 +44,42 @@ function idempotencyKey(http: Context, caller: Caller, body: unknown): Idempoten
   return { hash: sha256(JSON.stringify([caller.id, http.req.path, key])), body_hash: bodyHash(body) };
 }
 
-async function serve(route: Route, http: Context, services: Services): Promise<Response> {
+/** Checks in this order: credentials (401), scope (403), ids (404), the query, and then the body. */
+async function handleRoute(route: Route, http: Context, services: Services): Promise<Response> {
   const { access = "admin" } = route;
   const caller = (access === "anyone" ? undefined : await authenticate(http, services)) as Caller;
   if (access === "admin" && caller.scope !== "admin") {
     throw new Problem(403, "forbidden", "A token of scope inbox reaches only the inbox.");
   }
   const params = http.req.param() as Record<string, string>;
-  // No id has other characters, and a database would cut one at a NUL.
+  // No id has any other character. Refusing them here keeps a NUL from the database, which would cut the id there.
   if (!Object.values(params).every((value) => /^[\w.-]{1,100}$/.test(value))) {
     throw new Problem(404, "not_found", "There is nothing with that id.");
   }
   const query = route.query && validate(route.query, http.req.query());
-  const given = route.body && await readJson(http.req.raw);
-  const body = route.body && validate(route.body, given);
-  const key = route.idempotent ? idempotencyKey(http, caller, given) : undefined;
+  const rawBody = route.body && await readJson(http);
+  const body = route.body && validate(route.body, rawBody);
+  const key = route.idempotent ? idempotencyKey(http, caller, rawBody) : undefined;
   const reply = await route.handle({ services, http, params, query, body, caller, key });
   if (reply instanceof Response) return reply;
   if (reply === undefined) return http.body(null, 204);
   return new Response(JSON.stringify(reply), { status: route.status ?? 200, headers: JSON_HEADERS });
 }
 
-async function unrouted(routes: Route[], http: Context, services: Services): Promise<Response> {
+function matchesPath(route: Route, path: string): boolean {
+  return new RegExp(`^${route.path.replace(/\{\w+\}/g, "[^/]+")}$`).test(path);
+}
+
+/** 405 if the path exists with another method, otherwise 404. */
+async function handleUnmatched(routes: Route[], http: Context, services: Services): Promise<Response> {
   const { path, method } = http.req;
   if (path.startsWith("/v1/")) await authenticate(http, services);
-  const allowed = routes.filter((it) => new RegExp(`^${it.path.replace(/\{\w+\}/g, "[^/]+")}$`).test(path))
-    .map((it) => it.method).join(", ");
-  return allowed
-    ? problemResponse(new Problem(405, "method_not_allowed", `This route takes ${allowed}.`), { Allow: allowed })
-    : problemResponse(
-      new Problem(404, "not_found", `There is no route ${method} ${path.slice(0, 200)}. See /openapi.json.`),
-    );
+  const allowed = routes.filter((route) => matchesPath(route, path)).map((route) => route.method).join(", ");
+  if (allowed) {
+    return problemResponse(new Problem(405, "method_not_allowed", `This route takes ${allowed}.`), { Allow: allowed });
+  }
+  const detail = `There is no route ${method} ${path.slice(0, 200)}. See /openapi.json.`;
+  return problemResponse(new Problem(404, "not_found", detail));
 }
 
 export function createApp(routes: Route[], services: Services): Hono {
@@ -83,9 +89,9 @@ export function createApp(routes: Route[], services: Services): Hono {
     app.use(cors({ origin, credentials: true, exposeHeaders: ["ETag", "Retry-After"], maxAge: 600 }));
   }
   for (const route of routes) {
-    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (http) => serve(route, http, services));
+    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (http) => handleRoute(route, http, services));
   }
-  app.all("*", (http) => unrouted(routes, http, services));
+  app.all("*", (http) => handleUnmatched(routes, http, services));
   app.onError((error, http) => {
     if (error instanceof Problem) return problemResponse(error);
     if (error instanceof DatabaseUnavailable) {

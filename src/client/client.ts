@@ -3,9 +3,9 @@ import { follow, type FollowOptions } from "./follow.ts";
 import { type Call, type ClientOptions, send, Unreachable } from "./transport.ts";
 
 type Paging = Partial<Api.PageQuery>;
-type Once = Pick<Call, "key" | "signal">;
+type RetryOptions = Pick<Call, "key" | "signal">;
 
-/** The path with each `${id}` escaped. */
+/** The path with each `${id}` escaped. An id of only dots would change the route, so `-` takes its place. */
 function path(parts: TemplateStringsArray, ...ids: string[]): string {
   return String.raw(parts, ...ids.map((id) => /^\.*$/.test(id) ? "-" : encodeURIComponent(id)));
 }
@@ -14,7 +14,7 @@ function path(parts: TemplateStringsArray, ...ids: string[]): string {
 export class Client {
   constructor(readonly options: ClientOptions) {}
 
-  /** Any route. Gives its JSON, or undefined for a 204. */
+  /** Calls any route. Returns its JSON, or undefined for a 204. */
   async call<T>(method: string, route: string, call?: Call): Promise<T> {
     const response = await send(this.options, method, route, call);
     try {
@@ -40,8 +40,8 @@ export class Client {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
 
-  createSession(body: Api.NewSession = {}, once?: Once): Promise<Api.Session> {
-    return this.call("POST", "/v1/sessions", { body, ...once });
+  createSession(body: Api.NewSession = {}, retry?: RetryOptions): Promise<Api.Session> {
+    return this.call("POST", "/v1/sessions", { body, ...retry });
   }
 
   sessions(query?: Paging): Promise<Api.Page<Api.Session>> {
@@ -80,7 +80,11 @@ export class Client {
     return this.call("DELETE", path`/v1/sessions/${id}/grants/${grantId}`);
   }
 
-  prompt(id: string, body: Api.NewPrompt, { key, signal, ...query }: Api.TurnWait & Once = {}): Promise<Api.Turn> {
+  prompt(
+    id: string,
+    body: Api.NewPrompt,
+    { key, signal, ...query }: Api.TurnWait & RetryOptions = {},
+  ): Promise<Api.Turn> {
     return this.call("POST", path`/v1/sessions/${id}/prompts`, { body, query, key, signal });
   }
 
@@ -124,8 +128,8 @@ export class Client {
     return this.call("GET", path`/v1/inbox/${id}`);
   }
 
-  /** A lost race throws a Problem with the code `already_closed`, from which `closedFirst` gives the winner. */
-  resolve(id: string, body: Api.Answer, once?: Once): Promise<Api.InboxRequest> {
-    return this.call("POST", path`/v1/inbox/${id}/resolve`, { body, ...once });
+  /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
+  resolve(id: string, body: Api.Answer, retry?: RetryOptions): Promise<Api.InboxRequest> {
+    return this.call("POST", path`/v1/inbox/${id}/resolve`, { body, ...retry });
   }
 }

@@ -8,7 +8,7 @@ export interface FollowOptions {
   after?: number;
   /** Ends the iteration. */
   signal?: AbortSignal;
-  /** Told when the connection is lost. The next `open_requests` frame means that it is back. */
+  /** Called when the connection is lost. The next `open_requests` frame means that it is back. */
   onDisconnect?(): void;
 }
 
@@ -21,11 +21,11 @@ async function* framesOf(body: ReadableStream<Uint8Array>, signal?: AbortSignal)
   const parser = createParser({ onEvent: ({ data }) => frames.push(JSON.parse(data)) });
   const decoder = new TextDecoder();
   const reader = body.getReader();
-  const hangUp = (): void => void reader.cancel().catch(() => {});
-  signal?.addEventListener("abort", hangUp);
+  const disconnect = (): void => void reader.cancel().catch(() => {});
+  signal?.addEventListener("abort", disconnect);
   try {
     while (!signal?.aborted) {
-      const silence = setTimeout(hangUp, SILENCE_MS);
+      const silence = setTimeout(disconnect, SILENCE_MS);
       const { value } = await reader.read().catch(() => ({ value: undefined }));
       clearTimeout(silence);
       if (!value) return;
@@ -33,8 +33,8 @@ async function* framesOf(body: ReadableStream<Uint8Array>, signal?: AbortSignal)
       yield* frames.splice(0);
     }
   } finally {
-    signal?.removeEventListener("abort", hangUp);
-    hangUp();
+    signal?.removeEventListener("abort", disconnect);
+    disconnect();
   }
 }
 
@@ -47,7 +47,8 @@ export async function* follow(
   for (let failures = 0; !signal?.aborted; failures++) {
     try {
       const headers = { Accept: "text/event-stream", "Last-Event-ID": String(after) };
-      for await (const frame of framesOf((await send(client, "GET", path, { headers, signal })).body!, signal)) {
+      const response = await send(client, "GET", path, { headers, signal });
+      for await (const frame of framesOf(response.body!, signal)) {
         failures = 0;
         if (frame.type === "reset") after = 0;
         else if (frame.type !== "open_requests") after = frame.seq;

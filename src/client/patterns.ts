@@ -18,7 +18,7 @@ const RETRY_MS = 200;
 
 /** Tries `request` until the server answers it, under one idempotency key, so that it takes effect once. */
 export async function persistently<T>(
-  request: (once: { key: string }) => Promise<T>,
+  request: (retry: { key: string }) => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
   const key = crypto.randomUUID();
@@ -32,7 +32,7 @@ export async function persistently<T>(
   }
 }
 
-/** If `error` says that an answer came too late: the request as it was closed. */
+/** The closed request, if `error` says that an answer came too late; otherwise null. */
 export function closedFirst(error: unknown): InboxRequest | null {
   return error instanceof Problem && error.code === "already_closed" ? error.extra.request as InboxRequest : null;
 }

@@ -30,12 +30,18 @@ export function isTransient(error: unknown): boolean {
   return error instanceof Unreachable || (error instanceof Problem && error.status >= 502);
 }
 
-/** Throws if the body is cut short. One that is whole may still be a proxy's page rather than a problem document. */
+/** The fields of a JSON object; none for anything else, such as a proxy's error page. */
+function jsonFields(text: string): { code?: string; detail?: string; [field: string]: unknown } {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return {};
+  }
+}
+
+/** The Problem that an error response stands for. Throws if its body is cut short. */
 async function problemOf(response: Response): Promise<Problem> {
-  const text = await response.text();
-  const { type: _, title: __, status: ___, code, detail, ...extra } = Object(
-    await Promise.try(JSON.parse, text).catch(() => ({})),
-  );
+  const { type: _type, title: _title, status: _status, code, detail, ...extra } = jsonFields(await response.text());
   return new Problem(response.status, code ?? "http_error", detail ?? `The server answered ${response.status}.`, extra);
 }
 

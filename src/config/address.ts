@@ -6,8 +6,8 @@ export function dialable(url: string): string {
 }
 
 /**
- * Leaves the server's URL in the state folder, under a lock that dies with the process. So the terminal commands find
- * a server on any port, and never send the token to a port that a dead one has left to somebody else.
+ * Writes the server's URL to a file in the state folder, and keeps that locked while the process lives. Terminal
+ * commands can then find a server on any port, and never send the token to a port whose server has died.
  */
 export function announce(home: string, url: string): Disposable {
   const folder = join(home, "servers");
@@ -18,14 +18,15 @@ export function announce(home: string, url: string): Disposable {
     file.lockSync(true);
     file.writeSync(new TextEncoder().encode(dialable(url)));
     Deno.renameSync(`${path}.new`, path);
-    for (const entry of entries(home)) if (!entry.live) Deno.removeSync(entry.path);
+    for (const entry of serverFiles(home)) if (!entry.live) Deno.removeSync(entry.path);
     return { [Symbol.dispose]: () => file.close() };
   } catch {
     return { [Symbol.dispose]() {} }; // Clients can still be given --server.
   }
 }
 
-function* entries(home: string): Generator<{ path: string; live: boolean }> {
+/** The files that servers have written. One is live while its server holds the lock. */
+function* serverFiles(home: string): Generator<{ path: string; live: boolean }> {
   for (const { name } of Deno.readDirSync(join(home, "servers"))) {
     if (name.endsWith(".new")) continue;
     const path = join(home, "servers", name);
@@ -37,7 +38,7 @@ function* entries(home: string): Generator<{ path: string; live: boolean }> {
 /** The URL of a live server of this state folder. */
 export function findLocalServer(home: string): string | undefined {
   try {
-    for (const { path, live } of entries(home)) if (live) return Deno.readTextFileSync(path);
+    for (const { path, live } of serverFiles(home)) if (live) return Deno.readTextFileSync(path);
   } catch { /* No server has run here. */ }
   return undefined;
 }

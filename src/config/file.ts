@@ -2,7 +2,7 @@ import { LIMITS } from "../contract/mod.ts";
 import { decodeSaved, ifThere } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { jsonDepth } from "../support/text.ts";
-import { plainSpaces, quotesHint } from "./pasted.ts";
+import { normalizeSpaces, quotesHint } from "./pasted.ts";
 
 /** A setting, or a file of them, that cannot be used. The message is for the person who wrote it. */
 export class SettingsError extends Error {
@@ -14,8 +14,10 @@ export function readSettingsFile(path: string): string | null {
   let bytes: Uint8Array | null;
   try {
     bytes = ifThere(() => {
-      if (Deno.statSync(path).size <= LIMITS.settingsFileBytes) return Deno.readFileSync(path);
-      throw new Error(`it is over the limit of ${LIMITS.settingsFileBytes} bytes`);
+      if (Deno.statSync(path).size > LIMITS.settingsFileBytes) {
+        throw new Error(`it is over the limit of ${LIMITS.settingsFileBytes} bytes`);
+      }
+      return Deno.readFileSync(path);
     });
   } catch (error) {
     throw new SettingsError(`cannot read ${path}: ${messageOf(error)}`);
@@ -24,14 +26,15 @@ export function readSettingsFile(path: string): string | null {
   try {
     return decodeSaved(bytes).replace(/\r\n?/g, "\n");
   } catch {
-    const line = new TextDecoder().decode(bytes).split("\ufffd", 1)[0]!.split("\n").length;
+    const validStart = new TextDecoder().decode(bytes).split("\ufffd", 1)[0]!;
+    const line = validStart.split("\n").length;
     throw new SettingsError(`${path}, line ${line}: this is not UTF-8 text. Save the file as UTF-8.`);
   }
 }
 
-/** Where JSON goes wrong: the end of its longest prefix that could still become valid. */
-function faultOffset(text: string): number {
-  const couldGoOn = (length: number): boolean => {
+/** Where JSON goes wrong. `JSON.parse` does not always say, so this bisects for the longest prefix that is valid. */
+function syntaxErrorOffset(text: string): number {
+  const isValidPrefix = (length: number): boolean => {
     try {
       JSON.parse(text.slice(0, length));
       return true;
@@ -43,25 +46,25 @@ function faultOffset(text: string): number {
   let [good, bad] = [0, text.length + 1];
   while (bad - good > 1) {
     const middle = (good + bad) >>> 1;
-    if (couldGoOn(middle)) good = middle;
+    if (isValidPrefix(middle)) good = middle;
     else bad = middle;
   }
   return good;
 }
 
 /** Parses a JSON file. The error gives a position and quotes nothing, since the file may hold secrets. */
-export function parseJsonFile(path: string, saved: string): unknown {
-  const text = plainSpaces(saved);
+export function parseJsonFile(path: string, source: string): unknown {
+  const text = normalizeSpaces(source);
   if (jsonDepth(text) > LIMITS.jsonDepth) {
     throw new SettingsError(`${path}: the JSON nests deeper than the limit of ${LIMITS.jsonDepth}.`);
   }
   try {
     return JSON.parse(text);
   } catch {
-    const offset = faultOffset(text);
+    const offset = syntaxErrorOffset(text);
     const lines = text.slice(0, offset).split("\n");
-    const fault = offset < text.length ? "this is not valid JSON" : "the JSON ends too soon";
+    const reason = offset < text.length ? "this is not valid JSON" : "the JSON ends too soon";
     const hint = quotesHint(text[offset]);
-    throw new SettingsError(`${path}, line ${lines.length}, column ${lines.at(-1)!.length + 1}: ${fault}.${hint}`);
+    throw new SettingsError(`${path}, line ${lines.length}, column ${lines.at(-1)!.length + 1}: ${reason}.${hint}`);
   }
 }

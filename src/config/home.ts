@@ -33,21 +33,21 @@ export function findAdminToken(home: string, env: Environment): string | undefin
   return token;
 }
 
-/** Servers that start together agree on one token: the file appears whole, and only the first link succeeds. */
+/** Writes a new admin token. The file is hard-linked into place, so of servers that start together only one wins. */
 export function makeAdminToken(home: string): string {
   const path = join(home, "token");
-  const draft = `${path}.${Deno.pid}`;
+  const temporary = `${path}.${Deno.pid}`;
   const token = newSecret("hp");
   try {
-    Deno.writeTextFileSync(draft, `${token}\n`, { mode: 0o600 });
+    Deno.writeTextFileSync(temporary, `${token}\n`, { mode: 0o600 });
     try {
-      Deno.linkSync(draft, path);
-      Deno.removeSync(draft);
+      Deno.linkSync(temporary, path);
+      Deno.removeSync(temporary);
     } catch {
-      const earlier = findAdminToken(home, {});
-      if (earlier) Deno.removeSync(draft);
-      else Deno.renameSync(draft, path);
-      return earlier ?? token;
+      const existing = findAdminToken(home, {});
+      if (existing) Deno.removeSync(temporary);
+      else Deno.renameSync(temporary, path);
+      return existing ?? token;
     }
     return token;
   } catch (error) {

@@ -1,7 +1,7 @@
-/** What text copied from a web page or a chat has in place of a space, or hides beside one. */
-const FALSE_SPACE = /(?! )[\p{Zs}\u200b\u2060\ufeff]/u;
+/** Non-breaking, zero-width and other Unicode spaces, which come with text copied from a web page or a chat. */
+const UNUSUAL_SPACE = /(?! )[\p{Zs}\u200b\u2060\ufeff]/u;
 
-/** The strings and comments of TOML. Those of JSON are among them. */
+/** The strings and comments of TOML. These patterns match JSON's strings too. */
 const LITERALS = [
   /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"{3,5}/,
   /'''[^]*?'{3,5}/,
@@ -9,23 +9,23 @@ const LITERALS = [
   /'[^'\n]*'?/,
   /#[^\n]*/,
 ];
-const LITERAL_OR_FALSE_SPACE = new RegExp(
-  `(${LITERALS.map(({ source }) => source).join("|")})|${FALSE_SPACE.source}`,
+const LITERAL_OR_UNUSUAL_SPACE = new RegExp(
+  `(${LITERALS.map(({ source }) => source).join("|")})|${UNUSUAL_SPACE.source}`,
   "gu",
 );
 
-/** TOML or JSON with plain spaces between its words. Strings are left alone, and nothing changes its position. */
-export function plainSpaces(text: string): string {
-  return FALSE_SPACE.test(text) ? text.replace(LITERAL_OR_FALSE_SPACE, (_, literal) => literal ?? " ") : text;
+/** Replaces unusual spaces in TOML or JSON, except in strings and comments. Lines and columns stay the same. */
+export function normalizeSpaces(text: string): string {
+  return UNUSUAL_SPACE.test(text) ? text.replace(LITERAL_OR_UNUSUAL_SPACE, (_, literal) => literal ?? " ") : text;
 }
 
-/** The first false space in `text`, written as in `U+00A0`. */
-export function falseSpaceIn(text: string): string | null {
-  const code = FALSE_SPACE.exec(text)?.[0].charCodeAt(0);
+/** The first unusual space in `text`, written as in `U+00A0`. */
+export function findUnusualSpace(text: string): string | null {
+  const code = UNUSUAL_SPACE.exec(text)?.[0].charCodeAt(0);
   return code === undefined ? null : `U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
-/** What to add to a syntax error in `text`, if a word processor may have been at it. */
+/** A hint to add to a syntax error if `text` has curly quotes. */
 export function quotesHint(text = ""): string {
   return /[“”‘’]/.test(text) ? ' Use straight quotes (").' : "";
 }

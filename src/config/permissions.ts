@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ApprovalMode, LIMITS, McpServers, siteOf } from "../contract/mod.ts";
 import { nearest } from "../support/text.ts";
-import { falseSpaceIn } from "./pasted.ts";
+import { findUnusualSpace } from "./pasted.ts";
 import { BaseUrl, HttpUrl } from "./values.ts";
 
 const BUILT_IN_TOOLS = [
@@ -21,9 +21,9 @@ const BUILT_IN_TOOLS = [
 
 export const RULE = /^([\w*-]+)(?:\((.*)\))?$/s;
 
-/** A deny rule that can match nothing would protect nothing, in silence. */
-function ruleFault(rule: string): string | null {
-  const space = falseSpaceIn(rule);
+/** Why `rule` can never match, or null. Such a rule is refused, since a deny rule would silently protect nothing. */
+function ruleError(rule: string): string | null {
+  const space = findUnusualSpace(rule);
   if (space) return `has ${space}, which is not a plain space: type that part again, or put * in its place`;
   const [, tool, pattern] = RULE.exec(rule) ?? [];
   if (tool === undefined) return "must be written tool or tool(pattern)";
@@ -33,11 +33,12 @@ function ruleFault(rule: string): string | null {
     return /^mcp__.+__.|\*/.test(tool) ? null : `names no tool: write ${tool}__* for all the tools of a server`;
   }
   if (tool.includes("*") || BUILT_IN_TOOLS.includes(tool)) return null;
-  return `names no tool: for ${tool}, try ${/^(ba)?sh$/i.test(tool) ? "run_shell" : nearest(tool, BUILT_IN_TOOLS)}`;
+  const suggestion = /^(ba)?sh$/i.test(tool) ? "run_shell" : nearest(tool, BUILT_IN_TOOLS);
+  return `names no tool: for ${tool}, try ${suggestion}`;
 }
 
 const Rule = z.string().trim().superRefine((rule, context) => {
-  const message = ruleFault(rule);
+  const message = ruleError(rule);
   if (message) context.addIssue({ code: "custom", message });
 });
 const RuleList = z.array(Rule).default([]);

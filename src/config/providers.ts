@@ -76,8 +76,11 @@ export function providerSettings(
   const keyEnvs = own.api_key_env ? [own.api_key_env] : builtIn?.key_envs ?? [];
   const api_key = keyEnvs.map((variable) => env[variable]?.trim()).find(Boolean);
   const api = own.api ?? builtIn?.api ?? "openai-chat";
-  const url = (own.base_url ?? (env[builtIn?.base_url_env ?? ""] || builtIn!.base_url)).replace(/\/+$/, "");
-  // Anthropic's own tools take the URL without its version, so that is how people have it.
+  const urlFromEnv = builtIn?.base_url_env && env[builtIn.base_url_env];
+  const url = (own.base_url ?? (urlFromEnv || builtIn!.base_url)).replace(/\/+$/, "");
+  // Anthropic's own tools take the URL without its version, so people often have it set that way.
   const base_url = api === "anthropic" && !/\/v\d+$/.test(url) ? `${url}/v1` : url;
-  return { ...own, name, api, base_url, api_key, missing_key_env: api_key || own.base_url ? undefined : keyEnvs[0] };
+  // A server at the user's own URL may need no key.
+  const missing_key_env = api_key || own.base_url ? undefined : keyEnvs[0];
+  return { ...own, name, api, base_url, api_key, missing_key_env };
 }

@@ -6,8 +6,8 @@ import type { Environment } from "./providers.ts";
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
- * The server at an address as people paste it, and the token to send there. The one in the state folder belongs to this
- * machine, and never leaves it.
+ * The URL for a `--server` address, and the token to send there. The token in the state folder is sent only to a server
+ * on this machine; any other needs HOLDPOINT_TOKEN.
  */
 export function serverAt(address: string, env: Environment): { url: string; token: string } {
   const parsed = URL.parse(address.includes("://") ? address : `http://${address.trim()}`);
@@ -16,8 +16,8 @@ export function serverAt(address: string, env: Environment): { url: string; toke
   }
   const url = parsed.origin + parsed.pathname.replace(/\/+$/, "");
   const home = homeFolder(env);
-  const mayHaveIt = env.HOLDPOINT_TOKEN?.trim() || LOOPBACK.test(parsed.hostname) || url === findLocalServer(home);
-  const token = mayHaveIt && findAdminToken(home, env);
+  const maySendToken = env.HOLDPOINT_TOKEN?.trim() || LOOPBACK.test(parsed.hostname) || url === findLocalServer(home);
+  const token = maySendToken && findAdminToken(home, env);
   if (!token) throw new SettingsError(`there is no token for ${url}. Set HOLDPOINT_TOKEN to one that it accepts.`);
   return { url, token };
 }

@@ -4,14 +4,14 @@ import { findAdminToken } from "./home.ts";
 import type { Environment } from "./providers.ts";
 import { Config } from "./schema.ts";
 
-/** Everything that a process is told when it starts. */
+/** The settings that a process reads once, when it starts. */
 export interface Settings {
   home: string;
   config: Config;
   /** secrets.json. */
   secrets: Record<string, unknown>;
   env: Environment;
-  /** Seconds before each further try of a model call. */
+  /** Seconds to wait before each retry of a model call. */
   retryDelays: number[];
 }
 
@@ -48,7 +48,7 @@ export async function loadSettings(home: string, env: Environment, isolated = fa
   };
 }
 
-/** For a process that runs turns beside `serve`. It does not use that one's token, but must keep it from tools. */
+/** The settings for `run` and `acp`. They do not use the admin token, but load it in order to hide it from tools. */
 export function loadGuestSettings(home: string, env: Environment, isolated = false): Promise<Settings> {
   return loadSettings(home, isolated ? env : { ...env, HOLDPOINT_TOKEN: findAdminToken(home, env) }, isolated);
 }

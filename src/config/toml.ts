@@ -3,13 +3,16 @@ import { z } from "zod";
 import { fieldName, plainErrors, valueAt } from "../contract/mod.ts";
 import { nearest } from "../support/text.ts";
 import { SettingsError } from "./file.ts";
-import { plainSpaces, quotesHint } from "./pasted.ts";
+import { normalizeSpaces, quotesHint } from "./pasted.ts";
 
 type Path = readonly PropertyKey[];
 
-/** The line on which `path` (or, if it is absent, what should hold it) is defined: where a prefix first has it. */
-function lineOf(text: string, whole: unknown, path: Path): number {
-  while (path.length > 0 && valueAt(whole, path) === undefined) path = path.slice(0, -1);
+/**
+ * The line that defines `path` or, if that is absent, its nearest parent. The parser keeps no positions, so this
+ * bisects for the shortest prefix of the file that has the value.
+ */
+function lineOf(text: string, document: unknown, path: Path): number {
+  while (path.length > 0 && valueAt(document, path) === undefined) path = path.slice(0, -1);
   const lines = text.split("\n");
   /** The first prefix of at least `count` lines that parses. One that ends inside a long value does not. */
   const parsedFrom = (count: number): unknown => {
@@ -18,17 +21,20 @@ function lineOf(text: string, whole: unknown, path: Path): number {
         return parse(lines.slice(0, end).join("\n"));
       } catch { /* Take one more line. */ }
     }
-    return whole;
+    return document;
   };
-  let [without, having] = [0, lines.length];
-  while (having - without > 1) {
-    const middle = (without + having) >>> 1;
-    if (valueAt(parsedFrom(middle), path) === undefined) without = middle;
-    else having = middle;
+  let [linesWithout, linesWith] = [0, lines.length];
+  while (linesWith - linesWithout > 1) {
+    const middle = (linesWithout + linesWith) >>> 1;
+    if (valueAt(parsedFrom(middle), path) === undefined) linesWithout = middle;
+    else linesWith = middle;
   }
-  const item = typeof path.at(-1) === "number" ? valueAt(whole, path) : undefined;
-  const own = typeof item === "string" ? lines.findIndex((line, at) => at >= without && line.includes(item)) : -1;
-  return own < 0 ? having : own + 1;
+  // An item of a list may be further down than the line on which the list begins.
+  const item = typeof path.at(-1) === "number" ? valueAt(document, path) : undefined;
+  const itemIndex = typeof item === "string"
+    ? lines.findIndex((line, at) => at >= linesWithout && line.includes(item))
+    : -1;
+  return itemIndex < 0 ? linesWith : itemIndex + 1;
 }
 
 /** The keys that the table at `path` may have. */
@@ -42,7 +48,7 @@ function keysAt(schema: z.core.$ZodType, path: Path): string[] {
   return key === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[key as string], rest);
 }
 
-function explain(schema: z.ZodType, whole: unknown, issue: z.core.$ZodIssue): [Path, string][] {
+function explain(schema: z.ZodType, document: unknown, issue: z.core.$ZodIssue): [Path, string][] {
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) => {
       const known = keysAt(schema, issue.path);
@@ -51,7 +57,7 @@ function explain(schema: z.ZodType, whole: unknown, issue: z.core.$ZodIssue): [P
       return [[...issue.path, key], `is not a setting. ${hint}`];
     });
   }
-  const value = valueAt(whole, issue.path);
+  const value = valueAt(document, issue.path);
   if (issue.code === "invalid_value" && value !== undefined) {
     const choices = issue.values.map(String);
     const hint = `Did you mean "${nearest(String(value), choices)}"? The choices are ${choices.join(", ")}.`;
@@ -70,24 +76,24 @@ function explain(schema: z.ZodType, whole: unknown, issue: z.core.$ZodIssue): [P
   return [[issue.path, `${issue.message.replace(/^[A-Z]/, (first) => `is wrong: ${first.toLowerCase()}`)}.`]];
 }
 
-const FAULTS_SHOWN = 10;
+const ERRORS_SHOWN = 10;
 
-/** Parses and checks a TOML file, or throws its faults, each with its line and the likely correction. */
-export function parseToml<T>(path: string, saved: string, schema: z.ZodType<T>): T {
-  const text = plainSpaces(saved);
-  let whole: unknown;
+/** Parses and checks a TOML file, or throws its errors, each with its line and the likely correction. */
+export function parseToml<T>(path: string, source: string, schema: z.ZodType<T>): T {
+  const text = normalizeSpaces(source);
+  let document: unknown;
   try {
-    whole = parse(text);
+    document = parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    const fault = error.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
+    const reason = error.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
     const hint = quotesHint(text.split("\n")[error.line - 1]);
-    throw new SettingsError(`${path}, line ${error.line}, column ${error.column}: ${fault}.${hint}`);
+    throw new SettingsError(`${path}, line ${error.line}, column ${error.column}: ${reason}.${hint}`);
   }
-  const checked = schema.safeParse(whole, plainErrors);
+  const checked = schema.safeParse(document, plainErrors);
   if (checked.success) return checked.data;
-  const faults = checked.error.issues.flatMap((issue) => explain(schema, whole, issue)).slice(0, FAULTS_SHOWN);
+  const errors = checked.error.issues.flatMap((issue) => explain(schema, document, issue)).slice(0, ERRORS_SHOWN);
   throw new SettingsError(
-    faults.map(([at, why]) => `${path}, line ${lineOf(text, whole, at)}: ${fieldName(at)} ${why}`).join("\n"),
+    errors.map(([at, why]) => `${path}, line ${lineOf(text, document, at)}: ${fieldName(at)} ${why}`).join("\n"),
   );
 }

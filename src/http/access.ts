@@ -24,18 +24,18 @@ import { newSecret, sha256 } from "../support/ids.ts";
 
 /** Whose token a request came with. */
 export interface Caller {
-  /** Of the token. The admin token's is the same in every process, whatever its value there. */
+  /** The token's id. It is `admin` for the admin token in every process, even where the token's value differs. */
   id: string;
   name: string;
   scope: TokenScope;
-  /** Of the token. */
+  /** The token's SHA-256. */
   hash: string;
 }
 
 /** Tokens and logins. Only their hashes are stored or compared. */
 export class Access {
   readonly #admin: Caller;
-  #loginCode: { hash: string; until: number } | null = null;
+  #loginCode: { hash: string; expiresAt: number } | null = null;
 
   constructor(private readonly store: Store, adminToken: string) {
     this.#admin = { id: "admin", name: "admin", scope: "admin", hash: sha256(adminToken) };
@@ -45,7 +45,7 @@ export class Access {
     return this.byHash(sha256(token));
   }
 
-  /** A login holds only as long as the token that made it. */
+  /** A login is valid only while the token that made it is. */
   async byLogin(id: string): Promise<Caller | undefined> {
     const login = await this.store.read((db) => findLogin(db, sha256(id), this.store.database.now()));
     return login && await this.byHash(login.token_hash);
@@ -55,25 +55,27 @@ export class Access {
     return hash === this.#admin.hash ? this.#admin : await this.store.read((db) => findToken(db, hash));
   }
 
-  /** Stands in for the admin token in a link that may end up in a log: it logs in once, soon, and does nothing else. */
+  /** A short-lived code that logs in once as admin. The printed link has it, since a link may end up in a log. */
   newLoginCode(): string {
     const code = newSecret("once");
-    this.#loginCode = { hash: sha256(code), until: this.store.database.now() + LIMITS.loginLinkMinutes * 60_000 };
+    this.#loginCode = { hash: sha256(code), expiresAt: this.store.database.now() + LIMITS.loginLinkMinutes * 60_000 };
     return code;
   }
 
   spendLoginCode(code: string): Caller | undefined {
-    if (this.#loginCode?.hash !== sha256(code) || this.#loginCode.until < this.store.database.now()) return undefined;
+    if (this.#loginCode?.hash !== sha256(code) || this.#loginCode.expiresAt < this.store.database.now()) {
+      return undefined;
+    }
     this.#loginCode = null;
     return this.#admin;
   }
 
-  /** Gives the id to put in the cookie. */
+  /** Returns the id to put in the cookie. */
   async login({ hash: token_hash }: Caller): Promise<string> {
     const id = newSecret("login");
-    const lasts = LIMITS.loginDays * 86_400_000;
+    const lifetimeMs = LIMITS.loginDays * 86_400_000;
     await this.store.write((db, now) =>
-      insertLogin(db, { hash: sha256(id), token_hash, expires_at: now + lasts }, now)
+      insertLogin(db, { hash: sha256(id), token_hash, expires_at: now + lifetimeMs }, now)
     );
     return id;
   }

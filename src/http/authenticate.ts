@@ -10,19 +10,19 @@ export function unauthorized(detail: string): Problem {
   return new Problem(401, "unauthorized", detail);
 }
 
-/** A browser sends the cookie with requests that other pages on the same site make, so writes must say where from. */
+/** Guards against CSRF: a browser also sends the cookie with requests made by other origins of the same site. */
 export function requireOwnOrigin(http: Context, { toolbox }: Services): void {
   const origin = http.req.header("origin") ?? "";
   const host = URL.parse(origin)?.host;
-  const ours = [http.req.header("host"), http.req.header("x-forwarded-host"), new URL(http.req.url).host];
-  if ((host && ours.includes(host)) || toolbox.host.config.allowed_origins.includes(origin)) return;
+  const ownHosts = [http.req.header("host"), http.req.header("x-forwarded-host"), new URL(http.req.url).host];
+  if ((host && ownHosts.includes(host)) || toolbox.host.config.allowed_origins.includes(origin)) return;
   const detail = "A write by cookie must have this server's Origin, or one from allowed_origins in config.toml.";
   throw new Problem(403, "bad_origin", detail);
 }
 
 export async function authenticate(http: Context, services: Services): Promise<Caller> {
   const header = http.req.header("authorization");
-  // Another scheme may be a proxy's own, beside our cookie.
+  // Any other scheme is ignored: it may be a reverse proxy's own login, sent along with our cookie.
   const token = header && /^Bearer\s+(.+)$/i.exec(header)?.[1];
   if (token) {
     const caller = await services.access.byToken(token);
@@ -39,7 +39,7 @@ export async function authenticate(http: Context, services: Services): Promise<C
   return caller;
 }
 
-/** For a stream to ask later whether its credentials still hold. */
+/** Returns a check that a stream repeats, to learn that the request's token or login has been revoked. */
 export function stillAuthenticated(http: Context, { access }: Services, { hash }: Caller): () => Promise<boolean> {
   const login = /^Bearer\s/i.test(http.req.header("authorization") ?? "") ? undefined : getCookie(http, COOKIE);
   return async () => Boolean(await (login ? access.byLogin(login) : access.byHash(hash)));

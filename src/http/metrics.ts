@@ -5,8 +5,8 @@ import type { Store } from "../store/store.ts";
 import { promptly } from "./health.ts";
 import { Counter, gauge, Histogram } from "./prometheus.ts";
 
-const ENDS = ["completed", "failed", "cancelled"];
-const END_OF = new Map(ENDS.map((status) => [`turn_${status}`, { status }]));
+/** The labels under which each event that ends a turn is counted. */
+const TURN_END_LABELS = new Map(["completed", "failed", "cancelled"].map((status) => [`turn_${status}`, { status }]));
 
 function backlogText({ running, waiting, ready, pending }: Backlog, now: number): string {
   const age = (since: number | null | undefined): number => since ? Math.max(0, now - since) / 1000 : 0;
@@ -33,7 +33,9 @@ function backlogText({ running, waiting, ready, pending }: Backlog, now: number)
 
 /** What this process has done since it started, and what the database holds at the moment of a scrape. */
 export class Metrics {
-  readonly #ended = new Counter("holdpoint_turns_ended_total", "Turns that this server ended.", [...END_OF.values()]);
+  readonly #turnsEnded = new Counter("holdpoint_turns_ended_total", "Turns that this server ended.", [
+    ...TURN_END_LABELS.values(),
+  ]);
   readonly #commits = new Histogram(
     "holdpoint_commit_seconds",
     "The time from asking for a write until it is on disk.",
@@ -46,13 +48,18 @@ export class Metrics {
   );
 
   constructor(private readonly store: Store, private readonly streams: { count: number }) {
-    store.afterWrite((seconds, error) => error || this.#commits.observe(seconds));
+    store.afterWrite((seconds, error) => {
+      if (!error) this.#commits.observe(seconds);
+    });
     store.afterCommit(({ events }) => {
-      for (const { type } of events) if (END_OF.has(type)) this.#ended.add(END_OF.get(type));
+      for (const { type } of events) {
+        const labels = TURN_END_LABELS.get(type);
+        if (labels) this.#turnsEnded.add(labels);
+      }
     });
   }
 
-  /** `models`, with each call timed. They are told apart by provider, since any client can name a new model. */
+  /** Wraps `models` to time each call. The label is the provider, since clients can invent any number of models. */
   timed(models: Models): Models {
     return {
       lack: (name) => models.lack(name),
@@ -78,14 +85,14 @@ export class Metrics {
     };
   }
 
-  /** A scrape is needed most while the database is away, so it then only leaves out what the database knows. */
+  /** The reply to a scrape. While the database is down it still succeeds, without the gauges that are read from it. */
   async text(): Promise<string> {
     const backlog = await promptly(this.store.read(readBacklog)).catch(() => null);
     return [
       gauge("holdpoint_build_info", "The version of this server.", [[{ version: VERSION }, 1]]),
       gauge("holdpoint_database_up", "Whether the database answered this scrape.", backlog ? 1 : 0),
       backlog ? backlogText(backlog, this.store.database.now()) : "",
-      this.#ended.text(),
+      this.#turnsEnded.text(),
       this.#commits.text(),
       this.#modelCalls.text(),
       gauge("holdpoint_open_streams", "Event streams open on this server.", this.streams.count),

@@ -7,7 +7,7 @@ function labelText(labels: Labels): string {
 }
 
 function line(name: string, labels: string, value: number): string {
-  return `${name}${labels && `{${labels}}`} ${value}\n`;
+  return labels ? `${name}{${labels}} ${value}\n` : `${name} ${value}\n`;
 }
 
 function heading(name: string, type: string, help: string): string {
@@ -22,7 +22,7 @@ export function gauge(name: string, help: string, values: number | [Labels, numb
 export class Counter {
   readonly #series = new Map<string, number>();
 
-  /** The `known` series are shown from the start, since a rate misses the step with which a series appears. */
+  /** The `known` series start at 0, because Prometheus's `rate` misses the increment that creates a series. */
   constructor(private readonly name: string, private readonly help: string, known: Labels[] = [{}]) {
     for (const labels of known) this.#series.set(labelText(labels), 0);
   }
@@ -49,18 +49,23 @@ export class Histogram {
   observe(value: number, labels?: Labels): void {
     const key = labels ? labelText(labels) : "";
     let series = this.#series.get(key);
-    if (!series) this.#series.set(key, series = { sum: 0, counts: this.#bounds.map(() => 0) });
+    if (!series) {
+      series = { sum: 0, counts: this.#bounds.map(() => 0) };
+      this.#series.set(key, series);
+    }
     series.sum += value;
-    series.counts[this.#bounds.findIndex((bound) => value <= bound)]!++;
+    const bucket = this.#bounds.findIndex((bound) => value <= bound);
+    series.counts[bucket]!++;
   }
 
   text(): string {
     let text = heading(this.name, "histogram", this.help);
     for (const [labels, { sum, counts }] of this.#series) {
       let total = 0;
-      for (const [at, bound] of this.#bounds.entries()) {
+      for (const [bucket, bound] of this.#bounds.entries()) {
+        total += counts[bucket]!;
         const le = `le="${bound === Infinity ? "+Inf" : bound}"`;
-        text += line(`${this.name}_bucket`, labels ? `${labels},${le}` : le, total += counts[at]!);
+        text += line(`${this.name}_bucket`, labels ? `${labels},${le}` : le, total);
       }
       text += line(`${this.name}_sum`, labels, sum) + line(`${this.name}_count`, labels, total);
     }

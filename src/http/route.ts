@@ -37,7 +37,7 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   /** The operation's id. A route without a summary is left out of /openapi.json. */
   name: string;
   summary?: string;
-  /** The least that a caller needs. Default: admin. */
+  /** The scope that the caller's token needs. Default: admin. */
   access?: TokenScope | "anyone";
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;

@@ -3,7 +3,7 @@ import { DatabaseUnavailable } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { Fields, Level, Log } from "../support/log.ts";
 
-type Line = [Level, string, Fields?];
+type Line = [level: Level, message: string, fields?: Fields];
 
 function requestFields({ data: { request } }: EventOf<"request_opened" | "request_closed">): Fields {
   const { id, kind, tool, status, answer, resolved_by } = request;
@@ -21,7 +21,7 @@ const LINES: { [T in EventType]?: (event: EventOf<T>) => Line } = {
   turn_failed: ({ data: { error } }) => ["warn", "turn failed", { code: error.code, error: error.message }],
 };
 
-/** Logs what this process commits, and when its writes begin and cease to fail. */
+/** Logs what this process commits, and when the database goes down or comes back. */
 export function logActivity(store: Store, log: Log): void {
   store.afterCommit(({ session, events, deleted }) => {
     if (deleted) return log("info", "session deleted", { session_id: session.id });
@@ -34,13 +34,13 @@ export function logActivity(store: Store, log: Log): void {
     }
   });
 
-  let away = false;
+  let databaseDown = false;
   store.afterWrite((_, error) => {
-    if (!away && error instanceof DatabaseUnavailable) {
-      away = true;
+    if (!databaseDown && error instanceof DatabaseUnavailable) {
+      databaseDown = true;
       log("error", "database unavailable", { error: error.message });
-    } else if (away && !error) {
-      away = false;
+    } else if (databaseDown && !error) {
+      databaseDown = false;
       log("info", "database available");
     }
   });

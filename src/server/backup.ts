@@ -8,7 +8,7 @@ import { messageOf } from "../support/log.ts";
 
 /**
  * Copies the database as of one commit, while servers go on using it. It is neither migrated nor changed, so this is
- * safe before an upgrade. The copy gets its name only once it is whole and on disk.
+ * safe before an upgrade. The copy gets its name only once it is complete and synced.
  */
 export async function backup(file: string, options: { db?: string }): Promise<void> {
   const env = Deno.env.toObject();
@@ -19,21 +19,21 @@ export async function backup(file: string, options: { db?: string }): Promise<vo
   if (!ifThere(() => Deno.statSync(path))) throw new SettingsError(`there is no database at ${path}`);
   const target = resolve(file);
   if (ifThere(() => Deno.lstatSync(target))) throw new SettingsError(`${target} exists, and backup never overwrites`);
-  const draft = `${target}.${Deno.pid}.partial`;
+  const partial = `${target}.${Deno.pid}.partial`;
   try {
-    Deno.openSync(draft, { createNew: true, write: true, mode: 0o600 }).close();
+    Deno.openSync(partial, { createNew: true, write: true, mode: 0o600 }).close();
   } catch (error) {
     throw new SettingsError(`cannot write ${target}: ${messageOf(error)}`);
   }
   const database = new LibsqlDatabase({ path });
   try {
-    await database.backup(draft);
-    using copy = Deno.openSync(draft, { write: true });
+    await database.backup(partial);
+    using copy = Deno.openSync(partial, { write: true });
     copy.syncSync();
-    Deno.renameSync(draft, target);
+    Deno.renameSync(partial, target);
     console.log(`Copied ${path} to ${target} (${copy.statSync().size} bytes).`);
   } finally {
-    ifThere(() => Deno.removeSync(draft));
+    ifThere(() => Deno.removeSync(partial));
     await database.close();
   }
 }

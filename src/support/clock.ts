@@ -1,17 +1,17 @@
-/** Time, passed in so that a simulation can own it. */
+/** The source of time. It is passed in so that the simulation can control it. */
 export interface Clock {
   now(): number;
-  /** Calls `then` once after `ms`. The result calls it off. */
-  after(ms: number, then: () => void): () => void;
+  /** Calls `callback` once after `ms`. Returns a function that cancels the timer. */
+  after(ms: number, callback: () => void): () => void;
 }
 
-/** A longer `setTimeout` fires at once. */
+/** The longest delay that `setTimeout` takes. With a longer one it fires at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  after(ms, then) {
-    const timer = setTimeout(then, Math.min(ms, LONGEST_TIMER));
+  after(ms, callback) {
+    const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER));
     return () => clearTimeout(timer);
   },
 };
@@ -30,12 +30,12 @@ export function sleep(ms: number, signal?: AbortSignal, clock: Clock = systemClo
   });
 }
 
-/** Waits for `work`, but no longer than `ms`. */
+/** Waits for `work`, but no longer than `ms`. Running out of time is not an error, and does not stop the work. */
 export async function atMost(ms: number, work: Promise<unknown>, clock: Clock = systemClock): Promise<void> {
-  const { promise: late, resolve } = Promise.withResolvers<void>();
+  const { promise: timeout, resolve } = Promise.withResolvers<void>();
   const callOff = clock.after(ms, resolve);
   try {
-    await Promise.race([work, late]);
+    await Promise.race([work, timeout]);
   } finally {
     callOff();
   }
@@ -43,7 +43,7 @@ export async function atMost(ms: number, work: Promise<unknown>, clock: Clock = 
 
 let latest = { ms: NaN, text: "" };
 
-/** One commit's rows and events all have the same time, so the latest is remembered. */
+/** `ms` in ISO 8601. The last result is cached, because the rows and events of a commit all have the same time. */
 export function timestamp(ms: number): string {
   if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
   return latest.text;

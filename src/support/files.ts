@@ -5,10 +5,10 @@ export function isMissing(error: unknown): boolean {
   return error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
 }
 
-/** What `look` gives, or null if the file that it looks at is not there. */
-export function ifThere<T>(look: () => T): T | null {
+/** Runs a file operation. Returns null if the file does not exist, and throws any other error. */
+export function ifThere<T>(operation: () => T): T | null {
   try {
-    return look();
+    return operation();
   } catch (error) {
     if (isMissing(error)) return null;
     throw error;

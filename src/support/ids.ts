@@ -6,6 +6,7 @@ let lastTick = 0;
 
 /** Ids sort by creation. They are lower-case hex, so every database collation agrees on the order. */
 export const newId: NewId = (prefix) => {
+  // There are 256 ticks to a millisecond, so that ids made within one still sort in order.
   lastTick = Math.max(Date.now() * 256, lastTick + 1);
   return `${prefix}_${lastTick.toString(16).padStart(13, "0")}${crypto.randomUUID().slice(-12)}`;
 };

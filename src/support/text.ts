@@ -13,12 +13,13 @@ export function oneLine(text: string, max: number): string {
   return whole ? line : `${line.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** `text` without any of `secrets`, which must come longest first. */
+/** `text` with each of `secrets` replaced. They must be sorted longest first, since one may contain another. */
 export function redacted(text: string, secrets: string[]): string {
   return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
 
-function distance(a: string, b: string): number {
+/** The Levenshtein distance. */
+function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, at) => at);
   for (let i = 0; i < a.length; i++) {
     const next = [i + 1];
@@ -30,13 +31,13 @@ function distance(a: string, b: string): number {
   return row[b.length]!;
 }
 
-/** The candidate that `word` is most likely a slip for. */
+/** The candidate that `word` is most likely a typo of. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
   const typed = word.slice(0, 100).toLowerCase();
   const cost = (candidate: string): number => {
     const known = candidate.toLowerCase();
     const contained = typed.length > 2 && (known.includes(typed) || typed.includes(known));
-    return distance(typed, known) / (contained ? 100 : 1);
+    return editDistance(typed, known) / (contained ? 100 : 1);
   };
   return candidates.toSorted((a, b) => cost(a) - cost(b))[0];
 }

@@ -11,7 +11,7 @@ function frame(data: Frame, named: boolean): Uint8Array {
   return encoder.encode(`${named ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
 }
 
-/** A session's log from `cursor`: the stored events, then what was open as of the last of them, then live ones. */
+/** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
 export function sessionFeed(store: Store, id: string, cursor: number, named: boolean): OpenFeed {
   return async (channel) => {
     let snapshot: { seq: number; items: InboxRequest[] } | null = await store.read(async (db) => {
@@ -32,7 +32,7 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
         snapshot = null;
         return frame({ type: "open_requests", items }, named);
       }
-      if (cursor >= channel.head) return channel.gone ? null : "idle";
+      if (cursor >= channel.head) return channel.deleted ? null : "idle";
       const batch = await channel.after(cursor, snapshot?.seq);
       if (!batch) return null;
       cursor = batch.last;
@@ -41,21 +41,22 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
   };
 }
 
-/** What is open in all sessions, then each request as it opens and closes. */
+/** The open requests of all sessions, then each request as it opens and closes. */
 export function inboxFeed(store: Store, named: boolean): OpenFeed {
   let cursor: number | null = null;
   return (channel) => async () => {
     if (cursor !== null) {
       if (cursor >= channel.head) return "idle";
       const batch = await channel.after(cursor);
-      // A gap means that a session was deleted with its events. A new snapshot replaces what they would have said.
-      if (batch?.last === cursor + (batch?.events.length ?? 0)) {
+      // A gap in the seqs means that a session was deleted with its events. A new snapshot is then sent instead.
+      if (batch && batch.last === cursor + batch.events.length) {
         cursor = batch.last;
         return batch.frames({ ids: false, named });
       }
     }
     const [head, rows] = await store.read(async (db) => [await inboxHead(db), await allPendingRequests(db)] as const);
-    channel.advance(cursor = head.seq);
+    cursor = head.seq;
+    channel.advance(cursor);
     return frame({ type: "open_requests", items: rows.map((row) => requestView(row, row)) }, named);
   };
 }

@@ -10,14 +10,14 @@ export interface EventPageQuery {
   wait?: number;
 }
 
-/** An EventPage as JSON text, made of the stored bodies as they are. */
+/** An EventPage as JSON text, joined from the stored events without parsing them. */
 export async function eventPage(
   hub: Hub,
   id: string,
   { cursor, limit, order, wait = 0 }: EventPageQuery,
 ): Promise<string> {
   using subscription = hub.session(id);
-  const look = (): Promise<{ events: LoggedEvent[]; more: boolean; reset: boolean }> =>
+  const readPage = (): Promise<{ events: LoggedEvent[]; more: boolean; reset: boolean }> =>
     hub.store.read(async (db) => {
       const { last_seq } = await getSession(db, id);
       if (order === "desc") {
@@ -33,7 +33,7 @@ export async function eventPage(
     hub,
     subscription.channel.bell,
     wait,
-    look,
+    readPage,
     ({ events, reset }) => events.length > 0 || reset,
   );
   const next = JSON.stringify(more ? String(events.at(-1)!.seq) : null);

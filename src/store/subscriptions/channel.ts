@@ -3,16 +3,18 @@ import type { LoggedEvent } from "../events.ts";
 import { Bell } from "../../support/bell.ts";
 
 export interface Framing {
+  /** Whether frames have an `id:` line. It must be the same for all readers of a channel. */
   ids: boolean;
+  /** Whether frames have an `event:` line. */
   named: boolean;
 }
 
 const encoder = new TextEncoder();
 
-/** Consecutive events, framed once for however many readers. */
+/** Consecutive events. They are encoded as server-sent events once, and all readers share the bytes. */
 export class Batch {
   readonly size: number;
-  readonly #framed: (Uint8Array | undefined)[] = [];
+  readonly #encoded: { named?: Uint8Array; unnamed?: Uint8Array } = {};
 
   constructor(readonly events: LoggedEvent[]) {
     this.size = events.reduce((sum, { body }) => sum + body.length, 0);
@@ -25,37 +27,41 @@ export class Batch {
   frames({ ids, named }: Framing): Uint8Array {
     const frame = ({ seq, type, body }: LoggedEvent): string =>
       `${ids ? `id: ${seq}\n` : ""}${named ? `event: ${type}\n` : ""}data: ${body}\n\n`;
-    return this.#framed[Number(named)] ??= encoder.encode(this.events.map(frame).join(""));
+    const variant = named ? "named" : "unnamed";
+    this.#encoded[variant] ??= encoder.encode(this.events.map(frame).join(""));
+    return this.#encoded[variant];
   }
 }
 
 /**
- * One log, for as long as somebody is reading it. Readers pull by cursor. Those that keep up share the latest batches
- * from memory; one that falls behind reads the database, and holds nothing meanwhile.
+ * One event log, while it has subscribers. Readers pull by cursor. Those that keep up share the latest batches
+ * from memory; one that falls behind reads the database, and so holds no memory.
  */
 export class Channel {
   /** The last seq known to be committed. */
   head = 0;
-  /** The log no longer exists. */
-  gone = false;
-  users = 0;
+  /** Whether the session, and so its log, has been deleted. */
+  deleted = false;
+  subscribers = 0;
+  /** Notified of every new event, and by `wake`. */
   readonly bell = new Bell();
-  /** Rings only when a turn may have ended or begun to wait. */
+  /** Notified only when a turn may have ended or begun to wait. */
   readonly milestones = new Bell();
-  /** By the cursor that they follow. */
+  /** Cached batches, keyed by the seq before their first event. */
   readonly #recent = new Map<number, Batch>();
   readonly #loading = new Map<number, Promise<Batch | null>>();
   #recentSize = 0;
 
   constructor(private readonly load: (after: number, through: number) => Promise<LoggedEvent[]>) {}
 
-  /** Events that this process has just committed. */
+  /** Adds events that this process has just committed. */
   append(events: LoggedEvent[]): void {
     const batch = new Batch(events);
-    this.#remember(events[0]!.seq - 1, batch);
+    this.#cache(events[0]!.seq - 1, batch);
     this.advance(batch.last);
   }
 
+  /** Moves the head forward and wakes the readers. Returns whether it moved. */
   advance(head: number): boolean {
     if (head <= this.head) return false;
     this.head = head;
@@ -63,7 +69,7 @@ export class Channel {
     return true;
   }
 
-  /** Wakes every reader, to look at something other than the head. */
+  /** Wakes every reader for a change that adds no event, such as a deletion or a shutdown. */
   wake(): void {
     this.bell.ring();
     this.milestones.ring();
@@ -81,12 +87,13 @@ export class Channel {
     this.#recentSize = 0;
   }
 
+  /** Readers at the same cursor share one query. */
   #loadOnce(cursor: number): Promise<Batch | null> {
     let loading = this.#loading.get(cursor);
     if (!loading) {
       loading = this.load(cursor, this.head).then((events) => {
         const batch = events.length > 0 ? new Batch(events) : null;
-        if (batch && this.users > 1) this.#remember(cursor, batch);
+        if (batch && this.subscribers > 1) this.#cache(cursor, batch);
         return batch;
       }).finally(() => this.#loading.delete(cursor));
       this.#loading.set(cursor, loading);
@@ -94,7 +101,7 @@ export class Channel {
     return loading;
   }
 
-  #remember(cursor: number, batch: Batch): void {
+  #cache(cursor: number, batch: Batch): void {
     if (this.#recent.has(cursor)) return;
     for (const [oldest, { size }] of this.#recent) {
       if (this.#recentSize + batch.size <= LIMITS.streamPageBytes) break;

@@ -9,7 +9,7 @@ export interface Subscription extends Disposable {
   channel: Channel;
 }
 
-const ENDS = new Set(["turn_completed", "turn_failed", "turn_cancelled"]);
+const TURN_ENDS = new Set(["turn_completed", "turn_failed", "turn_cancelled"]);
 
 /** Passes commits, this process's and others', to whoever is waiting for them. */
 export class Hub {
@@ -24,7 +24,7 @@ export class Hub {
     store.afterCommitElsewhere(coalesce(() => this.#catchUp().catch(() => {})));
   }
 
-  /** Subscribe first and read second: then no commit falls between the two. */
+  /** Subscribe before reading the database, so that no commit can fall between the two unnoticed. */
   session(id: string): Subscription {
     let channel = this.#sessions.get(id);
     if (!channel) {
@@ -38,7 +38,7 @@ export class Hub {
     return this.#subscribe(this.#inbox, () => this.#inbox.forget());
   }
 
-  /** Frees the batches that readers have had time to take. */
+  /** Frees the cached batches. A reader that still needs one gets it from the database. */
   forget(): void {
     for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.forget();
   }
@@ -48,37 +48,48 @@ export class Hub {
     for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.wake();
   }
 
-  #subscribe(channel: Channel, unused: () => void): Subscription {
-    channel.users++;
-    return { channel, [Symbol.dispose]: () => void (--channel.users === 0 && unused()) };
+  #subscribe(channel: Channel, onLastUnsubscribe: () => void): Subscription {
+    channel.subscribers++;
+    return {
+      channel,
+      [Symbol.dispose]() {
+        channel.subscribers--;
+        if (channel.subscribers === 0) onLastUnsubscribe();
+      },
+    };
   }
 
   #publish({ session, events, deleted, inboxRevised }: Commit): void {
     const channel = this.#sessions.get(session.id);
     if (channel && events.length > 0) channel.append(events);
-    if (channel && deleted) this.#drop(channel);
-    if (session.status !== "running" || events.some(({ type }) => ENDS.has(type))) channel?.milestones.ring();
-    if (this.#inbox.users === 0) return;
-    const ofInbox = events.flatMap(({ inbox_seq: seq, type, body }) => seq === null ? [] : [{ seq, type, body }]);
-    if (ofInbox.length > 0) this.#inbox.append(ofInbox);
+    if (channel && deleted) this.#markDeleted(channel);
+    if (session.status !== "running" || events.some(({ type }) => TURN_ENDS.has(type))) channel?.milestones.ring();
+    if (this.#inbox.subscribers === 0) return;
+    const inboxEvents = events.flatMap(({ inbox_seq: seq, type, body }) => seq === null ? [] : [{ seq, type, body }]);
+    if (inboxEvents.length > 0) this.#inbox.append(inboxEvents);
     if (inboxRevised) this.#inbox.wake();
   }
 
-  #drop(channel: Channel): void {
-    channel.gone = true;
+  #markDeleted(channel: Channel): void {
+    channel.deleted = true;
     channel.wake();
   }
 
+  /** Reads how far each log has got, after another process may have committed. */
   async #catchUp(): Promise<void> {
     const channels = [...this.#sessions];
     if (channels.length > 0) {
       const heads = await this.store.read((db) => logHeads(db, channels.map(([id]) => id)));
       for (const [id, channel] of channels) {
         const head = heads.get(id);
-        if (head === undefined) this.#drop(channel);
+        if (head === undefined) this.#markDeleted(channel);
         else if (channel.advance(head)) channel.milestones.ring();
       }
     }
-    if (this.#inbox.users > 0 && !this.#inbox.advance((await this.store.read(inboxHead)).seq)) this.#inbox.wake();
+    if (this.#inbox.subscribers === 0) return;
+    const { seq } = await this.store.read(inboxHead);
+    const advanced = this.#inbox.advance(seq);
+    // The inbox can also change without an event, as when a session is deleted.
+    if (!advanced) this.#inbox.wake();
   }
 }

@@ -27,7 +27,7 @@ function isLocalName(site: string): boolean {
   return /(^|\.)localhost$/.test(hostOf(site));
 }
 
-/** Throws for a site that is private by its very name. Looks nothing up, as a lookup would itself send the name out. */
+/** Throws for localhost or a private IP address. It makes no DNS lookup, which would itself leak the name. */
 export function checkName(site: string, privateSites: string[]): void {
   const host = hostOf(site);
   const plainlyPrivate = isLocalName(site) || (ipaddr.isValid(host) && !isPublic(host));
@@ -39,11 +39,14 @@ async function resolveName(host: string): Promise<string[]> {
   return found.sort((a, b) => a.family - b.family).map(({ address }) => address);
 }
 
-/** The addresses at which `site` may be reached. Connect to these and not to the name, which could then change. */
+/** The allowed addresses of `site`. Connect to these, since a second lookup could give others (DNS rebinding). */
 export async function checkedAddresses(site: string, privateSites: string[], resolve = resolveName): Promise<string[]> {
   checkName(site, privateSites);
   const host = hostOf(site);
-  const addresses = isLocalName(site) ? ["127.0.0.1", "::1"] : ipaddr.isValid(host) ? [host] : await resolve(host);
+  let addresses: string[];
+  if (isLocalName(site)) addresses = ["127.0.0.1", "::1"];
+  else if (ipaddr.isValid(host)) addresses = [host];
+  else addresses = await resolve(host);
   if (addresses.length === 0) throw new Error(`The name ${host} could not be resolved.`);
   if (!addresses.every(isPublic) && !privateSites.includes(site)) throw new PrivateAddress(site);
   return addresses;

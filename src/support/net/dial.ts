@@ -5,7 +5,7 @@ import { checkedAddresses } from "./addresses.ts";
 
 const CONNECT_MS = 10_000;
 
-/** A connection to `site` (`host:port`), made to an address that has passed the guard. `signal` destroys it. */
+/** A connection to `site` (`host:port`), made to an address that `checkedAddresses` allows. `signal` destroys it. */
 export async function dial(site: string, privateSites: string[], signal: AbortSignal): Promise<Socket> {
   const port = Number(site.slice(site.lastIndexOf(":") + 1));
   let failure: unknown;

@@ -4,10 +4,8 @@ import { messageOf } from "../log.ts";
 export function rootMessage(error: unknown): string {
   let root = error;
   for (let depth = 0; depth < 10 && root instanceof Error && root.cause; depth++) root = root.cause;
-  return messageOf(root).replace(/^error sending request (from \S+ )?for (url )?\S+( \(\S+\))?: /, "").replace(
-    /\.$/,
-    "",
-  );
+  const requestPrefix = /^error sending request (from \S+ )?for (url )?\S+( \(\S+\))?: /;
+  return messageOf(root).replace(requestPrefix, "").replace(/\.$/, "");
 }
 
 /** Whether `fetch` failed before it had a connection, so that the other side cannot have seen the request. */

@@ -7,25 +7,25 @@ export async function abortableFetch(input: string | URL | Request, init?: Reque
   const signal = init?.signal;
   if (!signal || !response.body) return response;
   const reader = response.body.getReader();
-  const hangUp = (): void => void reader.cancel().catch(() => {});
-  const finish = (): void => signal.removeEventListener("abort", hangUp);
-  if (signal.aborted) hangUp();
-  else signal.addEventListener("abort", hangUp);
+  const cancelBody = (): void => void reader.cancel().catch(() => {});
+  const stopListening = (): void => signal.removeEventListener("abort", cancelBody);
+  if (signal.aborted) cancelBody();
+  else signal.addEventListener("abort", cancelBody);
 
   const body = new ReadableStream<Uint8Array>({
     async pull(stream) {
       const { value } = await reader.read().catch((error) => {
-        finish();
+        stopListening();
         throw error;
       });
       signal.throwIfAborted();
       if (value) return stream.enqueue(value);
-      finish();
+      stopListening();
       stream.close();
     },
     cancel() {
-      finish();
-      hangUp();
+      stopListening();
+      cancelBody();
     },
   }, { highWaterMark: 0 });
   return new Response(body, response);

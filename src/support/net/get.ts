@@ -13,16 +13,18 @@ export interface Page {
   status: number;
   headers: IncomingHttpHeaders;
   bytes: Uint8Array;
+  /** Whether the body was longer than the limit. */
   cut: boolean;
 }
 
-function decoded(response: IncomingMessage): Readable {
+function decompressed(response: IncomingMessage): Readable {
   const encoding = response.headers["content-encoding"] ?? "";
-  const decoder = encoding === "br" ? createBrotliDecompress() : /gzip|deflate/.test(encoding) && createUnzip();
-  return decoder ? pipeline(response, decoder, () => {}) : response;
+  if (encoding === "br") return pipeline(response, createBrotliDecompress(), () => {});
+  if (/gzip|deflate/.test(encoding)) return pipeline(response, createUnzip(), () => {});
+  return response;
 }
 
-/** One GET, with no redirect followed. Not `fetch`, which would look the name up again after the guard had. */
+/** One GET, with no redirect followed. `fetch` would not do: it resolves the name again after it was checked. */
 export async function get(url: URL, privateSites: string[], signal: AbortSignal): Promise<Page> {
   const site = siteOf(url);
   const host = hostOf(site);
@@ -38,7 +40,7 @@ export async function get(url: URL, privateSites: string[], signal: AbortSignal)
   try {
     const [response] = await once(sent.on("error", () => {}).end(), "response", { signal }) as [IncomingMessage];
     const status = response.statusCode!;
-    const body = status >= 300 && status < 400 ? [] : decoded(response);
+    const body = status >= 300 && status < 400 ? [] : decompressed(response);
     return { status, headers: response.headers, ...await readAtMost(body, LIMITS.fetchBytes) };
   } finally {
     sent.destroy();

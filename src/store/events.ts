@@ -1,17 +1,20 @@
 import { LIMITS } from "../contract/mod.ts";
+import { compiled } from "./compiled.ts";
 import type { EventRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 export type LoggedEvent = Pick<EventRow, "seq" | "type" | "body">;
 
+const eventsBetween = compiled((db, sessionId: string, first: number, last: number) => {
+  const log = db.selectFrom("events").where("session_id", "=", sessionId);
+  const pageEnd = log.select((eb) => eb("log_bytes", "+", LIMITS.streamPageBytes).as("end")).where("seq", "=", first);
+  return log.select(["seq", "type", "body"]).where("seq", ">=", first).where("seq", "<=", last)
+    .where("log_bytes", "<=", pageEnd).orderBy("seq");
+});
+
 /** The events after `after`, up to `through`: at least one if there are any, and about a page's bytes at most. */
 export function readEvents(db: Db, sessionId: string, after: number, through: number): Promise<LoggedEvent[]> {
-  const log = db.selectFrom("events").where("session_id", "=", sessionId);
-  const pageEnd = log.select((eb) => eb("log_bytes", "+", LIMITS.streamPageBytes).as("end"))
-    .where("seq", "=", after + 1);
-  return log.select(["seq", "type", "body"]).where("seq", ">", after)
-    .where("seq", "<=", Math.min(through, after + LIMITS.pageItems))
-    .where("log_bytes", "<=", pageEnd).orderBy("seq").execute();
+  return eventsBetween(db, sessionId, after + 1, Math.min(through, after + LIMITS.pageItems));
 }
 
 /** The events before `before`, newest first. */

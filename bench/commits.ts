@@ -1,9 +1,9 @@
-/** Counts what turns ask of PostgreSQL, from its own statement log: `deno run -A tests/commits/main.ts`. */
-import { sleep } from "../../src/support/clock.ts";
-import { chunk, fakeModel, sse, sseData } from "../support/fake-model.ts";
-import { startPostgres } from "../support/postgres.ts";
-import { ALLOW, calls, say, shell } from "../support/script.ts";
-import { startServer } from "../support/server.ts";
+/** Counts what turns ask of PostgreSQL, from its own statement log: `deno run -A bench/commits.ts`. */
+import { sleep } from "../src/support/clock.ts";
+import { chunk, fakeModel, sse, sseData } from "../tests/support/fake-model.ts";
+import { startPostgres } from "../tests/support/postgres.ts";
+import { ALLOW, calls, say, shell } from "../tests/support/script.ts";
+import { startServer } from "../tests/support/server.ts";
 
 const TURNS = 20;
 const SECONDS = 4;
@@ -11,36 +11,40 @@ const SECONDS = 4;
 await using postgres = await startPostgres({ fsync: "on", log_statement: "all", log_line_prefix: "%a|%p|" });
 using model = fakeModel();
 const url = await postgres.database();
-const serve = (name, more = {}) => startServer({ env: { HOLDPOINT_DB: `${url}?application_name=${name}` }, ...more });
+const serve = (name: string, more = {}) =>
+  startServer({ env: { HOLDPOINT_DB: `${url}?application_name=${name}` }, ...more });
 await using worker = await serve("worker", { config: model.config() });
 // It lacks the model, so it runs nothing and only looks.
 await using _bystander = await serve("bystander");
 
 /** The transactions that `name` began in `log`, each as its statements. */
-function transactions(log, name) {
-  const latest = new Map();
-  const all = [];
-  for (
-    const [, pid, sql] of log.matchAll(new RegExp(`^${name}\\|(\\d+)\\|LOG: +(?:statement|execute \\S+): (.*)`, "gm"))
-  ) {
-    if (sql.startsWith("begin")) all.push(latest.set(pid, []).get(pid));
+function transactions(log: string, name: string): string[][] {
+  const latest = new Map<string, string[]>();
+  const all: string[][] = [];
+  const statement = new RegExp(`^${name}\\|(\\d+)\\|LOG: +(?:statement|execute \\S+): (.*)`, "gm");
+  for (const [, pid = "", sql = ""] of log.matchAll(statement)) {
+    if (sql.startsWith("begin")) {
+      const transaction: string[] = [];
+      latest.set(pid, transaction);
+      all.push(transaction);
+    }
     if (!sql.startsWith("notify")) latest.get(pid)?.push(sql);
   }
   return all;
 }
 
-async function count(per, work) {
+async function count(per: number, work: () => Promise<unknown>): Promise<Record<string, number>> {
   const from = postgres.log.length;
   await work();
   await sleep(100);
   const log = postgres.log.slice(from);
-  const isRead = ([begin]) => begin.includes("read only");
+  const isRead = ([begin]: string[]) => begin!.includes("read only");
   const writes = transactions(log, "worker").filter((it) => !isRead(it));
   const underInboxLock = writes.flatMap((it) => {
     const at = it.findIndex((sql) => sql.startsWith('update "inbox_head"'));
     return at < 0 ? [] : it.length - at - 1;
   });
-  const each = (total) => Math.round(10 * total / per) / 10;
+  const each = (total: number) => Math.round(10 * total / per) / 10;
   return {
     commits: each(writes.length),
     statements: each(writes.flat().length),
@@ -51,7 +55,7 @@ async function count(per, work) {
 }
 
 const session = await worker.session();
-const turns = (turn) => async () => {
+const turns = (turn: () => Promise<unknown>) => async () => {
   for (let at = 0; at < TURNS; at++) await turn();
 };
 console.table({

@@ -11,13 +11,13 @@ export const grantRoutes = [
     summary: "List what has been allowed for the session",
     query: PageQuery,
     reply: pageOf(Grant),
-    handle: ({ services, params, query }) => listSessionGrants(services, params.id, query),
+    handle: ({ services, params, query }) => listSessionGrants(services.engine, params.id, query),
   }),
   route({
     method: "DELETE",
     path: "/v1/sessions/{id}/grants/{grant_id}",
     name: "revokeGrant",
     summary: "Revoke a grant",
-    handle: ({ services, params }) => revokeGrant(services, params.id, params.grant_id),
+    handle: ({ services, params }) => revokeGrant(services.engine, params.id, params.grant_id),
   }),
 ];

@@ -58,7 +58,7 @@ export const inboxRoutes = [
         throw new Problem(403, "forbidden", "A token of scope inbox may allow or deny a call, but not edit it.");
       }
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
-      return resolveRequest(services, params.id, body, { by: { kind: "user", name: caller.name }, surface }, key);
+      return resolveRequest(services.inbox, params.id, body, { by: { kind: "user", name: caller.name }, surface }, key);
     },
   }),
 ];

@@ -21,9 +21,9 @@ export const pushRoutes = [
     body: NewPushSubscription,
     reply: PushSubscription,
     status: 201,
-    handle({ services: { store, toolbox }, http, body, caller }) {
+    handle({ services: { store, config }, http, body, caller }) {
       const origin = URL.parse(http.req.header("origin") ?? "")?.origin ?? null;
-      return subscribe(store, toolbox.host.config.push, caller, { ...body, origin });
+      return subscribe(store, config.push, caller.hash, { ...body, origin });
     },
   }),
   route({
@@ -32,6 +32,6 @@ export const pushRoutes = [
     name: "unsubscribeFromPush",
     summary: "End a push subscription that this token made",
     access: "inbox",
-    handle: ({ services, params, caller }) => unsubscribe(services.store, caller, params.id),
+    handle: ({ services, params, caller }) => unsubscribe(services.store, caller.hash, params.id),
   }),
 ];

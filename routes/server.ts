@@ -34,11 +34,11 @@ export const serverRoutes = [
     name: "getServer",
     summary: "Get the server's version and what a new session gets by default",
     reply: ServerInfo,
-    handle: ({ services: { defaults, toolbox, models } }) => ({
+    handle: ({ services: { config, engine: { defaults, toolbox, models } } }) => ({
       version: VERSION,
       workspace: defaults.workspace,
       model: defaults.script ? SCRIPTED : defaults.model,
-      approval_mode: toolbox.host.config.approval_mode,
+      approval_mode: config.approval_mode,
       providers: models.readyProviders(),
       sandbox: toolbox.sandbox(),
     }),

@@ -14,7 +14,7 @@ export const sessionRoutes = [
     reply: Session,
     status: 201,
     idempotent: true,
-    handle: ({ services, body, key }) => createSession(services, body, key),
+    handle: ({ services, body, key }) => createSession(services.engine, body, key),
   }),
   route({
     method: "GET",
@@ -23,7 +23,7 @@ export const sessionRoutes = [
     summary: "List sessions, newest first",
     query: PageQuery,
     reply: pageOf(Session),
-    handle: ({ services, query }) => listSessions(services, query),
+    handle: ({ services, query }) => listSessions(services.engine, query),
   }),
   route({
     method: "GET",
@@ -31,7 +31,7 @@ export const sessionRoutes = [
     name: "getSession",
     summary: "Get a session",
     reply: Session,
-    handle: ({ services, params }) => showSession(services, params.id),
+    handle: ({ services, params }) => showSession(services.engine, params.id),
   }),
   route({
     method: "PATCH",
@@ -40,21 +40,21 @@ export const sessionRoutes = [
     summary: "Change a session's title, model or mode",
     body: SessionPatch,
     reply: Session,
-    handle: ({ services, params, body }) => updateSession(services, params.id, body),
+    handle: ({ services, params, body }) => updateSession(services.engine, params.id, body),
   }),
   route({
     method: "POST",
     path: "/v1/sessions/{id}/close",
     name: "closeSession",
     summary: "Cancel all of a session's turns and stop its MCP servers; the session stays usable",
-    handle: ({ services, params }) => closeSession(services, params.id),
+    handle: ({ services, params }) => closeSession(services.engine, params.id),
   }),
   route({
     method: "DELETE",
     path: "/v1/sessions/{id}",
     name: "deleteSession",
     summary: "Cancel a session's turns, and delete its rows and files",
-    handle: ({ services, params }) => deleteSession(services, params.id),
+    handle: ({ services, params }) => deleteSession(services.engine, params.id),
   }),
   route({
     method: "GET",
@@ -63,7 +63,7 @@ export const sessionRoutes = [
     summary: "List a session's history, with the cursor from which its stream goes on",
     query: PageQuery,
     reply: MessagePage,
-    handle: ({ services, params, query }) => listMessages(services, params.id, query),
+    handle: ({ services, params, query }) => listMessages(services.engine, params.id, query),
   }),
   route({
     method: "GET",
@@ -71,6 +71,6 @@ export const sessionRoutes = [
     name: "getPreamble",
     summary: "Get the system prompt and the tools that the model is sent",
     reply: Preamble,
-    handle: ({ services, params }) => showPreamble(services, params.id),
+    handle: ({ services, params }) => showPreamble(services.engine, params.id),
   }),
 ];

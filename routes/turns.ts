@@ -15,7 +15,7 @@ export const turnRoutes = [
     reply: Turn,
     status: 202,
     idempotent: true,
-    handle: ({ services, params, query, body, key }) => sendPrompt(services, params.id, body, query, key),
+    handle: ({ services, params, query, body, key }) => sendPrompt(services.engine, params.id, body, query, key),
   }),
   route({
     method: "GET",
@@ -24,7 +24,7 @@ export const turnRoutes = [
     summary: "List a session's turns, oldest first",
     query: PageQuery,
     reply: pageOf(Turn),
-    handle: ({ services, params, query }) => listTurns(services, params.id, query),
+    handle: ({ services, params, query }) => listTurns(services.engine, params.id, query),
   }),
   route({
     method: "GET",
@@ -33,7 +33,7 @@ export const turnRoutes = [
     summary: "Get a turn; with wait, once it is waiting or has ended",
     query: TurnWait,
     reply: Turn,
-    handle: ({ services, params, query }) => showTurn(services, params.id, params.turn_id, query),
+    handle: ({ services, params, query }) => showTurn(services.engine, params.id, params.turn_id, query),
   }),
   route({
     method: "POST",
@@ -41,7 +41,7 @@ export const turnRoutes = [
     name: "cancelTurn",
     summary: "Cancel a turn, and reply once it has ended",
     reply: Turn,
-    handle: ({ services, params }) => cancelTurn(services, params.id, params.turn_id),
+    handle: ({ services, params }) => cancelTurn(services.engine, params.id, params.turn_id),
   }),
   route({
     method: "GET",
@@ -50,7 +50,7 @@ export const turnRoutes = [
     summary: "Get an image that was sent with a prompt",
     produces: "image/*",
     async handle({ services, params }) {
-      const { media_type, data } = await showImage(services, params.id, params.turn_id, params.position);
+      const { media_type, data } = await showImage(services.engine, params.id, params.turn_id, params.position);
       const headers = { "Content-Type": media_type, "X-Content-Type-Options": "nosniff", "Cache-Control": "private" };
       return new Response(Buffer.from(data, "base64"), { headers });
     },

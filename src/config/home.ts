@@ -11,6 +11,11 @@ export function homeFolder(env: Environment): string {
   return env.HOLDPOINT_HOME ? resolve(expandHome(env.HOLDPOINT_HOME)) : join(homedir(), ".holdpoint");
 }
 
+/** Holds `bin`, which is on every command's PATH, and the programs that its links lead to. */
+export function toolsFolder(home: string): string {
+  return join(home, "tools");
+}
+
 export function makeHome(home: string): void {
   try {
     Deno.mkdirSync(home, { recursive: true, mode: 0o700 });

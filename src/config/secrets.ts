@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { McpServer } from "../contract/mod.ts";
-import { redacted } from "../support/text.ts";
+import { headAndTail, redacted } from "../support/text.ts";
 import { BUILT_IN_PROVIDERS } from "./providers.ts";
 import type { Settings } from "./settings.ts";
 
@@ -35,6 +35,11 @@ export class Redactor {
 
   redact(text: string): string {
     return redacted(text, this.values);
+  }
+
+  /** `text` cut to about `max` characters. It is redacted first, since half of a secret would not be recognised. */
+  excerpt(text: string, max: number): string {
+    return headAndTail(this.redact(text), max);
   }
 
   /**

@@ -84,7 +84,7 @@ async function handleUnmatched(routes: Route[], http: Context, services: Service
 
 export function createApp(routes: Route[], services: Services): Hono {
   const app = new Hono();
-  const origin = services.toolbox.host.config.allowed_origins;
+  const origin = services.config.allowed_origins;
   if (origin.length > 0) {
     app.use(cors({ origin, credentials: true, exposeHeaders: ["ETag", "Retry-After"], maxAge: 600 }));
   }

@@ -11,11 +11,11 @@ export function unauthorized(detail: string): Problem {
 }
 
 /** Guards against CSRF: a browser also sends the cookie with requests made by other origins of the same site. */
-export function requireOwnOrigin(http: Context, { toolbox }: Services): void {
+export function requireOwnOrigin(http: Context, { config }: Services): void {
   const origin = http.req.header("origin") ?? "";
   const host = URL.parse(origin)?.host;
   const ownHosts = [http.req.header("host"), http.req.header("x-forwarded-host"), new URL(http.req.url).host];
-  if ((host && ownHosts.includes(host)) || toolbox.host.config.allowed_origins.includes(origin)) return;
+  if ((host && ownHosts.includes(host)) || config.allowed_origins.includes(origin)) return;
   const detail = "A write by cookie must have this server's Origin, or one from allowed_origins in config.toml.";
   throw new Problem(403, "bad_origin", detail);
 }

@@ -62,7 +62,9 @@ export class Metrics {
   /** Wraps `models` to time each call. The label is the provider, since clients can invent any number of models. */
   timed(models: Models): Models {
     return {
-      lack: (name) => models.lack(name),
+      whyUnavailable: (name) => models.whyUnavailable(name),
+      whyMisnamed: (name) => models.whyMisnamed(name),
+      readyProviders: () => models.readyProviders(),
       open: (name, script) => {
         const model = models.open(name, script);
         const provider = model.name.split("/")[0]!;

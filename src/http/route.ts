@@ -1,15 +1,24 @@
 import type { Context } from "hono";
 import type { z } from "zod";
+import type { Config } from "../config/schema.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Inbox } from "../inbox/inbox.ts";
+import type { Store } from "../store/store.ts";
+import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Access, Caller } from "./access.ts";
 import type { TokenScope } from "../contract/mod.ts";
 import type { Streams } from "./streams/streams.ts";
 import type { Metrics } from "./metrics.ts";
-import type { Core } from "../engine/sessions/core.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import type { Log } from "../support/log.ts";
 
 /** What routes call. */
-export interface Services extends Core {
+export interface Services {
+  engine: Engine;
+  inbox: Inbox;
+  store: Store;
+  hub: Hub;
+  config: Config;
   access: Access;
   streams: Streams;
   metrics: Metrics;

@@ -1,44 +1,56 @@
-import { settle } from "../engine/state/turns.ts";
-import { expiringRequests } from "../store/requests.ts";
-import type { Store } from "../store/store.ts";
+import type { Change } from "../store/change.ts";
+import { expiringRequests, pendingInSession } from "../store/requests.ts";
+import type { RequestRow } from "../store/rows.ts";
 import { coalesce } from "../support/bell.ts";
 import type { Clock } from "../support/clock.ts";
-import { expireRequests } from "./close.ts";
+import { byRule, closeRequest } from "./close.ts";
+import type { Inbox } from "./inbox.ts";
 
 const BATCH = 100;
+const NEXT_BATCH_MS = 10;
 const RETRY_MS = 500;
 
+export function isOverdue({ status, expires_at }: RequestRow, now: number): boolean {
+  return status === "pending" && expires_at !== null && expires_at <= now;
+}
+
+/** Expires the session's requests whose time has come, and tells their origins. */
+export async function expireOverdue({ origins }: Inbox, change: Change): Promise<void> {
+  for (const request of await pendingInSession(change.db, change.session.id)) {
+    if (!isOverdue(request, change.now)) continue;
+    const closed = await closeRequest(change, request, { status: "expired", decider: byRule("timeout") });
+    await origins[closed.origin].refuse(change, closed);
+  }
+}
+
+/** Expires one batch of requests, and gives the time until there is more to do. */
+async function expireBatch(inbox: Inbox): Promise<number> {
+  const { store, changes } = inbox;
+  const soonest = await store.read((db) => expiringRequests(db, BATCH));
+  const due = soonest.filter(({ expires_at }) => expires_at! <= store.database.now());
+  const sessionIds = [...new Set(due.map(({ session_id }) => session_id))];
+  await Promise.all(sessionIds.map((id) => changes.changeIfFree(id, (change) => expireOverdue(inbox, change))));
+  return due.length > 0 ? NEXT_BATCH_MS : (soonest[0]?.expires_at ?? Infinity) - store.database.now();
+}
+
 /** Expires requests as their deadlines pass, with one timer for all of them. The result stops it. */
-export function startExpiry(store: Store, clock: Clock, anyTimeouts: boolean): () => void {
-  let callOff: (() => void) | undefined;
+export function startExpiry(inbox: Inbox, clock: Clock, anyTimeouts: boolean): () => void {
+  let cancelTimer: (() => void) | undefined;
   let stopped = false;
 
-  /** Gives the time until the next deadline. */
-  const expire = async (): Promise<number> => {
-    const soonest = await store.read((db) => expiringRequests(db, BATCH));
-    const due = soonest.filter(({ expires_at }) => expires_at! <= store.database.now());
-    await Promise.all(
-      [...new Set(due.map(({ session_id }) => session_id))].map((id) =>
-        store.changeIfFree(id, async (change) => {
-          await expireRequests(change);
-          await settle(change);
-        })
-      ),
-    );
-    return due.length > 0 ? 10 : (soonest[0]?.expires_at ?? Infinity) - store.database.now();
-  };
-
-  const look = coalesce(async () => {
-    const wait = stopped ? Infinity : await expire().catch(() => RETRY_MS);
-    callOff?.();
-    if (wait < Infinity && !stopped) callOff = clock.after(wait, look);
+  const check = coalesce(async () => {
+    const wait = stopped ? Infinity : await expireBatch(inbox).catch(() => RETRY_MS);
+    cancelTimer?.();
+    if (wait < Infinity && !stopped) cancelTimer = clock.after(wait, check);
   });
 
-  if (anyTimeouts) store.afterCommit(({ events }) => events.some(({ type }) => type === "request_opened") && look());
-  store.afterCommitElsewhere(look);
-  look();
+  inbox.store.afterCommit(({ events }) => {
+    if (anyTimeouts && events.some(({ type }) => type === "request_opened")) check();
+  });
+  inbox.store.afterCommitElsewhere(check);
+  check();
   return () => {
     stopped = true;
-    callOff?.();
+    cancelTimer?.();
   };
 }

@@ -18,20 +18,20 @@ function summaryView(row: ListedRequest): Partial<InboxRequest> {
   return summary;
 }
 
-/** `held` is the If-None-Match header. Without it, `wait` holds the reply until the list has something in it. */
-export async function listInbox(hub: Hub, query: InboxQuery, held: string | undefined): Promise<Listing> {
+/** Without `ifNoneMatch`, `wait` holds the reply until the list has something in it. */
+export async function listInbox(hub: Hub, query: InboxQuery, ifNoneMatch: string | undefined): Promise<Listing> {
   using subscription = hub.inbox();
   const { status, session_id, kind, view } = query;
-  const look = (): Promise<Listing> =>
+  const read = (): Promise<Listing> =>
     hub.store.read(async (db) => {
       const version = await inboxVersion(db, query);
       const etag = `"${sha256(JSON.stringify([version, status, session_id, kind, view])).slice(0, 24)}"`;
-      if (held?.includes(etag)) return { etag, page: null };
+      if (ifNoneMatch?.includes(etag)) return { etag, page: null };
       const rows = await pageRequests(db, query);
       return { etag, page: mapPage(rows, (row) => view === "summary" ? summaryView(row) : requestView(row, row)) };
     });
-  const enough = ({ page }: Listing): boolean => page !== null && (held !== undefined || page.items.length > 0);
-  return await longPoll(hub, subscription.channel.bell, query.wait ?? 0, look, enough);
+  const enough = ({ page }: Listing): boolean => page !== null && (ifNoneMatch !== undefined || page.items.length > 0);
+  return await longPoll(hub, subscription.channel.bell, query.wait ?? 0, read, enough);
 }
 
 export async function showRequest(store: Store, id: string): Promise<InboxRequest> {

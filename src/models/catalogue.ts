@@ -22,8 +22,7 @@ export const HOW_TO_SET_A_MODEL = 'Set model = "provider/name" in config.toml or
 export class Catalogue implements Models {
   constructor(private readonly settings: Settings) {}
 
-  /** Why no process with this config could call `name`: it is misspelt, whatever keys are set. */
-  misnamed(name: string): string | null {
+  whyMisnamed(name: string): string | null {
     if (name === demoModel.name || this.split(name)) return null;
     const names = providerNames(this.settings.config.providers);
     const [, provider] = /^([^/:]+)[/:]./.exec(name) ?? [];
@@ -33,10 +32,10 @@ export class Catalogue implements Models {
       : `${JSON.stringify(name)} must be written provider/model. ${known}`;
   }
 
-  lack(name: string): string | null {
+  whyUnavailable(name: string): string | null {
     if (name === SCRIPTED) return null;
     const variable = this.split(name)?.provider.missing_key_env;
-    return variable ? `${name} needs its API key in the environment variable ${variable}.` : this.misnamed(name);
+    return variable ? `${name} needs its API key in the environment variable ${variable}.` : this.whyMisnamed(name);
   }
 
   readyProviders(): string[] {

@@ -42,7 +42,11 @@ export interface Model {
 
 export interface Models {
   /** Why this process cannot call the model `name`, or null if it can. */
-  lack(name: string): string | null;
+  whyUnavailable(name: string): string | null;
+  /** Why no process with this config could call `name`, whatever keys are set; or null. */
+  whyMisnamed(name: string): string | null;
+  /** The providers whose keys this process has. */
+  readyProviders(): string[];
   open(name: string, script: Script | null): Model;
 }
 
@@ -60,6 +64,16 @@ export class ModelError extends Error {
 
   constructor(message: string, readonly failure: Failure) {
     super(message);
+  }
+}
+
+/** One attempt, whose failure is a value. An abort, or a fault of ours, is still thrown. */
+export async function replyOrError(model: Model, request: ModelRequest): Promise<Reply | ModelError> {
+  try {
+    return await model.reply(request);
+  } catch (error) {
+    if (error instanceof ModelError) return error;
+    throw error;
   }
 }
 

@@ -8,36 +8,39 @@ import { ModelError, type ModelRequest, type Reply } from "./model.ts";
 import { toPrompt } from "./prompt.ts";
 
 /** Aborts when the model is silent for too long: one deadline for its first token, another between tokens. */
-class Silence {
+class SilenceTimeout {
   readonly abort = new AbortController();
   #heardAt: number | null = null;
-  #callOff: () => void;
+  #cancelTimer: () => void;
 
   constructor(private readonly provider: ProviderSettings) {
     const seconds = provider.first_token_seconds;
-    this.#callOff = systemClock.after(seconds * 1000, () => this.#give(`The model sent no token within ${seconds} s.`));
+    this.#cancelTimer = systemClock.after(
+      seconds * 1000,
+      () => this.#timeOut(`The model sent no token within ${seconds} s.`),
+    );
   }
 
   heard(): void {
     const first = this.#heardAt === null;
     this.#heardAt = performance.now();
     if (!first) return;
-    this.#callOff();
+    this.#cancelTimer();
     this.#check();
   }
 
   end(): void {
-    this.#callOff();
+    this.#cancelTimer();
   }
 
   #check(): void {
     const seconds = this.provider.idle_seconds;
     const left = this.#heardAt! + seconds * 1000 - performance.now();
-    if (left > 0) this.#callOff = systemClock.after(left, () => this.#check());
-    else this.#give(`The model went silent for ${seconds} s in the middle of its reply.`);
+    if (left > 0) this.#cancelTimer = systemClock.after(left, () => this.#check());
+    else this.#timeOut(`The model went silent for ${seconds} s in the middle of its reply.`);
   }
 
-  #give(message: string): void {
+  #timeOut(message: string): void {
     this.abort.abort(new ModelError(message, { type: "APITimeoutError", remedy: "retry" }));
   }
 }
@@ -50,7 +53,7 @@ export async function reply(provider: ProviderSettings, id: string, request: Mod
     { type: "function" as const, name, description, inputSchema: parameters as JSONSchema7 }
   ));
   request.signal.throwIfAborted();
-  const silence = new Silence(provider);
+  const silence = new SilenceTimeout(provider);
   const stop = (): void => silence.abort.abort(request.signal.reason);
   request.signal.addEventListener("abort", stop);
   try {

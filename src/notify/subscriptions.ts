@@ -1,5 +1,4 @@
 import { createECDH } from "node:crypto";
-import type { Caller } from "../http/access.ts";
 import type { Config } from "../config/schema.ts";
 import { invalid, LIMITS, type NewPushSubscription, notFound, type PushSubscription } from "../contract/mod.ts";
 import {
@@ -50,7 +49,7 @@ function checkKey(p256dh: string): void {
 export function subscribe(
   store: Store,
   config: Config["push"],
-  caller: Caller,
+  tokenHash: string,
   subscription: SubscriptionRow["subscription"],
 ): Promise<PushSubscription> {
   const { endpoint, keys }: NewPushSubscription = subscription;
@@ -61,16 +60,16 @@ export function subscribe(
   checkKey(keys.p256dh);
   const id = `push_${sha256(endpoint).slice(0, 32)}`;
   return store.write(async (db, now) => {
-    const others = (await subscriptionsOf(db, caller.hash)).filter((row) => row.id !== id);
+    const others = (await subscriptionsOf(db, tokenHash)).filter((row) => row.id !== id);
     await deleteSubscriptions(db, others.slice(LIMITS.pushSubscriptions - 1));
-    await saveSubscription(db, { id, token_hash: caller.hash, created_at: now, subscription });
+    await saveSubscription(db, { id, token_hash: tokenHash, created_at: now, subscription });
     return { id, created_at: timestamp(now) };
   });
 }
 
-export function unsubscribe(store: Store, caller: Caller, id: string): Promise<void> {
+export function unsubscribe(store: Store, tokenHash: string, id: string): Promise<void> {
   return store.write(async (db) => {
-    const own = (await subscriptionsOf(db, caller.hash)).filter((row) => row.id === id);
+    const own = (await subscriptionsOf(db, tokenHash)).filter((row) => row.id === id);
     if (own.length === 0) throw notFound("push subscription", id);
     await deleteSubscriptions(db, own);
   });

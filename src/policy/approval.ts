@@ -1,4 +1,4 @@
-import type { Ask } from "../engine/state/requests.ts";
+import type { Ask } from "../inbox/open.ts";
 import type { Offer } from "../store/rows.ts";
 import { oneLine } from "../support/text.ts";
 import { exactLine } from "../support/visible.ts";

@@ -1,19 +1,12 @@
-import type { Config } from "../config/schema.ts";
-import type { ApprovalMode } from "../contract/mod.ts";
-import type { Ask } from "../engine/state/requests.ts";
+import type { Ask } from "../inbox/open.ts";
 import { isInside } from "../support/files.ts";
 import { approvalFor, type Gated, onceOnly } from "./approval.ts";
-import { type Bounds, isCredential, isOwn, outOfBounds } from "./folders.ts";
+import { isCredential, isOwn, outOfBounds } from "./folders.ts";
 import { sameCoverage } from "./grants.ts";
 import type { Intent } from "./intent.ts";
 import { runsLater } from "./protected.ts";
 import { covering, restricting, shownPath } from "./rules.ts";
-
-/** All that a decision may depend on, besides the call. */
-export interface Situation extends Bounds {
-  mode: ApprovalMode;
-  rules: Config["rules"];
-}
+import type { Scope } from "./scope.ts";
 
 /** `rule` names what decided, for the audit trail. `reviewable` means that the reviewer may answer for the person. */
 export type Verdict =
@@ -26,23 +19,23 @@ function changesSomething(intent: Intent): boolean {
   return intent.effect === "write" || intent.effect === "command" || intent.effect === "connector";
 }
 
-function refusal(tool: string, intent: Intent, situation: Situation): Verdict | null {
-  const denied = restricting(situation.rules.deny, tool, intent, situation.workspace);
+function refusal(tool: string, intent: Intent, scope: Scope): Verdict | null {
+  const denied = restricting(scope.rules.deny, tool, intent, scope.workspace);
   if (denied) return { kind: "refuse", rule: `deny ${denied}`, reason: `the deny rule ${denied} forbids it` };
-  const outside = "path" in intent && outOfBounds(intent.path, intent.effect === "write", situation);
+  const outside = "path" in intent && outOfBounds(intent.path, intent.effect === "write", scope);
   if (outside) return { kind: "refuse", rule: "folders", reason: outside };
-  if (situation.mode !== "plan" || !changesSomething(intent)) return null;
+  if (scope.mode !== "plan" || !changesSomething(intent)) return null;
   return { kind: "refuse", rule: "plan", reason: "the session is in plan mode, which is read-only" };
 }
 
 /** Why only a person can allow the call, whatever the mode and the grants; or null. */
-function needsPerson(tool: string, intent: Gated, situation: Situation): string | null {
-  const { rules, workspace } = situation;
+function needsPerson(tool: string, intent: Gated, scope: Scope): string | null {
+  const { rules, workspace } = scope;
   const asked = restricting(rules.ask, tool, intent, workspace);
   if (asked) return `The rule ${asked} always asks.`;
-  if ("path" in intent && isCredential(intent.path, situation)) return "Credentials are usually kept here.";
-  if (intent.effect !== "write" || isOwn(intent.path, situation)) return null;
-  if (situation.programPaths.some((it) => isInside(intent.path, it))) {
+  if ("path" in intent && isCredential(intent.path, scope)) return "Credentials are usually kept here.";
+  if (intent.effect !== "write" || isOwn(intent.path, scope)) return null;
+  if (scope.programPaths.some((it) => isInside(intent.path, it))) {
     return "This is part of Holdpoint itself: what is written there runs in the server, outside the sandbox.";
   }
   const name = runsLater(shownPath(intent.path, workspace)) ?? intent.linkedFrom?.[0];
@@ -50,14 +43,14 @@ function needsPerson(tool: string, intent: Gated, situation: Situation): string 
 }
 
 /** Run, refuse or ask. Pure. The first step that applies decides. */
-export function decide(tool: string, intent: Intent, situation: Situation): Verdict {
-  const { mode, rules, grants, workspace } = situation;
-  const refused = refusal(tool, intent, situation);
+export function decide(tool: string, intent: Intent, scope: Scope): Verdict {
+  const { mode, rules, grants, workspace } = scope;
+  const refused = refusal(tool, intent, scope);
   if (refused) return refused;
   if (intent.effect === "none") return { kind: "run", rule: "no effect" };
   if (intent.effect === "ask") return { kind: "ask", ask: intent.ask, reviewable: false };
 
-  const reason = needsPerson(tool, intent, situation);
+  const reason = needsPerson(tool, intent, scope);
   if (!reason && intent.effect === "read") return { kind: "run", rule: "read" };
   const ask = approvalFor(tool, intent, workspace);
   if (reason) return { kind: "ask", ask: onceOnly(ask, reason), reviewable: false };

@@ -1,4 +1,4 @@
-import type { Ask } from "../engine/state/requests.ts";
+import type { Ask } from "../inbox/open.ts";
 import type { CommandLine } from "./command-line.ts";
 
 /** What a call would do, as far as the policy needs to know. Paths are absolute, with every link resolved. */

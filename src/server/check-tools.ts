@@ -21,8 +21,8 @@ function checkSandbox(settings: Settings): Check {
   return { name: "sandbox", ok: !("reason" in found) || sandbox === "off", detail };
 }
 
-async function checkServer(name: string, settings: McpServer, held: Secrets): Promise<Check> {
-  const server = new (await import("../tools/mcp/server.ts")).Server(name, settings, Deno.cwd(), held);
+async function checkServer(name: string, settings: McpServer, secrets: Secrets): Promise<Check> {
+  const server = new (await import("../tools/mcp/server.ts")).Server(name, settings, Deno.cwd(), secrets);
   try {
     const { length } = await server.tools();
     return { name: `mcp ${name}`, ok: true, detail: `It offers ${length} ${length === 1 ? "tool" : "tools"}.` };
@@ -39,8 +39,8 @@ async function checkServer(name: string, settings: McpServer, held: Secrets): Pr
 function* checkSettings(settings: Settings): Generator<Check> {
   const { reviewer_model } = settings.config;
   if (reviewer_model) {
-    const lack = new Catalogue(settings).lack(reviewer_model);
-    yield { name: "reviewer", ok: !lack, detail: lack ? `reviewer_model: ${lack}` : reviewer_model };
+    const fault = new Catalogue(settings).whyUnavailable(reviewer_model);
+    yield { name: "reviewer", ok: !fault, detail: fault ? `reviewer_model: ${fault}` : reviewer_model };
   }
   const github = settings.secrets["github:default"] as { enabled?: unknown } | null | undefined;
   if (github === undefined || github?.enabled === false) return;
@@ -51,7 +51,7 @@ function* checkSettings(settings: Settings): Generator<Check> {
 
 /** Tries the sandbox, and starts and stops each MCP server of config.toml. */
 export async function checkTools(settings: Settings): Promise<Check[]> {
-  const held = new Secrets(settings, []);
-  const servers = Object.entries(settings.config.mcp).map(([name, server]) => checkServer(name, server, held));
+  const secrets = new Secrets(settings, []);
+  const servers = Object.entries(settings.config.mcp).map(([name, server]) => checkServer(name, server, secrets));
   return [checkSandbox(settings), ...checkSettings(settings), ...await Promise.all(servers)];
 }

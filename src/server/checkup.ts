@@ -71,8 +71,8 @@ async function checkReply(models: Catalogue, name: string): Promise<string> {
 async function checkModel({ settings, model = settings.config.model, callModel }: CheckupOptions): Promise<string> {
   if (!model) throw new Error(`None is set. ${HOW_TO_SET_A_MODEL}`);
   const models = new Catalogue(settings);
-  const lack = models.misnamed(model) ?? models.lack(model);
-  if (lack) throw new Error(lack);
+  const fault = models.whyMisnamed(model) ?? models.whyUnavailable(model);
+  if (fault) throw new Error(fault);
   const remote = models.split(model);
   if (!remote) return `${model} is a fixed script, and needs nothing.`;
   return `${model}: ${await (callModel ? checkReply(models, model) : checkListed(remote.provider, remote.id))}`;
@@ -105,6 +105,6 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
     outcome("database", checkDatabase(options.databaseUrl)),
     checkTools(options.settings),
   ]);
-  const held = new Secrets(options.settings, []);
-  return checks.flat().map((check) => ({ ...check, detail: held.redact(check.detail) }));
+  const secrets = new Secrets(options.settings, []);
+  return checks.flat().map((check) => ({ ...check, detail: secrets.redact(check.detail) }));
 }

@@ -2,20 +2,19 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Presence } from "../engine/parts.ts";
-import { lockPresence } from "../engine/scheduler/presence.ts";
+import { lockPresence, type Presence } from "../engine/scheduler/presence.ts";
+import type { SessionFolders } from "../policy/scope.ts";
+import { databaseFile } from "../store/open.ts";
+import type { Host } from "../tools/host.ts";
 import { bootId } from "../tools/shell/processes.ts";
 import { serverAddress } from "../store/drivers/address.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import { isInside } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { realPath } from "../tools/paths.ts";
-import type { Host, SessionFolders } from "../tools/tool.ts";
 
 export interface HostOptions {
-  settings: Settings;
-  adminToken: string;
-  databaseUrl: string;
+  home: string;
   /** The database's file, if it is one. */
   databasePath: string | null;
   workspace: string;
@@ -37,7 +36,7 @@ export function ownersFolder(databasePath: string): string {
 }
 
 /** A state folder may be mounted on several machines, whose locks need not see each other; so each has its own. */
-export function openPresence({ home }: Host, databasePath: string | null): Presence & Disposable {
+export function openPresence(home: string, databasePath: string | null): Presence & Disposable {
   try {
     return databasePath
       ? lockPresence(ownersFolder(databasePath))
@@ -47,21 +46,23 @@ export function openPresence({ home }: Host, databasePath: string | null): Prese
   }
 }
 
+/** Whoever can write to the database can answer a request, so its password is kept from commands like a token. */
+export function secretsOf(settings: Settings, adminToken: string, databaseUrl: string): Secrets {
+  const server = databaseFile(databaseUrl) === null ? serverAddress(databaseUrl) : null;
+  const passwords = [...server?.secrets ?? [], server?.kind === "postgres" && settings.env.PGPASSWORD || ""];
+  return new Secrets(settings, [adminToken, ...passwords]);
+}
+
 export function describeHost(options: HostOptions): Host {
-  const { settings, adminToken, databaseUrl, databasePath, recordFolder } = options;
-  const home = realPath("/", settings.home);
+  const { databasePath, recordFolder } = options;
+  const home = realPath("/", options.home);
   const record = recordFolder && realPath("/", recordFolder);
   const folderOf = (sessionId: string): string => record || join(home, "work", sessionId);
   const databaseFiles = databasePath
     ? [databasePath, `${databasePath}-wal`, `${databasePath}-shm`, ownersFolder(databasePath)]
     : [];
-  // Whoever can write to the database can answer a request, so its password is kept from commands like a token.
-  const server = databasePath ? null : serverAddress(databaseUrl);
-  const passwords = [...server?.secrets ?? [], server?.kind === "postgres" && settings.env.PGPASSWORD || ""];
   return {
-    ...settings,
-    boot: bootId(),
-    held: new Secrets(settings, [adminToken, ...passwords]),
+    bootId: bootId(),
     closedPaths: [home, ...databaseFiles, ...record ? [closedOf(record, options.workspace)] : []],
     folders: (sessionId) => foldersIn(folderOf(sessionId)),
     async removeFolders(sessionId) {

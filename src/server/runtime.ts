@@ -1,10 +1,10 @@
 import { ROUTES } from "../../routes/mod.ts";
+import { createEngine, inboxOf } from "../engine/create.ts";
 import { Access } from "../http/access.ts";
 import { SettingsError } from "../config/file.ts";
 import type { Settings } from "../config/settings.ts";
 import { Problem, type Script } from "../contract/mod.ts";
 import { watchPeers } from "../engine/scheduler/peer-watcher.ts";
-import { Scheduler } from "../engine/scheduler/scheduler.ts";
 import { Hub } from "../store/subscriptions/hub.ts";
 import { Streams } from "../http/streams/streams.ts";
 import { createApp } from "../http/app.ts";
@@ -24,7 +24,7 @@ import { newId } from "../support/ids.ts";
 import type { Log } from "../support/log.ts";
 import { realPath } from "../tools/paths.ts";
 import { openToolbox } from "../tools/toolbox.ts";
-import { describeHost, openPresence, ownersFolder } from "./host.ts";
+import { describeHost, openPresence, ownersFolder, secretsOf } from "./host.ts";
 
 export interface RuntimeOptions {
   settings: Settings;
@@ -55,13 +55,14 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { settings, databaseUrl, adminToken, script = null } = options;
   const file = databaseFile(databaseUrl);
   const databasePath = file && realPath("/", file);
-  const host = describeHost({ ...options, databasePath });
+  const host = describeHost({ ...options, home: settings.home, databasePath });
+  const secrets = secretsOf(settings, adminToken, databaseUrl);
   const log: Log = (level, message, fields) =>
-    options.log(level, message, fields?.error ? { ...fields, error: host.held.redact(String(fields.error)) } : fields);
+    options.log(level, message, fields?.error ? { ...fields, error: secrets.redact(String(fields.error)) } : fields);
 
   const models = new Catalogue(settings);
   const model = options.model ?? settings.config.model ?? null;
-  const misnamed = model && !script && models.misnamed(model);
+  const misnamed = model && !script && models.whyMisnamed(model);
   if (misnamed) throw new SettingsError(`model: ${misnamed}`);
   let workspace: string;
   try {
@@ -71,44 +72,41 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }
 
   // Closed in reverse order, also if a later part fails to open.
-  await using parts = new AsyncDisposableStack();
-  const database = parts.adopt(await openDatabase(databaseUrl), (it) => it.close());
-  const presence = parts.use(openPresence(host, databasePath));
-  const peers = databasePath ? parts.use(watchPeers(ownersFolder(databasePath), presence)) : undefined;
+  await using resources = new AsyncDisposableStack();
+  const database = resources.adopt(await openDatabase(databaseUrl), (it) => it.close());
+  const presence = resources.use(openPresence(realPath("/", settings.home), databasePath));
+  const peers = databasePath ? resources.use(watchPeers(ownersFolder(databasePath), presence)) : undefined;
   const store = new Store(database, newId, peers);
-  const toolbox = parts.adopt(await openToolbox(host, store, log), (it) => it.close());
+  const toolbox = resources.adopt(openToolbox(settings, secrets, host, store, log), (it) => it.close());
   // No later process will send what one with a record folder leaves in its outbox, so it waits longer.
   const graceMs = options.recordFolder ? 3000 : 400;
   const dispatcher = new Dispatcher(store, readWebhooks(settings), settings.config.push, adminToken, log);
-  parts.defer(() => dispatcher.stop(graceMs));
+  resources.defer(() => dispatcher.stop(graceMs));
   const hub = new Hub(store);
-  const streams = parts.adopt(new Streams(hub), (it) => it.close());
+  const streams = resources.adopt(new Streams(hub), (it) => it.close());
   const access = new Access(store, adminToken);
   const metrics = new Metrics(store, streams);
   logActivity(store, log);
-  const services: Services = {
+  const { config, retryDelays } = settings;
+  const engine = createEngine({
     store,
     hub,
-    streams,
-    metrics,
+    models: metrics.timed(models),
     toolbox,
-    models,
-    access,
-    log,
+    config,
+    retryDelays,
     defaults: { workspace, model, script },
-  };
-  const scheduler = new Scheduler({
-    store,
+    redactor: secrets,
     clock: systemClock,
     random: Math.random,
     log,
-    models: metrics.timed(models),
-    toolbox,
-    presence,
-  });
+  }, presence);
+  const { scheduler } = engine;
+  const inbox = inboxOf(engine);
+  const services: Services = { engine, inbox, store, hub, streams, access, metrics, config, log };
   const app = createApp(ROUTES, services);
 
-  const opened = parts.move();
+  const opened = resources.move();
   let draining: Promise<void> | undefined;
   const drain = (): Promise<void> => {
     hub.close();
@@ -120,8 +118,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     start() {
       scheduler.start();
       dispatcher.start();
-      opened.defer(startRetention(services, settings.config.retention_days));
-      opened.defer(startExpiry(store, systemClock, Object.values(settings.config.timeouts).some(Boolean)));
+      opened.defer(startRetention(engine, config.retention_days));
+      opened.defer(startExpiry(inbox, systemClock, Object.values(config.timeouts).some(Boolean)));
     },
     drain,
     async close() {

@@ -4,6 +4,7 @@ import { databaseUrl, findAdminToken, homeFolder, makeAdminToken, makeHome } fro
 import { readScript } from "../config/script.ts";
 import { loadSettings } from "../config/settings.ts";
 import { LIMITS } from "../contract/mod.ts";
+import type { Engine } from "../engine/engine.ts";
 import { HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
 import { queuedLog } from "./log-queue.ts";
@@ -35,11 +36,11 @@ function listen({ host, port }: ServeOptions, runtime: Runtime): Deno.HttpServer
   }
 }
 
-function advise({ services: { defaults, models, toolbox, log } }: Runtime): void {
-  const lack = defaults.model ? models.lack(defaults.model) : `No model is set. ${HOW_TO_SET_A_MODEL}`;
-  if (lack && !defaults.script) log("warn", lack, { config: join(toolbox.host.home, "config.toml") });
+function advise({ defaults, models, toolbox, config, log }: Engine, home: string): void {
+  const fault = defaults.model ? models.whyUnavailable(defaults.model) : `No model is set. ${HOW_TO_SET_A_MODEL}`;
+  if (fault && !defaults.script) log("warn", fault, { config: join(home, "config.toml") });
   const { active, reason } = toolbox.sandbox();
-  const required = toolbox.host.config.sandbox === "required";
+  const required = config.sandbox === "required";
   const without = required ? "Commands are refused, since the sandbox is required" : "Commands run with no sandbox";
   log(active ? "info" : "warn", active ? "Commands run in the sandbox." : `${without}: ${reason}.`);
 }
@@ -72,7 +73,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const link = `${dialable(url)}/#token=${runtime.services.access.newLoginCode()}`;
     // One write, because whoever waits for the first line may close the pipe after it.
     console.log(`listening on ${url}\nopen ${link} (logs in once, within ${LIMITS.loginLinkMinutes} minutes)`);
-    advise(runtime);
+    advise(runtime.services.engine, home);
     await signalled;
     await Promise.all([runtime.drain(), atMost(REQUESTS_MS, server.shutdown())]);
   } finally {

@@ -9,7 +9,7 @@ interface Queue {
 
 /** The unfinished work of all sessions. */
 export interface Backlog {
-  /** Turns that have work to do and no owner. */
+  /** Turns that have work to do and no claim. */
   ready: Queue;
   running: number;
   waiting: number;
@@ -21,12 +21,12 @@ export async function readBacklog(db: Db): Promise<Backlog> {
   const count = db.fn.countAll<number>().as("count");
   const sessions = db.selectFrom("sessions").select(count);
   const requests = db.selectFrom("requests").where("status", "=", "pending");
-  const running = await sessions.where("owner", "is not", null).executeTakeFirstOrThrow();
+  const running = await sessions.where("claimed_by", "is not", null).executeTakeFirstOrThrow();
   const waiting = await sessions.where("id", "in", requests.select("session_id")).where("status", "=", "waiting")
     .executeTakeFirstOrThrow();
   return {
     ready: await sessions.select(({ fn }) => fn.min("ready_at").as("since"))
-      .where("ready_at", "is not", null).where("owner", "is", null).executeTakeFirstOrThrow(),
+      .where("ready_at", "is not", null).where("claimed_by", "is", null).executeTakeFirstOrThrow(),
     running: running.count,
     waiting: waiting.count,
     pending: await requests.select(({ fn }) => ["kind", count, fn.min("created_at").as("since")]).groupBy("kind")

@@ -2,37 +2,43 @@ import type { EventData, EventType } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
 import { insertRows, updateRow } from "./compiled.ts";
-import { listCalls } from "./messages.ts";
+import { insertMessage, listCalls } from "./messages.ts";
 import { reviseInbox } from "./requests.ts";
-import type { CallRow, EventRow, SessionRow, TurnRow } from "./rows.ts";
+import type { CallRow, EventRow, MessageRow, RequestRow, SessionRow, TurnRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { deleteSessionRows } from "./sessions.ts";
 import { getTurn } from "./turns.ts";
+import { requestView } from "./views.ts";
 
 /**
- * One atomic change to one session, whose row is locked meanwhile. The session's row and its new events are
- * written together at the end, so no state is ever committed without its events.
+ * One atomic change to one session, whose row is locked meanwhile. The session's row and its new events are written
+ * together at the end, so no state is ever committed without its events.
+ *
+ * A row that it hands out is a snapshot, and is never modified. After an update, ask for the row again: `session`,
+ * `turn` and `calls` answer from memory.
  */
 export class Change {
   readonly events: EventRow[] = [];
   readonly commitListeners: (() => void)[] = [];
   deleted = false;
-  /** Whether requests changed in a way that no event tells of. */
+  /** Whether requests changed in a way that no event reports. */
   inboxRevised = false;
-  readonly #patch: Partial<SessionRow> = {};
-  #turn: TurnRow | null = null;
-  #calls: { position: number; rows: CallRow[] } | null = null;
+  #session: Readonly<SessionRow>;
+  readonly #sessionPatch: Partial<SessionRow> = {};
+  #turn: Readonly<TurnRow> | null = null;
+  #calls: { messagePosition: number; rows: readonly CallRow[] } | null = null;
 
-  constructor(
-    readonly db: Db,
-    readonly now: number,
-    readonly newId: NewId,
-    readonly session: Readonly<SessionRow>,
-  ) {}
+  constructor(readonly db: Db, readonly now: number, readonly newId: NewId, session: SessionRow) {
+    this.#session = session;
+  }
 
-  set(patch: Partial<SessionRow>): void {
-    Object.assign(this.session, patch);
-    Object.assign(this.#patch, patch);
+  get session(): Readonly<SessionRow> {
+    return this.#session;
+  }
+
+  updateSession(patch: Partial<SessionRow>): void {
+    this.#session = { ...this.#session, ...patch };
+    Object.assign(this.#sessionPatch, patch);
   }
 
   emit<T extends EventType>(type: T, turnId: string, data: EventData<T>, inboxSeq: number | null = null): void {
@@ -41,42 +47,68 @@ export class Change {
     const body = JSON.stringify({ seq, type, session_id, turn_id: turnId, at: timestamp(this.now), data });
     const log_bytes = this.session.log_bytes + body.length;
     this.events.push({ session_id, seq, log_bytes, inbox_seq: inboxSeq, type, body });
-    this.set({ last_seq: seq, log_bytes, updated_at: this.now });
+    this.updateSession({ last_seq: seq, log_bytes, updated_at: this.now });
   }
 
-  /** The active turn. Every caller within the change gets the same object, kept up to date by `updateTurn`. */
-  async turn(): Promise<TurnRow | null> {
+  /** An event for both the session's log and the inbox's, where its place is the request's `version`. */
+  emitForRequest(type: "request_opened" | "request_closed", request: RequestRow): void {
+    this.emit(type, request.turn_id, { request: requestView(request, this.session) }, request.version);
+  }
+
+  /** The active turn, if there is one. */
+  async turn(): Promise<Readonly<TurnRow> | null> {
     const id = this.session.active_turn_id;
     if (id === null) return null;
     if (this.#turn?.id !== id) this.#turn = await getTurn(this.db, this.session.id, id);
     return this.#turn;
   }
 
-  /** The calls of the active turn's latest reply, shared in the same way. */
-  async calls(): Promise<CallRow[]> {
-    const position = (await this.turn())?.reply_position ?? null;
-    if (position === null) return [];
-    if (this.#calls?.position !== position) {
-      this.#calls = { position, rows: await listCalls(this.db, this.session.id, position) };
+  /** For a caller that knows that there is an active turn. */
+  async activeTurn(): Promise<Readonly<TurnRow>> {
+    const turn = await this.turn();
+    if (!turn) throw new Error(`The session ${this.session.id} has no active turn.`);
+    return turn;
+  }
+
+  async updateTurn(id: string, patch: Partial<TurnRow>): Promise<void> {
+    await updateRow(this.db, "turns", { id }, patch);
+    if (this.#turn?.id === id) this.#turn = { ...this.#turn, ...patch };
+  }
+
+  /** The calls of the active turn's latest reply. */
+  async calls(): Promise<readonly CallRow[]> {
+    const messagePosition = (await this.turn())?.reply_position ?? null;
+    if (messagePosition === null) return [];
+    if (this.#calls?.messagePosition !== messagePosition) {
+      this.#calls = { messagePosition, rows: await listCalls(this.db, this.session.id, messagePosition) };
     }
     return this.#calls.rows;
   }
 
-  /** Saves `turn` and `calls` from reading rows that the caller knows to be current. They are copied, not changed. */
-  assume(turn: TurnRow, calls: CallRow[]): void {
-    this.#turn = { ...turn };
-    if (turn.reply_position !== null) this.setCalls(turn.reply_position, calls.map((call) => ({ ...call })));
-  }
-
-  /** Saves `calls` from reading back the rows that this change has just written. */
-  setCalls(position: number, rows: CallRow[]): void {
-    this.#calls = { position, rows };
-  }
-
-  async call(id: string): Promise<CallRow> {
+  async call(id: string): Promise<Readonly<CallRow>> {
     const call = (await this.calls()).find((it) => it.id === id);
     if (!call) throw new Error(`The call ${id} is not one of the latest reply.`);
     return call;
+  }
+
+  async updateCall(id: string, patch: Partial<CallRow>): Promise<void> {
+    await updateRow(this.db, "calls", { session_id: this.session.id, id }, patch);
+    if (!this.#calls) return;
+    const rows = this.#calls.rows.map((call) => call.id === id ? { ...call, ...patch } : call);
+    this.#calls = { ...this.#calls, rows };
+  }
+
+  /** Appends a message to the history, with its calls if it is a reply. */
+  async addMessage(message: MessageRow, calls: CallRow[] = []): Promise<void> {
+    await insertMessage(this.db, message, calls);
+    this.updateSession({ message_count: message.position });
+    this.#calls = { messagePosition: message.position, rows: calls };
+  }
+
+  /** Saves `turn` and `calls` from reading rows that the caller knows to be current. */
+  preload(turn: Readonly<TurnRow>, calls: readonly CallRow[]): void {
+    this.#turn = turn;
+    if (turn.reply_position !== null) this.#calls = { messagePosition: turn.reply_position, rows: calls };
   }
 
   async reviseInbox(): Promise<void> {
@@ -94,9 +126,20 @@ export class Change {
     this.deleted = true;
   }
 
+  /** Writes the session's row and its events. The store calls this, last. */
   async flush(): Promise<void> {
-    if (this.deleted || Object.keys(this.#patch).length === 0) return;
-    await updateRow(this.db, "sessions", { id: this.session.id }, this.#patch);
+    if (this.deleted || Object.keys(this.#sessionPatch).length === 0) return;
+    await updateRow(this.db, "sessions", { id: this.session.id }, this.#sessionPatch);
     await insertRows(this.db, "events", this.events);
   }
+}
+
+export type ChangeWork<T> = (change: Change) => Promise<T> | T;
+
+/** A way to change sessions. The store is the bare one; the engine's also settles the session's turn. */
+export interface SessionChanges {
+  /** Changes one session, or throws a 404. If `work` throws, nothing is changed. */
+  change<T>(sessionId: string, work: ChangeWork<T>): Promise<T>;
+  /** Like `change`, but gives undefined for a session that is gone or that another process is changing. */
+  changeIfFree<T>(sessionId: string, work: ChangeWork<T>): Promise<T | undefined>;
 }

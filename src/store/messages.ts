@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Page, PageQuery } from "../contract/mod.ts";
-import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { compiled, insertRows } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { CallRow, ImageRow, MessageRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
@@ -71,9 +71,4 @@ export async function insertMessage(db: Db, message: MessageRow, calls: CallRow[
 
 export async function callIdIsUsed(db: Db, sessionId: string, id: string): Promise<boolean> {
   return (await callById(db, sessionId, id)).length > 0;
-}
-
-export async function updateCall(db: Db, call: CallRow, patch: Partial<CallRow>): Promise<void> {
-  Object.assign(call, patch);
-  await updateRow(db, "calls", { session_id: call.session_id, id: call.id }, patch);
 }

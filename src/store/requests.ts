@@ -35,7 +35,11 @@ export function allPendingRequests(db: Db): Promise<ListedRequest[]> {
   return listed(db).where("requests.status", "=", "pending").orderBy("requests.position").execute();
 }
 
-const pendingIn = compiled((db, sessionId: string) =>
+/** The pending requests of one session, oldest first. */
+export const pendingInSession: (db: Db, sessionId: string) => Promise<RequestRow[]> = compiled((
+  db,
+  sessionId: string,
+) =>
   db.selectFrom("requests").selectAll().where("session_id", "=", sessionId).where("status", "=", "pending")
     .orderBy("position")
 );
@@ -44,7 +48,7 @@ const pendingIn = compiled((db, sessionId: string) =>
 export async function pendingRequests(db: Db, ...sessions: SessionRow[]): Promise<RequestRow[]> {
   const ids = sessions.filter(({ status }) => status !== "idle").map(({ id }) => id);
   if (ids.length === 0) return [];
-  if (ids.length === 1) return await pendingIn(db, ids[0]!);
+  if (ids.length === 1) return await pendingInSession(db, ids[0]!);
   return await db.selectFrom("requests").selectAll().where("session_id", "in", ids).where("status", "=", "pending")
     .orderBy("session_id").orderBy("position").execute();
 }
@@ -53,9 +57,8 @@ export async function insertRequest(db: Db, request: RequestRow): Promise<void> 
   await insertRows(db, "requests", [request]);
 }
 
-export async function updateRequest(db: Db, request: RequestRow, patch: Partial<RequestRow>): Promise<void> {
-  Object.assign(request, patch);
-  await updateRow(db, "requests", { id: request.id }, patch);
+export async function updateRequest(db: Db, id: string, patch: Partial<RequestRow>): Promise<void> {
+  await updateRow(db, "requests", { id }, patch);
 }
 
 /** The pending requests that have a deadline, soonest first. */

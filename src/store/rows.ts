@@ -27,8 +27,9 @@ export interface SessionRow {
   active_turn_id: string | null;
   /** Since when the active turn has had work to do; null while it waits, or when there is none. */
   ready_at: number | null;
-  owner: string | null;
-  /** Rises with every claim, and fences the writes of earlier owners. */
+  /** The process that is running the active turn. */
+  claimed_by: string | null;
+  /** Rises with every claim, and fences the writes made under earlier ones. */
   epoch: number;
   lease_until: number | null;
   /** 1 while a cancel waits for a started call to stop. */
@@ -74,9 +75,9 @@ export interface TurnRow {
   position: number;
   status: TurnStatus;
   steps: number;
-  /** Failures in a row of the model call in hand. */
+  /** Failures in a row of the current model call. */
   attempt: number;
-  /** The position of the turn's latest reply, whose calls are the ones in hand. */
+  /** The position of the turn's latest reply, whose calls are the current ones. */
   reply_position: number | null;
   stop_reason: StopReason | null;
   usage: Usage;
@@ -125,7 +126,7 @@ export interface Binding {
 }
 
 /** One attempt to run a call: where its traces are, and on which boot of which machine. */
-export interface Run {
+export interface CallRun {
   id: string;
   boot: string;
   started_at: number;
@@ -145,7 +146,7 @@ export interface CallRow {
   streamed: number;
   name: string;
   binding: Binding | null;
-  run: Run | null;
+  run: CallRun | null;
   decisions: Decision[];
   arguments: Arguments;
   edited_arguments: Arguments | null;
@@ -171,11 +172,20 @@ export interface GrantRow extends Offer {
   created_at: number;
 }
 
-export interface RequestRow {
-  id: string;
-  session_id: string;
+export type OriginKind = "call";
+
+/** Who opened a request, and about what. The inbox stores and shows these, and only the origin gives them meaning. */
+export interface RequestSource {
+  origin: OriginKind;
   turn_id: string;
   tool_call_id: string;
+  tool: string;
+  arguments: Arguments;
+}
+
+export interface RequestRow extends RequestSource {
+  id: string;
+  session_id: string;
   /** The inbox's seq when it opened, and when it last changed. */
   position: number;
   version: number;
@@ -186,16 +196,16 @@ export interface RequestRow {
   expires_at: number | null;
   surface: string | null;
   resolved_by: Actor | null;
-  tool: string;
   /** The request's `title`. */
   summary: string;
   reason: string | null;
   /** The grant that scope "session" would make. */
   offer: Offer | null;
   answer: Answer | null;
-  arguments: Arguments;
   detail: Detail;
 }
+
+export type RequestRowOf<K extends RequestKind> = RequestRow & { detail: Detail<K> };
 
 export interface EventRow {
   session_id: string;

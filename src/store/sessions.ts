@@ -33,7 +33,7 @@ export const UNUSED_SESSION = {
   status: "idle",
   active_turn_id: null,
   ready_at: null,
-  owner: null,
+  claimed_by: null,
   epoch: 0,
   lease_until: null,
   cancelling: 0,

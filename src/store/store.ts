@@ -1,6 +1,6 @@
 import { notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
-import { Change } from "./change.ts";
+import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher } from "./database.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
@@ -9,8 +9,7 @@ import { findSession, lockSession } from "./sessions.ts";
 export type Commit = Pick<Change, "session" | "events" | "deleted" | "inboxRevised">;
 
 /** The way to the tables, and the place to hear that they have changed. */
-export class Store {
-  readonly #afterWork: ((change: Change, committed: Promise<unknown>) => Promise<void>)[] = [];
+export class Store implements SessionChanges {
   readonly #beforeCommit: ((change: Change) => Promise<void>)[] = [];
   readonly #afterCommit: ((commit: Commit) => void)[] = [];
   readonly #afterWrite: ((seconds: number, error: unknown) => void)[] = [];
@@ -29,7 +28,8 @@ export class Store {
     try {
       return await this.database.write(work);
     } catch (error) {
-      throw failure = error;
+      failure = error;
+      throw error;
     } finally {
       for (const listener of this.#afterWrite) listener((performance.now() - began) / 1000, failure);
     }
@@ -40,21 +40,14 @@ export class Store {
     await this.read((db) => db.selectFrom("inbox_head").select("id").execute());
   }
 
-  /** Changes one session, or throws a 404. If `work` throws, nothing is changed. */
-  async change<T>(sessionId: string, work: (change: Change) => Promise<T> | T): Promise<T> {
+  async change<T>(sessionId: string, work: ChangeWork<T>): Promise<T> {
     const done = await this.#change(sessionId, work, false);
     if (!done) throw notFound("session", sessionId);
     return done.value;
   }
 
-  /** Like `change`, but gives undefined for a session that is gone or that another process is changing. */
-  async changeIfFree<T>(sessionId: string, work: (change: Change) => Promise<T> | T): Promise<T | undefined> {
+  async changeIfFree<T>(sessionId: string, work: ChangeWork<T>): Promise<T | undefined> {
     return (await this.#change(sessionId, work, true))?.value;
-  }
-
-  /** `hook` may carry every change further. `committed` settles once the change is on disk, or has failed. */
-  afterWork(hook: (change: Change, committed: Promise<unknown>) => Promise<void>): void {
-    this.#afterWork.push(hook);
   }
 
   /** `hook` adds its own rows to every change that has events. */
@@ -79,21 +72,21 @@ export class Store {
 
   async #change<T>(
     sessionId: string,
-    work: (change: Change) => Promise<T> | T,
+    work: ChangeWork<T>,
     skipLocked: boolean,
   ): Promise<{ value: T } | undefined> {
-    const committed: Promise<{ value: T; change: Change } | undefined> = this.write(async (db, now) => {
+    const done = await this.write(async (db, now) => {
       const session =
         await (this.database.locksRows ? lockSession(db, sessionId, skipLocked) : findSession(db, sessionId));
       if (!session) return undefined;
       const change = new Change(db, now, this.newId, session);
       const value = await work(change);
-      for (const hook of this.#afterWork) await hook(change, committed);
       await change.flush();
-      for (const hook of change.events.length > 0 ? this.#beforeCommit : []) await hook(change);
+      if (change.events.length > 0) {
+        for (const hook of this.#beforeCommit) await hook(change);
+      }
       return { value, change };
     });
-    const done = await committed;
     if (!done) return undefined;
     for (const listener of done.change.commitListeners) listener();
     for (const listener of this.#afterCommit) listener(done.change);

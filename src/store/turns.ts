@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { notFound, type Page, type PageQuery } from "../contract/mod.ts";
-import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { compiled, insertRows } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { ImageRow, TurnRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
@@ -31,11 +31,6 @@ export async function queuedTurnIds(db: Db, sessionId: string): Promise<string[]
 export async function insertTurn(db: Db, turn: TurnRow, images: ImageRow[]): Promise<void> {
   await insertRows(db, "turns", [turn]);
   await insertRows(db, "images", images);
-}
-
-export async function updateTurn(db: Db, turn: TurnRow, patch: Partial<TurnRow>): Promise<void> {
-  Object.assign(turn, patch);
-  await updateRow(db, "turns", { id: turn.id }, patch);
 }
 
 export function listImages(db: Db, sessionId: string, turnId: string): Promise<ImageRow[]> {

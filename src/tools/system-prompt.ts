@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../contract/mod.ts";
 import { decide } from "../policy/decide.ts";
+import type { Scope } from "../policy/scope.ts";
 import { decodeSaved } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { headAndTail } from "../support/text.ts";
 import { readBytes } from "./files/file-content.ts";
 import { realPath } from "./paths.ts";
-import { type Scope, situationOf } from "./tool.ts";
 
 const GUIDE = `You are an agent that works on the user's machine through tools. The user may be away for hours.
 
@@ -30,10 +30,10 @@ End with a short account of what you did, what you checked and what is left. Rep
 /** A link must not carry a file from outside the workspace into the prompt. */
 async function agentsFile(scope: Scope): Promise<string | null> {
   try {
-    const named = join(scope.session.workspace, "AGENTS.md");
+    const named = join(scope.workspace, "AGENTS.md");
     if (!existsSync(named)) return null;
     const path = realPath("/", named);
-    if (decide("read_file", { effect: "read", path }, situationOf(scope)).kind === "refuse") return null;
+    if (decide("read_file", { effect: "read", path }, scope).kind === "refuse") return null;
     const bytes = await readBytes(path);
     if (bytes === null) return null;
     let text: string;
@@ -49,12 +49,12 @@ async function agentsFile(scope: Scope): Promise<string | null> {
 }
 
 /** Names nothing that is the session's own, so that sessions in one workspace share a provider's prompt cache. */
-export async function systemPrompt(scope: Scope, instructions: string | null): Promise<string> {
+export async function systemPrompt(scope: Scope, createdAt: number, instructions: string | null): Promise<string> {
   const agents = await agentsFile(scope);
   return [
     GUIDE,
-    `Workspace: ${scope.session.workspace}\nSystem: ${Deno.build.os} ${Deno.build.arch}\n` +
-    `This session began on ${new Date(scope.session.created_at).toISOString().slice(0, 10)}.\n` +
+    `Workspace: ${scope.workspace}\nSystem: ${Deno.build.os} ${Deno.build.arch}\n` +
+    `This session began on ${new Date(createdAt).toISOString().slice(0, 10)}.\n` +
     "In commands, $HOLDPOINT_SCRATCH is a folder for temporary files.",
     agents && `The workspace's AGENTS.md:\n\n${agents}`,
     instructions && `Instructions for this session:\n\n${instructions}`,

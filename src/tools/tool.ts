@@ -1,62 +1,41 @@
 import { z } from "zod";
-import type { Secrets } from "../config/secrets.ts";
-import type { Settings } from "../config/settings.ts";
-import { type Arguments, type Preamble, type SandboxState, type ToolSpec, validate } from "../contract/mod.ts";
-import type { Situation } from "../policy/decide.ts";
+import {
+  type Arguments,
+  type CallEnd,
+  type Preamble,
+  type SandboxState,
+  type ToolSpec,
+  validate,
+} from "../contract/mod.ts";
 import type { Intent } from "../policy/intent.ts";
-import type { Outcome } from "../engine/state/calls.ts";
-import type { Binding, CallRow, Coverage, Run, SessionRow, SetupRow } from "../store/rows.ts";
-import { realCredentialPaths, realProgramPaths } from "./real-places.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { Binding, CallRow, CallRun, SessionRow, SetupRow } from "../store/rows.ts";
+import type { Db } from "../store/schema.ts";
 
-export interface SessionFolders {
-  scratch: string;
-  /** Outputs too long for the model. */
-  output: string;
-  /** The traces of running commands. Closed to tools. */
-  spool: string;
+/** How a call ended. */
+export interface Outcome {
+  status: CallEnd;
+  result: string;
+  /** The end of the live output, which shares the result's commit. */
+  output?: string;
 }
 
-/** The machine that tools run on. */
-export interface Host extends Settings {
-  /** Differs between machines, and between boots of one. */
-  boot: string;
-  held: Secrets;
-  /** Real paths that no tool may touch: the state folder and the database. */
-  closedPaths: string[];
-  /** Real paths, which may not exist yet. */
-  folders(sessionId: string): SessionFolders;
-  removeFolders(sessionId: string): Promise<void>;
-}
+/** The call may or may not have taken effect. A person is asked. */
+export const LOST = "lost";
+/** The call provably took no effect, or has none. It goes through its checks again, and runs. */
+export const AGAIN = "again";
 
-/** The session that a call belongs to, and what it may reach. */
-export interface Scope {
-  host: Host;
-  session: Readonly<SessionRow>;
-  grants: Coverage[];
-}
+export type RunResult = Outcome | typeof LOST | typeof AGAIN;
 
-export function situationOf({ host, session, grants }: Scope): Situation {
-  const { scratch, output } = host.folders(session.id);
-  return {
-    mode: session.approval_mode,
-    rules: host.config.rules,
-    grants,
-    workspace: session.workspace,
-    ownFolders: [scratch, output],
-    closedPaths: host.closedPaths,
-    credentialPaths: realCredentialPaths(),
-    programPaths: realProgramPaths(),
-  };
-}
-
-/** The reasons for which `RunContext.signal` aborts. */
+/** A reason for which `RunContext.signal` aborts: the turn was cancelled, so stop the call. */
 export const CANCEL = "cancel";
-/** This process is letting go of the turn. Stop watching, but leave running whatever can outlive it. */
+/** The other reason: this process is releasing the turn. Stop watching, but leave running whatever can outlive it. */
 export const DETACH = "detach";
 
+/** One run of a call, in its session's scope. */
 export interface RunContext extends Scope {
   call: Readonly<CallRow>;
-  run: Run;
+  run: CallRun;
   signal: AbortSignal;
   /** Commits live output, together with how many bytes of it have now been sent. */
   output(text: string, streamed: number): Promise<void>;
@@ -70,39 +49,47 @@ export interface Preview {
   diff(): string;
 }
 
-/** The call may or may not have taken effect. A person is asked. */
-export const LOST = "lost";
-/** The call provably took no effect, or has none. It goes through its checks again, and runs. */
-export const AGAIN = "again";
-
-/** Any method may throw: the message becomes the call's error result. */
+/**
+ * Any method may throw: the message becomes the call's error result. The engine redacts all that a tool returns or
+ * throws, so a tool needs the redactor only to cut long text, where half of a secret would no longer be recognised.
+ */
 export interface Tool<A = unknown, I extends Intent = Intent> {
   name: string;
+  /** Whether it asks for more than the session has. The later calls of its reply are judged only once it has ended. */
+  widensScope?: boolean;
   spec(): ToolSpec;
   /** Throws a Problem that names the field at fault. */
   parse(args: Arguments): A;
+  /** Names a call in one line, where the tool's name says too little. */
+  label?(args: Arguments): string;
   /** Must reveal nothing and change nothing: the policy has not been asked yet. */
   intent(args: A, scope: Scope): I | Promise<I>;
   /** For a call on a file: what it would change. Adds the result to `overlay`. */
   preview?(args: A, intent: I, overlay: Overlay): Promise<Preview>;
-  /** Before the commit that says "started". */
-  prepare?(run: Run, scope: Scope): void;
+  /** Called before the commit that says "started". */
+  prepare?(run: CallRun, scope: Scope): void;
   /** Absent from a tool whose result is the person's answer. */
-  run?(args: A, intent: I, context: RunContext): Promise<Outcome | typeof LOST | typeof AGAIN>;
+  run?(args: A, intent: I, context: RunContext): Promise<RunResult>;
   /** Finds out what became of a run that another process began. Without this, it is lost. */
-  recover?(context: RunContext): Promise<Outcome | typeof LOST | typeof AGAIN>;
-  /** Once the run's traces are no longer needed. */
-  tidy?(run: Run, scope: Scope): void;
+  recover?(context: RunContext): Promise<RunResult>;
+  /** Called once the run's traces are no longer needed. */
+  cleanUp?(run: CallRun, scope: Scope): void;
 }
 
 /** The tools of every session. */
 export interface Toolbox {
-  readonly host: Host;
+  /** Differs between machines, and between boots of one. */
+  readonly bootId: string;
+  /** What no tool may touch, so that no workspace may lie in it. */
+  readonly closedPaths: string[];
   sandbox(): SandboxState;
-  preamble(scope: Scope, setup: SetupRow): Promise<Preamble>;
+  readScope(db: Db, session: Readonly<SessionRow>): Promise<Scope>;
+  preamble(session: Readonly<SessionRow>, setup: SetupRow): Promise<Preamble>;
   find(name: string, scope: Scope): Promise<Tool | undefined>;
   /** Frees what is kept in memory for a session, such as its MCP servers. It comes back when next needed. */
   release(sessionId: string): Promise<void>;
+  /** Releases a session that has been deleted, and removes its folders. */
+  remove(sessionId: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -133,7 +120,7 @@ export function succeeded(result: string): Outcome {
   return { status: "succeeded", result };
 }
 
-/** The `recover` of a tool that changes nothing. */
-export function harmless(): Promise<typeof AGAIN> {
+/** The `recover` of a tool that changes nothing, or that is safe to repeat. */
+export function runAgain(): Promise<typeof AGAIN> {
   return Promise.resolve(AGAIN);
 }

@@ -1,57 +1,80 @@
-import { Sandbox } from "./sandbox/sandbox.ts";
+import { toolsFolder } from "../config/home.ts";
+import type { Secrets } from "../config/secrets.ts";
+import type { Settings } from "../config/settings.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
 import { askUser } from "./ask/ask-user.ts";
-import { editFile } from "./files/edit-file.ts";
-import { githubCreateIssue, githubToken } from "./web/github-create-issue.ts";
-import { listFiles } from "./files/list-files.ts";
-import { McpPool } from "./mcp/pool.ts";
-import { readFile } from "./files/read-file.ts";
 import { requestDirectory } from "./ask/request-directory.ts";
 import { requestNetworkAccess } from "./ask/request-network-access.ts";
 import { requestToolInstall } from "./ask/request-tool-install.ts";
-import { shellTool } from "./shell/run-shell.ts";
+import { editFile } from "./files/edit-file.ts";
+import { listFiles } from "./files/list-files.ts";
+import { readFile } from "./files/read-file.ts";
 import { searchFiles } from "./files/search-files.ts";
-import { systemPrompt } from "./system-prompt.ts";
-import type { Host, Tool, Toolbox } from "./tool.ts";
-import { webFetch } from "./web/web-fetch.ts";
 import { writeFile } from "./files/write-file.ts";
+import type { Host } from "./host.ts";
+import { McpPool } from "./mcp/pool.ts";
+import { Sandbox } from "./sandbox/sandbox.ts";
+import { readScope } from "./scope.ts";
+import { runShell } from "./shell/run-shell.ts";
+import { systemPrompt } from "./system-prompt.ts";
+import type { Tool, Toolbox } from "./tool.ts";
+import { githubCreateIssue, githubToken } from "./web/github-create-issue.ts";
+import { webFetch } from "./web/web-fetch.ts";
 
-export function openToolbox(host: Host, store: Store, log: Log): Promise<Toolbox> {
-  const sandbox = new Sandbox(host, store);
-  const mcp = new McpPool(log);
-  const tools: Tool[] = [
-    readFile,
+/** Each is given the part of the settings that it needs. */
+function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bootId: string): Tool[] {
+  const { config, home } = settings;
+  const token = githubToken(settings);
+  return [
+    readFile(secrets),
     listFiles,
-    searchFiles,
+    searchFiles(secrets),
     writeFile,
     editFile,
-    shellTool(sandbox),
+    runShell({ sandbox, secrets, bootId, toolsFolder: toolsFolder(home) }),
     askUser,
     requestDirectory,
     requestNetworkAccess,
-    requestToolInstall,
-    webFetch,
-    ...githubToken(host) ? [githubCreateIssue] : [],
+    requestToolInstall(config.tools, toolsFolder(home)),
+    webFetch(config.private_sites, secrets),
+    ...token ? [githubCreateIssue(config.github.base_url, token, secrets)] : [],
   ];
-  return Promise.resolve({
-    host,
-    sandbox: () => sandbox.state(),
+}
 
-    async preamble(scope, { instructions, mcp_servers }) {
-      const { tools: more, faults } = await mcp.list(scope, mcp_servers);
-      const system = [await systemPrompt(scope, instructions), ...faults.sort()].join("\n\n");
-      return { system: host.held.redact(system), tools: [...tools, ...more].map((tool) => tool.spec()) };
+export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
+  const { rules } = settings.config;
+  const sandbox = new Sandbox(settings, store);
+  const builtIn = builtInTools(settings, secrets, sandbox, host.bootId);
+  const mcp = new McpPool(settings.config.mcp, secrets, log);
+  return {
+    bootId: host.bootId,
+    closedPaths: host.closedPaths,
+    sandbox: () => sandbox.state(),
+    readScope: (db, session) => readScope(db, session, rules, host),
+
+    async preamble(session, { instructions, mcp_servers }) {
+      const scope = await store.read((db) => readScope(db, session, rules, host));
+      const { tools, faults } = await mcp.list(scope, mcp_servers);
+      const system = [await systemPrompt(scope, session.created_at, instructions), ...faults.sort()].join("\n\n");
+      return { system, tools: [...builtIn, ...tools].map((tool) => tool.spec()) };
     },
 
     async find(name, scope) {
-      if (!name.startsWith("mcp__")) return tools.find((tool) => tool.name === name);
-      const { mcp_servers } = await store.read((db) => getSetup(db, scope.session.id));
+      const tool = builtIn.find((it) => it.name === name);
+      if (tool) return tool;
+      const { mcp_servers } = await store.read((db) => getSetup(db, scope.sessionId));
       return await mcp.find(name, scope, mcp_servers);
     },
 
     release: (sessionId) => mcp.release(sessionId),
+
+    async remove(sessionId) {
+      await mcp.release(sessionId);
+      await host.removeFolders(sessionId);
+    },
+
     close: () => mcp.close(),
-  });
+  };
 }

@@ -21,7 +21,7 @@ function verdict([tool, intent]: unknown[], mode: string, rules = {}, grants: ob
     rules: { allow: [], ask: [], deny: [], ...rules },
     grants,
     workspace: "/w",
-    ownFolders: ["/w/state/scratch"],
+    folders: { scratch: "/w/state/scratch", output: "/w/state/output" },
     closedPaths: ["/w/state"],
     credentialPaths: ["/w/.ssh"],
     programPaths: ["/w/holdpoint/src"],

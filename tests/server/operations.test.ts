@@ -133,7 +133,7 @@ for (const { database, test, newEnv } of DATABASES) {
       const session = await server.session([calls(shell("true")), say("ok")]);
       const [request] = (await session.prompt()).open_requests;
       if (answer) await session.answer(answer);
-      await store.change(session.id, (change) => change.set({ updated_at: change.now - days * 86_400_000 }));
+      await store.change(session.id, (change) => change.updateSession({ updated_at: change.now - days * 86_400_000 }));
       return { id: session.id, request };
     };
     // Sessions are swept in this order, so once the last is gone the others have been passed over.

@@ -52,7 +52,7 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       const waits = next !== undefined && requestsOf(after, next).some(({ status }) => status === "pending");
       assert.equal(turn.status === "waiting", waits, `${turn.id} is ${turn.status}`);
       assert.equal(session.ready_at === null, waits, `${turn.id} is neither ready nor waiting for a person`);
-      if (waits) assert.equal(session.owner, null, "a waiting turn has no owner");
+      if (waits) assert.equal(session.claimed_by, null, "a waiting turn is not claimed");
     }
   },
 
@@ -116,8 +116,8 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
   "only a live owner moves a turn"({ before, after, by, now }) {
     for (const { type, session_id } of after.events.slice(before.events.length)) {
       if (!/_delta|message_completed|tool_started|tool_output|provider_retry/.test(type)) continue;
-      const { owner, lease_until } = before.sessions.find(({ id }) => id === session_id);
-      assert.ok(owner === by && lease_until > now, `${by} committed ${type} with no claim`);
+      const { claimed_by, lease_until } = before.sessions.find(({ id }) => id === session_id);
+      assert.ok(claimed_by === by && lease_until > now, `${by} committed ${type} with no claim`);
     }
   },
 };

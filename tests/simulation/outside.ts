@@ -5,7 +5,7 @@ import { ModelError } from "../../src/models/model.ts";
 import { play } from "../../src/models/scripted.ts";
 import { sleep } from "../../src/support/clock.ts";
 import { askUser } from "../../src/tools/ask/ask-user.ts";
-import { AGAIN, CANCEL, defineTool, harmless, LOST, succeeded } from "../../src/tools/tool.ts";
+import { AGAIN, CANCEL, defineTool, LOST, runAgain, succeeded } from "../../src/tools/tool.ts";
 import { keyOf } from "./checkers.ts";
 import type { World } from "./world.ts";
 
@@ -58,16 +58,16 @@ export function simulatedTools(world: World, clock: any) {
       name: "look",
       description: "",
       schema: z.object({}),
-      intent: (_, { session }) => ({ effect: "read" as const, path: session.workspace }),
+      intent: (_, { workspace }) => ({ effect: "read" as const, path: workspace }),
       run: () => sleep(random.below(10), undefined, clock).then(() => succeeded("seen")),
-      recover: harmless,
+      recover: runAgain,
     }),
     // Outlives its process, as a shell command does, behind a claim that only one party gets.
     defineTool({
       ...gated,
       name: "command",
       prepare: (run) => void spools.set(run.id, {}),
-      tidy: (run) => void spools.set(run.id, { ...spools.get(run.id), claimed: true }),
+      cleanUp: (run) => void spools.set(run.id, { ...spools.get(run.id), claimed: true }),
       async run(_args, _intent, context) {
         await sleep(1, undefined, clock);
         const spool = spools.get(context.run.id)!;

@@ -1,9 +1,11 @@
 // deno-lint-ignore-file no-explicit-any
-import { Scheduler } from "../../src/engine/scheduler/scheduler.ts";
+import { Redactor } from "../../src/config/secrets.ts";
+import { createEngine, inboxOf } from "../../src/engine/create.ts";
 import { Hub } from "../../src/store/subscriptions/hub.ts";
 import { startExpiry } from "../../src/inbox/expiry.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { Store } from "../../src/store/store.ts";
+import { readScope } from "../../src/tools/scope.ts";
 import { simulatedModel, simulatedTools } from "./outside.ts";
 import type { World } from "./world.ts";
 
@@ -14,13 +16,14 @@ export class Process {
   dead = false;
   stoppedUntil = 0;
   readonly id: string;
-  readonly core: any;
+  readonly engine: any;
+  readonly inbox: any;
   #look = () => {};
   #told = false;
 
   constructor(readonly world: World) {
-    const { timeline, random, host } = world;
-    this.id = world.newId("owner");
+    const { timeline, random, host, config } = world;
+    this.id = world.newId("process");
     const clock = {
       now: () => timeline.now,
       after: (ms: number, then: () => void) => timeline.after(ms, () => void then(), this),
@@ -35,22 +38,44 @@ export class Process {
     } as any, world.newId);
     const tools = simulatedTools(world, clock);
     const toolbox: any = {
-      host,
+      bootId: host.bootId,
+      closedPaths: host.closedPaths,
+      readScope: (db: any, session: any) => readScope(db, session, config.rules, host),
       sandbox: () => ({ active: false, reason: null }),
       preamble: () => Promise.resolve({ system: "system", tools: [] }),
       find: (name: string) => Promise.resolve(tools.find((tool) => tool.name === name)),
     };
-    const models = { lack: () => null, misnamed: () => null, open: () => simulatedModel(world, clock) };
+    const models: any = {
+      whyUnavailable: () => null,
+      whyMisnamed: () => null,
+      open: () => simulatedModel(world, clock),
+    };
     // Across machines a death does not show, and the lease must run out.
     const isDead = (owner: string) =>
       world.deathsShow && !world.processes.some(({ id, dead }) => id === owner && !dead);
     const log = (level: string, _: string, fields: any) => {
       if (level === "error" && !/planted/.test(fields.error)) world.fail(new Error(fields.error));
     };
-    this.core = { store, hub: new Hub(store), toolbox, models, defaults: { workspace: "/", model: "m", script: null } };
-    const parts = { store, clock, random: random.next, log, models, toolbox, presence: { id: this.id, isDead } };
-    new Scheduler(parts, world.capacity).start();
-    startExpiry(store, clock, true);
+    this.engine = createEngine(
+      {
+        store,
+        hub: new Hub(store),
+        models,
+        toolbox,
+        config,
+        retryDelays: [0.05, 1],
+        defaults: { workspace: "/", model: "m", script: null },
+        redactor: new Redactor([]),
+        clock,
+        random: random.next,
+        log,
+      },
+      { id: this.id, isDead },
+      world.capacity,
+    );
+    this.inbox = inboxOf(this.engine);
+    this.engine.scheduler.start();
+    startExpiry(this.inbox, clock, true);
   }
 
   /** Another process has committed. */

@@ -46,8 +46,8 @@ function toAnyProcess(world: World, request: (process: Process) => Promise<unkno
 }
 
 export function answer(world: World, request: any, given: any) {
-  toAnyProcess(world, async ({ core }) => {
-    await resolveRequest(core, request.id, given, PERSON);
+  toAnyProcess(world, async ({ inbox }) => {
+    await resolveRequest(inbox, request.id, given, PERSON);
     if (world.facts.answers.has(request.id)) throw new Error("Broken: an answer is taken exactly once. Two won.");
     world.facts.answers.set(request.id, given);
   });
@@ -69,10 +69,10 @@ function follow(world: World, sessionId: string) {
   return () =>
     toAnyProcess(world, async (process) => {
       const own = ++connection;
-      using subscription = process.core.hub.session(sessionId);
+      using subscription = process.engine.hub.session(sessionId);
       const { bell } = subscription.channel;
       const clock: any = { after: (ms: number, then: () => void) => world.timeline.after(ms, then, process) };
-      const feed = await sessionFeed(process.core.store, sessionId, seqs.at(-1) ?? 0, true)(subscription.channel);
+      const feed = await sessionFeed(process.engine.store, sessionId, seqs.at(-1) ?? 0, true)(subscription.channel);
       while (true) {
         const seen = bell.rings;
         const chunk = await feed();
@@ -100,7 +100,7 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   for (let count = 1 + random.below(2); count > 0; count--) {
     const approval_mode = random.chance(0.2) ? "bypass-approvals" : "ask";
     const unattended: any = random.chance(0.1) ? ["question", "recovery"] : [];
-    sessions.push((await world.run(createSession(world.processes[0].core, { approval_mode, unattended }))).id);
+    sessions.push((await world.run(createSession(world.processes[0].engine, { approval_mode, unattended }))).id);
   }
   const reconnects = sessions.map((id) => follow(world, id));
   const pending = () => world.tables.requests.filter(({ status }) => status === "pending");
@@ -110,8 +110,8 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   const prompt = () => {
     const session = random.pick(sessions);
     const key = { hash: `${session}/${random.below(4)}`, body_hash: "" };
-    toAnyProcess(world, async ({ core }) => {
-      const { id } = await sendPrompt(core, session, { prompt: "go" }, {}, key);
+    toAnyProcess(world, async ({ engine }) => {
+      const { id } = await sendPrompt(engine, session, { prompt: "go" }, {}, key);
       if ((turnsByKey.get(key.hash) ?? id) !== id) throw new Error("One idempotency key made two turns.");
       turnsByKey.set(key.hash, id);
       facts.prompts.add(id);
@@ -124,7 +124,10 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   const cancel = () => {
     const turn = random.pick(unfinished());
     if (turn) {
-      toAnyProcess(world, ({ core }) => core.store.change(turn.session_id, (it: any) => askToCancel(it, turn.id)));
+      toAnyProcess(
+        world,
+        ({ engine }) => engine.scheduler.change(turn.session_id, (it: any) => askToCancel(it, turn.id)),
+      );
     }
   };
   const actions = [prompt, prompt, race, race, race, race, race, race, () => random.pick(reconnects)()];

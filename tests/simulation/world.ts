@@ -25,7 +25,8 @@ export class World {
     dir: exists("/dev/shm") ? "/dev/shm" : undefined,
   });
   readonly database = new LibsqlDatabase({ path: join(this.#folder, "db") }, { now: () => this.timeline.now } as any);
-  readonly host: any;
+  readonly host = describeHost({ home: "/simulated", databasePath: "/simulated/db", workspace: "/" });
+  readonly config: Config;
   tables: Tables = { sessions: [], turns: [], calls: [], requests: [], events: [] };
   commits = 0;
   crashes = 0;
@@ -43,14 +44,7 @@ export class World {
 
   constructor(seed: number, config = {}) {
     this.random = seeded(seed);
-    const settings = { home: "/simulated", config: Config.parse(config), secrets: {}, env: {}, retryDelays: [0.05, 1] };
-    this.host = describeHost({
-      settings,
-      adminToken: "",
-      databaseUrl: "",
-      databasePath: "/simulated/db",
-      workspace: "/",
-    });
+    this.config = Config.parse(config);
   }
 
   readonly newId = (prefix: string) => `${prefix}_${(++this.#ids).toString(16).padStart(6, "0")}`;

@@ -35,12 +35,12 @@ test("a process that stops while it holds a lock is cut off, and commits nothing
   const stopped = a.change(id, async (change) => {
     locked.resolve();
     await resumed.promise;
-    change.set({ title: "stale" });
+    change.updateSession({ title: "stale" });
   });
   await locked.promise;
   assert.equal(await b.changeIfFree(id, () => "taken"), undefined);
   assert.equal(await titleOf(b, id), null);
-  await b.change(id, (change) => change.set({ title: "fresh" }));
+  await b.change(id, (change) => change.updateSession({ title: "fresh" }));
   resumed.resolve();
   await assert.rejects(stopped, DatabaseUnavailable);
   assert.equal(await titleOf(a, id), "fresh");
@@ -110,7 +110,7 @@ test("commits are heard by notification, also after the listener's connection is
   // The poll alone would need 30 seconds for these.
   const target = looks + 30;
   await until("it has looked often", async () => {
-    await a.change(id, (change) => change.set({ title: String(looks) }));
+    await a.change(id, (change) => change.updateSession({ title: String(looks) }));
     return looks >= target;
   }, 25);
 });

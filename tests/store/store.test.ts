@@ -11,7 +11,7 @@ import { insertMessage, pageMessages } from "../../src/store/messages.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { inboxHead, inboxVersion, nextInboxSeq } from "../../src/store/requests.ts";
 import { findPreamble, findSession, pageSessions, savePreamble } from "../../src/store/sessions.ts";
-import { pageTurns, updateTurn } from "../../src/store/turns.ts";
+import { pageTurns } from "../../src/store/turns.ts";
 import { addSession, openStore } from "../support/store.ts";
 import { until } from "../support/wait.ts";
 import { everyDatabase } from "./databases.ts";
@@ -106,8 +106,8 @@ testStores("one of many racing claims wins", async (a, b) => {
   assert.deepEqual(await unclaimedIds(b), [id]);
   const won = await times(10, (at) =>
     (at % 2 ? a : b).changeIfFree(id, (change) => {
-      if (change.session.owner !== null) return false;
-      change.set({ owner: "one", lease_until: change.now + 600_000 });
+      if (change.session.claimed_by !== null) return false;
+      change.updateSession({ claimed_by: "one", lease_until: change.now + 600_000 });
       return true;
     }));
   assert.equal(won.filter(Boolean).length, 1);
@@ -116,15 +116,15 @@ testStores("one of many racing claims wins", async (a, b) => {
 });
 
 testStores("only a live lease is renewed", async (a, b) => {
-  const { id } = await addSession(a, { ready_at: 1, owner: "one", lease_until: a.database.now() + 600_000 });
+  const { id } = await addSession(a, { ready_at: 1, claimed_by: "one", lease_until: a.database.now() + 600_000 });
   await a.write((db, now) => renewLeases(db, "one", [id], now, now - 1000));
   await a.write((db, now) => renewLeases(db, "one", [id], now, now + 600_000));
   assert.deepEqual(await unclaimedIds(b), [id]);
   await a.change(id, (change) => change.delete());
 });
 
-testStores("a released claim has no owner", async (a, b) => {
-  const session = await addSession(a, { owner: "one", lease_until: 1 });
+testStores("a released claim has no claimed_by", async (a, b) => {
+  const session = await addSession(a, { claimed_by: "one", lease_until: 1 });
   assert.deepEqual(await b.read(claimedSessions), [session]);
   await a.write((db) => releaseClaims(db, ["one"]));
   assert.deepEqual(await b.read(claimedSessions), []);
@@ -149,7 +149,7 @@ testStores("a page of large turns or messages ends early, and the next goes on f
   for (const prompt of ["x".repeat(LIMITS.pageBytes / 2), "x".repeat(LIMITS.pageBytes / 2), "y"]) {
     await a.change(id, async (change) => {
       const turn = await queueTurn(change, change.newId("turn"), { prompt: "" });
-      await updateTurn(change.db, turn, { prompt });
+      await change.updateTurn(turn.id, { prompt });
       await insertMessage(change.db, {
         ...MESSAGE,
         session_id: id,

@@ -1,9 +1,9 @@
 /** Changes the stored rows of a stopped server, to stage a crash at an instant too brief to aim a kill at. */
 import { join } from "node:path";
-import { settle } from "../../src/engine/state/turns.ts";
-import { acceptRequest } from "../../src/inbox/close.ts";
+import { applyAcceptance } from "../../src/engine/answers/origin.ts";
+import { settle } from "../../src/engine/state/settle.ts";
+import { closeRequest } from "../../src/inbox/close.ts";
 import type { Change } from "../../src/store/change.ts";
-import { updateCall } from "../../src/store/messages.ts";
 import { pendingRequests } from "../../src/store/requests.ts";
 import { newId } from "../../src/support/ids.ts";
 import { draftOf } from "../../src/tools/files/file-content.ts";
@@ -22,9 +22,10 @@ export async function stageStartedWrite(session: TestSession, path: string) {
   await changeStored(session, async (change) => {
     const [request] = await pendingRequests(change.db, change.session);
     const admin = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
-    await acceptRequest(change, request, admin, ALLOW, { allow: {} });
+    const closed = await closeRequest(change, request, { status: "resolved", decider: admin, answer: ALLOW });
+    await applyAcceptance(change, closed, { run: {} });
     const [call] = await change.calls();
-    await updateCall(change.db, call, { status: "started", run });
+    await change.updateCall(call.id, { status: "started", run });
     await settle(change);
   });
   return draftOf(path, run.id);
@@ -36,7 +37,7 @@ export async function stageEarlierBoot(session: TestSession) {
   await changeStored(session, async (change) => {
     const [call] = await change.calls();
     runId = call.run.id;
-    await updateCall(change.db, call, { run: { ...call.run, boot: "another" } });
+    await change.updateCall(call.id, { run: { ...call.run, boot: "another" } });
   });
   return join(session.server.home, "work", session.id, "spool", runId);
 }

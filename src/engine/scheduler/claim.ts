@@ -1,10 +1,12 @@
-import { LIMITS } from "../../contract/mod.ts";
-import type { TurnState } from "../state/next-step.ts";
-import { discardDraft, settle, startTurn } from "../state/turns.ts";
-import type { Change } from "../../store/change.ts";
+import { LIMITS, Problem } from "../../contract/mod.ts";
+import type { Change, ChangeWork } from "../../store/change.ts";
 import type { SessionRow } from "../../store/rows.ts";
+import type { Store } from "../../store/store.ts";
 import { CANCEL, DETACH } from "../../tools/tool.ts";
-import type { Parts } from "../parts.ts";
+import type { TurnState } from "../state/next-step.ts";
+import { readTurnState, settle } from "../state/settle.ts";
+import { discardDraft, startTurn } from "../state/turns.ts";
+import type { Presence } from "./presence.ts";
 
 export const LEASE_MS = LIMITS.leaseSeconds * 1000;
 
@@ -15,14 +17,15 @@ export class ClaimLost extends Error {
 
 /** The right to run one session's active turn. Every write made under it is fenced by its epoch and its lease. */
 export class Claim {
-  /** The turn as of the last commit. */
+  /** The turn as of this claim's last commit. */
   state!: TurnState;
-  /** False from the commit in which the turn ends, waits or passes to another owner. */
-  held = false;
+  /** True from `take` until the commit in which the turn ends, waits or passes to another process. */
+  active = false;
+  /** Until `take`, later than any epoch that a commit can show. */
   #epoch = Infinity;
   readonly #abort = new AbortController();
 
-  constructor(readonly parts: Parts, readonly sessionId: string) {}
+  constructor(private readonly store: Store, private readonly presence: Presence, readonly sessionId: string) {}
 
   /** Aborts with CANCEL or DETACH. */
   get signal(): AbortSignal {
@@ -30,62 +33,66 @@ export class Claim {
   }
 
   /**
-   * Takes the turn if it is ready and has no live owner. A queued turn starts; a half-streamed reply is dropped. The
-   * result becomes `state` once `change` is committed.
+   * Takes the turn if it is ready and no live process has it. A queued turn starts, and a half-streamed reply is
+   * dropped. The claim must not be used until `change` is committed.
    */
-  async take(change: Change): Promise<TurnState | null> {
-    const { presence } = this.parts;
-    const { ready_at, owner, lease_until, epoch } = change.session;
-    // A process has one Claim a session, so a claim in its own name is one that it has abandoned.
-    const free = owner === null || owner === presence.id || lease_until! <= change.now || presence.isDead(owner);
-    if (ready_at === null || !free) return null;
-    change.set({ owner: presence.id, epoch: this.#epoch = epoch + 1, lease_until: change.now + LEASE_MS });
-    this.held = true;
+  async take(change: Change): Promise<void> {
+    if (change.session.ready_at === null || !this.#isFree(change.session, change.now)) return;
+    this.#epoch = change.session.epoch + 1;
+    change.updateSession({ claimed_by: this.presence.id, epoch: this.#epoch, lease_until: change.now + LEASE_MS });
+    this.active = true;
     discardDraft(change);
-    const turn = (await change.turn())!;
-    if (turn.status === "queued") await startTurn(change, turn);
-    return await settle(change);
+    if ((await change.activeTurn()).status === "queued") await startTurn(change);
+    await settle(change);
+    this.state = await readTurnState(change) ?? this.state;
   }
 
-  /** Commits a step, and whatever follows from it at once. */
-  async commit(work: (change: Change) => Promise<void> | void): Promise<void> {
-    const state = await this.append(async (change) => {
-      await work(change);
-      return await settle(change);
-    });
-    if (state) this.state = state;
-  }
-
-  /** Commits something that does not alter what the turn does next. */
-  async append<T>(work: (change: Change) => Promise<T> | T): Promise<T> {
-    let reached = false;
+  /** Commits `work`, and whatever follows from it at once. Throws ClaimLost if the turn is no longer ours. */
+  async commit<T>(work: ChangeWork<T>): Promise<T> {
+    let sessionExists = false;
     try {
-      return await this.parts.store.change(this.sessionId, (change) => {
-        reached = true;
-        if (!this.#owns(change.session) || change.session.lease_until! <= change.now) throw new ClaimLost();
+      const { value, state } = await this.store.change(this.sessionId, async (change) => {
+        sessionExists = true;
+        this.fence(change);
         // Nobody else changes a turn or its calls without an event.
-        const { session, turn, calls } = this.state;
-        if (change.session.last_seq === session.last_seq) change.assume(turn, calls);
-        return work(change);
+        if (change.session.last_seq === this.state.session.last_seq) change.preload(this.state.turn, this.state.calls);
+        const value = await work(change);
+        await settle(change);
+        return { value, state: await readTurnState(change) };
       });
+      this.state = state ?? this.state;
+      return value;
     } catch (error) {
-      throw !reached && (error as { status?: number }).status === 404 ? new ClaimLost() : error;
+      const deleted = !sessionExists && error instanceof Problem && error.status === 404;
+      throw deleted ? new ClaimLost() : error;
     }
   }
 
-  /** Takes note of the session as some commit left it. Null means that it is gone, or has no owner. */
+  /** Throws unless the session is still ours, so that a process that was paused past its lease commits nothing. */
+  fence({ session, now }: Change): void {
+    if (!this.#owns(session) || session.lease_until! <= now) throw new ClaimLost();
+  }
+
+  /** Takes note of the session as some commit left it. Null means that it is gone, or that nobody has claimed it. */
   observe(session: Readonly<SessionRow> | null): void {
     if (session && session.epoch < this.#epoch) return;
-    if (!session || !this.#owns(session)) this.letGo();
+    if (!session || !this.#owns(session)) this.release();
     else if (session.cancelling) this.#abort.abort(CANCEL);
   }
 
-  letGo(): void {
-    this.held = false;
+  /** Stops the step in progress. A command that it started is left running, for the next claim to collect. */
+  release(): void {
+    this.active = false;
     this.#abort.abort(DETACH);
   }
 
-  #owns({ owner, epoch }: Readonly<SessionRow>): boolean {
-    return owner === this.parts.presence.id && epoch === this.#epoch;
+  #isFree({ claimed_by, lease_until }: Readonly<SessionRow>, now: number): boolean {
+    // A process has one Claim for a session at a time, so a claim in its own name is one that it has abandoned.
+    return claimed_by === null || claimed_by === this.presence.id || lease_until! <= now ||
+      this.presence.isDead(claimed_by);
+  }
+
+  #owns({ claimed_by, epoch }: Readonly<SessionRow>): boolean {
+    return claimed_by === this.presence.id && epoch === this.#epoch;
   }
 }

@@ -1,7 +1,7 @@
 import type { PeerWatcher } from "../../store/database.ts";
 import { Bell } from "../../support/bell.ts";
 import { type Clock, systemClock } from "../../support/clock.ts";
-import type { Presence } from "../parts.ts";
+import type { Presence } from "./presence.ts";
 
 /** A program other than Holdpoint may write to the database without making a lock file, so no wait is longer. */
 const LONGEST_WAIT_MS = 10_000;

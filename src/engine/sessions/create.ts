@@ -7,7 +7,7 @@ import type { SessionRow } from "../../store/rows.ts";
 import { insertGrant, insertSession, UNUSED_SESSION } from "../../store/sessions.ts";
 import { expandHome, isInside, isMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
-import type { Core } from "./core.ts";
+import type { Engine } from "../engine.ts";
 import { sessionView, showSession } from "./read.ts";
 
 /** The real path of a folder that a session may work in. Throws a 422 otherwise. */
@@ -25,19 +25,19 @@ export function checkWorkspace(base: string, given: string, closedPaths: string[
   return real;
 }
 
-export function checkModel({ models }: Core, model: string): void {
-  const fault = models.misnamed(model);
+export function checkModel({ models }: Engine, model: string): void {
+  const fault = models.whyMisnamed(model);
   if (fault) throw invalid("model", fault, "unknown_model");
 }
 
-export async function createSession(core: Core, body: NewSession, key?: IdempotencyKey): Promise<Session> {
-  const { store, defaults, toolbox: { host } } = core;
+export async function createSession(engine: Engine, body: NewSession, key?: IdempotencyKey): Promise<Session> {
+  const { store, defaults, toolbox, config } = engine;
   const repeated = key && await store.read((db) => earlierUse(db, key));
-  if (repeated) return await showSession(core, repeated);
+  if (repeated) return await showSession(engine, repeated);
 
   const script = body.script ?? defaults.script;
-  if (!script && body.model) checkModel(core, body.model);
-  const workspace = checkWorkspace(defaults.workspace, body.workspace ?? ".", host.closedPaths);
+  if (!script && body.model) checkModel(engine, body.model);
+  const workspace = checkWorkspace(defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
   const id = store.newId("ses");
   const made = await store.write(async (db, now) => {
     const raced = await useKey(db, key, id, now);
@@ -45,7 +45,7 @@ export async function createSession(core: Core, body: NewSession, key?: Idempote
     const session: SessionRow = {
       id,
       ...UNUSED_SESSION,
-      approval_mode: body.approval_mode ?? host.config.approval_mode,
+      approval_mode: body.approval_mode ?? config.approval_mode,
       unattended: [...new Set(body.unattended)],
       model: body.model ?? (script ? SCRIPTED : defaults.model),
       scripted: Number(Boolean(script)),
@@ -67,5 +67,5 @@ export async function createSession(core: Core, body: NewSession, key?: Idempote
     }
     return session;
   });
-  return typeof made === "string" ? await showSession(core, made) : sessionView(core, made, []);
+  return typeof made === "string" ? await showSession(engine, made) : sessionView(engine, made, []);
 }

@@ -16,9 +16,9 @@ import { findPreamble, getSession, pageGrants, pageSessions } from "../../store/
 import { listImages } from "../../store/turns.ts";
 import { grantView, messageView, requestView } from "../../store/views.ts";
 import { timestamp } from "../../support/clock.ts";
-import type { Core } from "./core.ts";
+import type { Engine } from "../engine.ts";
 
-export function sessionView({ toolbox }: Core, row: Readonly<SessionRow>, pending: RequestRow[]): Session {
+export function sessionView({ toolbox }: Engine, row: Readonly<SessionRow>, pending: RequestRow[]): Session {
   return {
     id: row.id,
     title: row.title,
@@ -36,22 +36,22 @@ export function sessionView({ toolbox }: Core, row: Readonly<SessionRow>, pendin
   };
 }
 
-export function showSession(core: Core, id: string): Promise<Session> {
-  return core.store.read(async (db) => {
+export function showSession(engine: Engine, id: string): Promise<Session> {
+  return engine.store.read(async (db) => {
     const row = await getSession(db, id);
-    return sessionView(core, row, await pendingRequests(db, row));
+    return sessionView(engine, row, await pendingRequests(db, row));
   });
 }
 
-export function listSessions(core: Core, page: PageQuery): Promise<Page<Session>> {
-  return core.store.read(async (db) => {
+export function listSessions(engine: Engine, page: PageQuery): Promise<Page<Session>> {
+  return engine.store.read(async (db) => {
     const rows = await pageSessions(db, page);
     const pending = await pendingRequests(db, ...rows.items);
-    return mapPage(rows, (row) => sessionView(core, row, pending));
+    return mapPage(rows, (row) => sessionView(engine, row, pending));
   });
 }
 
-export function listMessages({ store }: Core, id: string, page: PageQuery): Promise<MessagePage> {
+export function listMessages({ store }: Engine, id: string, page: PageQuery): Promise<MessagePage> {
   return store.read(async (db) => {
     const { draft_after, last_seq } = await getSession(db, id);
     const messages = mapPage(await pageMessages(db, id, page), ({ message, calls }) => messageView(message, calls));
@@ -59,17 +59,17 @@ export function listMessages({ store }: Core, id: string, page: PageQuery): Prom
   });
 }
 
-export function listSessionGrants({ store }: Core, id: string, page: PageQuery): Promise<Page<Grant>> {
+export function listSessionGrants({ store }: Engine, id: string, page: PageQuery): Promise<Page<Grant>> {
   return store.read(async (db) => mapPage(await pageGrants(db, (await getSession(db, id)).id, page), grantView));
 }
 
-export async function showPreamble({ store }: Core, id: string): Promise<Preamble> {
+export async function showPreamble({ store }: Engine, id: string): Promise<Preamble> {
   const preamble = await store.read(async (db) => await findPreamble(db, (await getSession(db, id)).preamble_id));
   if (!preamble) throw new Problem(404, "not_found", "The session has no preamble until its first model call ends.");
   return preamble;
 }
 
-export async function showImage({ store }: Core, id: string, turnId: string, position: string): Promise<ImageRow> {
+export async function showImage({ store }: Engine, id: string, turnId: string, position: string): Promise<ImageRow> {
   const image = (await store.read((db) => listImages(db, id, turnId)))[Number(position)];
   if (!image) throw notFound("image", position);
   return image;

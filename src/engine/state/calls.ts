@@ -1,47 +1,34 @@
-import type { Actor, Arguments, CallEnd, Decision } from "../../contract/mod.ts";
+import type { Arguments, Decision } from "../../contract/mod.ts";
+import { byRule, type Decider } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
-import { updateCall } from "../../store/messages.ts";
 import type { CallRow } from "../../store/rows.ts";
 import { timestamp } from "../../support/clock.ts";
-
-export interface Outcome {
-  status: CallEnd;
-  result: string;
-  /** The end of the live output, which shares the result's commit. */
-  output?: string;
-}
-
-export interface Decider {
-  by: Actor;
-  surface: string;
-}
-
-export function byRule(name: string): Decider {
-  return { by: { kind: "rule", name }, surface: "server" };
-}
+import type { Outcome } from "../../tools/tool.ts";
 
 export const OUTCOME_UNKNOWN = "The call was started and its result was lost: outcome unknown. " +
   "It may or may not have taken effect, so check before you do it again.";
+
+/** A decision about a call, for its audit trail. */
+export interface Ruling extends Decider {
+  decision: Decision["decision"];
+  reason: string | null;
+}
+
+/** What a call that is allowed may run with. */
+export type Consent = Partial<Pick<CallRow, "binding" | "edited_arguments">>;
 
 /** What the call runs with: a person's edit, if there is one. */
 export function argumentsOf(call: CallRow): Arguments {
   return call.edited_arguments ?? call.arguments;
 }
 
-/** The patch that adds a decision to a call's audit trail. */
-export function decided(
-  change: Change,
-  call: CallRow,
-  decision: Decision["decision"],
-  { by, surface }: Decider,
-  reason: string | null,
-): Pick<CallRow, "decisions"> {
-  const entry: Decision = { decision, by, surface, reason, request_id: call.request_id, at: timestamp(change.now) };
-  return { decisions: [...call.decisions, entry] };
+function decisionsWith(call: CallRow, { decision, by, surface, reason }: Ruling, now: number): Decision[] {
+  return [...call.decisions, { decision, by, surface, reason, request_id: call.request_id, at: timestamp(now) }];
 }
 
-export async function allowCall(change: Change, call: CallRow, patch: Partial<CallRow>): Promise<void> {
-  await updateCall(change.db, call, { ...patch, status: "allowed", request_id: null });
+export async function allowCall(change: Change, id: string, ruling: Ruling, consent: Consent): Promise<void> {
+  const decisions = decisionsWith(await change.call(id), ruling, change.now);
+  await change.updateCall(id, { ...consent, decisions, status: "allowed", request_id: null });
 }
 
 /** Tells the model that a person changed the call. A result that is a JSON object stays one. */
@@ -52,16 +39,24 @@ function withEdit(result: string, edited_arguments: Arguments): string {
   return `The user changed the arguments of this call to ${JSON.stringify(edited_arguments)}\n${result}`;
 }
 
-/** The only way in which a call gets its result. */
-export async function endCall(
+/** The only way in which a call gets its result. `ruling` is given where a decision is what ends it. */
+export async function endCall(change: Change, id: string, outcome: Outcome, ruling?: Ruling): Promise<void> {
+  const call = await change.call(id);
+  if (call.result !== null) throw new Error(`The call ${id} already has its result.`);
+  const { status, output } = outcome;
+  const result = call.edited_arguments ? withEdit(outcome.result, call.edited_arguments) : outcome.result;
+  const audit = ruling && { decisions: decisionsWith(call, ruling, change.now) };
+  await change.updateCall(id, { ...audit, status, result, request_id: null });
+  if (output) change.emit("tool_output", call.turn_id, { tool_call_id: id, text: output });
+  change.emit("tool_completed", call.turn_id, { tool_call_id: id, name: call.name, status, result });
+}
+
+/** Ends a call that `rule` forbids. */
+export function refuseCall(
   change: Change,
-  call: CallRow,
-  { status, result, output }: Outcome,
-  patch: Partial<CallRow> = {},
+  id: string,
+  { rule, reason }: { rule: string; reason: string },
 ): Promise<void> {
-  if (call.result !== null) throw new Error(`The call ${call.id} already has its result.`);
-  if (call.edited_arguments) result = withEdit(result, call.edited_arguments);
-  await updateCall(change.db, call, { ...patch, status, result, request_id: null });
-  if (output) change.emit("tool_output", call.turn_id, { tool_call_id: call.id, text: output });
-  change.emit("tool_completed", call.turn_id, { tool_call_id: call.id, name: call.name, status, result });
+  const outcome: Outcome = { status: "denied", result: `Not run: ${reason}.` };
+  return endCall(change, id, outcome, { ...byRule(rule), decision: "deny", reason });
 }

@@ -1,23 +1,22 @@
 import { LIMITS, type NewPrompt, NO_USAGE, Problem, type StopReason, type TurnError } from "../../contract/mod.ts";
+import { closeRequest } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
-import { insertMessage } from "../../store/messages.ts";
-import { pendingRequests } from "../../store/requests.ts";
+import { pendingInSession } from "../../store/requests.ts";
 import type { Part, TurnRow } from "../../store/rows.ts";
-import { insertTurn, queuedTurnIds, updateTurn } from "../../store/turns.ts";
+import { insertTurn, queuedTurnIds } from "../../store/turns.ts";
 import { endCall, OUTCOME_UNKNOWN } from "./calls.ts";
-import { callEnded, nextStep, type TurnState } from "./next-step.ts";
-import { closeRequest } from "./requests.ts";
+import { callEnded } from "./next-step.ts";
 
-export type Ending =
+export type TurnEnding =
   | { status: "completed"; reply: string; stop_reason: StopReason }
   | { status: "failed"; error: TurnError }
   | { status: "cancelled" };
 
-const UNCLAIMED = { owner: null, lease_until: null };
+export const UNCLAIMED = { claimed_by: null, lease_until: null };
 
-/** Makes `turnId` the active turn, at the back of the line for a place to run; or leaves the session idle. */
+/** Makes `turnId` the active turn, at the back of the queue for a slot. With null, leaves the session idle. */
 function activate(change: Change, turnId: string | null): void {
-  change.set({
+  change.updateSession({
     ...UNCLAIMED,
     active_turn_id: turnId,
     status: turnId ? "running" : "idle",
@@ -26,17 +25,20 @@ function activate(change: Change, turnId: string | null): void {
   });
 }
 
-/** Stores a prompt. The same commit makes it runnable, or queues it behind a turn whose end will. */
+/** The turns that are queued behind the active one, in order. */
+export async function blockedTurnIds({ db, session }: Change): Promise<string[]> {
+  if (session.active_turn_id === null) return [];
+  return (await queuedTurnIds(db, session.id)).filter((id) => id !== session.active_turn_id);
+}
+
+/** Stores a prompt. The same commit makes it ready, or queues it behind a turn whose end will. */
 export async function queueTurn(change: Change, id: string, { prompt, images }: NewPrompt): Promise<TurnRow> {
-  const { session } = change;
-  if (session.active_turn_id !== null) {
-    const queued = await queuedTurnIds(change.db, session.id);
-    if (queued.filter((it) => it !== session.active_turn_id).length >= LIMITS.queuedPrompts) {
-      const detail = `The session already has ${LIMITS.queuedPrompts} prompts queued. Wait, or cancel some.`;
-      throw new Problem(409, "queue_full", detail);
-    }
+  if ((await blockedTurnIds(change)).length >= LIMITS.queuedPrompts) {
+    const detail = `The session already has ${LIMITS.queuedPrompts} prompts queued. Wait, or cancel some.`;
+    throw new Problem(409, "queue_full", detail);
   }
   change.emit("turn_queued", id, { prompt });
+  const { session } = change;
   const turn: TurnRow = {
     id,
     session_id: session.id,
@@ -54,20 +56,23 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
     prompt,
     reply: null,
   };
-  const rows = images?.map((image, position) => ({ ...image, session_id: session.id, turn_id: id, position }));
-  await insertTurn(change.db, turn, rows ?? []);
-  if (session.active_turn_id === null) activate(change, id);
+  const imageRows = images?.map((image, position) => ({ ...image, session_id: session.id, turn_id: id, position }));
+  await insertTurn(change.db, turn, imageRows ?? []);
+  if (session.active_turn_id === null) {
+    activate(change, id);
+    change.preload(turn, []);
+  }
   return turn;
 }
 
-/** The prompt joins the history. */
-export async function startTurn(change: Change, turn: TurnRow): Promise<void> {
+/** The active turn's prompt joins the history. */
+export async function startTurn(change: Change): Promise<void> {
+  const turn = await change.activeTurn();
   const id = change.newId("msg");
   const images = turn.image_types.map((media_type): Part => ({ type: "image", media_type }));
-  change.set({ message_count: change.session.message_count + 1 });
-  await insertMessage(change.db, {
+  await change.addMessage({
     session_id: turn.session_id,
-    position: change.session.message_count,
+    position: change.session.message_count + 1,
     id,
     turn_id: turn.id,
     role: "user",
@@ -76,7 +81,7 @@ export async function startTurn(change: Change, turn: TurnRow): Promise<void> {
     created_at: change.now,
     parts: [{ type: "text", text: turn.prompt }, ...images],
   });
-  await updateTurn(change.db, turn, { status: "running" });
+  await change.updateTurn(turn.id, { status: "running" });
   change.emit("turn_started", turn.id, { prompt: turn.prompt, message_id: id });
 }
 
@@ -85,59 +90,43 @@ export function discardDraft(change: Change): void {
   const { draft_id, active_turn_id } = change.session;
   if (draft_id === null) return;
   change.emit("message_discarded", active_turn_id!, { message_id: draft_id });
-  change.set({ draft_id: null, draft_after: null });
+  change.updateSession({ draft_id: null, draft_after: null });
 }
 
-async function closeLooseEnds(change: Change, why: string): Promise<void> {
-  discardDraft(change);
-  const open = (await change.calls()).filter((call) => !callEnded(call));
-  if (open.length === 0) return;
-  for (const request of await pendingRequests(change.db, change.session)) {
-    await closeRequest(change, request, "cancelled");
+/** Cancels the active turn's requests, and gives each of its unfinished calls a result. */
+async function abandonCalls(change: Change, why: string): Promise<void> {
+  const unfinished = (await change.calls()).filter((call) => !callEnded(call));
+  if (unfinished.length === 0) return;
+  for (const request of await pendingInSession(change.db, change.session.id)) {
+    await closeRequest(change, request, { status: "cancelled" });
   }
-  for (const call of open) {
+  for (const { id, run } of unfinished) {
     // A call that has a run was started once, even if it is now waiting to be run again.
-    if (call.run) await endCall(change, call, { status: "unknown", result: OUTCOME_UNKNOWN });
-    else await endCall(change, call, { status: "cancelled", result: `Not run: ${why}.` });
+    if (run) await endCall(change, id, { status: "unknown", result: OUTCOME_UNKNOWN });
+    else await endCall(change, id, { status: "cancelled", result: `Not run: ${why}.` });
   }
 }
 
 /** The only way in which a turn ends: each call has a result, no request is pending, and the next turn is ready. */
-export async function endTurn(change: Change, turn: TurnRow, ending: Ending): Promise<void> {
-  const active = change.session.active_turn_id === turn.id;
-  if (active) await closeLooseEnds(change, ending.status === "failed" ? "the turn failed" : "the turn was cancelled");
-  await updateTurn(change.db, turn, { ...ending, ended_at: change.now });
-  if (ending.status === "completed") change.emit("turn_completed", turn.id, { reply: ending.reply });
-  else if (ending.status === "failed") change.emit("turn_failed", turn.id, { error: ending.error });
-  else change.emit("turn_cancelled", turn.id, {});
-  if (active) activate(change, (await queuedTurnIds(change.db, turn.session_id))[0] ?? null);
-}
-
-/**
- * Ends every change to an active turn: takes the steps that need no work outside the database, and makes the
- * statuses agree with what comes next. So a waiting turn never has an owner, and an answered one is always ready.
- */
-export async function settle(change: Change): Promise<TurnState | null> {
-  const turn = await change.turn();
-  if (!turn) return null;
-  const state: TurnState = { session: change.session, turn, calls: await change.calls() };
-  const { kind } = nextStep(state);
-  if (kind === "cancel") {
-    await endTurn(change, turn, { status: "cancelled" });
-  } else if (kind === "out_of_steps") {
-    const message = `The turn reached its limit of ${LIMITS.stepsPerTurn} model calls. Send a prompt to go on.`;
-    await endTurn(change, turn, { status: "failed", error: { code: "max_steps", message } });
-  } else if (kind === "wait" && turn.status !== "waiting") {
-    await updateTurn(change.db, turn, { status: "waiting" });
-    change.set({ ...UNCLAIMED, status: "waiting", ready_at: null });
-  } else if (kind !== "wait" && turn.status === "waiting") {
-    await updateTurn(change.db, turn, { status: "running" });
-    change.set({ status: "running", ready_at: change.now });
+export async function endTurn(change: Change, id: string, ending: TurnEnding): Promise<void> {
+  const wasActive = change.session.active_turn_id === id;
+  if (wasActive) {
+    discardDraft(change);
+    await abandonCalls(change, ending.status === "failed" ? "the turn failed" : "the turn was cancelled");
   }
-  return state;
+  await change.updateTurn(id, { ...ending, ended_at: change.now });
+  if (ending.status === "completed") change.emit("turn_completed", id, { reply: ending.reply });
+  else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error });
+  else change.emit("turn_cancelled", id, {});
+  if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);
 }
 
-/** Gives up the claim, and goes to the back of the line. */
+/** Ends the active turn with `error`. */
+export function failTurn(change: Change, error: TurnError): Promise<void> {
+  return endTurn(change, change.session.active_turn_id!, { status: "failed", error });
+}
+
+/** Gives up the claim, and goes to the back of the queue. */
 export function yieldTurn(change: Change): void {
-  change.set({ ...UNCLAIMED, ready_at: change.now });
+  change.updateSession({ ...UNCLAIMED, ready_at: change.now });
 }

@@ -1,97 +1,93 @@
-import { LIMITS, type Preamble } from "../../contract/mod.ts";
-import { modelOf } from "../../models/catalogue.ts";
-import { ModelError, type Reply } from "../../models/model.ts";
-import { discardDraft, endTurn } from "../state/turns.ts";
+import { LIMITS } from "../../contract/mod.ts";
+import { ModelError, type Reply, replyOrError } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
-import { readHistory } from "../../store/messages.ts";
-import type { SetupRow } from "../../store/rows.ts";
-import { findPreamble, getSetup, savePreamble } from "../../store/sessions.ts";
-import { updateTurn } from "../../store/turns.ts";
+import { savePreamble } from "../../store/sessions.ts";
 import { sleep } from "../../support/clock.ts";
-import { readScope } from "../../tools/examine.ts";
-import { type Claim, ClaimLost } from "../scheduler/claim.ts";
+import type { Engine } from "../engine.ts";
+import type { Claim } from "../scheduler/claim.ts";
+import { discardDraft, failTurn } from "../state/turns.ts";
 import { compact, nearlyFull } from "./compaction.ts";
 import { Draft } from "./draft.ts";
-import { dropRefusedImages } from "./refused-images.ts";
+import { type ModelInput, readModelInput } from "./model-input.ts";
 import { storeReply } from "./reply.ts";
 
+/** The most that a retry's delay is lengthened by, so that turns which failed together do not retry together. */
 const JITTER = 0.25;
 
-async function newPreamble({ parts: { store, toolbox }, state }: Claim, setup: SetupRow): Promise<Preamble> {
-  return await toolbox.preamble(await store.read((db) => readScope(db, toolbox.host, state.session)), setup);
+async function streamReply(claim: Claim, input: ModelInput, draft: Draft): Promise<Reply | ModelError> {
+  const { session } = claim.state;
+  const reply = await replyOrError(input.model, {
+    sessionId: session.id,
+    position: session.model_calls,
+    preamble: input.preamble,
+    summary: input.compaction?.summary ?? null,
+    history: input.history,
+    signal: claim.signal,
+    onDelta: (type, text) => draft.add(type, text),
+  }).finally(() => draft.close());
+
+  if (reply instanceof ModelError) return reply;
+  if (reply.parts.filter(({ type }) => type === "call").length <= LIMITS.callsPerReply) return reply;
+  const message = `The model's reply has more than the limit of ${LIMITS.callsPerReply} calls.`;
+  return new ModelError(message, { type: "ReplyTooLargeError", remedy: "none" });
+}
+
+/** Asks for a reply. If the history is too long, or nearly so, it is compacted, and the next step asks again. */
+async function replyOrCompact(
+  engine: Engine,
+  claim: Claim,
+  input: ModelInput,
+  draft: Draft,
+): Promise<Reply | ModelError | "compacted"> {
+  if (nearlyFull(input)) {
+    const compaction = await compact(engine, claim, input);
+    if (compaction !== "nothing to compact") return compaction;
+  }
+  const reply = await streamReply(claim, input, draft);
+  const tooLong = reply instanceof ModelError && reply.failure.remedy === "compact";
+  if (!tooLong) return reply;
+
+  await claim.commit(discardDraft);
+  const compaction = await compact(engine, claim, input);
+  return compaction === "nothing to compact" ? reply : compaction;
 }
 
 /** Records a failed attempt. Gives the seconds to wait before the next, or null if the turn has failed. */
-async function storeFailure(change: Change, claim: Claim, { message, failure }: ModelError): Promise<number | null> {
-  const { retryDelays, held } = claim.parts.toolbox.host;
-  const turn = (await change.turn())!;
-  const said = { error_type: failure.type, cause: failure.rootCause ? held.redact(failure.rootCause) : null };
+async function storeFailure(engine: Engine, change: Change, error: ModelError): Promise<number | null> {
+  const { retryDelays, redactor } = engine;
+  const { type: error_type, remedy, rootCause, retryAfterSeconds = 0 } = error.failure;
+  const message = redactor.redact(error.message);
+  const cause = rootCause ? redactor.redact(rootCause) : null;
+  const turn = await change.activeTurn();
   discardDraft(change);
-  if (failure.remedy !== "retry" || turn.attempt >= retryDelays.length) {
-    await endTurn(change, turn, {
-      status: "failed",
-      error: { code: "model_error", message: held.redact(message), ...said },
-    });
+  if (remedy !== "retry" || turn.attempt >= retryDelays.length) {
+    await failTurn(change, { code: "model_error", message, error_type, cause });
     return null;
   }
-  const delay_seconds = Math.max(retryDelays[turn.attempt]!, failure.retryAfterSeconds ?? 0);
-  await updateTurn(change.db, turn, { attempt: turn.attempt + 1 });
-  const retry = { attempt: turn.attempt, of: retryDelays.length, delay_seconds, error: held.redact(message), ...said };
+  const attempt = turn.attempt + 1;
+  const delay_seconds = Math.max(retryDelays[turn.attempt]!, retryAfterSeconds);
+  await change.updateTurn(turn.id, { attempt });
+  const retry = { attempt, of: retryDelays.length, delay_seconds, error: message, error_type, cause };
   change.emit("provider_retry", turn.id, retry);
   return delay_seconds;
 }
 
-function bounded(reply: Reply): Reply {
-  if (reply.parts.filter(({ type }) => type === "call").length <= LIMITS.callsPerReply) return reply;
-  const message = `The model's reply has more than the limit of ${LIMITS.callsPerReply} calls.`;
-  throw new ModelError(message, { type: "ReplyTooLargeError", remedy: "none" });
-}
-
 /** One attempt at the next reply. The wait before a retry is in memory only: after a restart the call is made at once. */
-export async function callModel(claim: Claim): Promise<void> {
-  const { store, models, clock, random } = claim.parts;
-  const { session } = claim.state;
-  const { setup, history, fixed } = await store.read(async (db) => {
-    const setup = await getSetup(db, session.id);
-    const history = await readHistory(db, session.id, setup.compaction?.through ?? 0);
-    await dropRefusedImages(db, history);
-    return { setup, history, fixed: await findPreamble(db, session.preamble_id) };
-  });
-  // This process was stopped, and another has gone on with the turn.
-  if ((history.at(-1)?.message.position ?? 0) > session.message_count) throw new ClaimLost();
-  const model = models.open(modelOf(session), setup.script);
-  const early = nearlyFull(model, history) && await compact(claim, model, setup.compaction, history);
-  if (early === true) return;
-  const preamble = fixed ?? await newPreamble(claim, setup);
+export async function callModel(engine: Engine, claim: Claim): Promise<void> {
+  const input = await readModelInput(engine, claim);
+  const draft = new Draft(engine.store.newId("msg"), claim, engine.clock);
+  const result = await replyOrCompact(engine, claim, input, draft);
+  if (result === "compacted") return;
 
-  const draft = new Draft(claim);
-  let result = early || await model.reply({
-    sessionId: session.id,
-    position: session.model_calls,
-    preamble,
-    summary: setup.compaction?.summary ?? null,
-    history,
-    signal: claim.signal,
-    onDelta: (type, text) => draft.add(type, text),
-  }).then(bounded).catch((error) => {
-    if (error instanceof ModelError) return error;
-    throw error;
-  }).finally(() => draft.close());
-
-  if (result instanceof ModelError && result.failure.remedy === "compact") {
-    await claim.append(discardDraft);
-    const late = await compact(claim, model, setup.compaction, history);
-    if (late === true) return;
-    result = late || result;
-  }
-  let delay = null as number | null;
-  await claim.commit(async (change) => {
-    // Fixed from here on, since prompt caches and signed reasoning both depend on an unchanged prefix.
-    if (!fixed) change.set({ preamble_id: await savePreamble(change.db, preamble) });
-    change.set({ model_calls: change.session.model_calls + 1 });
+  const retrySeconds = await claim.commit(async (change) => {
+    // The preamble is fixed from here on, since prompt caches and signed reasoning both need an unchanged prefix.
+    if (!input.preambleIsStored) change.updateSession({ preamble_id: await savePreamble(change.db, input.preamble) });
+    change.updateSession({ model_calls: change.session.model_calls + 1 });
     draft.flush(change);
-    if (result instanceof ModelError) delay = await storeFailure(change, claim, result);
-    else await storeReply(change, draft.id, model.name, result);
+    if (result instanceof ModelError) return await storeFailure(engine, change, result);
+    await storeReply(change, draft.id, input.model.name, result);
+    return null;
   });
-  if (delay !== null) await sleep(delay * 1000 * (1 + JITTER * random()), claim.signal, clock);
+  if (retrySeconds === null) return;
+  await sleep(retrySeconds * 1000 * (1 + JITTER * engine.random()), claim.signal, engine.clock);
 }

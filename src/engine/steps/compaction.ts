@@ -1,10 +1,11 @@
-import { failsAnyPrompt, type Model, ModelError } from "../../models/model.ts";
+import { failsAnyPrompt, type Model, ModelError, replyOrError } from "../../models/model.ts";
 import type { HistoryEntry } from "../../store/messages.ts";
-import type { Compaction } from "../../store/rows.ts";
 import { saveCompaction } from "../../store/sessions.ts";
 import { textOf } from "../../store/views.ts";
 import { headAndTail } from "../../support/text.ts";
+import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
+import type { ModelInput } from "./model-input.ts";
 
 const SUMMARISER = "You are given the record of an AI agent's work for a user. Write the notes from which the agent " +
   "will go on, with nothing else to go by: what the user asked for and ruled out, what was refused, what has been " +
@@ -14,7 +15,7 @@ const PIECE_CHARS = 4000;
 const TRIES = 3;
 
 /** Whether the last reply's token count leaves less than a fifth of the window that the settings give. */
-export function nearlyFull({ contextWindow }: Model, history: HistoryEntry[]): boolean {
+export function nearlyFull({ model: { contextWindow }, history }: ModelInput): boolean {
   const usage = history.findLast(({ message }) => message.usage)?.message.usage;
   return Boolean(contextWindow && usage && usage.input + usage.output > 0.8 * contextWindow);
 }
@@ -27,13 +28,19 @@ function transcriptOf({ message, calls, images }: HistoryEntry): string {
 }
 
 /**
- * By the model; or, if it will not take this record, the record's own head and tail. A failure that is not about the
- * record is given back instead, since a summary is for good and an outage is not.
+ * The model's summary of `record` or, if the model will not take it, the record's own head and tail. A failure that is
+ * not about the record is given back instead, since a summary is permanent and an outage is not.
  */
-async function summarise(claim: Claim, model: Model, record: string, room: number): Promise<string | ModelError> {
+async function summarise(
+  { log }: Engine,
+  claim: Claim,
+  model: Model,
+  record: string,
+  room: number,
+): Promise<string | ModelError> {
   const { session, turn } = claim.state;
   for (let tries = 0, size = room * 2; tries < TRIES; tries++, size /= 2) {
-    const reply = await model.reply({
+    const reply = await replyOrError(model, {
       sessionId: session.id,
       position: session.model_calls,
       preamble: { system: SUMMARISER, tools: [] },
@@ -41,14 +48,11 @@ async function summarise(claim: Claim, model: Model, record: string, room: numbe
       history: [],
       signal: claim.signal,
       onDelta() {},
-    }).catch((error) => {
-      if (error instanceof ModelError) return error;
-      throw error;
     });
     if (reply instanceof ModelError) {
       const { remedy, type } = reply.failure;
       if (remedy === "retry" || failsAnyPrompt(type)) return reply;
-      claim.parts.log("warn", `cannot summarise: ${type}`, { session_id: session.id, turn_id: turn.id });
+      log("warn", `cannot summarise: ${type}`, { session_id: session.id, turn_id: turn.id });
       continue;
     }
     const notes = textOf(reply.parts).trim();
@@ -59,23 +63,22 @@ async function summarise(claim: Claim, model: Model, record: string, room: numbe
 
 /**
  * Replaces what the model is sent of the history with a summary. The stored history stays whole. No earlier reply is
- * kept beside the summary, since signed reasoning is valid only after the prefix that it was made with. False if there
- * is nothing left to compact; the error if the model is out of reach.
+ * kept beside the summary, since signed reasoning is valid only after the prefix that it was made with. Gives the error
+ * if the model is out of reach.
  */
 export async function compact(
+  engine: Engine,
   claim: Claim,
-  model: Model,
-  earlier: Compaction | null,
-  history: HistoryEntry[],
-): Promise<boolean | ModelError> {
+  { model, compaction: earlier, history }: ModelInput,
+): Promise<"compacted" | "nothing to compact" | ModelError> {
   const { turn } = claim.state;
   const midTurn = turn.reply_position !== null;
   const older = midTurn ? history : history.slice(0, -1);
-  if (older.length === 0) return false;
+  if (older.length === 0) return "nothing to compact";
   const record = [earlier?.summary ?? "", ...older.map(transcriptOf)].join("\n\n").trim();
   // All that is known of the window is that this did not fit it, so the summary gets a quarter.
   const room = Math.max(1000, Math.floor(record.length / 4));
-  const notes = await summarise(claim, model, record, room);
+  const notes = await summarise(engine, claim, model, record, room);
   if (notes instanceof ModelError) return notes;
   const task = `\n\nGo on with the user's latest message, which was:\n\n${headAndTail(turn.prompt, SUMMARY_CHARS)}`;
   const summary = `The conversation so far no longer fits. These notes replace it:\n\n${notes}${midTurn ? task : ""}`;
@@ -83,5 +86,5 @@ export async function compact(
     await saveCompaction(change.db, turn.session_id, { through: older.at(-1)!.message.position, summary });
     change.emit("context_compacted", turn.id, { messages: older.length, summary });
   });
-  return true;
+  return "compacted";
 }

@@ -3,7 +3,7 @@ import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Binding, CallRow } from "../../store/rows.ts";
 
 /**
- * Whether someone who saw this very call allowed it, as against a rule or a grant, which may since have gone. The
+ * Whether someone who saw this very call allowed it, as opposed to a rule or a grant, which may since have gone. The
  * reviewer's word counts only while `verdict`, the policy's present one, still leaves the call to it.
  */
 export function hasConsent({ decisions }: CallRow, verdict: Verdict | null): boolean {
@@ -13,7 +13,7 @@ export function hasConsent({ decisions }: CallRow, verdict: Verdict | null): boo
 }
 
 /** Whether the file is the one that was shown, give or take what earlier calls of the same reply did to it. */
-export function stillAsShown(call: CallRow, siblings: CallRow[], now: Binding): boolean {
+export function stillAsShown(call: CallRow, siblings: readonly CallRow[], now: Binding): boolean {
   if (call.binding?.path !== now.path) return false;
   let expected = call.binding.before;
   for (const { status, position, binding } of siblings) {

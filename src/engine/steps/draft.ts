@@ -1,4 +1,5 @@
 import type { Change } from "../../store/change.ts";
+import type { Clock } from "../../support/clock.ts";
 import type { Claim } from "../scheduler/claim.ts";
 
 /** Pieces that arrive within this time share one event and one commit. */
@@ -7,16 +8,13 @@ const EVENT_CHARS = 64 * 1024;
 
 /** A reply while it streams. Its deltas are committed in the background, so the model is never kept waiting. */
 export class Draft {
-  readonly id: string;
   #pieces: { type: "text" | "reasoning"; text: string }[] = [];
-  #callOff: (() => void) | null = null;
+  #cancelTimer: (() => void) | null = null;
   #writing: Promise<void> = Promise.resolve();
   #failure: { error: unknown } | null = null;
   #closed = false;
 
-  constructor(private readonly claim: Claim) {
-    this.id = claim.parts.store.newId("msg");
-  }
+  constructor(readonly id: string, private readonly claim: Claim, private readonly clock: Clock) {}
 
   /** Throws once a commit has failed, which ends the model call. */
   add(type: "text" | "reasoning", text: string): void {
@@ -30,14 +28,16 @@ export class Draft {
   /** Stops committing. What is left goes into the caller's own commit, through `flush`. */
   async close(): Promise<void> {
     this.#closed = true;
-    this.#callOff?.();
+    this.#cancelTimer?.();
     await this.#writing;
     if (this.#failure) throw this.#failure.error;
   }
 
   flush(change: Change): void {
     const { draft_id, last_seq, active_turn_id } = change.session;
-    if (draft_id === null && this.#pieces.length > 0) change.set({ draft_id: this.id, draft_after: last_seq });
+    if (draft_id === null && this.#pieces.length > 0) {
+      change.updateSession({ draft_id: this.id, draft_after: last_seq });
+    }
     for (const { type, text } of this.#pieces.splice(0)) {
       change.emit(`${type}_delta`, active_turn_id!, { message_id: this.id, text });
     }
@@ -45,11 +45,18 @@ export class Draft {
 
   #schedule(): void {
     if (this.#closed || this.#pieces.length === 0) return;
-    this.#callOff ??= this.claim.parts.clock.after(GATHER_MS, () => {
-      this.#writing = this.claim.append((change) => this.flush(change)).then(() => {
-        this.#callOff = null;
-        this.#schedule();
-      }, (error) => void (this.#failure = { error }));
+    this.#cancelTimer ??= this.clock.after(GATHER_MS, () => {
+      this.#writing = this.#write();
     });
+  }
+
+  async #write(): Promise<void> {
+    try {
+      await this.claim.commit((change) => this.flush(change));
+      this.#cancelTimer = null;
+      this.#schedule();
+    } catch (error) {
+      this.#failure = { error };
+    }
   }
 }

@@ -4,10 +4,11 @@ import type { Db } from "../../store/schema.ts";
 import { getTurn } from "../../store/turns.ts";
 
 /**
- * Takes out of `history` the images that a provider has refused and never accepted. One that is damaged or too large,
+ * `history` without the images that a provider has refused and never accepted. One that is damaged or too large,
  * or that the model cannot read, would otherwise fail every later turn of its session.
  */
-export async function dropRefusedImages(db: Db, history: HistoryEntry[]): Promise<void> {
+export async function withoutRefusedImages(db: Db, history: HistoryEntry[]): Promise<HistoryEntry[]> {
+  const refused = new Set<HistoryEntry>();
   let unanswered: HistoryEntry[] = [];
   for (const [at, entry] of history.entries()) {
     const { role, session_id, turn_id } = entry.message;
@@ -16,6 +17,7 @@ export async function dropRefusedImages(db: Db, history: HistoryEntry[]): Promis
     if (unanswered.length === 0 || history[at + 1]?.message.role !== "user") continue;
     const type = (await getTurn(db, session_id, turn_id)).error?.error_type;
     if (!type || failsAnyPrompt(type)) continue;
-    for (const refused of unanswered.splice(0)) refused.images = [];
+    for (const each of unanswered.splice(0)) refused.add(each);
   }
+  return history.map((entry) => refused.has(entry) ? { ...entry, images: [] } : entry);
 }

@@ -3,9 +3,8 @@ import type { RawCall, Reply } from "../../models/model.ts";
 import { endCall } from "../state/calls.ts";
 import { endTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
-import { callIdIsUsed, insertMessage } from "../../store/messages.ts";
+import { callIdIsUsed } from "../../store/messages.ts";
 import type { CallRow, MessageRow, Part } from "../../store/rows.ts";
-import { updateTurn } from "../../store/turns.ts";
 import { messageView, textOf } from "../../store/views.ts";
 import { headAndTail, jsonDepth } from "../../support/text.ts";
 
@@ -35,7 +34,7 @@ async function uniqueIds(change: Change, calls: RawCall[]): Promise<string[]> {
 
 /** Adds a whole reply to the history, with its calls. One that has none completes the turn. */
 export async function storeReply(change: Change, id: string, model: string, reply: Reply): Promise<void> {
-  const turn = (await change.turn())!;
+  const turn = await change.activeTurn();
   const raw = reply.parts.filter((part) => part.type === "call");
   const ids = await uniqueIds(change, raw);
   const parsed = raw.map(({ input }) => parseArguments(input));
@@ -70,15 +69,14 @@ export async function storeReply(change: Change, id: string, model: string, repl
       part.type === "call" ? { type: "call", id: ids[raw.indexOf(part)]!, provider_data: part.provider_data } : part
     ),
   };
-  await insertMessage(change.db, message, calls);
-  change.set({ message_count: position, draft_id: null, draft_after: null });
+  await change.addMessage(message, calls);
+  change.updateSession({ draft_id: null, draft_after: null });
   change.emit("message_completed", turn.id, { message: messageView(message, calls) });
   const usage = addUsage(turn.usage, reply.usage);
-  await updateTurn(change.db, turn, { steps: turn.steps + 1, attempt: 0, reply_position: position, usage });
-  change.setCalls(position, calls);
+  await change.updateTurn(turn.id, { steps: turn.steps + 1, attempt: 0, reply_position: position, usage });
 
   if (calls.length === 0) {
-    return await endTurn(change, turn, {
+    return await endTurn(change, turn.id, {
       status: "completed",
       reply: textOf(message.parts),
       stop_reason: reply.stop_reason,
@@ -86,5 +84,5 @@ export async function storeReply(change: Change, id: string, model: string, repl
   }
   const cut = reply.stop_reason === "length" ? " The reply was cut off at its length limit; send less at a time." : "";
   const result = `Invalid arguments: they are not a JSON object, so nothing ran.${cut}`;
-  for (const call of calls) if (!parsed[call.position]) await endCall(change, call, { status: "failed", result });
+  for (const call of calls) if (!parsed[call.position]) await endCall(change, call.id, { status: "failed", result });
 }

@@ -1,140 +1,153 @@
 import { LIMITS } from "../../contract/mod.ts";
-import { openRequest } from "../../inbox/open.ts";
-import { argumentsOf, endCall, type Outcome, OUTCOME_UNKNOWN } from "../state/calls.ts";
+import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
 import { DatabaseUnavailable } from "../../store/database.ts";
-import { updateCall } from "../../store/messages.ts";
-import type { CallRow, Run } from "../../store/rows.ts";
+import type { CallRow, CallRun } from "../../store/rows.ts";
 import { timestamp } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
-import { headAndTail } from "../../support/text.ts";
 import { exactLine } from "../../support/visible.ts";
-import { examine, type Examined, type Faulty, readScope, verdictNow } from "../../tools/examine.ts";
 import { CHANGED_SINCE_SHOWN } from "../../tools/files/file-change.ts";
-import { AGAIN, DETACH, LOST, type RunContext, type Scope, type Tool } from "../../tools/tool.ts";
+import { AGAIN, DETACH, LOST, type Outcome, type RunContext, type RunResult, type Tool } from "../../tools/tool.ts";
+import { askAboutCall } from "../answers/ask.ts";
+import type { Engine } from "../engine.ts";
+import { currentVerdict, examine, type Examined } from "../examine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
+import { argumentsOf, endCall, OUTCOME_UNKNOWN, refuseCall } from "../state/calls.ts";
 import { hasConsent, stillAsShown } from "./consent.ts";
-import { refuseCall } from "./judge.ts";
-
-type Ending = Outcome | typeof LOST | typeof AGAIN;
-
-/** Results whose commit failed, by run, so that a bad minute of the disk does not make them unknown. */
-export type Unsaved = Map<string, Outcome>;
 
 /** A backstop: tools keep their own results shorter. JSON may take six characters to spell one. */
 const LONGEST_RESULT = 8 * LIMITS.resultChars;
 
+/** Whether `error` says that this process must leave the call to a later claim, and nothing of the call itself. */
+function isInterruption(error: unknown, { signal }: Claim): boolean {
+  return signal.reason === DETACH || error instanceof ClaimLost || error instanceof DatabaseUnavailable;
+}
+
 /** The last checks, in the commit that says "started". False if the call does not start. */
-async function begin(change: Change, id: string, found: Examined | Faulty, run: Run, scope: Scope): Promise<boolean> {
+async function markStarted(
+  change: Change,
+  id: string,
+  examined: Examined,
+  run: CallRun,
+  scope: Scope,
+): Promise<boolean> {
   const call = await change.call(id);
-  const fail = (result: string): Promise<void> => endCall(change, call, { status: "failed", result });
-  const verdict = "fault" in found ? null : verdictNow(found, scope);
-  const binding = "fault" in found ? null : found.preview?.binding ?? null;
-  if ("fault" in found) await fail(found.fault);
-  else if (change.session.cancelling) await updateCall(change.db, call, { status: "allowed", run: null });
-  else if (verdict?.kind === "refuse") await refuseCall(change, call, verdict);
-  else if (verdict?.kind !== "run" && !hasConsent(call, verdict)) {
-    await updateCall(change.db, call, { status: "proposed", run: null });
-  } else if (binding && hasConsent(call, verdict) && !stillAsShown(call, await change.calls(), binding)) {
-    await fail(CHANGED_SINCE_SHOWN);
+  const verdict = currentVerdict(examined, scope);
+  const consented = hasConsent(call, verdict);
+  const binding = examined.preview?.binding ?? null;
+  if (change.session.cancelling) {
+    await change.updateCall(id, { status: "allowed", run: null });
+  } else if (verdict.kind === "refuse") {
+    await refuseCall(change, id, verdict);
+  } else if (verdict.kind === "ask" && !consented) {
+    // The rule or the grant that allowed it has gone, so it is judged again.
+    await change.updateCall(id, { status: "proposed", run: null });
+  } else if (consented && binding && !stillAsShown(call, await change.calls(), binding)) {
+    await endCall(change, id, { status: "failed", result: CHANGED_SINCE_SHOWN });
   } else {
     if (call.status !== "started") {
       change.emit("tool_started", call.turn_id, { tool_call_id: id, name: call.name, arguments: argumentsOf(call) });
     }
-    await updateCall(change.db, call, { status: "started", run, binding, streamed: 0 });
+    await change.updateCall(id, { status: "started", run, binding, streamed: 0 });
     return true;
   }
   return false;
 }
 
-function contextOf(claim: Claim, scope: Scope, call: CallRow): RunContext {
+function contextOf({ redactor }: Engine, claim: Claim, scope: Scope, call: CallRow): RunContext {
   const output = (text: string, streamed: number): Promise<void> =>
-    claim.append(async (change) => {
-      await updateCall(change.db, call, { streamed });
-      change.emit("tool_output", call.turn_id, { tool_call_id: call.id, text: scope.host.held.redact(text) });
+    claim.commit(async (change) => {
+      await change.updateCall(call.id, { streamed });
+      change.emit("tool_output", call.turn_id, { tool_call_id: call.id, text: redactor.redact(text) });
     });
   return { ...scope, call, run: call.run!, signal: claim.signal, output };
 }
 
-async function askAboutLoss(change: Change, call: CallRow, { host }: Scope): Promise<void> {
-  if (change.session.cancelling) return await endCall(change, call, { status: "unknown", result: OUTCOME_UNKNOWN });
-  const { command } = argumentsOf(call);
-  await openRequest(change, call, {
+async function askToRunAgain({ config }: Engine, change: Change, call: CallRow, tool: Tool | undefined): Promise<void> {
+  if (change.session.cancelling) return await endCall(change, call.id, { status: "unknown", result: OUTCOME_UNKNOWN });
+  await askAboutCall(change, call.id, {
     kind: "recovery",
-    title: `Run again? ${exactLine(typeof command === "string" ? command : call.name, 120)}`,
+    title: `Run again? ${exactLine(tool?.label?.(argumentsOf(call)) ?? call.name, 120)}`,
     reason: "This call was started and its result was lost. It may already have happened.",
     detail: { started_at: timestamp(call.run!.started_at) },
-  }, host.config);
+  }, config.timeouts);
 }
 
-/** Waits for `work`, and commits how the call ended. */
-async function finish(
+async function saveOutcome(engine: Engine, claim: Claim, { call, run }: RunContext, outcome: Outcome): Promise<void> {
+  const { redactor, unsavedResults } = engine;
+  const result = redactor.excerpt(outcome.result, LONGEST_RESULT);
+  const output = outcome.output && redactor.redact(outcome.output);
+  unsavedResults.set(run.id, outcome);
+  await claim.commit((change) => endCall(change, call.id, { status: outcome.status, result, output }));
+  unsavedResults.delete(run.id);
+}
+
+/** Acts on how a run ended. */
+async function finishRun(
+  engine: Engine,
   claim: Claim,
-  unsaved: Unsaved,
   tool: Tool | undefined,
   context: RunContext,
-  work: () => Promise<Ending>,
+  result: RunResult,
 ): Promise<void> {
-  const { call, run, host, signal } = context;
-  const ending = await Promise.try(work).catch((error): Outcome => {
-    if (signal.reason === DETACH || error instanceof ClaimLost || error instanceof DatabaseUnavailable) throw error;
-    return signal.aborted
-      ? { status: "cancelled", result: "Stopped: the turn was cancelled." }
-      : { status: "failed", result: messageOf(error) };
-  });
-  if (ending === AGAIN) await startCall(claim, unsaved, call);
-  else if (ending === LOST) {
-    await claim.commit(async (change) => await askAboutLoss(change, await change.call(call.id), context));
-  } else {
-    unsaved.set(run.id, ending);
-    const result = headAndTail(host.held.redact(ending.result), LONGEST_RESULT);
-    const output = ending.output && host.held.redact(ending.output);
-    await claim.commit(async (change) =>
-      await endCall(change, await change.call(call.id), { ...ending, result, output })
-    );
-    unsaved.delete(run.id);
+  if (result === AGAIN) await startCall(engine, claim, context.call);
+  else if (result === LOST) await claim.commit((change) => askToRunAgain(engine, change, context.call, tool));
+  else await saveOutcome(engine, claim, context, result);
+  tool?.cleanUp?.(context.run, context);
+}
+
+async function runTool(claim: Claim, { tool, args, intent }: Examined, context: RunContext): Promise<RunResult> {
+  try {
+    return await tool.run!(args, intent, context);
+  } catch (error) {
+    if (isInterruption(error, claim)) throw error;
+    if (claim.signal.aborted) return { status: "cancelled", result: "Stopped: the turn was cancelled." };
+    return { status: "failed", result: messageOf(error) };
   }
-  tool?.tidy?.(run, context);
 }
 
 /** Commits "started", runs the call, and commits its result. */
-export async function startCall(claim: Claim, unsaved: Unsaved, call: Readonly<CallRow>): Promise<void> {
-  const { store, toolbox, clock } = claim.parts;
-  let scope = await store.read((db) => readScope(db, toolbox.host, claim.state.session));
-  const run: Run = { id: store.newId("run"), boot: toolbox.host.boot, started_at: clock.now() };
-  let found = await examine(toolbox, scope, call.name, argumentsOf(call));
+export async function startCall(engine: Engine, claim: Claim, call: Readonly<CallRow>): Promise<void> {
+  const { store, toolbox, clock } = engine;
+  const fail = (result: string): Promise<void> =>
+    claim.commit((change) => endCall(change, call.id, { status: "failed", result }));
+
+  const earlierScope = await store.read((db) => toolbox.readScope(db, claim.state.session));
+  const run: CallRun = { id: store.newId("run"), boot: toolbox.bootId, started_at: clock.now() };
+  const examined = await examine(engine, earlierScope, call.name, argumentsOf(call));
+  if ("fault" in examined) return await fail(examined.fault);
+  const { tool } = examined;
   try {
-    if ("tool" in found) found.tool.prepare?.(run, scope);
+    tool.prepare?.(run, earlierScope);
   } catch (error) {
-    found = { fault: `Not run: ${messageOf(error)}`, invalid: false };
+    return await fail(`Not run: ${messageOf(error)}`);
   }
-  let started = false;
-  await claim.commit(async (change) => {
-    scope = await readScope(change.db, toolbox.host, change.session);
-    started = await begin(change, call.id, found, run, scope);
+
+  const { scope, started } = await claim.commit(async (change) => {
+    const scope = await toolbox.readScope(change.db, change.session);
+    return { scope, started: await markStarted(change, call.id, examined, run, scope) };
   });
-  if ("fault" in found) return;
-  const { tool, args, intent } = found;
-  if (!started) return tool.tidy?.(run, scope);
-  const context = contextOf(claim, scope, claim.state.calls[call.position]!);
-  await finish(claim, unsaved, tool, context, () => tool.run!(args, intent, context));
+  if (!started) return tool.cleanUp?.(run, scope);
+
+  const context = contextOf(engine, claim, scope, claim.state.calls[call.position]!);
+  await finishRun(engine, claim, tool, context, await runTool(claim, examined, context));
+}
+
+async function recoverRun(claim: Claim, tool: Tool | undefined, context: RunContext): Promise<RunResult> {
+  try {
+    return await tool?.recover?.(context) ?? LOST;
+  } catch (error) {
+    if (isInterruption(error, claim)) throw error;
+    return LOST; // Failing to find out is not the call's failure.
+  }
 }
 
 /** Picks up a call that was started under an earlier claim. */
-export async function collectCall(claim: Claim, unsaved: Unsaved, call: CallRow): Promise<void> {
-  const { store, toolbox } = claim.parts;
-  const scope = await store.read((db) => readScope(db, toolbox.host, claim.state.session));
+export async function collectCall(engine: Engine, claim: Claim, call: CallRow): Promise<void> {
+  const { store, toolbox, unsavedResults } = engine;
+  const scope = await store.read((db) => toolbox.readScope(db, claim.state.session));
   const tool = await toolbox.find(call.name, scope).catch(() => undefined);
-  const context = contextOf(claim, scope, call);
-  const recover = async (): Promise<Ending> => {
-    try {
-      return unsaved.get(context.run.id) ?? await tool?.recover?.(context) ?? LOST;
-    } catch (error) {
-      if (claim.signal.reason === DETACH || error instanceof ClaimLost || error instanceof DatabaseUnavailable) {
-        throw error;
-      }
-      return LOST; // Failing to find out is not the call's failure.
-    }
-  };
-  await finish(claim, unsaved, tool, context, recover);
+  const context = contextOf(engine, claim, scope, call);
+  const result = unsavedResults.get(context.run.id) ?? await recoverRun(claim, tool, context);
+  await finishRun(engine, claim, tool, context, result);
 }

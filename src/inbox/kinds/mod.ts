@@ -1,14 +1,26 @@
-import type { RequestKind } from "../../contract/mod.ts";
-import type { Kind } from "../kind.ts";
+import { type Answer, invalid, type RequestKind } from "../../contract/mod.ts";
+import type { RequestRow } from "../../store/rows.ts";
 import { approval } from "./approval.ts";
-import { directory } from "./directory.ts";
-import { install } from "./install.ts";
-import { network } from "./network.ts";
+import { allowOrDeny, type Kind } from "./kind.ts";
 import { question } from "./question.ts";
-import { recovery } from "./recovery.ts";
 
-const KINDS: { [K in RequestKind]: Kind<K> } = { approval, question, directory, network, install, recovery };
+/** A kind that is not listed is answered with a plain allow or deny. */
+const KINDS: { [K in RequestKind]?: Kind<K> } = {
+  approval,
+  question,
+  directory: allowOrDeny("path", "writable"),
+  // The sites hold for the session whatever `scope` says, so a client that spells that out is not turned away.
+  network: allowOrDeny("scope"),
+};
 
-export function kindOf({ kind }: { kind: RequestKind }): Kind {
-  return KINDS[kind] as Kind;
+/** Throws a 422 unless `answer` fits `request`. */
+export function checkAnswer(request: RequestRow, answer: Answer): void {
+  const kind = (KINDS[request.kind] ?? allowOrDeny()) as Kind;
+  const fields: string[] = ["decision", "reason", ...kind.fields];
+  // "once" is what every kind means anyway.
+  if (answer.scope === "once") fields.push("scope");
+  const stray = Object.keys(answer).find((field) => !fields.includes(field));
+  if (stray) throw invalid(stray, `is not part of an answer to a request of kind ${request.kind}`);
+  if (answer.decision !== "deny") kind.check(request, answer);
+  else if (answer.scope === "session") throw invalid("scope", 'cannot be "session" with a denial');
 }

@@ -4,7 +4,16 @@ import type { Download } from "../../config/permissions.ts";
 import { LIMITS } from "../../contract/mod.ts";
 import { rootMessage } from "../../support/net/errors.ts";
 import { abortableFetch } from "../../support/net/fetch.ts";
-import type { Installation } from "./request-tool-install.ts";
+
+export interface Installation {
+  name: string;
+  version: string;
+  summary: string;
+  download: Download;
+  /** Where the program is kept. The name has the digest in it, so a changed entry is another installation. */
+  program: string;
+  link: string;
+}
 
 const ARCHIVE = /\.(zip|tar|tgz|tar\.(gz|xz|bz2|zst))$/i;
 

@@ -1,21 +1,13 @@
 import { z } from "zod";
 import { isCredential, outOfBounds, whyClosed } from "../../policy/folders.ts";
-import { ifThere } from "../../support/files.ts";
 import { exactLine } from "../../support/visible.ts";
 import { PathArgument, realPath } from "../paths.ts";
 import { type Asking, Reason, reportOnly } from "./requesting.ts";
-import { defineTool, harmless, type Scope, situationOf } from "../tool.ts";
-
-/** Why the real path `path` cannot be granted, or null if it can. */
-export function ungrantable(path: string, scope: Scope): string | null {
-  const closed = whyClosed(path, situationOf(scope));
-  if (closed) return closed;
-  const info = ifThere(() => Deno.statSync(path));
-  return info?.isDirectory ? null : `${path} ${info ? "is not a folder" : "does not exist"}`;
-}
+import { defineTool, runAgain } from "../tool.ts";
 
 export const requestDirectory = defineTool({
   name: "request_directory",
+  widensScope: true,
   description: "Ask the user for a folder outside the workspace, for the rest of the session. They may give it " +
     "read-only, or give another: use what the result says.",
   schema: z.object({
@@ -26,11 +18,10 @@ export const requestDirectory = defineTool({
 
   /** Says nothing of whether the folder exists: that is for the person to reveal. */
   intent({ path: given, writable = false, reason }, scope): Asking {
-    const path = given ? realPath(scope.session.workspace, given) : null;
-    const situation = situationOf(scope);
-    const closed = path && whyClosed(path, situation);
+    const path = given ? realPath(scope.workspace, given) : null;
+    const closed = path && whyClosed(path, scope);
     if (closed) throw new Error(JSON.stringify({ granted: false, reason: closed }));
-    if (path && !outOfBounds(path, writable, situation) && !isCredential(path, situation)) {
+    if (path && !outOfBounds(path, writable, scope) && !isCredential(path, scope)) {
       return { effect: "none", result: JSON.stringify({ granted: true, path, writable }) };
     }
     const title = `${writable ? "Read and write" : "Read"} ${path ? exactLine(path, 120) : "a folder of your choice"}`;
@@ -38,5 +29,5 @@ export const requestDirectory = defineTool({
     return { effect: "ask", ask, subjects: [path ?? ""] };
   },
   run: reportOnly,
-  recover: harmless,
+  recover: runAgain,
 });

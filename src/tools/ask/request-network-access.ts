@@ -4,12 +4,13 @@ import { grantedSites } from "../../policy/grants.ts";
 import { readBlocked } from "../sandbox/blocked.ts";
 import { oneLine } from "../../support/text.ts";
 import { type Asking, Reason, reportOnly } from "./requesting.ts";
-import { defineTool, harmless } from "../tool.ts";
+import { defineTool, runAgain } from "../tool.ts";
 
 const COUNT = `must list from 1 to ${LIMITS.requestedSites} sites`;
 
 export const requestNetworkAccess = defineTool({
   name: "request_network_access",
+  widensScope: true,
   description: "Ask the user to let commands reach some sites for the rest of the session. Use it when the sandbox " +
     "has blocked a site that the task needs, then run the command again.",
   schema: z.object({
@@ -18,13 +19,13 @@ export const requestNetworkAccess = defineTool({
     reason: Reason,
   }),
 
-  intent({ hosts: given, reason }, { host, session, grants }): Asking {
+  intent({ hosts: given, reason }, { folders, grants }): Asking {
     const sites = [...new Set<string>(given)];
     const granted = grantedSites(grants);
     if (sites.every((site) => granted.includes(site))) {
       return { effect: "none", result: JSON.stringify({ granted: true, hosts: sites }) };
     }
-    const blocked = readBlocked(host.folders(session.id).spool);
+    const blocked = readBlocked(folders.spool);
     const hosts = sites.map((site) => {
       const at = blocked.get(site);
       const blocked_seconds_ago = at === undefined ? null : Math.max(0, Math.round((Date.now() - at) / 1000));
@@ -35,5 +36,5 @@ export const requestNetworkAccess = defineTool({
     return { effect: "ask", ask: { kind: "network", title, reason, detail: { hosts } }, subjects };
   },
   run: reportOnly,
-  recover: harmless,
+  recover: runAgain,
 });

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "../../contract/mod.ts";
 import type { Intent } from "../../policy/intent.ts";
-import type { Outcome } from "../../engine/state/calls.ts";
-import { succeeded } from "../tool.ts";
+import { type Outcome, succeeded } from "../tool.ts";
 
 /** What the `request_…` tools share. Each asks a person, unless the session already has what it asks for. */
 

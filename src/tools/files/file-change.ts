@@ -44,7 +44,7 @@ export function defineFileChange<A extends { path: string }>(
 ): Tool {
   return defineTool({
     ...definition,
-    intent: ({ path }, { session }) => ({ effect: "write" as const, path: realPath(session.workspace, path) }),
+    intent: ({ path }, { workspace }) => ({ effect: "write" as const, path: realPath(workspace, path) }),
 
     async preview(args, { path }, overlay) {
       const onDisk = await readBytes(path);

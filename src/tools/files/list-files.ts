@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "../../contract/mod.ts";
 import { PathArgument, realPath } from "../paths.ts";
-import { defineTool, harmless, succeeded } from "../tool.ts";
+import { defineTool, runAgain, succeeded } from "../tool.ts";
 
 export const listFiles = defineTool({
   name: "list_files",
@@ -10,8 +10,8 @@ export const listFiles = defineTool({
     path: z.literal("").or(PathArgument).optional().describe("Default: the workspace"),
     glob: z.string().max(LIMITS.nameChars).optional().describe("Such as *.ts, or src/**/*.test.ts"),
   }),
-  intent: ({ path = "" }, { session }) => ({ effect: "read" as const, path: realPath(session.workspace, path) }),
-  recover: harmless,
+  intent: ({ path = "" }, { workspace }) => ({ effect: "read" as const, path: realPath(workspace, path) }),
+  recover: runAgain,
 
   async run({ glob }, { path }, context) {
     const [{ shown, walk }, { default: picomatch }] = await Promise.all([import("./walk.ts"), import("picomatch")]);

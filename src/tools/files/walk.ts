@@ -4,7 +4,7 @@ import { LIMITS } from "../../contract/mod.ts";
 import { decide } from "../../policy/decide.ts";
 import { ifThere, isInside } from "../../support/files.ts";
 import { readBytes } from "./file-content.ts";
-import { type RunContext, situationOf } from "../tool.ts";
+import { type RunContext } from "../tool.ts";
 
 export interface Found {
   path: string;
@@ -45,9 +45,8 @@ async function ignoresAbove(root: string, workspace: string): Promise<Ignores> {
 export async function* walk(root: string, tools: string[], context: RunContext): AsyncGenerator<Found> {
   const info = ifThere(() => Deno.statSync(root));
   if (info === null) throw new Error(`There is no file or folder ${root}.`);
-  const situation = situationOf(context);
   const verdicts = (path: string): string[] =>
-    tools.map((tool) => decide(tool, { effect: "read", path }, situation).kind);
+    tools.map((tool) => decide(tool, { effect: "read", path }, context).kind);
   // What the root needed a person for, that person has just allowed.
   const atRoot = verdicts(root);
   const open = (path: string): boolean =>
@@ -56,7 +55,7 @@ export async function* walk(root: string, tools: string[], context: RunContext):
     if (!open(root)) throw new Error(`A rule keeps ${root} from being read this way.`);
     return yield { path: root, name: slashed(dirname(root), root), isFile: info.isFile };
   }
-  const above = await ignoresAbove(root, context.session.workspace);
+  const above = await ignoresAbove(root, context.workspace);
   const deadline = Date.now() + LIMITS.searchSeconds * 1000;
   const queue: [string, Ignores][] = [[root, isIgnored(above, root, true) ? [] : above]];
   for (const [folder, outer] of queue) {
@@ -74,6 +73,6 @@ export async function* walk(root: string, tools: string[], context: RunContext):
 }
 
 /** How a path is shown to the model: so that it can be handed straight to another tool. */
-export function shown(path: string, { session }: RunContext): string {
-  return isInside(path, session.workspace) ? slashed(session.workspace, path) : path;
+export function shown(path: string, { workspace }: RunContext): string {
+  return isInside(path, workspace) ? slashed(workspace, path) : path;
 }

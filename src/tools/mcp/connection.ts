@@ -14,7 +14,7 @@ import { abortableFetch } from "../../support/net/fetch.ts";
 import { oneLine } from "../../support/text.ts";
 import { Lines } from "./lines.ts";
 
-export interface Surroundings {
+export interface ConnectionOptions {
   cwd: string;
   env: Record<string, string>;
   redact(text: string): string;
@@ -45,21 +45,21 @@ export class Connection {
   #stderr = "";
   #lastFault: unknown = null;
 
-  constructor(private readonly server: McpServer, private readonly surroundings: Surroundings) {
+  constructor(private readonly server: McpServer, private readonly options: ConnectionOptions) {
     if (server.url) {
-      const options = { requestInit: { headers: server.headers }, fetch: boundedFetch };
-      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), options);
+      const httpOptions = { requestInit: { headers: server.headers }, fetch: boundedFetch };
+      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), httpOptions);
     } else {
       this.#transport = new StdioClientTransport({
         command: expandHome(server.command!),
         args: server.args,
-        cwd: expandHome(server.cwd ?? surroundings.cwd),
-        env: { ...surroundings.env, ...server.env },
+        cwd: expandHome(server.cwd ?? options.cwd),
+        env: { ...options.env, ...server.env },
         stderr: "pipe",
       });
       Object.assign(this.#transport, { _readBuffer: new Lines() });
       this.#transport.stderr!.on("data", (bytes: unknown) => {
-        this.#stderr = surroundings.redact(this.#stderr + String(bytes)).slice(-STDERR_CHARS);
+        this.#stderr = options.redact(this.#stderr + String(bytes)).slice(-STDERR_CHARS);
       });
     }
     this.#client.onclose = () => this.ended = true;
@@ -133,7 +133,7 @@ export class Connection {
   #explain(error: unknown, seconds: number): string {
     const { code } = error as { code?: unknown };
     const unreadable = (it: unknown): boolean => it instanceof Error && /SyntaxError|ZodError/.test(it.name);
-    let what = oneLine(this.surroundings.redact(rootMessage(error)), 1000);
+    let what = oneLine(this.options.redact(rootMessage(error)), 1000);
     if (unreadable(error)) what = "its reply is not valid MCP";
     else if (code === "ENOENT") what = `the program ${this.server.command}, or its folder, was not found`;
     else if (error instanceof StreamableHTTPError && error.code! > 0) what = `it answered ${code} (${what})`;
@@ -141,7 +141,7 @@ export class Connection {
     else if (code === ErrorCode.ConnectionClosed) what = "it closed the connection";
     else return `${what}.`;
     if (this.#lastFault && this.#lastFault !== error) {
-      const fault = oneLine(this.surroundings.redact(rootMessage(this.#lastFault)), 200);
+      const fault = oneLine(this.options.redact(rootMessage(this.#lastFault)), 200);
       what += unreadable(this.#lastFault) ? ", after sending something that is not valid MCP" : ` (${fault})`;
     }
     const said = this.#stderr.trim().slice(-500);

@@ -22,13 +22,13 @@ export class Server implements Provider {
     readonly name: string,
     private readonly settings: McpServer,
     private readonly cwd: string,
-    private readonly held: Secrets,
+    private readonly secrets: Secrets,
   ) {
     this.#own = new Redactor(secretsOfServer(settings));
   }
 
   redact(text: string): string {
-    return this.#own.redact(this.held.redact(text));
+    return this.#own.redact(this.secrets.redact(text));
   }
 
   async tools(): Promise<Tool[]> {
@@ -53,8 +53,8 @@ export class Server implements Provider {
 
   #connect(): Promise<Connection> {
     if (this.#started && (!this.#connection!.ended || Date.now() < this.#retryAt)) return this.#started;
-    const surroundings = { cwd: this.cwd, env: this.held.commandEnv, redact: (text: string) => this.redact(text) };
-    const connection = this.#connection = new Connection(this.settings, surroundings);
+    const options = { cwd: this.cwd, env: this.secrets.commandEnv, redact: (text: string) => this.redact(text) };
+    const connection = this.#connection = new Connection(this.settings, options);
     return this.#started = connection.start().then((offered) => {
       this.#tools = offered.map((it) => mcpTool(this, it));
       this.#stopWhenIdle();

@@ -1,11 +1,11 @@
 import { delimiter, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { grantedSites } from "../../policy/grants.ts";
+import type { Scope } from "../../policy/scope.ts";
 import type { Launch } from "../shell/wrapper.ts";
 import { isInside } from "../../support/files.ts";
-import { realPathOrSame } from "../real-places.ts";
-import type { Scope } from "../tool.ts";
-import { realEntry } from "./look.ts";
+import { realPathOrSame } from "../real-paths.ts";
+import { realEntry } from "./inspect.ts";
 import { mountFlags, planMounts } from "./mounts.ts";
 import { noteAbsent } from "./planted.ts";
 import { type Bubblewrap, ISOLATION, RESET_TERM } from "./probe.ts";
@@ -24,7 +24,7 @@ const FINDS_CODE = /^(PATH|LD_\w+|GCONV_PATH)$/;
  * The last step outside. A descriptor that the server was started with would be a way out, so each is closed.
  * Bubblewrap's end is the command's, so where it can, it sits out the TERM that gives the command time to tidy up.
  */
-function doorstep({ bash, resetsSignals }: Bubblewrap): string[] {
+function closeDescriptors({ bash, resetsSignals }: Bubblewrap): string[] {
   const close = 'for fd in /proc/self/fd/*; do fd=${fd##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done';
   return [bash, "-p", "-c", `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "$@"`, "holdpoint-sandbox"];
 }
@@ -64,16 +64,22 @@ function settingsInside(scratch: string): Record<string, string> {
 }
 
 /** The same launch, inside bubblewrap. `runFolder` is the run's own, and has the proxy's socket in `net`. */
-export function confine(launch: Launch, bubblewrap: Bubblewrap, scope: Scope, runFolder: string): Launch {
+export function confine(
+  launch: Launch,
+  bubblewrap: Bubblewrap,
+  scope: Scope,
+  stateFolder: string,
+  runFolder: string,
+): Launch {
   if (!realEntry(launch.cwd)?.isDirectory) throw new Error(`The workspace ${launch.cwd} is gone, or is now a link.`);
   const emptyFile = join(runFolder, "empty");
   Deno.writeTextFileSync(emptyFile, "");
-  const view = viewOf(scope, runFolder, bubblewrap.bwrap);
+  const view = viewOf(scope, stateFolder, runFolder, bubblewrap.bwrap);
   const plan = planMounts(view);
   noteAbsent(runFolder, absentRedirects(view));
   const variables = Object.entries(launch.env);
   const inside = {
-    ...settingsInside(scope.host.folders(scope.session.id).scratch),
+    ...settingsInside(scope.folders.scratch),
     ...Object.fromEntries(variables.filter(([name]) => FINDS_CODE.test(name))),
   };
   const localPorts = grantedSites(scope.grants).flatMap((site) => /^localhost:(\d+)$/.exec(site)?.[1] ?? []);
@@ -93,7 +99,7 @@ export function confine(launch: Launch, bubblewrap: Bubblewrap, scope: Scope, ru
       PATH: [...outsidePath, "/usr/bin", "/bin"].join(delimiter),
     },
     argv: [
-      ...doorstep(bubblewrap),
+      ...closeDescriptors(bubblewrap),
       bubblewrap.bwrap,
       ...ISOLATION,
       ...mountFlags(plan, emptyFile),

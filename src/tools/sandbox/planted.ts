@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { ifThere } from "../../support/files.ts";
-import { realEntry } from "./look.ts";
+import { realEntry } from "./inspect.ts";
 
 /**
  * A mount can guard only what exists, and git would obey even an empty stand-in for some of its files. So those that

@@ -2,7 +2,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
-import { realEntry, realTarget } from "./look.ts";
+import { realEntry, realTarget } from "./inspect.ts";
 
 /**
  * A command gets namespaces of its own and no capabilities, even under root. It stays in the wrapper's process group,

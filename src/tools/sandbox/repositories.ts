@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { isInside } from "../../support/files.ts";
-import { realEntry, realTarget, smallText, subfolders } from "./look.ts";
+import { realEntry, realTarget, smallText, subfolders } from "./inspect.ts";
 import type { Mount } from "./mounts.ts";
 
 /** The files of a git folder that make git run something, or look for its config elsewhere. */

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Settings } from "../../config/settings.ts";
 import type { SandboxState } from "../../contract/mod.ts";
 import { grantedSites } from "../../policy/grants.ts";
+import type { Scope } from "../../policy/scope.ts";
+import { listGrants } from "../../store/sessions.ts";
 import type { Launch } from "../shell/wrapper.ts";
 import type { Store } from "../../store/store.ts";
-import { readScope } from "../examine.ts";
-import type { Host, Scope } from "../tool.ts";
 import { noteBlocked } from "./blocked.ts";
 import { findSandbox } from "./probe.ts";
 
@@ -13,37 +14,38 @@ import { findSandbox } from "./probe.ts";
 export class Sandbox {
   #found?: ReturnType<typeof findSandbox>;
 
-  constructor(private readonly host: Host, private readonly store: Store) {}
+  constructor(private readonly settings: Settings, private readonly store: Store) {}
 
   state(): SandboxState {
-    const found = this.#found ??= findSandbox(this.host);
+    const found = this.#found ??= findSandbox(this.settings);
     return "reason" in found ? { active: false, reason: found.reason } : { active: true, reason: null };
   }
 
   /** Throws if the settings allow no command to run here. */
-  insist(): void {
+  checkRequirement(): void {
     const { active, reason } = this.state();
-    if (active || this.host.config.sandbox !== "required") return;
+    if (active || this.settings.config.sandbox !== "required") return;
     throw new Error(`Not run: config.toml has sandbox = "required", and ${reason}.`);
   }
 
   /** `launch` inside the sandbox, if there is one. */
   async confine(launch: Launch, scope: Scope, runFolder: string): Promise<Launch> {
-    this.insist();
+    this.checkRequirement();
     const found = this.#found!;
     if ("reason" in found) return launch;
     Deno.mkdirSync(join(runFolder, "net"));
-    return (await import("./confine.ts")).confine(launch, found, scope, runFolder);
+    return (await import("./confine.ts")).confine(launch, found, scope, this.settings.home, runFolder);
   }
 
   /** Gives a run that was confined its way to the session's sites, whichever process started it. */
-  async connect({ host, session }: Scope, runFolder: string): Promise<Disposable | null> {
+  async connect({ sessionId, folders }: Scope, runFolder: string): Promise<Disposable | null> {
     const folder = join(runFolder, "net");
     if (!existsSync(folder)) return null;
     return (await import("./proxy.ts")).openProxy(folder, {
-      sites: async () => grantedSites((await this.store.read((db) => readScope(db, host, session))).grants),
-      privateSites: host.config.private_sites,
-      blocked: (site) => noteBlocked(host.folders(session.id).spool, site, Date.now()),
+      sites: async () =>
+        grantedSites((await this.store.read((db) => listGrants(db, sessionId))).map((it) => it.covers)),
+      privateSites: this.settings.config.private_sites,
+      blocked: (site) => noteBlocked(folders.spool, site, Date.now()),
     });
   }
 }

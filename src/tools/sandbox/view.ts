@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { toolsFolder } from "../../config/home.ts";
 import { grantedFolders } from "../../policy/folders.ts";
 import { credentialPaths } from "../../policy/protected.ts";
+import type { Scope } from "../../policy/scope.ts";
 import { isInside } from "../../support/files.ts";
-import { realPathOrSame, realProgramPaths } from "../real-places.ts";
-import { toolsFolder } from "../ask/request-tool-install.ts";
-import type { Scope } from "../tool.ts";
-import { hostSockets, realEntry, realTarget, smallText } from "./look.ts";
+import { realPathOrSame, realProgramPaths } from "../real-paths.ts";
+import { hostSockets, realEntry, realTarget, smallText } from "./inspect.ts";
 import type { Mount } from "./mounts.ts";
 import { repositoryMounts } from "./repositories.ts";
 
@@ -42,29 +42,29 @@ function programMounts(roots: string[], bwrap: string): Mount[] {
 }
 
 /** What a command of this session sees of the machine, as things are now. */
-export function viewOf({ host, session, grants }: Scope, runFolder: string, bwrap: string): Mount[] {
-  const { scratch, output } = host.folders(session.id);
-  const granted = grantedFolders({ workspace: session.workspace, grants })
+export function viewOf(scope: Scope, stateFolder: string, runFolder: string, bwrap: string): Mount[] {
+  const { scratch, output } = scope.folders;
+  const granted = grantedFolders(scope)
     .flatMap(({ path, writable }) => folders([path], writable ? "writable" : "readable"));
   const roots = granted.filter(({ view }) => view === "writable").map(({ path }) => path);
   const inRoots = (path: string): boolean => roots.some((root) => isInside(path, root));
   const credentials = credentialPaths(homedir()).flatMap((path) => realTarget(path) ?? []);
-  const home = realPathOrSame(host.home);
+  const home = realPathOrSame(stateFolder);
   return [
     { path: "/dev", view: "devices" },
     { path: "/proc", view: "processes" },
     { path: "/sys", view: "guarded" },
     ...folders(TEMPORARY, "temporary"),
     ...npmSettings(runFolder),
-    ...[...host.closedPaths, ...credentials, ...hostSockets().filter((path) => !inRoots(path))].flatMap(hidden),
+    ...[...scope.closedPaths, ...credentials, ...hostSockets().filter((path) => !inRoots(path))].flatMap(hidden),
     // Even a state folder that does not exist yet, or a command could write the config of the next run.
     ...inRoots(home) ? [{ path: home, view: "hiddenFolder" as const }] : [],
     ...granted,
     ...folders([scratch], "writable"),
-    ...folders([output, realPathOrSame(toolsFolder(host))], "readable"),
+    ...folders([output, realPathOrSame(toolsFolder(stateFolder))], "readable"),
     // On NixOS, every program is found through this link.
     ...realTarget("/run/current-system") ? [{ path: "/run/current-system", view: "readable" as const }] : [],
-    ...repositoryMounts(roots, host.closedPaths),
+    ...repositoryMounts(roots, scope.closedPaths),
     ...programMounts(roots, bwrap),
   ];
 }

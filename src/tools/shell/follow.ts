@@ -41,7 +41,7 @@ export async function follow(spool: Spool, watch: Watch): Promise<"ended" | "sto
       if (gone || !(starting || spool.wrapperIsRunning())) break;
       if (spool.exitCode() !== null) killAt = Math.min(killAt, performance.now() + DRAIN_MS);
       else if (watch.cancelled() && !stopped) {
-        if (spool.forestall()) return "stopped";
+        if (spool.preventStart()) return "stopped";
         stopped = spool.group() !== null;
         if (stopped) killAt = performance.now() + GRACE_SECONDS * 1000;
         spool.signal("SIGTERM");

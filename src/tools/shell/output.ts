@@ -33,9 +33,9 @@ function wholeCharacters(bytes: Uint8Array): number {
 }
 
 /** The nearest place at or before byte `at` that is not in the middle of a secret. */
-function cutNear(path: string, at: number, held: Redactor): number {
-  const from = Math.max(0, at - 2 * held.longest);
-  return from + held.safeCut(readRange(path, from, at - from + held.longest), at - from);
+function cutNear(path: string, at: number, redactor: Redactor): number {
+  const from = Math.max(0, at - 2 * redactor.longest);
+  return from + redactor.safeCut(readRange(path, from, at - from + redactor.longest), at - from);
 }
 
 /**
@@ -45,28 +45,28 @@ function cutNear(path: string, at: number, held: Redactor): number {
 export function liveOutput(
   path: string,
   from: number,
-  held: Redactor,
+  redactor: Redactor,
   ended: boolean,
 ): { text: string; streamed: number } | null {
   const end = Math.min(sizeOf(path), LIMITS.liveOutputBytes);
   if (end <= from) return null;
   const full = end === LIMITS.liveOutputBytes;
-  const bytes = readRange(path, from, Math.max(0, (ended && !full ? end : cutNear(path, end, held)) - from));
+  const bytes = readRange(path, from, Math.max(0, (ended && !full ? end : cutNear(path, end, redactor)) - from));
   const whole = wholeCharacters(bytes);
   const text = clean(bytes.subarray(0, whole));
   if (full) return { text: `${text}\n[… live output stops here …]\n`, streamed: end };
   return whole > 0 ? { text, streamed: from + whole } : null;
 }
 
-function headAndTailOf(path: string, size: number, max: number, note: string, held: Redactor): string {
-  if (size <= max) return held.redact(clean(readRange(path, 0, size)));
-  const [headEnd, tailStart] = [cutNear(path, max / 2, held), cutNear(path, size - max / 2, held)];
+function headAndTailOf(path: string, size: number, max: number, note: string, redactor: Redactor): string {
+  if (size <= max) return redactor.redact(clean(readRange(path, 0, size)));
+  const [headEnd, tailStart] = [cutNear(path, max / 2, redactor), cutNear(path, size - max / 2, redactor)];
   const [head, tail] = [readRange(path, 0, headEnd), readRange(path, tailStart, size - tailStart)];
-  return held.redact(`${clean(head)}\n[… ${tailStart - headEnd} bytes cut${note} …]\n${clean(tail)}`);
+  return redactor.redact(`${clean(head)}\n[… ${tailStart - headEnd} bytes cut${note} …]\n${clean(tail)}`);
 }
 
 /** The output as the model gets it. A long one is cut to its head and tail, and more of it is kept at `keepAt`. */
-export async function finalOutput(path: string, keepAt: string, held: Redactor): Promise<string> {
+export async function finalOutput(path: string, keepAt: string, redactor: Redactor): Promise<string> {
   const size = sizeOf(path);
   let note = "";
   if (size > LIMITS.resultChars) {
@@ -74,12 +74,12 @@ export async function finalOutput(path: string, keepAt: string, held: Redactor):
       await Deno.mkdir(dirname(keepAt), { recursive: true, mode: 0o700 });
       // Never through a link that a command has left there.
       await Deno.remove(keepAt).catch(() => {});
-      const kept = headAndTailOf(path, size, LIMITS.keptOutputBytes, "", held);
+      const kept = headAndTailOf(path, size, LIMITS.keptOutputBytes, "", redactor);
       await Deno.writeTextFile(keepAt, kept, { createNew: true });
       note = `; ${size > LIMITS.keptOutputBytes ? "more" : "all"} of the output is in ${keepAt}`;
     } catch { /* The head and tail matter more than the copy. */ }
   }
   const full = size >= LIMITS.commandOutputBytes;
   const stopped = full ? `\n[The output reached its limit of ${LIMITS.commandOutputBytes} bytes and was closed.]` : "";
-  return headAndTailOf(path, size, LIMITS.resultChars, note, held) + stopped;
+  return headAndTailOf(path, size, LIMITS.resultChars, note, redactor) + stopped;
 }

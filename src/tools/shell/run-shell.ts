@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { z } from "zod";
+import type { Secrets } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
+import type { Scope } from "../../policy/scope.ts";
 import { readBlocked } from "../sandbox/blocked.ts";
 import { removePlanted } from "../sandbox/planted.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -10,12 +12,10 @@ import { follow } from "./follow.ts";
 import { finalOutput, liveOutput } from "./output.ts";
 import { Spool } from "./spool.ts";
 import { spawnWrapper } from "./wrapper.ts";
-import type { Outcome } from "../../engine/state/calls.ts";
-import type { CallRow, Run } from "../../store/rows.ts";
+import type { CallRow, CallRun } from "../../store/rows.ts";
 import { ifThere } from "../../support/files.ts";
-import { realPathOrSame } from "../real-places.ts";
-import { toolsFolder } from "../ask/request-tool-install.ts";
-import { AGAIN, CANCEL, defineTool, LOST, type RunContext, type Scope, type Tool } from "../tool.ts";
+import { realPathOrSame } from "../real-paths.ts";
+import { AGAIN, CANCEL, defineTool, LOST, type Outcome, type RunContext, type Tool } from "../tool.ts";
 
 const TIMED_OUT = 124;
 const KILLED = 137;
@@ -30,8 +30,8 @@ function findShell(): string {
   return shell ??= ["/bin/bash", "/usr/bin/bash"].find((path) => ifThere(() => Deno.statSync(path))) ?? "/bin/sh";
 }
 
-function spoolOf(run: Run, { host, session }: Scope): Spool {
-  return new Spool(join(host.folders(session.id).spool, run.id));
+function spoolOf(run: CallRun, { folders }: Scope): Spool {
+  return new Spool(join(folders.spool, run.id));
 }
 
 function approvalOf({ decisions }: Readonly<CallRow>): string {
@@ -41,18 +41,22 @@ function approvalOf({ decisions }: Readonly<CallRow>): string {
   return name === "grant" ? "approved by the user for this session" : `allowed by rule: ${name}`;
 }
 
-async function outcomeOf(spool: Spool, stopped: boolean, context: RunContext): Promise<Outcome | typeof LOST> {
-  const { call, host, session, run } = context;
+async function outcomeOf(
+  spool: Spool,
+  stopped: boolean,
+  context: RunContext,
+  secrets: Secrets,
+): Promise<Outcome | typeof LOST> {
+  const { call, folders, run } = context;
   const warnings = removePlanted(spool.folder);
   const code = spool.exitCode() ?? (stopped ? KILLED : null);
   if (code === null) return LOST;
   const timedOut = spool.timedOut();
-  const folders = host.folders(session.id);
   const keepAt = join(folders.output, `${run.id}.txt`);
   const blocked_sites = [...readBlocked(folders.spool)].filter(([, at]) => at >= run.started_at).map(([site]) => site);
   const result = JSON.stringify({
     exit_code: timedOut ? TIMED_OUT : code,
-    output: await finalOutput(spool.outputPath, keepAt, host.held),
+    output: await finalOutput(spool.outputPath, keepAt, secrets),
     approval: approvalOf(call),
     ...warnings.length > 0 && { warnings },
     ...blocked_sites.length > 0 && { blocked_sites, note: BLOCKED },
@@ -62,34 +66,45 @@ async function outcomeOf(spool: Spool, stopped: boolean, context: RunContext): P
   return { status: stopped ? "cancelled" : code === 0 && !timedOut ? "succeeded" : "failed", result };
 }
 
-async function collect(spool: Spool, context: RunContext, exited?: Promise<unknown>): Promise<Outcome | typeof LOST> {
+async function collect(
+  spool: Spool,
+  context: RunContext,
+  secrets: Secrets,
+  exited?: Promise<unknown>,
+): Promise<Outcome | typeof LOST> {
   const { signal } = context;
   let { streamed } = context.call;
   const progress = async (): Promise<void> => {
-    const live = liveOutput(spool.outputPath, streamed, context.host.held, false);
+    const live = liveOutput(spool.outputPath, streamed, secrets, false);
     if (live) await context.output(live.text, streamed = live.streamed);
   };
   const end = await follow(spool, { exited, signal, cancelled: () => signal.reason === CANCEL, progress });
-  const outcome = await outcomeOf(spool, end === "stopped", context);
+  const outcome = await outcomeOf(spool, end === "stopped", context, secrets);
   if (outcome === LOST) return LOST;
-  return { ...outcome, output: liveOutput(spool.outputPath, streamed, context.host.held, true)?.text };
+  return { ...outcome, output: liveOutput(spool.outputPath, streamed, secrets, true)?.text };
 }
 
-function environmentOf({ host, session }: Scope): Record<string, string> {
-  const { commandEnv } = host.held;
-  const tools = toolsFolder(host);
+function environmentOf({ workspace, folders }: Scope, { commandEnv }: Secrets, tools: string): Record<string, string> {
   return {
     ...commandEnv,
     PATH: join(existsSync(tools) ? realPathOrSame(tools) : tools, "bin") + delimiter +
       (commandEnv.PATH ?? "/usr/bin:/bin"),
-    PWD: session.workspace,
-    HOLDPOINT_SCRATCH: host.folders(session.id).scratch,
+    PWD: workspace,
+    HOLDPOINT_SCRATCH: folders.scratch,
     PAGER: "cat",
     GIT_TERMINAL_PROMPT: "0",
   };
 }
 
-export function shellTool(sandbox: Sandbox): Tool {
+interface ShellOptions {
+  sandbox: Sandbox;
+  secrets: Secrets;
+  bootId: string;
+  /** Where installed programs are kept. */
+  toolsFolder: string;
+}
+
+export function runShell({ sandbox, secrets, bootId, toolsFolder }: ShellOptions): Tool {
   return defineTool({
     name: "run_shell",
     description: "Run a bash command in the workspace, with no input and no terminal. Gives its exit code and its " +
@@ -104,31 +119,32 @@ export function shellTool(sandbox: Sandbox): Tool {
       timeout_seconds: z.number().positive().optional()
         .describe(`Default ${LIMITS.commandSeconds}, at most ${LIMITS.commandSecondsMax}`),
     }),
-    intent({ command }, { session }) {
-      sandbox.insist();
-      return { effect: "command" as const, command, cwd: session.workspace };
+    label: ({ command }) => String(command),
+    intent({ command }, { workspace }) {
+      sandbox.checkRequirement();
+      return { effect: "command" as const, command, cwd: workspace };
     },
     prepare: (run, scope) => spoolOf(run, scope).create(),
-    tidy: (run, scope) => spoolOf(run, scope).remove(),
+    cleanUp: (run, scope) => spoolOf(run, scope).remove(),
 
     async run({ timeout_seconds = LIMITS.commandSeconds }, { command, cwd }, context) {
-      const { host, session, run } = context;
-      const spool = spoolOf(run, context);
-      const { scratch } = host.folders(session.id);
-      Deno.mkdirSync(scratch, { recursive: true, mode: 0o700 });
+      const spool = spoolOf(context.run, context);
+      Deno.mkdirSync(context.folders.scratch, { recursive: true, mode: 0o700 });
       const launch = await sandbox.confine(
         {
           argv: [findShell(), "-c", "--", command],
           cwd,
-          env: environmentOf(context),
+          env: environmentOf(context, secrets, toolsFolder),
           seconds: Math.max(0.01, Math.min(timeout_seconds, LIMITS.commandSecondsMax)),
         },
         context,
         spool.folder,
       );
       using _proxy = await sandbox.connect(context, spool.folder);
-      const outcome = await collect(spool, context, (await spawnWrapper(spool.folder, launch)).exited);
-      if (outcome === LOST && spool.forestall()) throw new Error("The command could not be started, and did not run.");
+      const outcome = await collect(spool, context, secrets, (await spawnWrapper(spool.folder, launch)).exited);
+      if (outcome === LOST && spool.preventStart()) {
+        throw new Error("The command could not be started, and did not run.");
+      }
       return outcome;
     },
 
@@ -136,12 +152,12 @@ export function shellTool(sandbox: Sandbox): Tool {
       const spool = spoolOf(context.run, context);
       // After a reboot, or on another machine, only a recorded status proves anything. A wrapper that is in sight
       // shows that it was neither: the machine has only changed its name, as a laptop does between networks.
-      const elsewhere = context.run.boot !== context.host.boot && !spool.wrapperIsRunning();
-      if (elsewhere) return await outcomeOf(spool, false, context);
-      if (spool.forestall()) return AGAIN;
+      const elsewhere = context.run.boot !== bootId && !spool.wrapperIsRunning();
+      if (elsewhere) return await outcomeOf(spool, false, context, secrets);
+      if (spool.preventStart()) return AGAIN;
       // The command's result is worth having even if its network cannot be given back.
       using _proxy = await sandbox.connect(context, spool.folder).catch(() => null);
-      return await collect(spool, context);
+      return await collect(spool, context, secrets);
     },
   });
 }

@@ -24,7 +24,7 @@ export class Spool {
   }
 
   /** Takes the claim unless a wrapper has. True means that the command has not run from here, and never will. */
-  forestall(): boolean {
+  preventStart(): boolean {
     try {
       Deno.writeTextFileSync(join(this.folder, "claim"), VOID, { createNew: true });
       return true;

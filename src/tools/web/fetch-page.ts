@@ -1,24 +1,25 @@
+import type { Redactor } from "../../config/secrets.ts";
 import { invalid, LIMITS, siteOf } from "../../contract/mod.ts";
+import type { Scope } from "../../policy/scope.ts";
 import { checkName } from "../../support/net/addresses.ts";
 import { get, type Page } from "../../support/net/get.ts";
 import { decide } from "../../policy/decide.ts";
 import type { Intent } from "../../policy/intent.ts";
 import { restricting } from "../../policy/rules.ts";
-import type { Outcome } from "../../engine/state/calls.ts";
-import { headAndTail, oneLine } from "../../support/text.ts";
+import { oneLine } from "../../support/text.ts";
 import { pageText } from "./page-text.ts";
-import { type Host, type RunContext, situationOf } from "../tool.ts";
+import { type Outcome, type RunContext } from "../tool.ts";
 
 type Fetch = Intent & { effect: "fetch" };
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-export function fetchIntent(given: string, { config }: Host): Fetch {
+export function fetchIntent(given: string, privateSites: string[]): Fetch {
   const url = URL.parse(given);
   if (!url || !/^https?:$/.test(url.protocol)) throw invalid("arguments.url", "must begin with https:// or http://");
   if (url.username || url.password) throw invalid("arguments.url", "must not hold a user name or password");
   const site = siteOf(url);
-  checkName(site, config.private_sites);
+  checkName(site, privateSites);
   return { effect: "fetch", url: url.href, site };
 }
 
@@ -29,50 +30,54 @@ function sameToAPerson(a: Fetch, b: Fetch): boolean {
 }
 
 /** Consent was for the site that was shown. A redirect elsewhere is followed only if it would run unasked. */
-function nextHop(first: Fetch, from: string, location: string, context: RunContext): Fetch {
+function nextHop(first: Fetch, from: string, location: string, scope: Scope, privateSites: string[]): Fetch {
   const target = URL.parse(location, from)?.href ?? location;
   const stopped = (why: string): Error => new Error(`${from} redirects to ${oneLine(target, 2000)}. ${why}`);
   let hop: Fetch;
   try {
-    hop = fetchIntent(target, context.host);
+    hop = fetchIntent(target, privateSites);
   } catch (error) {
     throw stopped(`It was not followed: ${(error as Error).message.replace("arguments.url:", "a URL")}`);
   }
-  const situation = situationOf(context);
-  const verdict = decide("web_fetch", hop, situation);
+  const verdict = decide("web_fetch", hop, scope);
   if (verdict.kind === "refuse") throw stopped(`It was not followed: ${verdict.reason}.`);
-  const askRule = (it: Fetch): unknown => restricting(situation.rules.ask, "web_fetch", it, situation.workspace);
+  const askRule = (it: Fetch): unknown => restricting(scope.rules.ask, "web_fetch", it, scope.workspace);
   const consented = sameToAPerson(first, hop) && (!askRule(hop) || askRule(hop) === askRule(first));
   if (verdict.kind === "ask" && !consented) throw stopped("That needs its own approval: call web_fetch with it.");
   return hop;
 }
 
-async function outcomeOf(page: Page, url: string, redirected: boolean, { held }: Host): Promise<Outcome> {
+async function outcomeOf(page: Page, url: string, redirected: boolean, redactor: Redactor): Promise<Outcome> {
   const ok = page.status >= 200 && page.status < 300;
   const result = [
     redirected && `[Redirected to ${url}]`,
     !ok && `The server answered ${page.status}.`,
-    headAndTail(held.redact(await pageText(page, url)), LIMITS.resultChars) || "[The page has no text.]",
+    redactor.excerpt(await pageText(page, url), LIMITS.resultChars) || "[The page has no text.]",
     page.cut && `[The page was cut at the limit of ${LIMITS.fetchBytes} bytes.]`,
   ];
   return { status: ok ? "succeeded" : "failed", result: result.filter(Boolean).join("\n") };
 }
 
+export interface FetchOptions {
+  privateSites: string[];
+  redactor: Redactor;
+  seconds?: number;
+}
+
 export async function fetchPage(
   first: Fetch,
   context: RunContext,
-  seconds: number = LIMITS.fetchSeconds,
+  { privateSites, redactor, seconds = LIMITS.fetchSeconds }: FetchOptions,
 ): Promise<Outcome> {
-  const { host } = context;
-  const late = AbortSignal.timeout(seconds * 1000);
-  const signal = AbortSignal.any([context.signal, late]);
+  const timeout = AbortSignal.timeout(seconds * 1000);
+  const signal = AbortSignal.any([context.signal, timeout]);
   for (let hop = first, hops = 0; hops <= LIMITS.redirects; hops++) {
-    const page = await get(new URL(hop.url), host.config.private_sites, signal).catch((error) => {
-      throw late.aborted ? new Error(`${first.url} timed out after ${seconds} s.`) : error;
+    const page = await get(new URL(hop.url), privateSites, signal).catch((error) => {
+      throw timeout.aborted ? new Error(`${first.url} timed out after ${seconds} s.`) : error;
     });
     const { location } = page.headers;
-    if (!location || !REDIRECTS.includes(page.status)) return await outcomeOf(page, hop.url, hops > 0, host);
-    hop = nextHop(first, hop.url, location, context);
+    if (!location || !REDIRECTS.includes(page.status)) return await outcomeOf(page, hop.url, hops > 0, redactor);
+    hop = nextHop(first, hop.url, location, context, privateSites);
   }
   throw new Error(`${first.url} redirects more than ${LIMITS.redirects} times.`);
 }

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import type { Redactor } from "../../config/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
 import { LIMITS, VERSION } from "../../contract/mod.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { readAtMost } from "../../support/net/read.ts";
 import { abortableFetch } from "../../support/net/fetch.ts";
 import { oneLine } from "../../support/text.ts";
-import { defineTool, DETACH, LOST, succeeded } from "../tool.ts";
+import { defineTool, DETACH, LOST, succeeded, type Tool } from "../tool.ts";
 
 const Connection = z.object({ token: z.string().trim().regex(/^[!-~]+$/), enabled: z.literal(true) });
 
@@ -44,53 +45,58 @@ function advice(status: number, repository: string): string {
   return "GitHub did not accept the issue.";
 }
 
-export const githubCreateIssue = defineTool({
-  name: "github_create_issue",
-  description: "Create an issue in a GitHub repository, as the user. Gives its number and URL.",
-  schema: z.object({
-    owner: Name,
-    repo: Name,
-    title: z.string().regex(/\S/, "is empty").max(256),
-    body: z.string().max(65_536).optional().describe("Markdown"),
-  }),
-  intent: ({ owner, repo, title }) => ({
-    effect: "connector" as const,
-    title: `Create an issue in ${owner}/${repo}: ${title}`,
-    subject: `${owner}/${repo}`,
-  }),
+export function githubCreateIssue(baseUrl: string, token: string, redactor: Redactor): Tool {
+  return defineTool({
+    name: "github_create_issue",
+    description: "Create an issue in a GitHub repository, as the user. Gives its number and URL.",
+    schema: z.object({
+      owner: Name,
+      repo: Name,
+      title: z.string().regex(/\S/, "is empty").max(256),
+      body: z.string().max(65_536).optional().describe("Markdown"),
+    }),
+    intent: ({ owner, repo, title }) => ({
+      effect: "connector" as const,
+      title: `Create an issue in ${owner}/${repo}: ${title}`,
+      subject: `${owner}/${repo}`,
+    }),
 
-  /** One attempt. GitHub takes no idempotency key, so wherever the issue may exist a person decides what is next. */
-  async run({ owner, repo, title, body }, _intent, { host, signal }) {
-    let response: Response;
-    try {
-      response = await abortableFetch(`${host.config.github.base_url}/repos/${owner}/${repo}/issues`, {
-        method: "POST",
-        headers: {
-          Authorization: `Bearer ${githubToken(host)}`,
-          Accept: "application/vnd.github+json",
-          "Content-Type": "application/json",
-          "User-Agent": `holdpoint/${VERSION}`,
-          "X-GitHub-Api-Version": "2022-11-28",
-        },
-        body: JSON.stringify({ title, body }),
-        redirect: "manual",
-        signal: AbortSignal.any([signal, AbortSignal.timeout(LIMITS.fetchSeconds * 1000)]),
-      });
-    } catch (error) {
-      if (signal.reason === DETACH) throw error;
-      if (!neverSent(error)) return LOST;
-      return { status: "failed", result: `GitHub could not be reached: ${rootMessage(error)}. No issue was created.` };
-    }
-    const json = await jsonOf(response);
-    const created = response.ok && Created.safeParse(json).data;
-    if (created) return succeeded(JSON.stringify({ number: created.number, url: created.html_url }));
-    if (response.ok || response.status >= 500) return LOST;
-    const { message = "", errors } = Refusal.safeParse(json).data ?? {};
-    const said = oneLine(
-      host.held.redact(`${response.status} ${message} ${errors ? JSON.stringify(errors) : ""}`),
-      1000,
-    );
-    const why = rateLimit(response, message) ?? advice(response.status, `${owner}/${repo}`);
-    return { status: "failed", result: `${why} No issue was created. GitHub said: ${said}` };
-  },
-});
+    /** One attempt. GitHub takes no idempotency key, so wherever the issue may exist a person decides what is next. */
+    async run({ owner, repo, title, body }, _intent, { signal }) {
+      let response: Response;
+      try {
+        response = await abortableFetch(`${baseUrl}/repos/${owner}/${repo}/issues`, {
+          method: "POST",
+          headers: {
+            Authorization: `Bearer ${token}`,
+            Accept: "application/vnd.github+json",
+            "Content-Type": "application/json",
+            "User-Agent": `holdpoint/${VERSION}`,
+            "X-GitHub-Api-Version": "2022-11-28",
+          },
+          body: JSON.stringify({ title, body }),
+          redirect: "manual",
+          signal: AbortSignal.any([signal, AbortSignal.timeout(LIMITS.fetchSeconds * 1000)]),
+        });
+      } catch (error) {
+        if (signal.reason === DETACH) throw error;
+        if (!neverSent(error)) return LOST;
+        return {
+          status: "failed",
+          result: `GitHub could not be reached: ${rootMessage(error)}. No issue was created.`,
+        };
+      }
+      const json = await jsonOf(response);
+      const created = response.ok && Created.safeParse(json).data;
+      if (created) return succeeded(JSON.stringify({ number: created.number, url: created.html_url }));
+      if (response.ok || response.status >= 500) return LOST;
+      const { message = "", errors } = Refusal.safeParse(json).data ?? {};
+      const said = oneLine(
+        redactor.redact(`${response.status} ${message} ${errors ? JSON.stringify(errors) : ""}`),
+        1000,
+      );
+      const why = rateLimit(response, message) ?? advice(response.status, `${owner}/${repo}`);
+      return { status: "failed", result: `${why} No issue was created. GitHub said: ${said}` };
+    },
+  });
+}

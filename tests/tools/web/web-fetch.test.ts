@@ -67,9 +67,12 @@ Deno.test("web_fetch gives the status and body of an error page", async () => {
 
 Deno.test("web_fetch gives up on a page that never ends", async () => {
   const site = await sharedSite();
-  const context = { host: { config: { private_sites: [site.site] } }, signal: new AbortController().signal };
+  const context = { signal: new AbortController().signal };
   const intent = { effect: "fetch", url: `${site.url}/stall`, site: site.site } as const;
-  await assert.rejects(fetchPage(intent, context as never, 0.2), /timed out after 0.2 s/);
+  await assert.rejects(
+    fetchPage(intent, context as never, { privateSites: [site.site], seconds: 0.2 } as never),
+    /timed out after 0.2 s/,
+  );
 });
 
 Deno.test("web_fetch refuses loopback however it is spelt, and asks nobody", async () => {

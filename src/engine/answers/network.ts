@@ -1,17 +1,14 @@
 import { siteOffer } from "../../policy/grants.ts";
+import type { RequestRowOf } from "../../store/rows.ts";
 import { succeeded } from "../../tools/tool.ts";
-import { type Kind, type Pending, requireDecision } from "../kind.ts";
+import type { AnswerEffect } from "./effect.ts";
 
-function sitesOf({ detail }: Pending<"network">): string[] {
+function sitesOf({ detail }: RequestRowOf<"network">): string[] {
   return detail.hosts.map(({ host }) => host);
 }
 
-export const network: Kind<"network"> = {
-  /** The sites hold for the session whatever `scope` says, so a client that spells that out is not turned away. */
-  fields: ["scope"],
-
-  accept(request, answer) {
-    requireDecision(answer);
+export const network: AnswerEffect<"network"> = {
+  accept(request) {
     const hosts = sitesOf(request);
     return { outcome: succeeded(JSON.stringify({ granted: true, hosts })), grants: hosts.map(siteOffer) };
   },

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { Claim } from "../src/engine/scheduler/claim.ts";
-import { createSession } from "../src/engine/sessions/create.ts";
-import { askToCancel, sendPrompt } from "../src/engine/sessions/turns.ts";
-import { Change } from "../src/store/change.ts";
-import { harmless } from "../src/tools/tool.ts";
-import { simulate, simulateOrExplain } from "./simulation/scenario.ts";
-import { World } from "./simulation/world.ts";
-import { call, calls, say } from "./support/script.ts";
+import { Claim } from "../../src/engine/scheduler/claim.ts";
+import { createSession } from "../../src/engine/sessions/create.ts";
+import { askToCancel, sendPrompt } from "../../src/engine/sessions/turns.ts";
+import { Change } from "../../src/store/change.ts";
+import { runAgain } from "../../src/tools/tool.ts";
+import { simulate, simulateOrExplain } from "./scenario.ts";
+import { World } from "./world.ts";
+import { call, calls, say } from "../support/script.ts";
 
 Deno.test("the promises hold after every commit of 200 seeded runs", async () => {
   const reached = new Set();
@@ -34,22 +34,22 @@ for (const death of ["error", "cancel", "kill"]) {
       const twoCalls = calls(call("command", { command: "a" }), call("command", { command: "b" }));
       world.nextReply = ({ history }) => history.length === 1 ? twoCalls : say("done");
       await world.start(1);
-      const core = () => world.processes[0].core;
-      const { id } = await world.run(createSession(core(), { approval_mode: "bypass-approvals" }));
-      const turn = await world.run(sendPrompt(core(), id, { prompt: "first" }, {}));
+      const engine = () => world.processes[0].engine;
+      const { id } = await world.run(createSession(engine(), { approval_mode: "bypass-approvals" }));
+      const turn = await world.run(sendPrompt(engine(), id, { prompt: "first" }, {}));
       const withResult = () => world.tables.calls.filter(({ result }) => result !== null).length;
       await world.runUntil("the moment comes", () => world.tables.calls.length === 2 && withResult() === results);
 
       const planted = ["bug"];
       if (death === "error") world.nextFault = () => planted.shift();
       else if (death === "kill") world.crash(world.processes[0]);
-      else await world.run(core().store.change(id, (change) => askToCancel(change, turn.id)));
+      else await world.run(engine().scheduler.change(id, (change) => askToCancel(change, turn.id)));
       await world.runUntil("the turn ends", () => world.tables.sessions[0].status === "idle");
       assert.equal(world.tables.turns[0].status, { error: "failed", cancel: "cancelled", kill: "completed" }[death]);
       assert.equal(withResult(), 2);
       if (death === "kill") assert.deepEqual([...world.facts.effects.values()], [1, 1]);
 
-      await world.run(sendPrompt(core(), id, { prompt: "second" }, {}));
+      await world.run(sendPrompt(engine(), id, { prompt: "second" }, {}));
       await world.runUntil("the next turn completes", () => world.tables.turns[1].status === "completed");
     });
   }
@@ -64,18 +64,14 @@ function replacing(target, name, replace) {
 const SABOTAGE = {
   "an owner's writes are not fenced": {
     caught: /only a live owner|history is valid|the stream is the log/,
-    apply: () =>
-      replacing(Claim.prototype, "append", () =>
-        function (work) {
-          return this.parts.store.change(this.sessionId, work);
-        }),
+    apply: () => replacing(Claim.prototype, "fence", () => () => {}),
   },
   "an answer does not make its turn ready": {
     caught: /nothing accepted is stranded/,
     apply: () =>
-      replacing(Change.prototype, "set", (set) =>
+      replacing(Change.prototype, "updateSession", (update) =>
         function (patch) {
-          set.call(this, this.session.status === "waiting" ? { ...patch, ready_at: null } : patch);
+          update.call(this, this.session.status === "waiting" ? { ...patch, ready_at: null } : patch);
         }),
   },
   "a denied call's event is left out": {
@@ -88,7 +84,7 @@ const SABOTAGE = {
   },
   "a lost call is silently run again": {
     caught: /never happens twice/,
-    tamper: (world) => world.recoverSend = harmless,
+    tamper: (world) => world.recoverSend = runAgain,
   },
 };
 

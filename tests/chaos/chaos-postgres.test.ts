@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { chaos } from "./chaos/chaos.ts";
-import { startPostgres, testOnPostgres } from "./support/postgres.ts";
+import { chaos } from "./chaos.ts";
+import { startPostgres, testOnPostgres } from "../support/postgres.ts";
 
 testOnPostgres("servers on PostgreSQL that are killed under load keep every promise", async () => {
   await using postgres = await startPostgres();

@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Intent } from "../policy/intent.ts";
 import { RUNS_LATER } from "../policy/protected.ts";
+import type { Scope } from "../policy/scope.ts";
 import { ifThere, isInside } from "../support/files.ts";
-import { realPathOrSame } from "./real-places.ts";
-import type { Scope } from "./tool.ts";
+import { realPathOrSame } from "./real-paths.ts";
 
 /** The protected names at the top of the workspace that lead to `path`, directly or through a link. */
 function protectedNamesOf(path: string, workspace: string): string[] {
@@ -16,11 +16,9 @@ function protectedNamesOf(path: string, workspace: string): string[] {
 }
 
 /** Adds what the policy needs to know and, being pure, cannot find out. */
-export async function withFindings(intent: Intent, { host, session }: Scope): Promise<Intent> {
-  if (intent.effect === "command" && Object.values(host.config.rules).some((rules) => rules.length > 0)) {
+export async function enrichIntent(intent: Intent, { rules, workspace }: Scope): Promise<Intent> {
+  if (intent.effect === "command" && Object.values(rules).some((list) => list.length > 0)) {
     return { ...intent, line: (await import("../policy/command-line.ts")).readCommandLine(intent.command) };
   }
-  return intent.effect === "write"
-    ? { ...intent, linkedFrom: protectedNamesOf(intent.path, session.workspace) }
-    : intent;
+  return intent.effect === "write" ? { ...intent, linkedFrom: protectedNamesOf(intent.path, workspace) } : intent;
 }

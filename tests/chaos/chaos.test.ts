@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chaos } from "./chaos/chaos.ts";
+import { chaos } from "./chaos.ts";
 
 Deno.test("under random kills nothing acknowledged is lost, and no command runs twice or without consent", async () => {
   const { commands } = await chaos({ kills: 10 });

@@ -1,0 +1,42 @@
+import type { Config } from "../../config/schema.ts";
+import type { RequestKind } from "../../contract/mod.ts";
+import { byRule, closeRequest } from "../../inbox/close.ts";
+import { type Ask, openRequest } from "../../inbox/open.ts";
+import type { Change } from "../../store/change.ts";
+import { pendingInSession } from "../../store/requests.ts";
+import type { RequestRow, RequestSource } from "../../store/rows.ts";
+import { argumentsOf } from "../state/calls.ts";
+import { effectOf } from "./effects.ts";
+import { applyAcceptance, applyRefusal } from "./origin.ts";
+
+const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it." } as const;
+
+async function answerUnattended(change: Change, request: RequestRow): Promise<void> {
+  const { answer = NOBODY_TO_ALLOW, outcome } = effectOf(request).unattended?.(request) ?? {};
+  const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });
+  if (outcome) await applyAcceptance(change, closed, { outcome });
+  else await applyRefusal(change, closed);
+}
+
+/** Makes a call wait for a person. If the session leaves this kind unattended, a rule answers in the same commit. */
+export async function askAboutCall(change: Change, id: string, ask: Ask, timeouts: Config["timeouts"]): Promise<void> {
+  const call = await change.call(id);
+  const source: RequestSource = {
+    origin: "call",
+    turn_id: call.turn_id,
+    tool_call_id: id,
+    tool: call.name,
+    arguments: argumentsOf(call),
+  };
+  const request = await openRequest(change, source, ask, timeouts[ask.kind]);
+  await change.updateCall(id, { request_id: request.id });
+  if (change.session.unattended.includes(ask.kind)) await answerUnattended(change, request);
+}
+
+/** Changes which kinds a rule answers. It answers those that are already pending too, so that none is left waiting. */
+export async function setUnattended(change: Change, kinds: RequestKind[]): Promise<void> {
+  change.updateSession({ unattended: [...new Set(kinds)] });
+  for (const request of await pendingInSession(change.db, change.session.id)) {
+    if (kinds.includes(request.kind)) await answerUnattended(change, request);
+  }
+}

@@ -1,0 +1,68 @@
+import type { Decision } from "../../contract/mod.ts";
+import { byRule, closeRequest } from "../../inbox/close.ts";
+import { isOverdue } from "../../inbox/expiry.ts";
+import type { Origin } from "../../inbox/inbox.ts";
+import { sameCoverage } from "../../policy/grants.ts";
+import type { Change } from "../../store/change.ts";
+import { pendingInSession } from "../../store/requests.ts";
+import type { Offer, RequestRow } from "../../store/rows.ts";
+import { insertGrant, listGrants } from "../../store/sessions.ts";
+import type { Engine } from "../engine.ts";
+import { allowCall, endCall, type Ruling } from "../state/calls.ts";
+import type { Acceptance } from "./effect.ts";
+import { effectOf } from "./effects.ts";
+
+const EXPIRED = "nobody answered in time, and the request expired.";
+
+function rulingOf(closed: RequestRow, decision: Decision["decision"], reason: string | null): Ruling {
+  return { by: closed.resolved_by!, surface: closed.surface!, decision, reason };
+}
+
+/** Moves the call of a request that has just been closed with a yes. */
+export async function applyAcceptance(change: Change, closed: RequestRow, acceptance: Acceptance): Promise<void> {
+  const ruling = rulingOf(closed, "allow", closed.answer?.reason ?? null);
+  if ("run" in acceptance) await allowCall(change, closed.tool_call_id, ruling, acceptance.run);
+  else await endCall(change, closed.tool_call_id, acceptance.outcome, ruling);
+  for (const offer of acceptance.grants ?? []) await addGrant(change, offer);
+}
+
+/** What the audit trail keeps as the reason for a denial or an expiry, and what the model is told of it. */
+function explainRefusal({ status, answer, resolved_by }: RequestRow): { reason: string | null; why: string } {
+  if (status === "expired") return { reason: EXPIRED, why: EXPIRED };
+  const reason = answer?.reason?.trim() ? answer.reason : null;
+  const who = resolved_by?.kind === "user" ? "denied by user." : "refused by rule.";
+  return { reason, why: reason ? `${who} Reason: ${reason}` : who };
+}
+
+/** Ends the call of a request that has just been denied, or has expired. */
+export async function applyRefusal(change: Change, closed: RequestRow): Promise<void> {
+  const { reason, why } = explainRefusal(closed);
+  await endCall(change, closed.tool_call_id, effectOf(closed).refuse(why, closed), rulingOf(closed, "deny", reason));
+}
+
+/** Stores a grant, and allows the pending approvals that it covers. */
+async function addGrant(change: Change, offer: Offer): Promise<void> {
+  const { db, session, now } = change;
+  const grants = await listGrants(db, session.id);
+  if (!grants.some(({ covers }) => sameCoverage(covers, offer.covers))) {
+    await insertGrant(db, { ...offer, session_id: session.id, id: change.newId("grant"), created_at: now });
+  }
+  for (const request of await pendingInSession(db, session.id)) {
+    const covered = request.offer && sameCoverage(request.offer.covers, offer.covers);
+    if (!covered || isOverdue(request, now)) continue;
+    const answer = { decision: "allow" } as const;
+    const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("grant"), answer });
+    await applyAcceptance(change, closed, { run: {} });
+  }
+}
+
+/** The origin of the requests that calls open. */
+export function callOrigin(engine: Engine): Origin {
+  return {
+    async accept(request, answer) {
+      const acceptance = await effectOf(request).accept(request, answer, engine);
+      return (change, closed) => applyAcceptance(change, closed, acceptance);
+    },
+    refuse: applyRefusal,
+  };
+}

@@ -1,0 +1,25 @@
+import type { Answer } from "../contract/mod.ts";
+import type { Change, SessionChanges } from "../store/change.ts";
+import type { OriginKind, RequestRow } from "../store/rows.ts";
+import type { Store } from "../store/store.ts";
+
+/** Tells an origin how its request was closed, in the commit that closes it. */
+export type Handover = (change: Change, closed: RequestRow) => Promise<void>;
+
+/** Whoever opened a request, and waits for its answer. */
+export interface Origin {
+  /**
+   * Called before the commit, with an answer that fits the request's kind and is not a denial. It may look at the
+   * machine, and throws a 422 if it cannot act on the answer. Its result is called only if this answer wins.
+   */
+  accept(request: RequestRow, answer: Answer): Promise<Handover>;
+  /** Called when the request is denied, or expires. */
+  refuse: Handover;
+}
+
+/** What answering and expiring requests needs. */
+export interface Inbox {
+  store: Store;
+  changes: SessionChanges;
+  origins: Record<OriginKind, Origin>;
+}

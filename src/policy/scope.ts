@@ -1,0 +1,31 @@
+import type { Config } from "../config/schema.ts";
+import type { ApprovalMode } from "../contract/mod.ts";
+import type { Coverage } from "../store/rows.ts";
+
+/** A session's own folders, inside the state folder. They may not exist yet. */
+export interface SessionFolders {
+  scratch: string;
+  /** Outputs too long for the model. */
+  output: string;
+  /** The traces of running commands. Closed to tools. */
+  spool: string;
+}
+
+/**
+ * What one session may reach, as of one commit. It is plain data, and all that a decision may depend on besides the
+ * call. All paths are real: every link in them is resolved.
+ */
+export interface Scope {
+  sessionId: string;
+  workspace: string;
+  mode: ApprovalMode;
+  rules: Config["rules"];
+  grants: Coverage[];
+  folders: SessionFolders;
+  /** What no tool may touch: the state folder and the database. */
+  closedPaths: string[];
+  /** Where the user's other programs keep their credentials. */
+  credentialPaths: string[];
+  /** Holdpoint's own code, its libraries and Deno. */
+  programPaths: string[];
+}

@@ -1,11 +1,17 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
+import { stripTypeScriptTypes } from "node:module";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** The page's files as they are, with its libraries straight from their npm packages. Loaded on the first visit. */
+/**
+ * Serves the page's files as they are, its libraries straight from their npm packages, and the shared description of
+ * cards with its types stripped. This module is loaded on the first visit.
+ */
 
 const FOLDER = fileURLToPath(new URL("../surfaces/web/page", import.meta.url));
+const CARDS_FOLDER = fileURLToPath(new URL("../contract/cards", import.meta.url));
+const CARDS_PATH = "/web/contract/cards";
 
 /** Each is one ES module. They are imported because Deno may download a package only once something does that. */
 const LIBRARIES = {
@@ -20,6 +26,7 @@ const TYPES: Record<string, string> = {
   ".js": "text/javascript; charset=utf-8",
   ".png": "image/png",
   ".svg": "image/svg+xml",
+  ".ts": "text/javascript; charset=utf-8",
   ".webmanifest": "application/manifest+json",
 };
 
@@ -40,10 +47,20 @@ function asset(content: string | Uint8Array, type: string): Asset {
 
 const libraryPath = (name: string): string => `/web/lib/${name.replace("/", "-")}.js`;
 
+/** The URL path and the path on disk of each file in `folder` that the page can use. */
+function filesIn(folder: string, urlPath: string): [string, string][] {
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => extname(name) in TYPES);
+  return names.map((name) => [`${urlPath}/${name.replaceAll("\\", "/")}`, join(folder, name)]);
+}
+
+function contentOf(file: string): string | Uint8Array {
+  return extname(file) === ".ts" ? stripTypeScriptTypes(readFileSync(file, "utf8")) : readFileSync(file);
+}
+
 /** By URL path. Only what is listed here is ever served, so no path from a request reaches the disk. */
 const files = new Map<string, string>([
-  ...readdirSync(FOLDER, { recursive: true, encoding: "utf8" }).filter((name) => extname(name) in TYPES)
-    .map((name) => [`/web/${name.replaceAll("\\", "/")}`, join(FOLDER, name)] as const),
+  ...filesIn(FOLDER, "/web"),
+  ...filesIn(CARDS_FOLDER, CARDS_PATH),
   ...Object.keys(LIBRARIES).map((name) => [libraryPath(name), fileURLToPath(import.meta.resolve(name))] as const),
   // A service worker's reach is the folder that it is served from.
   ["/sw.js", fileURLToPath(new URL("../surfaces/web/worker/sw.js", import.meta.url))],
@@ -51,7 +68,10 @@ const files = new Map<string, string>([
 
 /** URLs are relative, so that a proxy may put the server under a path. */
 const importMap = JSON.stringify({
-  imports: Object.fromEntries(Object.keys(LIBRARIES).map((name) => [name, `.${libraryPath(name)}`])),
+  imports: {
+    ...Object.fromEntries(Object.keys(LIBRARIES).map((name) => [name, `.${libraryPath(name)}`])),
+    "holdpoint/cards": `.${CARDS_PATH}/mod.ts`,
+  },
 });
 
 const POLICY = [
@@ -69,7 +89,7 @@ const POLICY = [
 
 function indexPage(): string {
   // Naming every module up front saves a round trip for each level of imports.
-  const preloads = [...files.keys()].filter((path) => path.startsWith("/web/") && path.endsWith(".js"))
+  const preloads = [...files.keys()].filter((path) => path.startsWith("/web/") && /\.[jt]s$/.test(path))
     .map((path) => `<link rel="modulepreload" href=".${path}">`);
   const modules = [`<script type="importmap">${importMap}</script>`, ...preloads].join("\n");
   return readFileSync(join(FOLDER, "index.html"), "utf8").replace("<!-- modules -->", modules);
@@ -77,13 +97,13 @@ function indexPage(): string {
 
 const assets = new Map([["/", asset(indexPage(), "text/html; charset=utf-8")]]);
 
-/** `held` is the If-None-Match header. Gives undefined for a path that is not the page's. */
-export function serveAsset(path: string, held: string | undefined): Response | undefined {
+/** Gives undefined for a path that is not the page's. */
+export function serveAsset(path: string, ifNoneMatch: string | undefined): Response | undefined {
   const file = files.get(path);
-  if (file && !assets.has(path)) assets.set(path, asset(readFileSync(file), TYPES[extname(path)]!));
+  if (file && !assets.has(path)) assets.set(path, asset(contentOf(file), TYPES[extname(path)]!));
   const found = assets.get(path);
   if (!found) return undefined;
-  const fresh = held?.includes(found.etag);
+  const fresh = ifNoneMatch?.includes(found.etag);
   return new Response(fresh ? null : found.body, {
     status: fresh ? 304 : 200,
     headers: {

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Config } from "../config/schema.ts";
-import { type EventOf, type InboxRequest, LIMITS, type PushMessage, type RequestKind } from "../contract/mod.ts";
+import { describeCard } from "../contract/cards/mod.ts";
+import { type EventOf, type InboxRequest, LIMITS, type PushMessage } from "../contract/mod.ts";
 import { deleteSubscriptions } from "../store/push.ts";
 import type { SubscriptionRow } from "../store/rows.ts";
 import { getRequest } from "../store/requests.ts";
@@ -8,15 +9,6 @@ import type { Store } from "../store/store.ts";
 import { oneLine } from "../support/text.ts";
 import { isPushService, vapidKeys } from "./subscriptions.ts";
 import { post, type Target } from "./target.ts";
-
-const HEADINGS: Record<RequestKind, string> = {
-  approval: "Approval needed",
-  question: "Question",
-  directory: "Folder access needed",
-  network: "Network access needed",
-  install: "Install requested",
-  recovery: "Outcome unknown",
-};
 
 /** Push services insist on some contact, and Apple's refuses one at localhost. */
 const NO_CONTACT = "mailto:holdpoint@example.com";
@@ -28,9 +20,10 @@ function plain(text: string, max: number): string {
 }
 
 /** Short enough for the 4 kB that a push may hold, even if JSON escapes every character. */
-function messageFor({ id, kind, title, session_title, workspace }: InboxRequest): PushMessage {
+function messageFor(request: InboxRequest): PushMessage {
+  const { id, title, session_title, workspace } = request;
   const where = plain(session_title || basename(workspace), 80);
-  return { request_id: id, title: `${HEADINGS[kind]} · ${where}`, body: plain(title, 300) };
+  return { request_id: id, title: `${describeCard(request).heading} · ${where}`, body: plain(title, 300) };
 }
 
 export function pushTarget(store: Store, config: Config["push"], row: SubscriptionRow): Target {

@@ -1,4 +1,5 @@
 import { closedFirst, persistently } from "../../client/mod.ts";
+import { denies, describeCard, describeOutcome } from "../../contract/cards/mod.ts";
 import { type Answer, type InboxRequest, LIMITS, Problem } from "../../contract/mod.ts";
 import { sleep } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
@@ -6,14 +7,15 @@ import { oneLine } from "../../support/text.ts";
 import type { Backend } from "./backend.ts";
 import type { ShownCall } from "./calls.ts";
 import type { Editor } from "./editor.ts";
+import { askAsChoices, askInForm, fieldText } from "./forms.ts";
 import { literal } from "./markdown.ts";
 import { askPermission, denial, DISMISSED } from "./permissions.ts";
-import { askAsChoices, askForFolder, askInForm, questionText } from "./questions.ts";
 
-function howClosed({ status, answer, resolved_by, surface }: InboxRequest): string {
-  if (status !== "resolved") return "Nobody answered in time";
-  const verb = answer?.decision === "deny" ? "Denied" : answer?.decision === "allow" ? "Allowed" : "Answered";
-  return `${verb} by ${resolved_by?.name} (${surface})`;
+function howClosed(request: InboxRequest): string {
+  const outcome = describeOutcome(request);
+  if (!outcome || !("by" in outcome)) return "Nobody answered in time";
+  const { phrase, by, surface } = outcome;
+  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)} by ${by.name} (${surface})`;
 }
 
 /** Puts a session's open requests to the editor, and its answers to the inbox, which decides whose answer wins. */
@@ -33,7 +35,7 @@ export class Asker {
     const entry = { withdraw: new AbortController(), answering: false };
     this.#open.set(request.id, entry);
     const signal = AbortSignal.any([entry.withdraw.signal, this.gone]);
-    this.#settle(request, call, entry, signal).catch(async (error) => {
+    this.#askAndResolve(request, call, entry, signal).catch(async (error) => {
       if (!signal.aborted) await this.#leaveInInbox(request, `The answer was not taken: ${messageOf(error)}`);
     });
   }
@@ -51,14 +53,14 @@ export class Asker {
     this.#open.clear();
   }
 
-  async #settle(
+  async #askAndResolve(
     request: InboxRequest,
     call: ShownCall,
     entry: { answering: boolean },
     signal: AbortSignal,
   ): Promise<void> {
     for (let tries = 1;; tries++) {
-      const reply = await this.#put(request, call, signal);
+      const reply = await this.#askEditor(request, call, signal);
       // A session/cancel that came just before the reply is handled first.
       await sleep(0);
       if (signal.aborted) return;
@@ -85,25 +87,22 @@ export class Asker {
   }
 
   /** Null if the editor has no way to ask. */
-  async #put(request: InboxRequest, call: ShownCall, signal: AbortSignal): Promise<Answer | typeof DISMISSED | null> {
+  async #askEditor(request: InboxRequest, call: ShownCall, signal: AbortSignal): Promise<Answer | typeof DISMISSED | null> {
     const { editor } = this;
-    const inForm = async (ask: () => Promise<Answer>): Promise<Answer | null> =>
-      editor.hasForms ? await ask().catch(() => null) : null;
-    if (request.kind === "directory" && request.detail.path === null) {
-      return await inForm(() => askForFolder(editor, request, signal));
-    }
-    if (request.kind !== "question") {
-      return await askPermission(editor, request, call, signal)
+    const card = describeCard(request);
+    if (!card.actions.every(denies)) {
+      return await askPermission(editor, request.title, card, call, signal)
         .catch((error) => denial(`The editor could not ask: ${oneLine(messageOf(error), 200)}`));
     }
-    const answer = await inForm(() => askInForm(editor, request, signal));
-    if (answer || signal.aborted || request.detail.questions.some(({ options }) => options.length === 0)) return answer;
-    return await askAsChoices(editor, request, call, signal).catch(() => null);
+    const answer = editor.hasForms ? await askInForm(editor, card, call, signal).catch(() => null) : null;
+    if (answer || signal.aborted) return answer;
+    return await askAsChoices(editor, card, call, signal).catch(() => null);
   }
 
   #leaveInInbox(request: InboxRequest, why: string): Promise<void> {
-    const asked = request.kind === "question"
-      ? request.detail.questions.map(questionText)
+    const { asks, form } = describeCard(request);
+    const asked = asks === "input"
+      ? form.fields.map(fieldText)
       : [literal([request.title, request.reason].filter(Boolean).join(": "))];
     const where = `It waits in Holdpoint's inbox as \`${request.id}\`. Answer it ${this.backend.inbox}`;
     return this.editor.say([...asked, `${literal(why)} ${where}; or stop this turn and reply here.`].join("\n\n"));

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { ToolCallLocation, ToolKind } from "@agentclientprotocol/sdk";
+import { describeCard } from "../../contract/cards/mod.ts";
 import type { Arguments, CallStatus, InboxRequest } from "../../contract/mod.ts";
 import { exactLine, visible } from "../../support/visible.ts";
 import { changeOfArguments, changeOfDiff, type FileChange } from "./changes.ts";
@@ -78,11 +79,11 @@ export function showCall(call: KnownCall, workspace: string): ShownCall {
   const subject = argument && [args[argument]].flat().filter((it) => typeof it === "string").join(", ");
   const title = asTitle(subject ? `${verb} ${subject}` : request?.title ?? (kind === "search" ? verb! : name));
 
-  const detail = request?.kind === "approval" ? request.detail : undefined;
+  const asked = request && describeCard(request).body.find((block) => block.type === "call");
   const given = verb !== undefined && typeof args.path === "string" && !args.path.startsWith("~") && args.path;
-  const path = detail?.path ?? (given && resolve(workspace, given));
+  const path = asked?.path ?? (given && resolve(workspace, given));
   let change: FileChange | null = null;
-  if (path && detail?.diff) change = changeOfDiff(path, detail.diff);
+  if (path && asked?.diff) change = changeOfDiff(path, asked.diff);
   else if (path && kind === "edit" && status === "succeeded") {
     change = changeOfArguments(path, args, result!.startsWith("Created"));
   }
@@ -94,6 +95,6 @@ export function showCall(call: KnownCall, workspace: string): ShownCall {
     fields: { toolCallId: id, name, title, kind, locations, rawInput: args, rawOutput: result },
     status: STATUSES[status],
     change,
-    texts: [...detail?.diff && !change ? [fenced(detail.diff, "diff")] : [], ...printed ? [fenced(printed)] : []],
+    texts: [...asked?.diff && !change ? [fenced(asked.diff, "diff")] : [], ...printed ? [fenced(printed)] : []],
   };
 }

@@ -1,5 +1,6 @@
 import type { PermissionOption } from "@agentclientprotocol/sdk";
-import type { Answer, InboxRequest } from "../../contract/mod.ts";
+import { type Action, type Block, type Card, denies } from "../../contract/cards/mod.ts";
+import type { Answer } from "../../contract/mod.ts";
 import { exact } from "../../support/visible.ts";
 import { asTitle, type ShownCall } from "./calls.ts";
 import type { Choice, Editor } from "./editor.ts";
@@ -23,59 +24,47 @@ export async function choose(
   return (outcome === "selected" && choice.options.find((option) => option.optionId === optionId)) || null;
 }
 
-/** All that a person must see before deciding, since a title is cut to one line. A file's diff is in the call. */
-function particulars(request: InboxRequest, call: ShownCall): string[] {
-  const shown = request.tool === "run_shell"
-    ? fenced(exact(String(request.arguments.command)), "sh")
-    : fenced(exact(JSON.stringify(request.arguments, null, 2)), "json");
-  switch (request.kind) {
-    case "approval":
-      return request.detail.diff ? call.texts : [shown];
-    case "recovery":
-      return [`This was started at ${request.detail.started_at} and its outcome is unknown. It may have run.`, shown];
-    case "directory":
-      return [`${request.detail.writable ? "Read and write" : "Read"}:`, fenced(exact(request.detail.path ?? ""))];
-    case "network":
-      return ["Reach, for this session:", fenced(request.detail.hosts.map(({ host }) => exact(host)).join("\n"))];
-    case "install":
-      return [literal(`${request.detail.name} ${request.detail.version}: ${request.detail.summary}`)];
-    default:
-      return [shown];
+function blockText(block: Block, call: ShownCall): string[] {
+  switch (block.type) {
+    case "text":
+      return [literal(block.text)];
+    case "list":
+      return [fenced(block.items.map(({ name }) => exact(name)).join("\n"))];
+    case "command":
+      return [fenced(exact(block.command), "sh")];
+    case "call":
+      // The editor draws a file's diff as part of the call.
+      return block.diff ? call.texts : [fenced(exact(JSON.stringify(block.arguments, null, 2)), "json")];
   }
 }
 
-function offers(request: InboxRequest): [PermissionOption, Answer][] {
-  const [yes, no] = request.kind === "recovery" ? ["Run it again", "Do not run it again"] : ["Allow", "Deny"];
-  const all: [PermissionOption, Answer][] = [[{ optionId: "allow", name: yes, kind: "allow_once" }, {
-    decision: "allow",
-  }]];
-  if (request.kind === "approval" && request.detail.grant) {
-    const name = asTitle(`Allow for this session: ${request.detail.grant}`);
-    all.push([{ optionId: "allow_session", name, kind: "allow_always" }, { decision: "allow", scope: "session" }]);
+/** All that a person must see before deciding, as Markdown. The title is not enough, since it is cut to one line. */
+function descriptionOf({ facts, summary, body }: Card, call: ShownCall): string {
+  const paragraphs = facts.map(({ label, text }) => literal(`${label}: ${text}`));
+  // An editor shows a call under a title of its own, which the summary would only repeat.
+  if (!body.some(({ type }) => type === "call" || type === "command")) {
+    paragraphs.push(literal(summary.map((span) => typeof span === "string" ? span : span.code).join("")));
   }
-  if (request.kind === "directory" && request.detail.writable) {
-    const name = "Allow reading only";
-    all.push([{ optionId: "allow_read", name, kind: "allow_once" }, { decision: "allow", writable: false }]);
-  }
-  return [...all, [{ optionId: "deny", name: no, kind: "reject_once" }, { decision: "deny" }]];
+  return [...paragraphs, ...body.flatMap((block) => blockText(block, call))].filter(Boolean).join("\n\n");
 }
 
-/** Puts a yes-or-no request to the editor. Only an allow option that was offered allows. */
+function optionFor(action: Action): PermissionOption {
+  const allowing = action.answer.scope === "session" ? "allow_always" : "allow_once";
+  return { optionId: action.id, name: asTitle(action.label), kind: denies(action) ? "reject_once" : allowing };
+}
+
+/** Offers a card's actions as a permission request. A reply that names none of them is a denial. */
 export async function askPermission(
   editor: Editor,
-  request: InboxRequest,
+  title: string,
+  card: Card,
   call: ShownCall,
   signal: AbortSignal,
 ): Promise<Answer | typeof DISMISSED> {
-  const answers = new Map(offers(request));
-  const description = [...request.reason ? [literal(request.reason)] : [], ...particulars(request, call)].join("\n\n");
-  const choice = {
-    title: asTitle(request.title),
-    description: description || null,
-    call,
-    options: [...answers.keys()],
-  };
-  const chosen = await choose(editor, choice, signal);
+  const options = card.actions.map(optionFor);
+  const description = descriptionOf(card, call) || null;
+  const chosen = await choose(editor, { title: asTitle(title), description, call, options }, signal);
   if (chosen === DISMISSED) return chosen;
-  return chosen ? answers.get(chosen)! : denial("The editor's reply was not one of the options.");
+  if (!chosen) return denial("The editor's reply was not one of the options.");
+  return card.actions[options.indexOf(chosen)]!.answer;
 }

@@ -1,9 +1,10 @@
 import { allPages, type Client, closedFirst } from "../../client/mod.ts";
+import { describeCard, type Values } from "../../contract/cards/mod.ts";
 import type { Answer, InboxRequest } from "../../contract/mod.ts";
-import { closing } from "./cards/mod.ts";
-import { type Choice, readChoice } from "./cards/question.ts";
+import { readField } from "./cards/fields.ts";
+import { outcomeText } from "./cards/mod.ts";
+import { CardPrompter } from "./cards/prompter.ts";
 import { connect, type ServerOptions } from "./connect.ts";
-import { Desk } from "./desk.ts";
 import { Failure, usage } from "./failure.ts";
 import { paint, personIsThere, print, tell } from "./terminal/output.ts";
 import { Screen } from "./terminal/screen.ts";
@@ -39,7 +40,7 @@ async function answerByHand(client: Client, stay: boolean): Promise<number> {
   const done = new AbortController();
   let failure: { error: unknown } | undefined;
   let exitCode = 0;
-  const desk = new Desk(client, screen, {
+  const prompter = new CardPrompter(client, screen, {
     wanted: () => true,
     mayLeave: true,
     context: ({ session_title, workspace, created_at }) => {
@@ -59,13 +60,13 @@ async function answerByHand(client: Client, stay: boolean): Promise<number> {
   });
   try {
     const frames = client.followInbox({ signal: done.signal, onDisconnect: () => screen.line(LOST) });
-    for await (const frame of frames) desk.see(frame);
+    for await (const frame of frames) prompter.onFrame(frame);
   } finally {
-    await desk.stop();
+    await prompter.stop();
     screen.status(null);
   }
   if (failure) throw failure.error;
-  return exitCode || Number(desk.lostRace);
+  return exitCode || Number(prompter.lostRace);
 }
 
 export async function inbox(options: ServerOptions & { json?: boolean; watch?: boolean }): Promise<number> {
@@ -80,7 +81,7 @@ export async function inbox(options: ServerOptions & { json?: boolean; watch?: b
 }
 
 function tooLate(request: InboxRequest): Failure {
-  return new Failure(`${request.id} was already ${closing(request)}`);
+  return new Failure(`${request.id} was already ${outcomeText(request)}`);
 }
 
 async function resolve(client: Client, id: string, answer: Answer): Promise<void> {
@@ -88,7 +89,7 @@ async function resolve(client: Client, id: string, answer: Answer): Promise<void
     const winner = closedFirst(error);
     throw winner ? tooLate(winner) : error;
   });
-  print(`${brief(closed.title, 200)}: ${closing(closed)}`);
+  print(`${brief(closed.title, 200)}: ${outcomeText(closed)}`);
 }
 
 export async function decide(
@@ -97,12 +98,12 @@ export async function decide(
   options: ServerOptions & { reason?: string; session?: boolean },
 ): Promise<void> {
   const client = connect(options);
-  const { kind, status } = await client.request(id);
-  if (kind === "question" && status === "pending" && decision === "allow") {
+  const request = await client.request(id);
+  const card = describeCard(request);
+  if (card.asks === "input" && request.status === "pending" && decision === "allow") {
     throw usage(`${id} is a question. Use: holdpoint inbox answer ${id} TEXT`);
   }
-  // A yes to sites or a folder holds for the session as it is.
-  const scope = options.session && kind !== "network" && kind !== "directory" ? "session" : undefined;
+  const scope = options.session && !card.alwaysForSession ? "session" : undefined;
   await resolve(client, id, { decision, reason: options.reason, scope });
 }
 
@@ -111,25 +112,25 @@ export async function answer(id: string, texts: string[], options: ServerOptions
   const client = connect(options);
   const request = await client.request(id);
   if (request.status !== "pending") throw tooLate(request);
-  if (request.kind !== "question") throw usage(`${id} is not a question. Use: holdpoint inbox allow|deny ${id}`);
-  const { questions } = request.detail;
-  const given = questions.length === 1 ? [texts.join(" ")] : texts;
-  if (given.length !== questions.length) {
-    const asked = questions.map(({ question }) => `\n  ${brief(question, 200)}`).join("");
-    throw usage(`${id} has ${plural(questions.length, "question")}. Give one answer for each, in quotes:${asked}`);
+  const { asks, form } = describeCard(request);
+  if (asks !== "input") throw usage(`${id} is not a question. Use: holdpoint inbox allow|deny ${id}`);
+  const { fields } = form;
+  const given = fields.length === 1 ? [texts.join(" ")] : texts;
+  if (given.length !== fields.length) {
+    const asked = fields.map(({ label }) => `\n  ${brief(label, 200)}`).join("");
+    throw usage(`${id} has ${plural(fields.length, "question")}. Give one answer for each, in quotes:${asked}`);
   }
-  const answers: Record<string, Choice> = {};
-  for (const [at, question] of questions.entries()) {
+  const values: Values = {};
+  for (const [at, field] of fields.entries()) {
     const text = given[at]!.trim();
-    // A script means the label where one is a number; a card shows the numbers, so there they come first.
-    const reading = question.options.some(({ label }) => label === text)
-      ? { answer: text }
-      : readChoice(question, text);
-    if (reading && "answer" in reading) answers[question.id] = reading.answer;
+    const labels = field.type === "choice" ? field.options.map(({ label }) => label) : [];
+    // A script sees no numbered list, so here a label such as "2" wins over the second option.
+    const reading = labels.includes(text) ? { answer: text } : readField(field, text);
+    if (reading && "answer" in reading) values[field.id] = reading.answer;
     else {
-      const options = question.options.map(({ label }, at) => `\n  ${at + 1}. ${inline(label)}`).join("");
+      const options = labels.map((label, at) => `\n  ${at + 1}. ${inline(label)}`).join("");
       throw usage(`${reading && "hint" in reading ? reading.hint : "The answer is empty."}${options}`);
     }
   }
-  await resolve(client, id, { answers });
+  await resolve(client, id, form.answer(values));
 }

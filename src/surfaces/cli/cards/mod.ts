@@ -1,35 +1,39 @@
+import { type Card, describeOutcome, type Values } from "../../../contract/cards/mod.ts";
 import type { Answer, InboxRequest } from "../../../contract/mod.ts";
-import { brief } from "../terminal/text.ts";
-import { folderCard, installCard, networkCard } from "./access.ts";
-import { approvalCard, recoveryCard } from "./call.ts";
-import type { Show } from "./card.ts";
-import { askQuestions } from "./question.ts";
+import { brief, inline } from "../terminal/text.ts";
+import { cardLines } from "./blocks.ts";
+import { decisionPrompt } from "./decision.ts";
+import { fieldKeys, fieldLines, readField } from "./fields.ts";
+import type { Show } from "./prompt.ts";
 
-/** Puts a request to the person. */
-export function ask(request: InboxRequest, show: Show): Promise<Answer> {
-  switch (request.kind) {
-    case "approval":
-      return show(approvalCard(request));
-    case "question":
-      return askQuestions(request, show);
-    case "directory":
-      return show(folderCard(request));
-    case "network":
-      return show(networkCard(request));
-    case "install":
-      return show(installCard(request));
-    case "recovery":
-      return show(recoveryCard(request));
+/** Asks a form's fields in turn. The card's body comes with the first. */
+async function askFields(card: Card, workspace: string, show: Show): Promise<Answer> {
+  const { fields } = card.form;
+  const values: Values = {};
+  for (const [at, field] of fields.entries()) {
+    const place = fields.length > 1 ? ` ${at + 1} of ${fields.length}` : "";
+    const header = field.type === "choice" && field.header ? `: ${field.header}` : "";
+    const body = at === 0 ? cardLines(card, { workspace, whole: true }) : [];
+    values[field.id] = await show({
+      title: inline(card.heading + place + header),
+      lines: [...body, ...fieldLines(field)],
+      keys: fieldKeys(field),
+      read: (typed) => readField(field, typed),
+    });
   }
+  return card.form.answer(values);
+}
+
+/** Puts a card to the person. */
+export function ask(card: Card, workspace: string, show: Show): Promise<Answer> {
+  return card.asks === "input" ? askFields(card, workspace, show) : show(decisionPrompt(card, workspace));
 }
 
 /** How a request was closed and by whom, as in "denied by phone (web): wrong file". */
-export function closing({ status, answer, resolved_by, surface }: InboxRequest): string {
-  if (status !== "resolved" || !answer || !resolved_by) return status;
-  const chosen = [answer.answer ?? Object.values(answer.answers ?? {})].flat(2).join(", ");
-  const verb = answer.decision === "deny" ? "denied" : chosen ? "answered" : "allowed";
-  const scope = answer.scope === "session" ? " for the session" : answer.arguments ? " with changes" : "";
-  const who = resolved_by.kind === "rule" ? `the rule "${resolved_by.name}"` : `${resolved_by.name} (${surface})`;
-  const said = chosen || answer.reason;
-  return brief(`${verb}${scope} by ${who}${said ? `: ${said}` : ""}`, 400);
+export function outcomeText(request: InboxRequest): string {
+  const outcome = describeOutcome(request);
+  if (!outcome || !("by" in outcome)) return request.status;
+  const { phrase, by, surface, said } = outcome;
+  const who = by.kind === "rule" ? `the rule "${by.name}"` : `${by.name} (${surface})`;
+  return brief(`${phrase} by ${who}${said ? `: ${said}` : ""}`, 400);
 }

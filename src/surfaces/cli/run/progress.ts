@@ -1,6 +1,6 @@
 import type { Arguments, Call, Event, EventData, InboxRequest } from "../../../contract/mod.ts";
 import { exact, visible } from "../../../support/visible.ts";
-import { closing } from "../cards/mod.ts";
+import { outcomeText } from "../cards/mod.ts";
 import { byUnattendedRule, type History } from "../record/history.ts";
 import { paint } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
@@ -105,7 +105,7 @@ export class Progress {
 
   #closed(request: InboxRequest): void {
     const { attended, server } = this.audience;
-    if (this.#announced.has(request.id)) this.screen.line(`${brief(request.title, 200)}: ${closing(request)}`);
+    if (this.#announced.has(request.id)) this.screen.line(`${brief(request.title, 200)}: ${outcomeText(request)}`);
     if (this.#hinted || attended() || server || !byUnattendedRule(request)) return;
     this.#hinted = true;
     this.screen.line(paint.yellow(NOBODY_HINT));

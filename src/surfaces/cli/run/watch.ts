@@ -1,7 +1,7 @@
 import { persistently } from "../../../client/mod.ts";
 import { type Frame, type InboxRequest, Problem, RequestKind } from "../../../contract/mod.ts";
 import { stackOf } from "../../../support/log.ts";
-import { Desk } from "../desk.ts";
+import { CardPrompter } from "../cards/prompter.ts";
 import { explain } from "../explain.ts";
 import { History } from "../record/history.ts";
 import { personIsThere } from "../terminal/output.ts";
@@ -19,7 +19,7 @@ const UNCONFIRMED = "The cancel was not confirmed, so the turn may still be goin
 export class Watch {
   history = new History();
   readonly progress: Progress;
-  readonly #desk: Desk | null;
+  readonly #prompter: CardPrompter | null;
   readonly #deadline: Deadline;
   readonly #pending = new Map<string, InboxRequest>();
   readonly #leave = new AbortController();
@@ -34,7 +34,7 @@ export class Watch {
       seconds,
       () => this.stop({ outcome: "timeout", error: `The run reached its limit of ${seconds} s (--timeout-seconds).` }),
     );
-    this.#desk = !personIsThere() ? null : new Desk(client, screen, {
+    this.#prompter = !personIsThere() ? null : new CardPrompter(client, screen, {
       wanted: (request) => this.attended && !byRule(request),
       mayLeave: false,
       onKeyboardClosed: async () => {
@@ -45,12 +45,12 @@ export class Watch {
   }
 
   get attended(): boolean {
-    return this.#desk?.keyboard.closed === false;
+    return this.#prompter?.keyboard.closed === false;
   }
 
   /** The terminal is gone. At a card that is a no, and a server has others to ask; otherwise it means stop. */
   hangUp(): void {
-    if (this.run.host.server || this.#desk?.asking || !this.attended) this.#desk?.keyboard.close();
+    if (this.run.host.server || this.#prompter?.asking || !this.attended) this.#prompter?.keyboard.close();
     else this.stop({ outcome: "interrupted", error: "The terminal was closed." });
   }
 
@@ -59,7 +59,7 @@ export class Watch {
     if (this.#stop) return;
     const { host: { client }, session } = this.run;
     this.#stop = why;
-    this.#desk?.stop();
+    this.#prompter?.stop();
     this.screen.status("Stopping");
     // What went wrong, if anything, shows as a stream that does not end.
     persistently(() => client.closeSession(session.id), this.#leave.signal).catch(() => {});
@@ -84,7 +84,7 @@ export class Watch {
     } finally {
       this.#leave.abort();
       this.#deadline.counting(false);
-      await this.#desk?.stop();
+      await this.#prompter?.stop();
       this.screen.status(null);
     }
   }
@@ -110,7 +110,7 @@ export class Watch {
       if (frame.type === "request_closed") this.#pending.delete(frame.data.request.id);
       if (frame.seq > session.last_event_id) this.progress.show(frame, this.history);
     }
-    this.#desk?.see(frame);
+    this.#prompter?.onFrame(frame);
     this.#deadline.counting(this.#pending.size === 0);
     if (this.#caughtUp) this.progress.waitingFor(this.#pending.values());
   }

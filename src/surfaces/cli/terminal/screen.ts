@@ -23,29 +23,29 @@ export class Screen {
   readonly live = Deno.stderr.isTerminal();
   #midLine = false;
   /** Progress that came while a card was open. */
-  #held: (() => void)[] | null = null;
+  #deferred: (() => void)[] | null = null;
   #status: { text: string; detail: string; since: number } | null = null;
   #spinnerWidth = 0;
   #wroteAt = 0;
   #timer: ReturnType<typeof setInterval> | undefined;
 
   line(text: string): void {
-    if (this.#held) this.#held.push(() => this.line(text));
+    if (this.#deferred) this.#deferred.push(() => this.line(text));
     else this.now(`${text}\n`);
   }
 
   /** Text that goes on from where the last left off. */
   stream(text: string): void {
-    if (this.#held) this.#held.push(() => this.stream(text));
+    if (this.#deferred) this.#deferred.push(() => this.stream(text));
     else this.#write(text);
   }
 
   endLine(): void {
-    if (this.#held) this.#held.push(() => this.endLine());
+    if (this.#deferred) this.#deferred.push(() => this.endLine());
     else this.now("");
   }
 
-  /** Writes from the start of a line, even while progress is held. */
+  /** Writes from the start of a line, even while progress is deferred. */
   now(text: string): void {
     this.#write(this.#midLine ? `\n${text}` : text);
   }
@@ -56,13 +56,14 @@ export class Screen {
   }
 
   /** Keeps progress back until the result is disposed of, so that nothing is written into a card. */
-  hold(): Disposable {
-    const held = this.#held = [] as (() => void)[];
+  deferProgress(): Disposable {
+    const deferred: (() => void)[] = [];
+    this.#deferred = deferred;
     this.#write("");
     return {
       [Symbol.dispose]: () => {
-        this.#held = null;
-        for (const write of held) write();
+        this.#deferred = null;
+        for (const write of deferred) write();
       },
     };
   }
@@ -95,7 +96,7 @@ export class Screen {
 
   #spin(): void {
     const now = performance.now();
-    if (this.#held || now - this.#wroteAt < (this.#midLine ? MID_LINE_QUIET_MS : QUIET_MS)) return;
+    if (this.#deferred || now - this.#wroteAt < (this.#midLine ? MID_LINE_QUIET_MS : QUIET_MS)) return;
     const { text, detail, since } = this.#status!;
     const frame = FRAMES[Math.floor(now / TICK_MS) % FRAMES.length];
     const fit = fitted(`${frame} ${text} ${Math.floor((now - since) / 1000)}s  ${detail}`, terminalSize().columns - 3);

@@ -1,7 +1,10 @@
 import { homedir } from "node:os";
+import { duration, secondsSince } from "../../../contract/cards/words.ts";
 import { isInside } from "../../../support/files.ts";
 import { oneLine } from "../../../support/text.ts";
 import { exact, UNSEEN, visible } from "../../../support/visible.ts";
+
+export { duration, plural } from "../../../contract/cards/words.ts";
 
 /** Outside text in full, on one line. */
 export function inline(text: string): string {
@@ -24,20 +27,8 @@ export function shortPath(path: string): string {
   return inline(exact(home.length > 1 && isInside(path, home) ? `~${path.slice(home.length)}` : path));
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export function duration(seconds: number): string {
-  if (seconds < 60) return plural(Math.max(0, Math.floor(seconds)), "second");
-  if (seconds < 3600) return plural(Math.floor(seconds / 60), "minute");
-  return seconds < 2 * 86_400
-    ? plural(Math.floor(seconds / 3600), "hour")
-    : plural(Math.floor(seconds / 86_400), "day");
-}
-
 export function ago(time: string): string {
-  return `${duration((Date.now() - Date.parse(time)) / 1000)} ago`;
+  return `${duration(secondsSince(time, Date.now()))} ago`;
 }
 
 /** Rows in aligned columns. The cells must be safe already. */

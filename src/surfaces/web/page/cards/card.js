@@ -1,4 +1,5 @@
-/** @import { Answer, InboxRequest, RequestKind } from "../../../../contract/mod.ts" */
+/** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
+import { describeCard } from "holdpoint/cards";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { account } from "../state/account.js";
 import { inbox, sendAnswer } from "../state/inbox.js";
@@ -6,49 +7,10 @@ import { tags } from "../tags.js";
 import { duration, sessionName } from "../text/format.js";
 import { visible, visibleProse } from "../text/visible.js";
 import { errorNote, icon, timeAgo, useAction } from "../views/controls.js";
-import { approval } from "./approval.js";
-import { directory, install, network, recovery, unknownKind } from "./kinds.js";
+import { drawForm } from "./form.js";
 import { outcomeOf } from "./outcome.js";
-import { question } from "./question.js";
 
 const { a, article, div, h2, header, p, span } = tags;
-
-/**
- * How a card answers.
- * @typedef {object} Answering
- * @property {(answer: Answer) => void} send
- * @property {boolean} held Whether `send` would do nothing just now.
- */
-
-/** @type {Record<RequestKind, string>} */
-const HEADINGS = {
-  approval: "Approval",
-  question: "Question",
-  directory: "Folder access",
-  network: "Network access",
-  install: "Install",
-  recovery: "Outcome unknown",
-};
-
-/** @param {InboxRequest} request @param {Answering} answering */
-function body(request, answering) {
-  switch (request.kind) {
-    case "approval":
-      return approval(request, answering);
-    case "question":
-      return question(request, answering);
-    case "directory":
-      return directory(request, answering);
-    case "network":
-      return network(request, answering);
-    case "install":
-      return install(request, answering);
-    case "recovery":
-      return recovery(request, answering);
-    default:
-      return unknownKind(request, answering);
-  }
-}
 
 /** @param {InboxRequest} request */
 function origin({ session_id, session_title, workspace }) {
@@ -82,11 +44,12 @@ export function Card({ request, inInbox }) {
   const ref = useRef(/** @type {HTMLElement | null} */ (null));
   const action = useAction();
   const justMoved = useJustMoved(ref);
-  const heading = HEADINGS[request.kind] ?? request.kind;
-  const common = { ref, tabIndex: -1, "aria-label": `${heading}: ${request.title}` };
+  const card = describeCard(request);
+  const common = { ref, tabIndex: -1, "aria-label": `${card.heading}: ${request.title}` };
 
-  if (request.status !== "pending") {
-    const { mark, words } = outcomeOf(request);
+  const outcome = outcomeOf(request);
+  if (outcome) {
+    const { mark, words } = outcome;
     return article(
       { ...common, class: `card closed ${mark}` },
       icon(mark),
@@ -95,11 +58,11 @@ export function Card({ request, inInbox }) {
     );
   }
 
-  const held = action.busy || justMoved;
+  const disabled = action.busy || justMoved;
   const send = (/** @type {Answer} */ answer) =>
-    held || action.run(async () => {
+    disabled || action.run(async () => {
       await sendAnswer(request.id, answer);
-      // The button is about to go, and the keyboard should go on from here.
+      // The focused button is about to be removed, so keep the keyboard focus near it.
       (inInbox ? ref.current : ref.current?.closest("section"))?.focus({ preventScroll: true });
     });
   const left = request.expires_at && duration((Date.parse(request.expires_at) - Date.now()) / 1000);
@@ -107,11 +70,11 @@ export function Card({ request, inInbox }) {
     { ...common, class: "card" },
     header(
       null,
-      h2(null, heading),
+      h2(null, card.heading),
       inInbox && origin(request),
       span("when", left ? `expires in ${left}` : timeAgo(request.created_at)),
     ),
-    body(request, { send, held }),
+    drawForm(card, { requestId: request.id, send, disabled }),
     errorNote(action.error),
   );
 }

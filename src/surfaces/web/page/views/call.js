@@ -34,7 +34,8 @@ function fieldsOf({ name, result }) {
 
 /** Who let it run or stopped it: from the request if this page saw it close, and else from the audit trail. */
 function decisionOn(/** @type {Call} */ call, /** @type {InboxRequest | undefined} */ request) {
-  if (request && request.status !== "pending") return outcomeOf(request).words;
+  const outcome = request && outcomeOf(request);
+  if (outcome) return outcome.words;
   const last = call.decisions.at(-1);
   if (!last || (last.decision === "allow" && !last.request_id)) return "";
   const { answer, answers } = fieldsOf(call);

@@ -1,39 +1,41 @@
-import { type Client, closedFirst, persistently } from "../../client/mod.ts";
-import { type Answer, type Frame, type InboxRequest, Problem } from "../../contract/mod.ts";
-import { atMost } from "../../support/clock.ts";
-import { type Card, drawn, framed, keysLine } from "./cards/card.ts";
-import { ask, closing } from "./cards/mod.ts";
-import { Keyboard } from "./terminal/keyboard.ts";
-import { paint } from "./terminal/output.ts";
-import type { Screen } from "./terminal/screen.ts";
-import { inline } from "./terminal/text.ts";
+import { type Client, closedFirst, persistently } from "../../../client/mod.ts";
+import { describeCard } from "../../../contract/cards/mod.ts";
+import { type Answer, type Frame, type InboxRequest, Problem } from "../../../contract/mod.ts";
+import { atMost } from "../../../support/clock.ts";
+import { Keyboard } from "../terminal/keyboard.ts";
+import { paint } from "../terminal/output.ts";
+import type { Screen } from "../terminal/screen.ts";
+import { inline } from "../terminal/text.ts";
+import { ask, outcomeText } from "./mod.ts";
+import { framed, keysLine, type Prompt, type Show, titleAndLines } from "./prompt.ts";
 
-/** An answer may be on its way to a server that has stopped replying. */
+/** How long `stop` waits for an answer in flight. The server may have stopped replying. */
 const STOP_MS = 2000;
-const SETTLE_MS = 40;
-/** After a card is taken away, the person's fingers may still be answering it. */
-const AFTER_DISMISSAL_MS = 800;
+/** Keys typed this soon before a card is shown are discarded. */
+const DISCARD_MS = 40;
+/** The same after a card was closed elsewhere: the person may still be typing an answer to it. */
+const DISCARD_AFTER_DISMISSAL_MS = 800;
 
 /** The card was left without an answer. */
 class Unanswered extends Error {}
 
-export interface DeskOptions {
+export interface PrompterOptions {
   /** Whether a request is the person's to answer. */
   wanted(request: InboxRequest): boolean;
   /** Lines that say whose request it is. */
   context?(request: InboxRequest): string[];
   /** Whether a request may be left for later, by Enter or by closing the terminal. If not, closing it is a no. */
   mayLeave: boolean;
-  /** No card is open, and none is due. */
+  /** Called when no card is open and none is waiting to be shown. */
   onIdle?(): void;
   onKeyboardClosed(): Promise<void> | void;
   onError(error: unknown): void;
 }
 
 /** Shows a stream's pending requests as cards, one at a time. A card goes only once its request has closed. */
-export class Desk {
+export class CardPrompter {
   readonly keyboard = new Keyboard();
-  /** Whether an answer typed here came second. */
+  /** Whether an answer typed here was refused because somebody else had answered first. */
   lostRace = false;
   readonly #pending = new Map<string, InboxRequest>();
   readonly #handled = new Set<string>();
@@ -41,19 +43,19 @@ export class Desk {
   #serving: Promise<void> | null = null;
   #caughtUp = false;
   #stopped = false;
-  #pause = SETTLE_MS;
+  #pause = DISCARD_MS;
 
   constructor(
     private readonly client: Client,
     private readonly screen: Screen,
-    private readonly options: DeskOptions,
+    private readonly options: PrompterOptions,
   ) {}
 
   get asking(): boolean {
     return this.#open !== null;
   }
 
-  see(frame: Frame): void {
+  onFrame(frame: Frame): void {
     if (frame.type === "open_requests") {
       this.#caughtUp = true;
       this.#pending.clear();
@@ -62,7 +64,7 @@ export class Desk {
     else if (frame.type === "request_closed") this.#pending.delete(frame.data.request.id);
     else return;
     if (this.#open && !this.#pending.has(this.#open.id)) {
-      this.#open.dismiss.abort(frame.type === "request_closed" ? closing(frame.data.request) : "closed");
+      this.#open.dismiss.abort(frame.type === "request_closed" ? outcomeText(frame.data.request) : "closed");
     }
     if (this.#caughtUp) this.#serving ??= Promise.resolve().then(() => this.#serve()).catch(this.options.onError);
   }
@@ -92,21 +94,20 @@ export class Desk {
 
   async #present(request: InboxRequest, signal: AbortSignal): Promise<void> {
     await this.keyboard.discard(this.#pause);
-    this.#pause = SETTLE_MS;
+    this.#pause = DISCARD_MS;
     // The last answer may have settled this one too, in a commit whose events are still on their way.
     const current = await persistently(() => this.client.request(request.id), signal).catch(() => request);
     if (signal.aborted || current.status !== "pending") return;
 
-    using _ = this.screen.hold();
+    using _ = this.screen.deferProgress();
     const shown = new Set<string>();
+    const show: Show = (prompt) => this.#show(request, prompt, shown, signal);
     try {
-      while (
-        !await this.#send(
-          request,
-          await ask(request, (card) => this.#show(request, card, shown, signal)),
-          signal,
-        )
-      );
+      let taken = false;
+      while (!taken) {
+        const answer = await ask(describeCard(request), request.workspace, show);
+        taken = await this.#send(request, answer, signal);
+      }
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
       if (signal.aborted) this.#dismissed(signal.reason);
@@ -117,21 +118,21 @@ export class Desk {
 
   #dismissed(how: string | null): void {
     this.screen.now(how ? `${paint.yellow(`Already ${how}`)}\n` : "");
-    this.#pause = AFTER_DISMISSAL_MS;
+    this.#pause = DISCARD_AFTER_DISMISSAL_MS;
   }
 
-  async #show<T>(request: InboxRequest, card: Card<T>, shown: Set<string>, signal: AbortSignal): Promise<T> {
+  async #show<T>(request: InboxRequest, prompt: Prompt<T>, shown: Set<string>, signal: AbortSignal): Promise<T> {
     const { mayLeave, context } = this.options;
-    const lines = [...context?.(request) ?? [], ...card.lines];
-    const whole: Card<T> = { ...card, lines, keys: mayLeave ? [...card.keys, ["Enter", "later"]] : card.keys };
-    if (!shown.has(card.title)) this.screen.now(drawn(whole));
-    shown.add(card.title);
+    const lines = [...context?.(request) ?? [], ...prompt.lines];
+    const whole: Prompt<T> = { ...prompt, lines, keys: mayLeave ? [...prompt.keys, ["Enter", "later"]] : prompt.keys };
+    if (!shown.has(prompt.title)) this.screen.now(titleAndLines(whole));
+    shown.add(prompt.title);
     while (true) {
       this.screen.now(`${keysLine(whole)}> `);
       const typed = await this.keyboard.line(signal);
       if (typed !== null) this.screen.entered();
       if (typed === null || (mayLeave && !typed)) throw new Unanswered();
-      const reading = card.read(typed) ?? { hint: "Type one of these, then Enter." };
+      const reading = prompt.read(typed) ?? { hint: "Type one of these, then Enter." };
       if ("answer" in reading) return reading.answer;
       this.screen.now(framed("show" in reading ? reading.show : [paint.yellow(reading.hint)]));
     }
@@ -149,7 +150,7 @@ export class Desk {
       const winner = closedFirst(error);
       if (!winner && !signal.aborted) throw error;
       if (winner) this.lostRace = true;
-      this.#dismissed(winner ? closing(winner) : signal.reason);
+      this.#dismissed(winner ? outcomeText(winner) : signal.reason);
     }
     return true;
   }

@@ -1,0 +1,136 @@
+import type { Actor, Answer, Arguments } from "../request.ts";
+
+/**
+ * What a person is shown of a request, and how they can answer it. Any string in it may come from a model or a tool,
+ * so each surface escapes all of them.
+ */
+export interface Card {
+  /** The sort of request, as in "Approval needed". */
+  heading: string;
+  /** One sentence on what is asked. The heading and the body say as much, so a surface may leave it out. */
+  summary: Span[];
+  body: Block[];
+  facts: Fact[];
+  /** A decision is a yes or a no, with an optional reason. Input is what the person enters in the form. */
+  asks: "decision" | "input";
+  /** Ready answers, for a surface that has only keys or buttons. It asks the form's fields if none of them allows. */
+  actions: Action[];
+  /** The answer as something to fill in. A surface that can lay this out needs no actions. */
+  form: Form;
+  /** The call whose arguments may be replaced by an answer's `arguments`. */
+  editable?: { tool: string; arguments: Arguments };
+  /** Set if every yes holds for the rest of the session, so that there is no scope to choose. */
+  alwaysForSession?: boolean;
+}
+
+/** Prose, or code that must be shown exactly. */
+export type Span = string | { code: string };
+
+export interface Fact {
+  label: string;
+  text: string;
+}
+
+export type Block = TextBlock | ListBlock | CommandBlock | CallBlock;
+
+export interface TextBlock {
+  type: "text";
+  text: string;
+  /** A surface that cannot render Markdown shows its source. */
+  style: "plain" | "warning" | "markdown";
+}
+
+/** The things that a yes gives access to. `format` lets a surface shorten a name in the usual way. */
+export interface ListBlock {
+  type: "list";
+  items: { name: string; format?: "path" | "site"; note?: string }[];
+}
+
+/** A shell command, which is always shown in full. */
+export interface CommandBlock {
+  type: "command";
+  command: string;
+  cwd: string;
+  otherArguments: Arguments;
+}
+
+export interface CallBlock {
+  type: "call";
+  tool: string;
+  /** Without those that the diff shows. */
+  arguments: Arguments;
+  /** The real path of the file that the call is about. */
+  path?: string;
+  /** A unified diff of that file. */
+  diff?: string;
+}
+
+export interface Action {
+  /** Editors get this as the id of an option, so it must not change. */
+  id: string;
+  label: string;
+  /** The keys that choose it in a terminal. The first is shown, followed by `keyLabel`. */
+  keys: [string, ...string[]];
+  keyLabel: string;
+  answer: Answer;
+}
+
+export interface Form {
+  /** For a surface that shows the form apart from the rest of the card. */
+  prompt: string;
+  fields: Field[];
+  submitLabel: string;
+  denyLabel: string;
+  /** The answer that submitting sends. It checks nothing: the server says what is wrong with an answer. */
+  answer(values: Values): Answer;
+}
+
+export type Field = ChoiceField | TextField | FlagField;
+
+/** By field id. Text is a string, a flag is a boolean, and a choice is a string or, with `multi`, a list. */
+export type Values = Record<string, Value>;
+export type Value = string | string[] | boolean;
+
+export interface ChoiceField {
+  type: "choice";
+  id: string;
+  label: string;
+  /** A short name for the field. */
+  header: string | null;
+  options: { label: string; description: string | null }[];
+  multi: boolean;
+  /** Whether the person may type an answer of their own. */
+  allowText: boolean;
+  required: boolean;
+}
+
+/** One line of text. A number is a text field too, which the form's `answer` converts. */
+export interface TextField {
+  type: "text";
+  id: string;
+  label: string;
+  initial: string;
+  format?: "path";
+  required: boolean;
+  /** What to tell a person who leaves a required field empty. */
+  whenEmpty?: string;
+}
+
+export interface FlagField {
+  type: "flag";
+  id: string;
+  label: string;
+  description: string;
+  initial: boolean;
+}
+
+/** How a request was closed. */
+export type Outcome = { result: "expired" | "cancelled" } | {
+  result: "allowed" | "denied" | "answered";
+  /** The result with what qualifies it, in lower case, as in "allowed for the session". */
+  phrase: string;
+  by: Actor;
+  surface: string | null;
+  /** The answers to the questions, or else the reason that was given. May be empty. */
+  said: string;
+};

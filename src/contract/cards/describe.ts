@@ -1,0 +1,27 @@
+import type { InboxRequest, RequestKind, RequestOf } from "../request.ts";
+import type { Card } from "./card.ts";
+import { approvalCard } from "./kinds/approval.ts";
+import { directoryCard } from "./kinds/directory.ts";
+import { installCard } from "./kinds/install.ts";
+import { networkCard } from "./kinds/network.ts";
+import { questionCard } from "./kinds/question.ts";
+import { recoveryCard } from "./kinds/recovery.ts";
+import { unknownCard } from "./kinds/unknown.ts";
+
+type Describe<R> = (request: R, now: number) => Card;
+
+const CARDS: { [K in RequestKind]: Describe<RequestOf<K>> } = {
+  approval: approvalCard,
+  question: questionCard,
+  directory: directoryCard,
+  network: networkCard,
+  install: installCard,
+  recovery: recoveryCard,
+};
+
+/** The card of a request. `now` is in milliseconds, for what a card says of how long ago something happened. */
+export function describeCard(request: InboxRequest, now: number = Date.now()): Card {
+  if (!Object.hasOwn(CARDS, request.kind)) return unknownCard(request);
+  const describe = CARDS[request.kind] as Describe<InboxRequest>;
+  return describe(request, now);
+}

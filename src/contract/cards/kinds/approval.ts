@@ -1,0 +1,48 @@
+import type { RequestOf } from "../../request.ts";
+import type { Action, Block, Card, Field, Span } from "../card.ts";
+import { ALLOW, commandBlock, DECISION_FORM, DENY, omit, reasonFacts } from "../parts.ts";
+
+/** The arguments that a diff shows better. */
+const SHOWN_BY_DIFF = ["content", "old_text", "new_text"];
+
+function summaryOf({ title, tool, detail: { command, cwd, diff } }: RequestOf<"approval">): Span[] {
+  if (command !== undefined) return cwd ? ["Run a command in ", { code: cwd }] : ["Run a command"];
+  return diff !== undefined || title.includes(tool) ? [title] : [`${title} `, { code: tool }];
+}
+
+function callOf({ tool, arguments: given, workspace, detail }: RequestOf<"approval">): Block {
+  const { command, cwd, path, diff } = detail;
+  if (command !== undefined) return commandBlock(command, cwd ?? workspace, given);
+  return { type: "call", tool, arguments: diff ? omit(given, SHOWN_BY_DIFF) : given, path, diff };
+}
+
+/** What a grant for the session would cover, in a word. */
+function grantedThing({ tool, detail }: RequestOf<"approval">): string {
+  if (detail.command !== undefined) return "command";
+  return tool === "web_fetch" ? "site" : "tool";
+}
+
+export function approvalCard(request: RequestOf<"approval">): Card {
+  const { tool, arguments: given, detail: { grant } } = request;
+  const allowOnce: Action = { ...ALLOW, keyLabel: "once" };
+  const allowForSession: Action = {
+    id: "allow_session",
+    label: `Allow for this session: ${grant}`,
+    keys: ["s"],
+    keyLabel: `this ${grantedThing(request)} for the session`,
+    answer: { decision: "allow", scope: "session" },
+  };
+  const fields: Field[] = grant
+    ? [{ type: "flag", id: "session", label: "Allow for this session", description: grant, initial: false }]
+    : [];
+  return {
+    heading: "Approval needed",
+    summary: summaryOf(request),
+    body: [callOf(request)],
+    facts: reasonFacts(request.reason, "Why it asks"),
+    asks: "decision",
+    actions: grant ? [allowOnce, allowForSession, DENY] : [allowOnce, DENY],
+    form: { ...DECISION_FORM, fields, answer: ({ session }) => (session ? allowForSession : allowOnce).answer },
+    editable: Object.keys(given).length > 0 ? { tool, arguments: given } : undefined,
+  };
+}

@@ -1,0 +1,25 @@
+import type { Answer, Question, RequestOf } from "../../request.ts";
+import type { Card, ChoiceField } from "../card.ts";
+import { DENY } from "../parts.ts";
+
+function fieldOf({ id, header, question, options, multi, allow_text }: Question): ChoiceField {
+  return { type: "choice", id, label: question, header, options, multi, allowText: allow_text, required: true };
+}
+
+export function questionCard({ title, detail: { questions } }: RequestOf<"question">): Card {
+  return {
+    heading: "Question",
+    summary: [],
+    body: [],
+    facts: [],
+    asks: "input",
+    actions: [DENY],
+    form: {
+      prompt: questions.length === 1 ? questions[0]!.question : title,
+      fields: questions.map(fieldOf),
+      submitLabel: "Answer",
+      denyLabel: "Decline",
+      answer: (values) => ({ answers: values as Answer["answers"] }),
+    },
+  };
+}

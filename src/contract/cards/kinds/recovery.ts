@@ -1,0 +1,27 @@
+import type { RequestOf } from "../../request.ts";
+import type { Block, Card } from "../card.ts";
+import { ALLOW, commandBlock, DECISION_FORM, DENY } from "../parts.ts";
+import { duration, secondsSince } from "../words.ts";
+
+const WARNING = "It may already have happened. " +
+  "A yes runs it a second time, and a no tells the agent that the outcome is unknown.";
+
+export function recoveryCard({ tool, arguments: given, workspace, detail }: RequestOf<"recovery">, now: number): Card {
+  const call: Block = tool === "run_shell" && typeof given.command === "string"
+    ? commandBlock(given.command, workspace, given)
+    : { type: "call", tool, arguments: given };
+  const age = duration(secondsSince(detail.started_at, now));
+  return {
+    heading: "Outcome unknown",
+    summary: ["Run ", { code: tool }, " again?"],
+    body: [
+      call,
+      { type: "text", text: `It was started ${age} ago and its result was lost.`, style: "plain" },
+      { type: "text", text: WARNING, style: "warning" },
+    ],
+    facts: [],
+    asks: "decision",
+    actions: [{ ...ALLOW, label: "Run it again", keyLabel: "run it again" }, { ...DENY, label: "Do not run it again" }],
+    form: DECISION_FORM,
+  };
+}

@@ -1,0 +1,8 @@
+/**
+ * The one description of a card, which every surface draws. The web page loads these same modules with their types
+ * stripped, so they take nothing but types from outside this folder, and use no API of Deno or Node.
+ */
+export * from "./answering.ts";
+export type * from "./card.ts";
+export * from "./describe.ts";
+export * from "./outcome.ts";

@@ -1,0 +1,35 @@
+import type { Arguments } from "../request.ts";
+import type { Action, CommandBlock, Fact, Form } from "./card.ts";
+
+/** The parts that several kinds of card have in common. */
+
+export const ALLOW: Action = {
+  id: "allow",
+  label: "Allow",
+  keys: ["y"],
+  keyLabel: "allow",
+  answer: { decision: "allow" },
+};
+
+export const DENY: Action = { id: "deny", label: "Deny", keys: ["n"], keyLabel: "no", answer: { decision: "deny" } };
+
+/** The form of a plain yes or no. */
+export const DECISION_FORM: Form = {
+  prompt: "",
+  fields: [],
+  submitLabel: "Allow",
+  denyLabel: "Deny",
+  answer: () => ({ decision: "allow" }),
+};
+
+export function reasonFacts(reason: string | null, label = "Reason"): Fact[] {
+  return reason?.trim() ? [{ label, text: reason.trim() }] : [];
+}
+
+export function omit(given: Arguments, names: string[]): Arguments {
+  return Object.fromEntries(Object.entries(given).filter(([name]) => !names.includes(name)));
+}
+
+export function commandBlock(command: string, cwd: string, given: Arguments): CommandBlock {
+  return { type: "command", command, cwd, otherArguments: omit(given, ["command"]) };
+}

@@ -1,0 +1,15 @@
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Rounded down to the largest unit that fits. */
+export function duration(seconds: number): string {
+  if (seconds < 60) return plural(Math.max(0, Math.floor(seconds)), "second");
+  if (seconds < 3600) return plural(Math.floor(seconds / 60), "minute");
+  if (seconds < 2 * 86_400) return plural(Math.floor(seconds / 3600), "hour");
+  return plural(Math.floor(seconds / 86_400), "day");
+}
+
+export function secondsSince(time: string, now: number): number {
+  return (now - Date.parse(time)) / 1000;
+}

@@ -1,0 +1,81 @@
+/** @import { ChoiceField, Field, FlagField, TextField, Value } from "holdpoint/cards" */
+/** @import { ComponentChildren } from "preact" */
+import { draft } from "../state/drafts.js";
+import { tags } from "../tags.js";
+import { hasHidden, visible, visibleProse } from "../text/visible.js";
+import { textField } from "../views/controls.js";
+
+const { button, fieldset, input, label, legend, small, span } = tags;
+
+/** @typedef {{ view: ComponentChildren, value: Value }} DrawnField A control, and what has been entered in it. */
+/** @typedef {{ disabled: boolean, choose: (option: string) => void }} OneTap Makes each option a button. */
+
+/** @param {string} requestId @param {TextField} field @returns {DrawnField} */
+function drawText(requestId, { id, label: name, initial }) {
+  const [text, setText] = draft(requestId, `field ${id}`, initial);
+  const hint = hasHidden(text) && span("exact", visible(text));
+  // Spaces around typed text are a slip, but those in the proposed value may be part of a name.
+  return { view: textField(name, [text, setText], { hint }), value: text === initial ? text : text.trim() };
+}
+
+/** @param {string} requestId @param {FlagField} field @returns {DrawnField} */
+function drawFlag(requestId, { id, label: name, description, initial }) {
+  const [checked, setChecked] = draft(requestId, `field ${id}`, initial);
+  const view = label(
+    "tick",
+    input({ type: "checkbox", checked, onChange: (event) => setChecked(event.currentTarget.checked) }),
+    span(null, visibleProse(name), " ", small(null, visible(description))),
+  );
+  return { view, value: checked };
+}
+
+/** @param {ChoiceField["options"][number]} option */
+function optionText({ label, description }) {
+  return span({ dir: "auto" }, visibleProse(label), description && [" ", small(null, visibleProse(description))]);
+}
+
+/** @param {string} requestId @param {ChoiceField} field @param {OneTap} [oneTap] @returns {DrawnField} */
+function drawChoice(requestId, { id, header, label: question, options, allowText, multi }, oneTap) {
+  const nothing = { picked: /** @type {string[]} */ ([]), text: "" };
+  const [{ picked, text }, setReply] = draft(requestId, `field ${id}`, nothing);
+
+  const drawOption = (/** @type {ChoiceField["options"][number]} */ option) => {
+    if (oneTap) {
+      const onClick = () => oneTap.choose(option.label);
+      return button({ type: "button", class: "option", "aria-disabled": oneTap.disabled, onClick }, optionText(option));
+    }
+    const checked = picked.includes(option.label);
+    const toggled = checked ? picked.filter((it) => it !== option.label) : [...picked, option.label];
+    const onChange = () => setReply(multi ? { picked: toggled, text } : { picked: [option.label], text: "" });
+    const box = multi
+      ? input({ type: "checkbox", checked, onChange })
+      : input({ type: "radio", name: `${requestId}-${id}`, checked, onChange });
+    return label("option tick", box, optionText(option));
+  };
+
+  const view = fieldset(
+    null,
+    legend({ class: "ask plain", dir: "auto" }, header && small(null, visibleProse(header)), visibleProse(question)),
+    options.map(drawOption),
+    allowText && input({
+      "aria-label": "Your own answer",
+      placeholder: options.length > 0 ? "Or type your own answer" : "Type your answer",
+      value: text,
+      onInput: (event) => setReply({ picked: multi ? picked : [], text: event.currentTarget.value }),
+    }),
+  );
+  const choices = text.trim() ? [...picked, text.trim()] : picked;
+  return { view, value: multi ? choices : choices[0] ?? "" };
+}
+
+/** @param {string} requestId @param {Field} field @param {OneTap} [oneTap] @returns {DrawnField} */
+export function drawField(requestId, field, oneTap) {
+  switch (field.type) {
+    case "text":
+      return drawText(requestId, field);
+    case "flag":
+      return drawFlag(requestId, field);
+    case "choice":
+      return drawChoice(requestId, field, oneTap);
+  }
+}

@@ -1,0 +1,109 @@
+/** @import { Answer } from "../../../../contract/mod.ts" */
+/** @import { Card, Form } from "holdpoint/cards" */
+/** @import { ComponentChildren } from "preact" */
+/** @import { Edits } from "./arguments.js" */
+/** @import { OneTap } from "./fields.js" */
+import { isMissing } from "holdpoint/cards";
+import { account } from "../state/account.js";
+import { draft } from "../state/drafts.js";
+import { tags } from "../tags.js";
+import { visible } from "../text/visible.js";
+import { onSubmit } from "../views/controls.js";
+import { applyEdits, argumentEditor } from "./arguments.js";
+import { drawContent } from "./blocks.js";
+import { drawField } from "./fields.js";
+
+const { button, code, div, form, input, p } = tags;
+
+/**
+ * @typedef {object} Sender
+ * @property {string} requestId
+ * @property {(answer: Answer) => void} send
+ * @property {boolean} disabled Whether `send` would do nothing just now.
+ */
+
+/**
+ * The form's controls, and the answer that they add up to. That is null while a required field is empty.
+ * @param {string} requestId @param {Form} form @param {OneTap} [oneTap]
+ */
+function drawFields(requestId, { fields, answer }, oneTap) {
+  const drawn = fields.map((field) => ({ field, ...drawField(requestId, field, oneTap) }));
+  const incomplete = drawn.some(({ field, value }) => isMissing(field, value));
+  const values = Object.fromEntries(drawn.map(({ field, value }) => [field.id, value]));
+  return { views: drawn.map(({ view }) => view), answer: incomplete ? null : answer(values) };
+}
+
+/**
+ * Allow and Deny, with a reason. They are not in a form element, so that Enter in a field decides nothing.
+ * @param {Form} form
+ * @param {Sender} sender
+ * @param {Answer | null} allowing Null while the request cannot be allowed.
+ * @param {ComponentChildren} extraButton
+ */
+function decisionButtons({ submitLabel, denyLabel }, { requestId, send, disabled }, allowing, extraButton) {
+  const [typed, setTyped] = draft(requestId, "reason", "");
+  const reason = typed.trim() || undefined;
+  const allow = () => allowing && send({ ...allowing, reason });
+  const deny = () => send({ decision: "deny", reason });
+  return div(
+    "actions decide",
+    input({
+      "aria-label": "Reason",
+      placeholder: "Reason (optional)",
+      value: typed,
+      onInput: (event) => setTyped(event.currentTarget.value),
+    }),
+    extraButton,
+    button({ class: "answer", "aria-disabled": disabled, onClick: deny }, denyLabel),
+    button({ class: "answer primary", "aria-disabled": disabled || !allowing, onClick: allow }, submitLabel),
+  );
+}
+
+/** @param {Card} card @param {Sender} sender */
+function drawDecision(card, sender) {
+  const editable = account.scope === "admin" ? card.editable : undefined;
+  const [edits, setEdits] = draft(sender.requestId, "edits", /** @type {Edits | null} */ (null));
+  const editButton = editable &&
+    button({ class: "quiet", onClick: () => setEdits(edits ? null : {}) }, edits ? "Discard edit" : "Edit");
+
+  if (editable && edits) {
+    const edited = applyEdits(editable.arguments, edits);
+    return [
+      p("ask", "Edit the call to ", code(null, visible(editable.tool)), ". The edit holds for this once."),
+      argumentEditor(editable.arguments, edits, setEdits),
+      decisionButtons(card.form, sender, edited === null ? null : { decision: "allow", arguments: edited }, editButton),
+    ];
+  }
+  const { views, answer } = drawFields(sender.requestId, card.form);
+  return [drawContent(card), views, decisionButtons(card.form, sender, answer, editButton)];
+}
+
+/** @param {Card} card @param {Sender} sender */
+function drawInput(card, { requestId, send, disabled }) {
+  const { fields, submitLabel, denyLabel } = card.form;
+  const [first] = fields;
+  // Where one option is the whole answer, a tap on it sends it.
+  const loneChoice = fields.length === 1 && first?.type === "choice" && !first.multi ? first : undefined;
+  const oneTap = loneChoice && {
+    disabled,
+    choose: (/** @type {string} */ option) => send(card.form.answer({ [loneChoice.id]: option })),
+  };
+  const { views, answer } = drawFields(requestId, card.form, oneTap);
+  const decline = () => send({ decision: "deny" });
+  return form(
+    { class: "stack", onSubmit: onSubmit(() => answer && send(answer)) },
+    drawContent(card),
+    views,
+    div(
+      "actions decide",
+      button({ type: "button", class: "answer", "aria-disabled": disabled, onClick: decline }, denyLabel),
+      (!loneChoice || loneChoice.allowText) &&
+        button({ class: "answer primary", "aria-disabled": disabled || !answer }, submitLabel),
+    ),
+  );
+}
+
+/** All of a pending card that is below its header. @param {Card} card @param {Sender} sender */
+export function drawForm(card, sender) {
+  return card.asks === "input" ? drawInput(card, sender) : drawDecision(card, sender);
+}

@@ -3,8 +3,8 @@ import type { Image, TurnError } from "../../contract/mod.ts";
 import type { ShownCall } from "./calls.ts";
 import type { Setting } from "./settings.ts";
 
-export type Ending = { stopReason: StopReason } | { stopReason: "error"; error: TurnError };
-export type State = { state: "running" | "requires_action" | "unknown" | "idle" } | ({ state: "idle" } & Ending);
+export type TurnStop = { stopReason: StopReason } | { stopReason: "error"; error: TurnError };
+export type State = { state: "running" | "requires_action" | "unknown" | "idle" } | ({ state: "idle" } & TurnStop);
 
 export interface Choice {
   title: string;

@@ -1,16 +1,16 @@
 import { allPages, type Client } from "../../client/mod.ts";
 import type { Event, Frame, Image, InboxRequest, Message, Session } from "../../contract/mod.ts";
 import { sleep } from "../../support/clock.ts";
-import type { Asker } from "./asker.ts";
+import type { EditorPrompter } from "./prompter.ts";
 import type { Editor, State } from "./editor.ts";
 import { literal } from "./markdown.ts";
 import { Transcript } from "./transcript.ts";
-import { endingOf, type TurnEnd, type TurnWatch } from "./turns.ts";
+import { stopOf, type TurnEnd, type TurnWatch } from "./turns.ts";
 
 export interface Following {
   client: Client;
   editor: Editor;
-  asker: Asker;
+  prompter: EditorPrompter;
   session: Session;
   signal: AbortSignal;
   turn(id: string): TurnWatch;
@@ -79,7 +79,7 @@ export class Follower {
 
   #ask(requests: InboxRequest[]): void {
     if (this.it.signal.aborted) return;
-    for (const request of requests) this.it.asker.ask(request, this.#transcript.callOf(request));
+    for (const request of requests) this.it.prompter.ask(request, this.#transcript.callOf(request));
   }
 
   async #disconnected(): Promise<void> {
@@ -100,7 +100,7 @@ export class Follower {
         await this.tellState();
         return live ? this.#ask([event.data.request]) : undefined;
       case "request_closed":
-        await this.it.asker.closed(event.data.request);
+        await this.it.prompter.closed(event.data.request);
         return event.data.request.status === "cancelled" ? undefined : await this.tellState();
       case "tool_completed":
         return event.data.status === "cancelled" ? undefined : await this.tellState();
@@ -127,15 +127,15 @@ export class Follower {
   async #ended(event: TurnEnd, live: boolean): Promise<void> {
     const { client, editor } = this.it;
     const turn = this.it.turn(event.turn_id);
-    const ending = await endingOf(event, live || turn.prompt ? client : undefined);
+    const stop = await stopOf(event, live || turn.prompt ? client : undefined);
     if (event.type === "turn_failed" && !turn.prompt && this.#transcript.mode !== "silent") {
       await editor.say(literal(`The turn failed: ${event.data.error.message}`), `${turn.id}_error`);
     }
     if (this.#activeTurn === turn.id) {
       this.#activeTurn = null;
       if (live) await this.it.refresh();
-      if (live) await editor.state({ state: this.#told = "idle", ...ending });
+      if (live) await editor.state({ state: this.#told = "idle", ...stop });
     }
-    turn.end(ending);
+    turn.end(stop);
   }
 }

@@ -3,9 +3,9 @@ import type { NewPrompt, Session, SessionPatch } from "../../contract/mod.ts";
 import { atMost } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
-import { Asker } from "./asker.ts";
+import { EditorPrompter } from "./prompter.ts";
 import type { Backend } from "./backend.ts";
-import type { Editor, Ending } from "./editor.ts";
+import type { Editor, TurnStop } from "./editor.ts";
 import { isNotFound } from "./errors.ts";
 import { Follower } from "./follower.ts";
 import { literal } from "./markdown.ts";
@@ -19,7 +19,7 @@ const TITLE_CHARS = 80;
 /** A session that the editor has open. */
 export class OpenSession {
   readonly #turns = new Map<string, TurnWatch>();
-  readonly #asker: Asker;
+  readonly #prompter: EditorPrompter;
   #reading = new AbortController();
   #follower?: Follower;
   /** Prompts and cancels reach the server in the order in which the editor sent them. */
@@ -33,7 +33,7 @@ export class OpenSession {
     private readonly gone: AbortSignal,
     private readonly onStop: () => void,
   ) {
-    this.#asker = new Asker(backend, editor, gone, (turnId) => this.cancel(turnId));
+    this.#prompter = new EditorPrompter(backend, editor, gone, (turnId) => this.cancel(turnId));
   }
 
   get settings(): [mode: Setting, model: Setting] {
@@ -47,13 +47,13 @@ export class OpenSession {
   async read(replay: boolean, lastly?: () => Promise<void>): Promise<void> {
     if (this.#follower && !replay) return await lastly?.();
     this.#reading.abort();
-    this.#asker.withdrawAll();
+    this.#prompter.withdrawAll();
     const { client } = this.backend;
     const reading = this.#reading = new AbortController();
     const follower = this.#follower = new Follower({
       client,
       editor: this.editor,
-      asker: this.#asker,
+      prompter: this.#prompter,
       session: this.session,
       signal: AbortSignal.any([reading.signal, this.gone]),
       turn: (id) => this.#turn(id),
@@ -81,7 +81,7 @@ export class OpenSession {
         AbortSignal.timeout(PATIENCE_MS),
       );
       const turn = this.#turn(id);
-      if (!turn.ending) turn.prompt = prompt;
+      if (!turn.stop) turn.prompt = prompt;
       if (blocked_by) await this.editor.notice("info", "The prompt is queued behind a turn that has not ended.");
       const title = oneLine(prompt.prompt, TITLE_CHARS);
       if (this.session.title === null && title) await this.#name(title).catch(() => {});
@@ -99,7 +99,7 @@ export class OpenSession {
 
   /** Cancels one turn, or all that have not ended. The latest goes first, so that none starts meanwhile. */
   async cancel(turnId?: string): Promise<void> {
-    if (!turnId) this.#asker.withdrawAll();
+    if (!turnId) this.#prompter.withdrawAll();
     try {
       await this.#inLine(async () => {
         const patience = AbortSignal.timeout(PATIENCE_MS);
@@ -114,7 +114,7 @@ export class OpenSession {
 
   /** Cancels the session's work, and lets the editor see it end. */
   async close(): Promise<void> {
-    this.#asker.withdrawAll();
+    this.#prompter.withdrawAll();
     try {
       await this.#inLine(() => this.backend.closeSession(this.session.id));
       await atMost(PATIENCE_MS, Promise.all(this.#unfinished().map((turn) => turn.ended)));
@@ -150,7 +150,7 @@ export class OpenSession {
   }
 
   #unfinished(): TurnWatch[] {
-    return [...this.#turns.values()].filter(({ ending }) => !ending);
+    return [...this.#turns.values()].filter(({ stop }) => !stop);
   }
 
   #inLine<T>(work: () => Promise<T>): Promise<T> {
@@ -166,18 +166,18 @@ export class OpenSession {
     const message = deleted
       ? "This session has been deleted."
       : `Holdpoint lost this session, whose work may go on: ${messageOf(error)}. Load it again.`;
-    const ending: Ending = deleted
+    const stop: TurnStop = deleted
       ? { stopReason: "cancelled" }
       : { stopReason: "error", error: { code: "session_lost", message } };
     await this.editor.say(literal(message));
-    if (this.#unfinished().length > 0) await this.editor.state({ state: "idle", ...ending });
-    this.#stop(ending);
+    if (this.#unfinished().length > 0) await this.editor.state({ state: "idle", ...stop });
+    this.#stop(stop);
   }
 
-  #stop(ending: Ending): void {
+  #stop(stop: TurnStop): void {
     this.#reading.abort();
-    this.#asker.withdrawAll();
-    for (const turn of this.#unfinished()) turn.end(ending);
+    this.#prompter.withdrawAll();
+    for (const turn of this.#unfinished()) turn.end(stop);
     this.onStop();
   }
 }

@@ -1,6 +1,6 @@
 import type { Client } from "../../client/mod.ts";
 import type { EventOf, NewPrompt } from "../../contract/mod.ts";
-import type { Ending } from "./editor.ts";
+import type { TurnStop } from "./editor.ts";
 
 export type TurnEnd = EventOf<"turn_completed"> | EventOf<"turn_failed"> | EventOf<"turn_cancelled">;
 
@@ -8,12 +8,12 @@ export type TurnEnd = EventOf<"turn_completed"> | EventOf<"turn_failed"> | Event
 export class TurnWatch {
   /** Set if this editor sent the prompt. */
   prompt?: NewPrompt;
-  ending?: Ending;
+  stop?: TurnStop;
   readonly #started = Promise.withResolvers<boolean>();
-  readonly #ended = Promise.withResolvers<Ending>();
+  readonly #ended = Promise.withResolvers<TurnStop>();
   /** False if the turn ended before its prompt joined the history. */
   readonly started: Promise<boolean> = this.#started.promise;
-  readonly ended: Promise<Ending> = this.#ended.promise;
+  readonly ended: Promise<TurnStop> = this.#ended.promise;
 
   constructor(readonly id: string) {}
 
@@ -21,17 +21,17 @@ export class TurnWatch {
     this.#started.resolve(true);
   }
 
-  end(ending: Ending): void {
+  end(stop: TurnStop): void {
     this.prompt = undefined;
     this.#started.resolve(false);
-    this.#ended.resolve(this.ending ??= ending);
+    this.#ended.resolve(this.stop ??= stop);
   }
 }
 
 const STOP_REASONS = { end: "end_turn", length: "max_tokens", refusal: "refusal" } as const;
 
 /** Only the turn says why its model stopped. Without a `client`, it is not asked. */
-export async function endingOf(event: TurnEnd, client?: Client): Promise<Ending> {
+export async function stopOf(event: TurnEnd, client?: Client): Promise<TurnStop> {
   if (event.type === "turn_cancelled") return { stopReason: "cancelled" };
   if (event.type === "turn_failed") {
     const { error } = event.data;

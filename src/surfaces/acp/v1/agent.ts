@@ -70,9 +70,9 @@ export function agentV1(backend: Backend): acp.AgentApp {
       explained(async ({ params, signal }) => {
         const session = sessions.get(params.sessionId);
         const turn = await session.submit(promptOf(params.prompt));
-        const ending = await session.unlessWithdrawn(turn, turn.ended, signal);
-        if (ending.stopReason === "error") throw failure(ending.error.message, ending.error.code);
-        return ending;
+        const stop = await session.unlessWithdrawn(turn, turn.ended, signal);
+        if (stop.stopReason === "error") throw failure(stop.error.message, stop.error.code);
+        return stop;
       }),
     )
     .onNotification("session/cancel", ({ params }) => sessions.cancel(params.sessionId));

@@ -61,8 +61,8 @@ export function agentV2(backend: Backend): acp.AgentApp {
         const key = params.idempotencyKey ? sha256(JSON.stringify(params.idempotencyKey)) : undefined;
         const turn = await session.submit(promptOf(params.prompt), key);
         if (await session.unlessWithdrawn(turn, turn.started, signal)) return { messageId: turn.id };
-        const ending = await turn.ended;
-        if (ending.stopReason === "error") throw failure(ending.error.message, ending.error.code);
+        const stop = await turn.ended;
+        if (stop.stopReason === "error") throw failure(stop.error.message, stop.error.code);
         throw acp.RequestError.requestCancelled();
       }),
     )

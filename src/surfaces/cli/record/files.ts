@@ -6,7 +6,7 @@ import {
   type Session,
   type Usage,
 } from "../../../contract/mod.ts";
-import type { Ending } from "../run/ending.ts";
+import type { RunResult } from "../run/result.ts";
 import type { Manifest, RecordFolder } from "./folder.ts";
 import type { Entry, History } from "./history.ts";
 import { trajectory } from "./trajectory.ts";
@@ -52,19 +52,19 @@ export function tokensOf({ entries }: History): Usage {
   return entries.reduce((sum, it) => it.kind === "reply" ? addUsage(sum, it.message.usage ?? NO_USAGE) : sum, NO_USAGE);
 }
 
-export interface Account {
+export interface RunRecord {
   manifest: Manifest;
   session: Session;
   history: History;
   preamble: Preamble | null;
-  ending: Ending;
+  result: RunResult;
   /** As it was in effect. */
   autoAnswer: boolean;
 }
 
 /** summary.json comes last, so whoever finds it finds the rest. */
-export function writeRecord(folder: RecordFolder, account: Account): void {
-  const { manifest, session, history, preamble, ending } = account;
+export function writeRecord(folder: RecordFolder, record: RunRecord): void {
+  const { manifest, session, history, preamble, result } = record;
   const { run_id, session_id, workspace, model, isolated, server, wall_seconds } = manifest;
   const answers = answersOf(history.answeredByRule);
   const tokens = tokensOf(history);
@@ -77,14 +77,14 @@ export function writeRecord(folder: RecordFolder, account: Account): void {
     run_id,
     session_id,
     workspace,
-    outcome: ending.outcome,
-    error: ending.error ?? null,
-    reply: ending.reply ?? null,
+    outcome: result.outcome,
+    error: result.error ?? null,
+    reply: result.reply ?? null,
     wall_seconds,
     model_calls: history.modelCalls,
     tool_calls: history.calls.size,
     tokens,
-    args: { model, approval_mode: session.approval_mode, auto_answer: account.autoAnswer, isolated, server },
+    args: { model, approval_mode: session.approval_mode, auto_answer: record.autoAnswer, isolated, server },
     answers: answers.counts,
   });
 }

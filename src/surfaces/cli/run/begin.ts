@@ -13,7 +13,7 @@ import { type Host, ownHost, serverHost } from "./host.ts";
 import type { Plan } from "./plan.ts";
 
 /** A run whose turn is stored and ready to go. */
-export interface Run {
+export interface StartedRun {
   host: Host;
   folder: RecordFolder;
   manifest: Manifest;
@@ -38,7 +38,7 @@ function workspaceOf({ workspace = ".", server }: Plan): string {
   return real ?? path;
 }
 
-async function startAnew(plan: Plan, screen: Screen, undo: AsyncDisposableStack): Promise<Run> {
+async function startAnew(plan: Plan, screen: Screen, undo: AsyncDisposableStack): Promise<StartedRun> {
   const env = Deno.env.toObject();
   const home = homeFolder(env);
   const { model, script, sites, isolated = false, autoAnswer: auto_answer = false } = plan;
@@ -89,7 +89,7 @@ async function requireProvider({ client }: Host, model: string | null): Promise<
   throw usage(`cannot call ${model}: its API key or its provider is not set. "holdpoint doctor" says which.`);
 }
 
-async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): Promise<Run> {
+async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): Promise<StartedRun> {
   const env = Deno.env.toObject();
   const home = homeFolder(env);
   const [folder, earlier] = RecordFolder.reopen(home, plan.resume!, plan.out);
@@ -135,7 +135,7 @@ async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): P
 }
 
 /** Whatever is refused up to here means that the command line cannot run, and what was made for it is taken away. */
-export async function begin(plan: Plan, screen: Screen): Promise<Run> {
+export async function begin(plan: Plan, screen: Screen): Promise<StartedRun> {
   await using undo = new AsyncDisposableStack();
   try {
     const run = await (plan.resume ? resume : startAnew)(plan, screen, undo);

@@ -5,7 +5,7 @@ import { byUnattendedRule, type History } from "../record/history.ts";
 import { paint } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { brief, inline } from "../terminal/text.ts";
-import { failureText } from "./ending.ts";
+import { failureText } from "./result.ts";
 
 const THINKING = "Waiting for the model";
 const SUBJECTS = ["command", "pattern", "path", "url", "question", "hosts", "name", "title", "glob"];

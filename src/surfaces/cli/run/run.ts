@@ -8,8 +8,8 @@ import type { History } from "../record/history.ts";
 import { oneTerminal, paint, personIsThere, print } from "../terminal/output.ts";
 import { Screen } from "../terminal/screen.ts";
 import { inline, shortPath } from "../terminal/text.ts";
-import { begin, type Run } from "./begin.ts";
-import { type Ending, EXIT_CODES } from "./ending.ts";
+import { begin, type StartedRun } from "./begin.ts";
+import { type RunResult, EXIT_CODES } from "./result.ts";
 import { planRun, type RunOptions } from "./plan.ts";
 import { Watch } from "./watch.ts";
 
@@ -18,14 +18,14 @@ const CLOSE_MS = 3000;
 /** How long a signal waits for a run that is still starting, which has nothing on record yet. */
 const START_MS = 3000;
 
-function introduce({ manifest, session, folder, host, notes }: Run, screen: Screen): void {
+function introduce({ manifest, session, folder, host, notes }: StartedRun, screen: Screen): void {
   const facts = [`run ${manifest.run_id}`, session.model, session.approval_mode, host.server];
   screen.line(paint.dim(`${inline(facts.filter(Boolean).join(" · "))}\nrecord ${shortPath(folder.path)}`));
   for (const note of notes) screen.line(paint.yellow(inline(note)));
 }
 
 /** Null if no model call has ended, or the server is gone. */
-async function preambleOf({ host, session }: Run): Promise<Preamble | null> {
+async function preambleOf({ host, session }: StartedRun): Promise<Preamble | null> {
   let preamble: Preamble | null = null;
   await atMost(PREAMBLE_MS, host.client.preamble(session.id).then((it) => preamble = it, () => {}));
   return preamble;
@@ -37,7 +37,7 @@ function printReply(reply: string | undefined, streamed: string): void {
   print(Deno.stdout.isTerminal() ? visible(reply) : reply);
 }
 
-function lastLine({ outcome, error }: Ending, history: History, seconds: number): string {
+function lastLine({ outcome, error }: RunResult, history: History, seconds: number): string {
   const { input, output } = tokensOf(history);
   const colour = outcome === "completed" ? paint.green : paint.red;
   const figures = `time=${seconds.toFixed(1)}s calls=${history.calls.size} tokens=${input + output}`;
@@ -62,7 +62,7 @@ export async function run(words: string[], options: RunOptions): Promise<number>
   // Without a terminal it is left alone, so that nohup works.
   if (Deno.build.os !== "windows" && personIsThere()) Deno.addSignalListener("SIGHUP", () => watch.hangUp());
   run.host.start();
-  let ending = await watch.ending();
+  let result = await watch.result();
 
   const { history } = watch;
   const seconds = performance.now() / 1000;
@@ -72,12 +72,12 @@ export async function run(words: string[], options: RunOptions): Promise<number>
   await atMost(CLOSE_MS, run.host.close().then(() => folder.tidy(), () => {}));
   try {
     const autoAnswer = session.unattended.includes("question");
-    writeRecord(folder, { manifest, session, history, preamble, ending, autoAnswer });
+    writeRecord(folder, { manifest, session, history, preamble, result, autoAnswer });
   } catch (error) {
-    ending = { ...ending, outcome: "internal_error", error: `The record cannot be written: ${messageOf(error)}` };
+    result = { ...result, outcome: "internal_error", error: `The record cannot be written: ${messageOf(error)}` };
   }
   screen.endLine();
-  printReply(ending.reply, watch.progress.streamed);
-  screen.line(lastLine(ending, history, seconds));
-  return EXIT_CODES[ending.outcome];
+  printReply(result.reply, watch.progress.streamed);
+  screen.line(lastLine(result, history, seconds));
+  return EXIT_CODES[result.outcome];
 }

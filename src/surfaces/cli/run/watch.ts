@@ -6,9 +6,9 @@ import { explain } from "../explain.ts";
 import { History } from "../record/history.ts";
 import { personIsThere } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
-import type { Run } from "./begin.ts";
+import type { StartedRun } from "./begin.ts";
 import { Deadline } from "./deadline.ts";
-import { type Ending, endingOf } from "./ending.ts";
+import { type RunResult, resultOf } from "./result.ts";
 import { Progress } from "./progress.ts";
 
 /** Longer than a command has between TERM and KILL. */
@@ -24,9 +24,9 @@ export class Watch {
   readonly #pending = new Map<string, InboxRequest>();
   readonly #leave = new AbortController();
   #caughtUp = false;
-  #stop: Ending | null = null;
+  #stop: RunResult | null = null;
 
-  constructor(private readonly run: Run, private readonly screen: Screen, seconds: number) {
+  constructor(private readonly run: StartedRun, private readonly screen: Screen, seconds: number) {
     const { host: { client, server }, session } = run;
     const byRule = ({ kind }: InboxRequest): boolean => session.unattended.includes(kind);
     this.progress = new Progress(screen, { server, byRule, attended: () => this.attended });
@@ -55,7 +55,7 @@ export class Watch {
   }
 
   /** Cancels the turn. */
-  stop(why: Ending): void {
+  stop(why: RunResult): void {
     if (this.#stop) return;
     const { host: { client }, session } = this.run;
     this.#stop = why;
@@ -67,7 +67,7 @@ export class Watch {
   }
 
   /** Never throws, since a record is due however the run ends. */
-  async ending(): Promise<Ending> {
+  async result(): Promise<RunResult> {
     const { host: { client, server }, session, folder, turnId } = this.run;
     const onDisconnect = (): void => this.screen.line(`The connection to ${server} is lost. Trying again.`);
     try {
@@ -75,8 +75,8 @@ export class Watch {
       this.#deadline.counting(true);
       for await (const frame of client.follow(session.id, { signal: this.#leave.signal, onDisconnect })) {
         this.#see(frame);
-        const ending = "seq" in frame && frame.turn_id === turnId && endingOf(frame, this.#stop);
-        if (ending) return ending;
+        const result = "seq" in frame && frame.turn_id === turnId && resultOf(frame, this.#stop);
+        if (result) return result;
       }
       return { ...this.#stop!, error: [this.#stop!.error, UNCONFIRMED].filter(Boolean).join(" ") };
     } catch (error) {
@@ -89,7 +89,7 @@ export class Watch {
     }
   }
 
-  #failed(error: unknown): Ending {
+  #failed(error: unknown): RunResult {
     if (error instanceof Problem && error.status === 404) {
       return { outcome: "interrupted", error: "The session was deleted on the server." };
     }

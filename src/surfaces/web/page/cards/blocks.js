@@ -1,7 +1,7 @@
 /** @import { Block, CallBlock, Card, ListBlock, Span } from "holdpoint/cards" */
 import { h } from "preact";
 import { tags } from "../tags.js";
-import { Markdown } from "../text/markdown.js";
+import { markdown } from "../text/markdown.js";
 import { hasHidden, visible, visibleProse } from "../text/visible.js";
 import { argumentList } from "./arguments.js";
 import { Diff } from "./diff.js";
@@ -28,7 +28,7 @@ function drawCall({ arguments: given, path, diff }) {
 function drawBlock(block) {
   switch (block.type) {
     case "text":
-      if (block.style === "markdown") return h(Markdown, { text: block.text });
+      if (block.style === "markdown") return markdown(block.text);
       return p(block.style === "warning" ? "caution" : "hint", visibleProse(block.text));
     case "list":
       return ul("block items", block.items.map(drawItem));

@@ -54,7 +54,7 @@ function prompt({ id, text, images }) {
 }
 
 /** @param {TurnState | undefined} turn */
-function ending(turn) {
+function turnEndNote(turn) {
   if (turn?.status === "failed") return p("error", visibleProse(`The turn failed. ${turn.error?.message ?? ""}`));
   if (turn?.status === "cancelled") return p("note", "The turn was cancelled.");
   if (turn?.stop_reason === "length") return p("note", "The reply was cut off at the model's length limit.");
@@ -103,7 +103,7 @@ export function Messages({ sessionId, history, running }) {
         emptyState(null, "No messages yet", p(null, "Say what the agent should do.")),
       messages.flatMap((message, at) => [
         message.role === "user" ? prompt(message) : reply(message),
-        messages[at + 1]?.turn_id !== message.turn_id && ending(turns.get(message.turn_id)),
+        messages[at + 1]?.turn_id !== message.turn_id && turnEndNote(turns.get(message.turn_id)),
       ]).filter(Boolean),
       running && p("note working", span("dot running"), retrying ? visibleProse(retrying) : "Working…"),
     ),

@@ -19,7 +19,7 @@ function howClosed(request: InboxRequest): string {
 }
 
 /** Puts a session's open requests to the editor, and its answers to the inbox, which decides whose answer wins. */
-export class Asker {
+export class EditorPrompter {
   readonly #open = new Map<string, { withdraw: AbortController; answering: boolean }>();
 
   /** Once `gone` has aborted nothing is answered, so whatever is pending stays pending. */

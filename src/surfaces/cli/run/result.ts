@@ -9,7 +9,7 @@ export const EXIT_CODES = {
   interrupted: 130,
 };
 
-export interface Ending {
+export interface RunResult {
   outcome: keyof typeof EXIT_CODES;
   reply?: string;
   error?: string;
@@ -21,7 +21,7 @@ export function failureText(type: string | undefined, message: string, cause: st
 }
 
 /** How `event` ends its turn, if it does. `stop` is why this process asked for a cancel, if it did. */
-export function endingOf(event: Event, stop: Ending | null): Ending | null {
+export function resultOf(event: Event, stop: RunResult | null): RunResult | null {
   switch (event.type) {
     case "turn_completed":
       return { outcome: "completed", reply: event.data.reply };

@@ -11,7 +11,7 @@ import { fileURLToPath } from "node:url";
 
 const FOLDER = fileURLToPath(new URL("../surfaces/web/page", import.meta.url));
 const CARDS_FOLDER = fileURLToPath(new URL("../contract/cards", import.meta.url));
-const CARDS_PATH = "/web/contract/cards";
+const CARDS_PATH = "/web/contract";
 
 /** Each is one ES module. They are imported because Deno may download a package only once something does that. */
 const LIBRARIES = {

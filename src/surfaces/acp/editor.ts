@@ -38,12 +38,12 @@ export interface Editor {
   title(title: string | null): Promise<void>;
   settings(settings: Setting[]): Promise<void>;
   replayed(): Promise<void>;
-  /** Passing news, which an editor may ignore. */
+  /** A transient notification, which an editor may ignore. */
   notice(severity: "info" | "warning", text: string): Promise<void>;
   /** Markdown in the chat, for what must be seen. */
   say(text: string, messageId?: string): Promise<void>;
 
-  /** The two requests give the editor's reply unchecked. `signal` withdraws them. */
+  /** `choose` and `fill` return the editor's reply without validating it. `signal` withdraws the request. */
   choose(choice: Choice, signal: AbortSignal): Promise<unknown>;
   fill(form: Form, signal: AbortSignal): Promise<unknown>;
 }

@@ -7,36 +7,36 @@ import { literal } from "./markdown.ts";
 import { Transcript } from "./transcript.ts";
 import { stopOf, type TurnEnd, type TurnWatch } from "./turns.ts";
 
-export interface Following {
+export interface FollowerContext {
   client: Client;
   editor: Editor;
   prompter: EditorPrompter;
   session: Session;
   signal: AbortSignal;
   turn(id: string): TurnWatch;
-  /** Resolves once every prompt on its way from the editor has its turn. */
+  /** Resolves once the server has made a turn of every prompt that the editor has sent. */
   submitted(): Promise<unknown>;
   /** Looks for changes that have no event. */
   refresh(): Promise<void>;
 }
 
-/** One reading of a session's stream from its start, which keeps the editor's chat, state and requests true. */
+/** Follows a session's stream from its start, and keeps the editor's chat, state and requests up to date. */
 export class Follower {
   readonly #transcript: Transcript;
   readonly #frames: AsyncGenerator<Frame>;
   #images = new Map<string, Message["images"]>();
   #activeTurn: string | null = null;
-  #told: State["state"] = "idle";
+  #reportedState: State["state"] = "idle";
 
-  constructor(private readonly it: Following, replay: boolean) {
-    const { client, editor, session, signal } = it;
+  constructor(private readonly context: FollowerContext, replay: boolean) {
+    const { client, editor, session, signal } = context;
     this.#transcript = new Transcript(editor, session.workspace, replay ? "replay" : "silent");
     this.#frames = client.follow(session.id, { signal, onDisconnect: () => void this.#disconnected() });
   }
 
   /** Reads the history, and gives the requests that are open at its end. */
   async catchUp(): Promise<InboxRequest[]> {
-    const { client, editor, session } = this.it;
+    const { client, editor, session } = this.context;
     const replay = this.#transcript.mode === "replay";
     if (replay) {
       const messages = await allPages((page) => client.messages(session.id, page));
@@ -61,7 +61,7 @@ export class Follower {
     await sleep(0);
     this.#ask(open);
     for await (const frame of this.#frames) {
-      if (this.it.signal.aborted) return;
+      if (this.context.signal.aborted) return;
       if (frame.type === "reset") throw new Error("The server's history of this session was replaced.");
       if (frame.type !== "open_requests") await this.#apply(frame);
       else {
@@ -74,18 +74,18 @@ export class Follower {
   async tellState(always = false): Promise<void> {
     if (this.#transcript.mode !== "live") return;
     const state = !this.#activeTurn ? "idle" : this.#transcript.blocked ? "requires_action" : "running";
-    if (always || state !== this.#told) await this.it.editor.state({ state: this.#told = state });
+    if (always || state !== this.#reportedState) await this.context.editor.state({ state: this.#reportedState = state });
   }
 
   #ask(requests: InboxRequest[]): void {
-    if (this.it.signal.aborted) return;
-    for (const request of requests) this.it.prompter.ask(request, this.#transcript.callOf(request));
+    if (this.context.signal.aborted) return;
+    for (const request of requests) this.context.prompter.ask(request, this.#transcript.callOf(request));
   }
 
   async #disconnected(): Promise<void> {
     if (!this.#activeTurn || this.#transcript.mode !== "live") return;
-    await this.it.editor.state({ state: this.#told = "unknown" });
-    await this.it.editor.notice("warning", "The connection to the server was lost. Reconnecting.");
+    await this.context.editor.state({ state: this.#reportedState = "unknown" });
+    await this.context.editor.notice("warning", "The connection to the server was lost. Reconnecting.");
   }
 
   async #apply(event: Event): Promise<void> {
@@ -93,14 +93,14 @@ export class Follower {
     await this.#transcript.apply(event);
     switch (event.type) {
       case "turn_queued":
-        return void this.it.turn(event.turn_id);
+        return void this.context.turn(event.turn_id);
       case "turn_started":
         return await this.#started(event.turn_id, event.data.prompt);
       case "request_opened":
         await this.tellState();
         return live ? this.#ask([event.data.request]) : undefined;
       case "request_closed":
-        await this.it.prompter.closed(event.data.request);
+        await this.context.prompter.closed(event.data.request);
         return event.data.request.status === "cancelled" ? undefined : await this.tellState();
       case "tool_completed":
         return event.data.status === "cancelled" ? undefined : await this.tellState();
@@ -112,29 +112,29 @@ export class Follower {
   }
 
   async #started(turnId: string, text: string): Promise<void> {
-    const { client, session } = this.it;
-    await this.it.submitted();
-    const turn = this.it.turn(turnId);
+    const { client, session } = this.context;
+    await this.context.submitted();
+    const turn = this.context.turn(turnId);
     const stored = (this.#images.get(turnId) ?? []).map((_, position) => client.image(session.id, turnId, position));
     const images: Image[] = stored.length > 0 ? await Promise.all(stored) : turn.prompt?.images ?? [];
     await this.#transcript.prompt(turnId, text, images, turn.prompt !== undefined);
     this.#activeTurn = turnId;
     await this.tellState();
     turn.start();
-    if (this.#transcript.mode === "live") await this.it.refresh();
+    if (this.#transcript.mode === "live") await this.context.refresh();
   }
 
   async #ended(event: TurnEnd, live: boolean): Promise<void> {
-    const { client, editor } = this.it;
-    const turn = this.it.turn(event.turn_id);
+    const { client, editor } = this.context;
+    const turn = this.context.turn(event.turn_id);
     const stop = await stopOf(event, live || turn.prompt ? client : undefined);
     if (event.type === "turn_failed" && !turn.prompt && this.#transcript.mode !== "silent") {
       await editor.say(literal(`The turn failed: ${event.data.error.message}`), `${turn.id}_error`);
     }
     if (this.#activeTurn === turn.id) {
       this.#activeTurn = null;
-      if (live) await this.it.refresh();
-      if (live) await editor.state({ state: this.#told = "idle", ...stop });
+      if (live) await this.context.refresh();
+      if (live) await editor.state({ state: this.#reportedState = "idle", ...stop });
     }
     turn.end(stop);
   }

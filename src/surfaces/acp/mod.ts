@@ -17,7 +17,7 @@ export async function acp(options: BackendOptions): Promise<void> {
   await using backend = await openBackend(options);
   const { closed } = agentProtocolRouter().withV1(agentV1(backend)).withV2(agentV2(backend)).connect(stdio());
   await Promise.race([closed, signalled]);
-  // A cancel may be the editor's last word. If it were lost, the next process would go on with the turn.
+  // An editor may cancel and exit at once. If that cancel were lost, the next process would resume the turn.
   await sleep(0);
   await atMost(CANCELS_MS, Promise.all(backend.cancels));
 }

@@ -23,17 +23,17 @@ export class OpenSession {
   #reading = new AbortController();
   #follower?: Follower;
   /** Prompts and cancels reach the server in the order in which the editor sent them. */
-  #line: Promise<unknown> = Promise.resolve();
+  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly backend: Backend,
     readonly editor: Editor,
     private session: Session,
     private readonly models: string[],
-    private readonly gone: AbortSignal,
+    private readonly disconnected: AbortSignal,
     private readonly onStop: () => void,
   ) {
-    this.#prompter = new EditorPrompter(backend, editor, gone, (turnId) => this.cancel(turnId));
+    this.#prompter = new EditorPrompter(backend, editor, disconnected, (turnId) => this.cancel(turnId));
   }
 
   get settings(): [mode: Setting, model: Setting] {
@@ -41,11 +41,11 @@ export class OpenSession {
   }
 
   /**
-   * Resolves once the editor has the history, if it wants it, and whatever `lastly` tells it. The caller must then reply
-   * without waiting for anything, since open requests are asked next, and events follow.
+   * Sends the history if `replay` is set, and then runs `afterHistory`. The caller must reply to the editor at once,
+   * because open requests and live events are sent next.
    */
-  async read(replay: boolean, lastly?: () => Promise<void>): Promise<void> {
-    if (this.#follower && !replay) return await lastly?.();
+  async read(replay: boolean, afterHistory?: () => Promise<void>): Promise<void> {
+    if (this.#follower && !replay) return await afterHistory?.();
     this.#reading.abort();
     this.#prompter.withdrawAll();
     const { client } = this.backend;
@@ -55,16 +55,16 @@ export class OpenSession {
       editor: this.editor,
       prompter: this.#prompter,
       session: this.session,
-      signal: AbortSignal.any([reading.signal, this.gone]),
+      signal: AbortSignal.any([reading.signal, this.disconnected]),
       turn: (id) => this.#turn(id),
-      submitted: () => this.#line,
-      refresh: () => this.#inLine(() => client.session(this.session.id).then((now) => this.adopt(now), () => {})),
+      submitted: () => this.#queue,
+      refresh: () => this.#enqueue(() => client.session(this.session.id).then((now) => this.adopt(now), () => {})),
     }, replay);
     const open = await follower.catchUp().catch((error) => {
       if (!reading.signal.aborted) this.#stop({ stopReason: "cancelled" });
       throw error;
     });
-    await lastly?.();
+    await afterHistory?.();
     follower.follow(open).catch((error) => reading.signal.aborted ? undefined : this.#lost(error));
   }
 
@@ -75,7 +75,7 @@ export class OpenSession {
   /** Stores a prompt. With a `key`, a repeat gives the first one's turn. */
   submit(prompt: NewPrompt, key?: string): Promise<TurnWatch> {
     const { client } = this.backend;
-    return this.#inLine(async () => {
+    return this.#enqueue(async () => {
       const { id, blocked_by } = await persistently(
         (once) => client.prompt(this.session.id, prompt, key ? { key } : once),
         AbortSignal.timeout(PATIENCE_MS),
@@ -89,9 +89,9 @@ export class OpenSession {
     });
   }
 
-  /** Waits for `work`, and cancels the turn if the editor withdraws its request meanwhile. Leaving does not count. */
+  /** Waits for `work`, and cancels the turn if the editor withdraws its request, but not if it disconnects. */
   async unlessWithdrawn<T>(turn: TurnWatch, work: Promise<T>, request: AbortSignal): Promise<T> {
-    const cancel = (): void => void (this.gone.aborted || this.cancel(turn.id));
+    const cancel = (): void => void (this.disconnected.aborted || this.cancel(turn.id));
     if (request.aborted) cancel();
     request.addEventListener("abort", cancel);
     return await work.finally(() => request.removeEventListener("abort", cancel));
@@ -101,7 +101,7 @@ export class OpenSession {
   async cancel(turnId?: string): Promise<void> {
     if (!turnId) this.#prompter.withdrawAll();
     try {
-      await this.#inLine(async () => {
+      await this.#enqueue(async () => {
         const patience = AbortSignal.timeout(PATIENCE_MS);
         for (const id of turnId ? [turnId] : this.#unfinished().map((turn) => turn.id).reverse()) {
           await persistently(() => this.backend.client.cancel(this.session.id, id), patience);
@@ -116,7 +116,7 @@ export class OpenSession {
   async close(): Promise<void> {
     this.#prompter.withdrawAll();
     try {
-      await this.#inLine(() => this.backend.closeSession(this.session.id));
+      await this.#enqueue(() => this.backend.closeSession(this.session.id));
       await atMost(PATIENCE_MS, Promise.all(this.#unfinished().map((turn) => turn.ended)));
     } catch (error) {
       await this.#lost(error);
@@ -126,7 +126,7 @@ export class OpenSession {
   }
 
   update(patch: SessionPatch): Promise<void> {
-    return this.#inLine(async () => await this.adopt(await this.backend.client.updateSession(this.session.id, patch)));
+    return this.#enqueue(async () => await this.adopt(await this.backend.client.updateSession(this.session.id, patch)));
   }
 
   /** Tells the editor how `session` differs from what it last heard. */
@@ -153,15 +153,15 @@ export class OpenSession {
     return [...this.#turns.values()].filter(({ stop }) => !stop);
   }
 
-  #inLine<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#line.then(work);
-    this.#line = result.catch(() => {});
+  #enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#queue.then(work);
+    this.#queue = result.catch(() => {});
     return result;
   }
 
   /** The session cannot be followed any more, so nothing may go on waiting for it. */
   async #lost(error: unknown): Promise<void> {
-    if (this.gone.aborted) return;
+    if (this.disconnected.aborted) return;
     const deleted = isNotFound(error);
     const message = deleted
       ? "This session has been deleted."

@@ -22,11 +22,11 @@ function howClosed(request: InboxRequest): string {
 export class EditorPrompter {
   readonly #open = new Map<string, { withdraw: AbortController; answering: boolean }>();
 
-  /** Once `gone` has aborted nothing is answered, so whatever is pending stays pending. */
+  /** Once `disconnected` has aborted nothing is answered, so whatever is pending stays pending. */
   constructor(
     private readonly backend: Backend,
     private readonly editor: Editor,
-    private readonly gone: AbortSignal,
+    private readonly disconnected: AbortSignal,
     private readonly cancelTurn: (turnId: string) => Promise<void>,
   ) {}
 
@@ -34,7 +34,7 @@ export class EditorPrompter {
     if (this.#open.has(request.id)) return;
     const entry = { withdraw: new AbortController(), answering: false };
     this.#open.set(request.id, entry);
-    const signal = AbortSignal.any([entry.withdraw.signal, this.gone]);
+    const signal = AbortSignal.any([entry.withdraw.signal, this.disconnected]);
     this.#askAndResolve(request, call, entry, signal).catch(async (error) => {
       if (!signal.aborted) await this.#leaveInInbox(request, `The answer was not taken: ${messageOf(error)}`);
     });

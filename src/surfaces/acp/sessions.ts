@@ -26,11 +26,11 @@ function isWorkspace(cwd: string): (session: Session) => boolean {
 export class Sessions {
   readonly #open = new Map<string, OpenSession>();
 
-  /** `gone` aborts when the connection ends. */
+  /** `disconnected` aborts when the connection ends. */
   constructor(
     private readonly backend: Backend,
     private readonly editorOf: (sessionId: string) => Editor,
-    readonly gone: AbortSignal,
+    readonly disconnected: AbortSignal,
   ) {}
 
   async create({ cwd, mcpServers }: Opening): Promise<[id: string, OpenSession]> {
@@ -102,7 +102,7 @@ export class Sessions {
     const models = await knownModels(this.backend.client);
     const forget = (): void => void (this.#open.get(id) === open && this.#open.delete(id));
     const open = this.#open.get(id) ??
-      new OpenSession(this.backend, this.editorOf(id), session, models, this.gone, forget);
+      new OpenSession(this.backend, this.editorOf(id), session, models, this.disconnected, forget);
     this.#open.set(id, open);
     await open.adopt(session);
     return open;

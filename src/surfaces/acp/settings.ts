@@ -2,7 +2,7 @@ import type { Client } from "../../client/mod.ts";
 import type { ApprovalMode, Session, SessionPatch } from "../../contract/mod.ts";
 import { invalidParams } from "./errors.ts";
 
-/** A config option, less the name of its id, on which the versions differ. */
+/** A config option. The protocol's versions name the id field differently, so each maps this to its own. */
 export interface Setting {
   type: "select";
   category: "mode" | "model";

@@ -4,7 +4,7 @@ import type { TurnStop } from "./editor.ts";
 
 export type TurnEnd = EventOf<"turn_completed"> | EventOf<"turn_failed"> | EventOf<"turn_cancelled">;
 
-/** What the editor has been told of one turn. Its promises resolve after the updates that they stand for. */
+/** What the editor has been told of one turn. Each promise resolves after the editor has had that update. */
 export class TurnWatch {
   /** Set if this editor sent the prompt. */
   prompt?: NewPrompt;
@@ -30,7 +30,7 @@ export class TurnWatch {
 
 const STOP_REASONS = { end: "end_turn", length: "max_tokens", refusal: "refusal" } as const;
 
-/** Only the turn says why its model stopped. Without a `client`, it is not asked. */
+/** The event lacks the model's stop reason, so that is read from the turn. Without a `client` it is `end_turn`. */
 export async function stopOf(event: TurnEnd, client?: Client): Promise<TurnStop> {
   if (event.type === "turn_cancelled") return { stopReason: "cancelled" };
   if (event.type === "turn_failed") {

@@ -29,7 +29,7 @@ function unattendedKinds({ server }: Host, autoAnswer: boolean): RequestKind[] {
   return autoAnswer ? ["question", "directory"] : [];
 }
 
-/** By its real path. One that is not here may be on the server's computer. */
+/** Resolves links. A folder that does not exist here may exist on the server's computer. */
 function workspaceOf({ workspace = ".", server }: Plan): string {
   const path = resolve(expandHome(workspace));
   const real = ifThere(() => Deno.realPathSync(path));
@@ -134,7 +134,7 @@ async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): P
   };
 }
 
-/** Whatever is refused up to here means that the command line cannot run, and what was made for it is taken away. */
+/** A refusal in here is a usage error, and whatever was created for the run is removed again. */
 export async function begin(plan: Plan, screen: Screen): Promise<StartedRun> {
   await using undo = new AsyncDisposableStack();
   try {

@@ -48,7 +48,7 @@ export class Watch {
     return this.#prompter?.keyboard.closed === false;
   }
 
-  /** The terminal is gone. At a card that is a no, and a server has others to ask; otherwise it means stop. */
+  /** The terminal was closed. That denies an open card, leaves a run on a server going, and otherwise cancels. */
   hangUp(): void {
     if (this.run.host.server || this.#prompter?.asking || !this.attended) this.#prompter?.keyboard.close();
     else this.stop({ outcome: "interrupted", error: "The terminal was closed." });
@@ -61,12 +61,12 @@ export class Watch {
     this.#stop = why;
     this.#prompter?.stop();
     this.screen.status("Stopping");
-    // What went wrong, if anything, shows as a stream that does not end.
+    // If the cancel fails, the turn's stream does not end, and that is what gets reported.
     persistently(() => client.closeSession(session.id), this.#leave.signal).catch(() => {});
     setTimeout(() => this.#leave.abort(), CANCEL_MS);
   }
 
-  /** Never throws, since a record is due however the run ends. */
+  /** Never throws, because the record must be written however the run ends. */
   async result(): Promise<RunResult> {
     const { host: { client, server }, session, folder, turnId } = this.run;
     const onDisconnect = (): void => this.screen.line(`The connection to ${server} is lost. Trying again.`);

@@ -51,7 +51,7 @@ export class Keyboard {
     this.#typed = "";
   }
 
-  /** A read cannot be called off, so one that outlives its card serves the next. */
+  /** A read of stdin cannot be cancelled, so one that is still pending is reused for the next card. */
   #read(): Promise<void> {
     if (this.#reading) return this.#reading;
     const buffer = new Uint8Array(16 * 1024);

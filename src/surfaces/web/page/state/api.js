@@ -1,6 +1,6 @@
 /** @import { ProblemDocument } from "../../../../contract/mod.ts" */
 
-/** A refusal by the server; or, with the status 0, no word from it at all. */
+/** An error response. The status is 0 if the server could not be reached. */
 export class ApiError extends Error {
   /** @param {number} status @param {Partial<ProblemDocument>} [problem] */
   constructor(status, problem = {}) {
@@ -16,7 +16,7 @@ export const isStatus = (error, status) => error instanceof ApiError && error.st
 /** @param {unknown} error */
 export const messageOf = (error) => error instanceof Error ? error.message : String(error);
 
-/** Tells of `unauthorized`: the login has ended. */
+/** Emits `unauthorized` when the login has ended. */
 export const apiEvents = new EventTarget();
 
 /**

@@ -97,7 +97,7 @@ export class Conversation {
       this.history?.transcript.apply(frame);
       if (frame.type === "request_opened" || frame.type === "request_closed") learn(frame.data.request);
       if (frame.type.startsWith("turn_")) refreshSessions();
-      // A reload brings these too, so a failure needs no word.
+      // A reload brings these too, so a failure is not reported.
       if (frame.type === "turn_started") this.#fetchImages(frame).catch(() => {});
       if (frame.type === "turn_completed") this.#fetchStopReason(frame.turn_id).catch(() => {});
     }

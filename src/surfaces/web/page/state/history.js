@@ -29,7 +29,7 @@ export class History {
     if (running) transcript.output.set(running.id, await this.#outputSoFar(running.id, signal));
   }
 
-  /** Gives the event that the page is true as of. @param {AbortSignal} [signal] */
+  /** Gives the `seq` of the last event that this page of history includes. @param {AbortSignal} [signal] */
   async loadEarlier(signal) {
     /** @type {MessagePage} */
     const page = await this.#page("messages", this.#messagesAt, signal);

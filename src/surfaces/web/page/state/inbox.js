@@ -38,7 +38,7 @@ function closed(id) {
   for (const { id } of old.slice(0, -CLOSED_KEPT)) inbox.requests.delete(id);
 }
 
-/** News comes by several ways and in any order, so it never reopens a request. */
+/** Updates come from polls, streams and replies in any order, so a closed request is never reopened. */
 export function learn(/** @type {InboxRequest} */ request) {
   const known = inbox.requests.get(request.id);
   if (known && known.status !== "pending") return;
@@ -65,7 +65,7 @@ async function replacePending(/** @type {InboxRequest[]} */ items) {
   items.forEach(learn);
   for (const { id, status } of [...inbox.requests.values()]) {
     if (status === "pending" && !listed.has(id)) await fetchRequest(id);
-    // Either the list is the older news, or the server was restored from a backup.
+    // Either the list is out of date, or the server was restored from a backup.
     if (status !== "pending" && listed.has(id)) inbox.requests.set(id, await api("GET", `inbox/${id}`));
   }
 }
@@ -79,7 +79,7 @@ export function recheckInbox() {
 /** Polls with an ETag, which is all that an inbox token and any proxy need. @param {() => void} onNews */
 export function followInbox(onNews) {
   etag = "";
-  /** Whether the last look got through. Only then is the next one held, so that recovery shows at once. */
+  /** Whether the last poll succeeded. Only then is the next a long poll, so that a recovery shows at once. */
   let current = false;
   return loop = new Loop(async (signal) => {
     const wait = current && etag && isLive() ? HOLD_SECONDS : 0;

@@ -42,7 +42,7 @@ export class Loop {
     this.succeeded();
   };
 
-  /** For a step that goes on for long to say that it has got through. */
+  /** A long-running step calls this once it has reached the server. */
   succeeded() {
     this.#failures = 0;
     if (failing.delete(this)) changed();
@@ -59,7 +59,7 @@ export class Loop {
       } catch {
         if (signal.aborted) continue;
         wait = RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)] ?? 0;
-        // One failure is no news: proxies close quiet connections.
+        // A single failure is not reported, because proxies close idle connections.
         if (this.#failures > 1) failing.add(this);
       }
       changed();

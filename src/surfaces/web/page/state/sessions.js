@@ -38,7 +38,7 @@ export function followSessions() {
   });
 }
 
-/** A refresh that is under way is left to finish, or a busy server would keep every one from doing so. */
+/** A refresh that is under way is left to finish, or else on a busy server none would ever finish. */
 export function refreshSessions() {
   if (refreshing) stale = true;
   else loop?.restart();

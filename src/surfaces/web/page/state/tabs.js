@@ -13,10 +13,10 @@ const SLEPT_MS = 10_000;
 const id = randomId();
 const channel = new BroadcastChannel("holdpoint-tabs");
 
-/** When each visible tab was last turned to. @type {Map<string, number>} */
+/** When each visible tab last had the focus. @type {Map<string, number>} */
 const claims = new Map();
 
-/** Tells of `change`: every loop should start afresh. */
+/** Emits `change` when every loop should restart. */
 export const tabEvents = new EventTarget();
 
 /** Whether this tab may hold connections open. */
@@ -26,7 +26,7 @@ export function isLive() {
   return [...claims].filter(([other, at]) => at > own || (at === own && other > id)).length < LIVE_TABS;
 }
 
-/** How long a tab that is not live waits between looks. */
+/** How long a tab that is not live waits between polls. */
 export function pollMs() {
   return document.hidden ? HIDDEN_POLL_MS : POLL_MS;
 }
@@ -47,7 +47,7 @@ function announce(inUse) {
 }
 
 channel.onmessage = (/** @type {MessageEvent} */ { data }) => {
-  // A new tab learns of the others, so that it can tell when its turn is over.
+  // A new tab learns of the others, so that it can tell when to give up its connections.
   if (data.at !== null && !claims.has(data.tab) && claims.has(id)) channel.postMessage({ tab: id, at: claims.get(id) });
   record(data);
 };

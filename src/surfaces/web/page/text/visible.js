@@ -1,7 +1,7 @@
 /** @import { ComponentChild } from "preact" */
 import { tags } from "../tags.js";
 
-/** All that draws nothing, passes for a space or reorders its neighbours; but for the space, the tab and the newline. */
+/** Characters that are invisible, look like a space or reorder text. The space, tab and newline are left alone. */
 const HIDDEN = /((?:(?![ \t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
 
 /** Prose needs joiners and wide spaces, so there only controls and changes of direction count. */

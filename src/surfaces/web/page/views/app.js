@@ -15,7 +15,7 @@ import { SessionView } from "./session.js";
 
 const { div, main, p } = tags;
 
-/** An address only ever shows something. None of them decides anything. */
+/** A URL only selects a view. Following a link never answers a request or changes anything. */
 function currentView() {
   const [, page, id = ""] = /^#\/(\w+)(?:\/(\w+))?$/.exec(location.hash) ?? [];
   const admin = account.scope === "admin";

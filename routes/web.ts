@@ -1,8 +1,10 @@
 import { Problem } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 
+const PATHS = ["/", "/sw.js", "/web/{file}", "/web/{folder}/{file}", "/web/{folder}/{subfolder}/{file}"];
+
 /** The page holds no data, so anyone may fetch it. */
-export const webRoutes = ["/", "/sw.js", "/web/{file}", "/web/{folder}/{file}"].map((path) =>
+export const webRoutes = PATHS.map((path) =>
   route({
     method: "GET",
     path,

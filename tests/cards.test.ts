@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { networkCard } from "../src/surfaces/cli/cards/access.ts";
+import { describeCard } from "../src/contract/cards/mod.ts";
+import { decisionPrompt } from "../src/surfaces/cli/cards/decision.ts";
 import { visibleJson } from "../src/surfaces/cli/terminal/text.ts";
 import { exactLine, visible } from "../src/support/visible.ts";
 import { sha256 } from "../src/support/ids.ts";
@@ -274,7 +275,8 @@ terminalTest("text streams, a wait shows a spinner, and keys typed before a card
 
 Deno.test("the network card says how long ago the sandbox blocked a site, counting the time since it asked", () => {
   const detail = { hosts: [{ host: "a.test:443", blocked_seconds_ago: 70 }] };
-  const { lines } = networkCard({ detail, reason: null, created_at: new Date(Date.now() - 60_000).toJSON() } as never);
+  const request = { kind: "network", detail, reason: null, created_at: new Date(Date.now() - 60_000).toJSON() };
+  const { lines } = decisionPrompt(describeCard(request), "/");
   assert.match(lines[0], /a\.test\S* {2}\S*\(the sandbox blocked it 2 minutes ago\)/);
 });
 

@@ -29,7 +29,7 @@ Deno.test("ACP: a diff that is cut short, or has no hunks, is shown as text", ()
   const long = diffOf("", "line\n".repeat(100));
   const cuts = Array.from({ length: 12 }, (_, at) => headAndTail(long, 200 + at));
   for (const diff of [...cuts, "--- /a\n+++ /a\n@@ the whole file @@\n-a\n+b\n"]) {
-    const request = { kind: "approval", detail: { path: "/a", diff } };
+    const request = { kind: "approval", arguments: {}, detail: { path: "/a", diff } };
     const { change, texts } = showCall(
       { id: "c", name: "write_file", arguments: {}, status: "proposed", request },
       "/",

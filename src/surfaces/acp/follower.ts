@@ -74,7 +74,9 @@ export class Follower {
   async tellState(always = false): Promise<void> {
     if (this.#transcript.mode !== "live") return;
     const state = !this.#activeTurn ? "idle" : this.#transcript.blocked ? "requires_action" : "running";
-    if (always || state !== this.#reportedState) await this.context.editor.state({ state: this.#reportedState = state });
+    if (always || state !== this.#reportedState) {
+      await this.context.editor.state({ state: this.#reportedState = state });
+    }
   }
 
   #ask(requests: InboxRequest[]): void {

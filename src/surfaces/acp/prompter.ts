@@ -87,7 +87,11 @@ export class EditorPrompter {
   }
 
   /** Null if the editor has no way to ask. */
-  async #askEditor(request: InboxRequest, call: ShownCall, signal: AbortSignal): Promise<Answer | typeof DISMISSED | null> {
+  async #askEditor(
+    request: InboxRequest,
+    call: ShownCall,
+    signal: AbortSignal,
+  ): Promise<Answer | typeof DISMISSED | null> {
     const { editor } = this;
     const card = describeCard(request);
     if (!card.actions.every(denies)) {

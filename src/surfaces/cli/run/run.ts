@@ -9,7 +9,7 @@ import { oneTerminal, paint, personIsThere, print } from "../terminal/output.ts"
 import { Screen } from "../terminal/screen.ts";
 import { inline, shortPath } from "../terminal/text.ts";
 import { begin, type StartedRun } from "./begin.ts";
-import { type RunResult, EXIT_CODES } from "./result.ts";
+import { EXIT_CODES, type RunResult } from "./result.ts";
 import { planRun, type RunOptions } from "./plan.ts";
 import { Watch } from "./watch.ts";
 

@@ -8,7 +8,7 @@ import { personIsThere } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
 import type { StartedRun } from "./begin.ts";
 import { Deadline } from "./deadline.ts";
-import { type RunResult, resultOf } from "./result.ts";
+import { resultOf, type RunResult } from "./result.ts";
 import { Progress } from "./progress.ts";
 
 /** Longer than a command has between TERM and KILL. */

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import * as v1 from "@agentclientprotocol/sdk";
 import * as v2 from "@agentclientprotocol/sdk/experimental/v2";
-import { spawnAcp } from "./acp/editor.ts";
-import { exists, writeFiles } from "./support/files.ts";
-import { calls, say, shell } from "./support/script.ts";
-import { TestServer } from "./support/server.ts";
+import { exists, writeFiles } from "../../support/files.ts";
+import { calls, say, shell } from "../../support/script.ts";
+import { TestServer } from "../../support/server.ts";
+import { spawnAcp } from "./editor.ts";
 
 for (const acp of [v1, v2]) {
   Deno.test(`ACP ${acp.PROTOCOL_VERSION}: the SDK's own client allows one call and denies another`, async () => {
@@ -33,6 +33,7 @@ for (const acp of [v1, v2]) {
     });
 
     assert.equal(reply, "One of two.");
-    assert.deepEqual([exists(place.workspace, "allowed"), exists(place.workspace, "denied")], [true, false]);
+    assert.ok(exists(place.workspace, "allowed"));
+    assert.ok(!exists(place.workspace, "denied"));
   });
 }

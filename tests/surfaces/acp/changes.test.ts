@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { applyPatch, createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import * as fc from "fast-check";
-import { showCall } from "../src/surfaces/acp/calls.ts";
-import { changeOfArguments, changeOfDiff } from "../src/surfaces/acp/changes.ts";
-import { headAndTail } from "../src/support/text.ts";
+import { headAndTail } from "../../../src/support/text.ts";
+import { showCall } from "../../../src/surfaces/acp/calls.ts";
+import { changeOfArguments, changeOfDiff } from "../../../src/surfaces/acp/changes.ts";
 
 const diffOf = (before: string, after: string) =>
   createTwoFilesPatch("/a", "/a", before, after, undefined, undefined, {
@@ -34,6 +34,7 @@ Deno.test("ACP: a diff that is cut short, or has no hunks, is shown as text", ()
       { id: "c", name: "write_file", arguments: {}, status: "proposed", request },
       "/",
     );
-    assert.deepEqual([change, texts], [null, ["```diff\n" + diff + "```"]]);
+    assert.equal(change, null);
+    assert.deepEqual(texts, ["```diff\n" + diff + "```"]);
   }
 });

@@ -1,7 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
-import { cleanEnv, HOLDPOINT, type TestServer } from "../support/server.ts";
-import { until } from "../support/wait.ts";
+import { cleanEnv, HOLDPOINT, type TestServer } from "../../support/server.ts";
+import { until } from "../../support/wait.ts";
 import { schemaFault } from "./schema.ts";
 
 /** A state folder and a workspace. The server need not have been started. */
@@ -14,6 +14,9 @@ export function spawnAcp({ env }: Pick<Place, "env">, args: string[] = []) {
 }
 
 export const text = (text: string) => [{ type: "text", text }];
+
+/** The ids in a reply to `session/list`. */
+export const sessionIds = ({ sessions }: any) => sessions.map(({ sessionId }: any) => sessionId);
 
 /** A real `acp` process, spoken to line by line. On disposal, every line that it wrote must have fitted the schema. */
 export class TestEditor {

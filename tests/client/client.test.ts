@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Client, persistently } from "../src/client/mod.ts";
+import { Client, persistently } from "../../src/client/mod.ts";
 
 Deno.test("a reply that is cut short is tried again under the same key, whatever its status", async () => {
   const cut = (status) =>

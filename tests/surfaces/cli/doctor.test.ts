@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { fakeModel } from "../../support/fake-model.ts";
+import { exists } from "../../support/files.ts";
+import { startServer, TOKEN } from "../../support/server.ts";
+import { shared } from "../../support/shared.ts";
+import { Computer } from "../../support/terminal.ts";
+
+Deno.test("doctor on a new computer says how to set a model, and creates nothing", async () => {
+  using computer = new Computer();
+  const { code, stdout } = await computer.run(["doctor"]);
+  assert.equal(code, 1);
+  assert.ok(!exists(computer.home));
+  assert.match(stdout, /^FAIL +model +None is set\. Set model = /m);
+  assert.match(stdout, /^ok +database +.*is made when the server first starts/m);
+  assert.match(stdout, /^(ok|FAIL) +sandbox /m);
+});
+
+Deno.test("doctor names the line of a misspelt setting", async () => {
+  using computer = new Computer({ "config.toml": 'modle = "demo"' });
+  assert.match((await computer.run(["doctor"])).stdout, /^FAIL +settings +.*line 1: .*Did you mean model/m);
+});
+
+/** A provider that lists one model to whoever has the right key, and a computer that is set up to use it. */
+function withProvider() {
+  const stack = new AsyncDisposableStack();
+  const asked: string[] = [];
+  const provider = stack.use(
+    Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, ({ method, url, headers }) => {
+      asked.push(`${method} ${new URL(url).pathname}`);
+      const known = headers.get("authorization") === "Bearer the-right-key";
+      return known ? Response.json({ data: [{ id: "qwen3:latest" }] }) : new Response(null, { status: 401 });
+    }),
+  );
+  const model = stack.use(fakeModel());
+  const local = `[providers.local]\nbase_url = "http://127.0.0.1:${provider.addr.port}/v1"\napi_key_env = "LOCAL_KEY"`;
+  const computer = stack.use(new Computer({ "config.toml": model.config(local) }, { LOCAL_KEY: "the-right-key" }));
+  return Object.assign(stack, { computer, model, asked });
+}
+
+Deno.test("doctor tries the key on the list of models, and asks for no reply", async () => {
+  await using it = withProvider();
+  const { computer, model, asked } = it;
+  const good = await computer.run(["doctor", "--model", "local/qwen3"]);
+  assert.equal(good.code, 0);
+  assert.match(good.stdout, /^ok +model +local\/qwen3: .*lists it/m);
+  assert.deepEqual(new Set(asked), new Set(["GET /v1/models"]));
+  assert.equal(model.requests.length, 0);
+});
+
+Deno.test("doctor suggests a listed model for a misspelt one", async () => {
+  await using it = withProvider();
+  const { computer, asked } = it;
+  assert.match((await computer.run(["doctor", "--model", "local/qwn3"])).stdout, /Did you mean qwen3:latest/);
+  assert.deepEqual(new Set(asked), new Set(["GET /v1/models"]));
+});
+
+Deno.test("doctor names the variable of a key that the provider refuses", async () => {
+  await using it = withProvider();
+  const { computer, asked } = it;
+  const bad = await computer.run(["doctor", "--model", "local/qwen3"], { LOCAL_KEY: "a-wrong-key" });
+  assert.equal(bad.code, 1);
+  assert.match(bad.stdout, /^FAIL +model .*refuses the API key.*LOCAL_KEY/m);
+  assert.deepEqual(new Set(asked), new Set(["GET /v1/models"]));
+});
+
+Deno.test("doctor --call-model asks the model for one reply", async () => {
+  await using it = withProvider();
+  const { computer, model } = it;
+  assert.match((await computer.run(["doctor", "--call-model"])).stdout, /^ok +model .*replied, for 110 tokens/m);
+  assert.equal(model.requests.length, 1);
+});
+
+Deno.test("doctor names a damaged database and an MCP server that does not start", async () => {
+  const config = 'model = "demo"\nsandbox = "off"\n[mcp.notes]\ncommand = "no-such-program-here"';
+  using computer = new Computer({ "config.toml": config, "holdpoint.db": "not a database, ".repeat(100) });
+  const { code, stdout } = await computer.run(["doctor", "--json"]);
+  const failed = JSON.parse(stdout).filter(({ ok }: { ok: boolean }) => !ok);
+  assert.equal(code, 1);
+  assert.deepEqual(failed.map(({ name }: { name: string }) => name), ["database", "mcp notes"]);
+  assert.ok(failed[0].detail.includes(join(computer.home, "holdpoint.db")));
+});
+
+const runningServer = shared(() => startServer({ config: 'model = "demo"\nsandbox = "off"' }));
+
+Deno.test("doctor finds the server that runs on its state folder", async () => {
+  const server = await runningServer();
+  using computer = new Computer({}, { HOLDPOINT_TOKEN: TOKEN });
+  const here = await computer.run(["doctor"], { HOLDPOINT_HOME: server.home });
+  assert.equal(here.code, 0);
+  assert.match(here.stdout, new RegExp(`^ok +database .*up to date[^]*^ok +server .*${server.url}`, "m"));
+});
+
+Deno.test("doctor --server reports that server's model and sandbox", async () => {
+  const server = await runningServer();
+  using computer = new Computer({}, { HOLDPOINT_TOKEN: TOKEN });
+  const there = await computer.run(["doctor", "--server", server.url]);
+  assert.match(there.stdout, /^ok +model +demo[^]*sandbox +Commands are not confined/m);
+});

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
 import { findProgram, testNeeding } from "./needs.ts";
-import { type TestServer, TOKEN } from "./server.ts";
+import { TOKEN } from "./server.ts";
+import { shared } from "./shared.ts";
 
 export const CHROMIUM = findProgram("chromium", "chromium-browser", "google-chrome");
 
@@ -19,36 +20,37 @@ const QUIET = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-/** A real Chromium that reaches only loopback. */
-export async function startBrowser(server: TestServer) {
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args: QUIET });
-  return {
-    /** A profile with its own cookie and connections. A script error or a breach of the page's policy fails it. */
-    async profile({ token = TOKEN, url = server.url, ...options } = {}) {
-      const context = await browser.newContext({ viewport: { width: 1200, height: 800 }, ...options });
-      context.setDefaultTimeout(60_000);
-      const faults: string[] = [];
-      context.on("weberror", (error) => faults.push(String(error.error().stack)));
-      context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
-      const open = async (hash = "") => {
-        const page = await context.newPage();
-        await page.goto(`${url}/${hash}`);
-        return page;
-      };
-      const page = await open(token ? `#token=${token}` : "");
-      await page.getByRole("heading", { level: 1 }).waitFor();
-      return {
-        context,
-        page,
-        open,
-        go: (hash: string) => page.goto(`${url}/${hash}`),
-        async [Symbol.asyncDispose]() {
-          await context.close();
-          assert.deepEqual(faults, []);
-        },
-      };
-    },
-    [Symbol.asyncDispose]: () => browser.close(),
+/**
+ * One real Chromium for the tests of a file, which reaches only loopback. The function that this gives opens the page
+ * at `url` in a new profile, with its own cookie and connections. A script error or a breach of the page's content
+ * security policy fails the test when the profile is closed.
+ */
+export function sharedBrowser() {
+  const launch = shared(() => chromium.launch({ executablePath: CHROMIUM, args: QUIET }));
+  return async ({ url }: { url: string }, { token = TOKEN, ...options } = {}) => {
+    const browser = await launch();
+    const context = await browser.newContext({ viewport: { width: 1200, height: 800 }, ...options });
+    context.setDefaultTimeout(60_000);
+    const faults: string[] = [];
+    context.on("weberror", (error) => faults.push(String(error.error().stack)));
+    context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
+    const open = async (hash = "") => {
+      const page = await context.newPage();
+      await page.goto(`${url}/${hash}`);
+      return page;
+    };
+    const page = await open(token ? `#token=${token}` : "");
+    await page.getByRole("heading", { level: 1 }).waitFor();
+    return {
+      context,
+      page,
+      open,
+      go: (hash: string) => page.goto(`${url}/${hash}`),
+      async [Symbol.asyncDispose]() {
+        await context.close();
+        assert.deepEqual(faults, []);
+      },
+    };
   };
 }
 

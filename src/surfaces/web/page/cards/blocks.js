@@ -51,7 +51,7 @@ export function drawContent({ summary, body, facts }) {
     summary.length > 0 && p("ask", summary.map(drawSpan)),
     body.map(drawBlock),
     facts.map(({ label, text }) =>
-      p({ class: "plain fact", dir: "auto" }, small(null, visibleProse(label)), " ", visibleProse(text))
+      p({ class: "plain fact", dir: "auto" }, small(null, visibleProse(label)), visibleProse(text))
     ),
   ];
 }

@@ -1,8 +1,8 @@
 import { EventPage, EventQuery, Problem } from "../src/contract/mod.ts";
 import { sessionFeed } from "../src/http/streams/feeds.ts";
-import { eventPage } from "../src/http/streams/pages.ts";
-import { JSON_HEADERS } from "../src/http/app.ts";
-import { stillAuthenticated } from "../src/http/authenticate.ts";
+import { watchEvents } from "../src/http/streams/pages.ts";
+import { readerOf } from "../src/http/authenticate.ts";
+import { jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 
 function parseCursor(text: string | undefined): number | undefined {
@@ -20,20 +20,15 @@ export const eventRoutes = [
     query: EventQuery,
     reply: EventPage,
     produces: "text/event-stream",
-    async handle({ services, http, params, query, caller }) {
+    async handle({ services, http, params, query, caller, poll }) {
       const { hub, store, streams } = services;
       const cursor = parseCursor(http.req.header("last-event-id") || query.cursor || query.after);
       const accept = http.req.header("accept") ?? "";
       if (accept.includes("application/json") && !accept.includes("text/event-stream")) {
-        return new Response(await eventPage(hub, params.id, { ...query, cursor }), { headers: JSON_HEADERS });
+        return jsonResponse(await poll(watchEvents(hub, params.id, { ...query, cursor }), query.wait));
       }
       const feed = sessionFeed(store, params.id, cursor ?? 0, query.named !== "false");
-      return await streams.respond(
-        http.req.method,
-        hub.session(params.id),
-        feed,
-        stillAuthenticated(http, services, caller),
-      );
+      return await streams.respond(http.req.method, hub.session(params.id), feed, readerOf(http, services, caller));
     },
   }),
 ];

@@ -1,9 +1,9 @@
 import { Answer, InboxQuery, InboxRequest, pageOf, Problem, StreamQuery, SURFACE_HEADER } from "../src/contract/mod.ts";
 import { inboxFeed } from "../src/http/streams/feeds.ts";
-import { JSON_HEADERS } from "../src/http/app.ts";
-import { stillAuthenticated } from "../src/http/authenticate.ts";
+import { readerOf } from "../src/http/authenticate.ts";
+import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
-import { listInbox, showRequest } from "../src/inbox/list.ts";
+import { showRequest, watchInbox } from "../src/inbox/list.ts";
 import { resolveRequest } from "../src/inbox/resolve.ts";
 
 export const inboxRoutes = [
@@ -15,10 +15,10 @@ export const inboxRoutes = [
     access: "inbox",
     query: InboxQuery,
     reply: pageOf(InboxRequest),
-    async handle({ services, http, query }) {
-      const { etag, page } = await listInbox(services.hub, query, http.req.header("if-none-match"));
-      const headers = { ...JSON_HEADERS, ETag: etag };
-      return new Response(page && JSON.stringify(page), { status: page ? 200 : 304, headers });
+    async handle({ services, http, query, poll }) {
+      const { etag, page } = await poll(watchInbox(services.hub, query, http.req.header("if-none-match")), query.wait);
+      if (page) return jsonResponse(page, 200, { ETag: etag });
+      return new Response(null, { status: 304, headers: { ...JSON_HEADERS, ETag: etag } });
     },
   }),
   route({
@@ -32,7 +32,7 @@ export const inboxRoutes = [
     handle({ services, http, query, caller }) {
       const { hub, store, streams } = services;
       const feed = inboxFeed(store, query.named !== "false");
-      return streams.respond(http.req.method, hub.inbox(), feed, stillAuthenticated(http, services, caller));
+      return streams.respond(http.req.method, hub.inbox(), feed, readerOf(http, services, caller));
     },
   }),
   route({

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { NewPrompt, pageOf, PageQuery, Turn, TurnWait } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 import { showImage } from "../src/engine/sessions/read.ts";
-import { cancelTurn, listTurns, sendPrompt, showTurn } from "../src/engine/sessions/turns.ts";
+import { cancelTurn, listTurns, sendPrompt, watchTurn } from "../src/engine/sessions/turns.ts";
 
 export const turnRoutes = [
   route({
@@ -15,7 +15,12 @@ export const turnRoutes = [
     reply: Turn,
     status: 202,
     idempotent: true,
-    handle: ({ services, params, query, body, key }) => sendPrompt(services.engine, params.id, body, query, key),
+    async handle({ services: { engine }, params, query, body, key, poll }) {
+      const queued = await sendPrompt(engine, params.id, body, key);
+      if (!query.wait) return queued;
+      // The prompt is stored, so a failure to look at it again must not read as a refusal.
+      return await poll(watchTurn(engine, params.id, queued.id, query.until), query.wait).catch(() => queued);
+    },
   }),
   route({
     method: "GET",
@@ -33,7 +38,8 @@ export const turnRoutes = [
     summary: "Get a turn; with wait, once it is waiting or has ended",
     query: TurnWait,
     reply: Turn,
-    handle: ({ services, params, query }) => showTurn(services.engine, params.id, params.turn_id, query),
+    handle: ({ services, params, query, poll }) =>
+      poll(watchTurn(services.engine, params.id, params.turn_id, query.until), query.wait),
   }),
   route({
     method: "POST",

@@ -36,6 +36,7 @@ export const LIMITS = {
 
   // Streams
   openStreams: 10_000,
+  openPolls: 10_000,
   streamPageBytes: 256 * KB,
   streamStallSeconds: 30,
   heartbeatSeconds: 10,

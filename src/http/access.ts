@@ -32,9 +32,17 @@ export interface Caller {
   hash: string;
 }
 
+/** Whoever holds a stream or a long poll open. */
+export interface Reader {
+  tokenId: string;
+  /** Whether the token, and the login if there is one, still hold. */
+  isAuthorized(): Promise<boolean>;
+}
+
 /** Tokens and logins. Only their hashes are stored or compared. */
 export class Access {
   readonly #admin: Caller;
+  readonly #revocationListeners: (() => void)[] = [];
   #loginCode: { hash: string; expiresAt: number } | null = null;
 
   constructor(private readonly store: Store, adminToken: string) {
@@ -47,12 +55,19 @@ export class Access {
 
   /** A login is valid only while the token that made it is. */
   async byLogin(id: string): Promise<Caller | undefined> {
-    const login = await this.store.read((db) => findLogin(db, sha256(id), this.store.database.now()));
+    const hash = sha256(id);
+    const login = await this.store.sharedRead(`login ${hash}`, (db) => findLogin(db, hash, this.store.database.now()));
     return login && await this.byHash(login.token_hash);
   }
 
   async byHash(hash: string): Promise<Caller | undefined> {
-    return hash === this.#admin.hash ? this.#admin : await this.store.read((db) => findToken(db, hash));
+    if (hash === this.#admin.hash) return this.#admin;
+    return await this.store.sharedRead(`token ${hash}`, (db) => findToken(db, hash));
+  }
+
+  /** `listener` is called when this process has ended a token or a login. */
+  afterRevocation(listener: () => void): void {
+    this.#revocationListeners.push(listener);
   }
 
   /** A short-lived code that logs in once as admin. The printed link has it, since a link may end up in a log. */
@@ -80,8 +95,9 @@ export class Access {
     return id;
   }
 
-  logout(id: string): Promise<void> {
-    return this.store.write((db) => deleteLogin(db, sha256(id)));
+  async logout(id: string): Promise<void> {
+    await this.store.write((db) => deleteLogin(db, sha256(id)));
+    for (const listener of this.#revocationListeners) listener();
   }
 
   createToken({ name, scope }: NewToken): Promise<CreatedToken> {
@@ -99,5 +115,6 @@ export class Access {
 
   async revokeToken(id: string): Promise<void> {
     if (!await this.store.write((db) => deleteToken(db, id))) throw notFound("token", id);
+    for (const listener of this.#revocationListeners) listener();
   }
 }

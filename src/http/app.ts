@@ -6,23 +6,16 @@ import { DatabaseUnavailable } from "../store/database.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import { sha256 } from "../support/ids.ts";
 import { stackOf } from "../support/log.ts";
-import { authenticate } from "./authenticate.ts";
+import { authenticate, readerOf } from "./authenticate.ts";
 import { readJson } from "./body.ts";
+import { jsonResponse } from "./reply.ts";
 import type { Route, Services } from "./route.ts";
-
-export const JSON_HEADERS = {
-  "Content-Type": "application/json",
-  "Cache-Control": "no-store",
-  "X-Content-Type-Options": "nosniff",
-};
+import type { Poll } from "./streams/polls.ts";
 
 function problemResponse(problem: Problem, headers: Record<string, string> = {}): Response {
   if (problem.status === 401) headers["WWW-Authenticate"] = "Bearer";
   if (problem.status === 503) headers["Retry-After"] = "1";
-  return new Response(JSON.stringify(problem), {
-    status: problem.status,
-    headers: { ...JSON_HEADERS, "Content-Type": "application/problem+json", ...headers },
-  });
+  return jsonResponse(problem, problem.status, { "Content-Type": "application/problem+json", ...headers });
 }
 
 function sortKeys(_key: string, value: unknown): unknown {
@@ -60,10 +53,12 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
   const rawBody = route.body && await readJson(http);
   const body = route.body && validate(route.body, rawBody);
   const key = route.idempotent ? idempotencyKey(http, caller, rawBody) : undefined;
-  const reply = await route.handle({ services, http, params, query, body, caller, key });
+  const poll: Poll = (watch, seconds) =>
+    services.polls.hold(readerOf(http, services, caller), http.req.raw.signal, watch, seconds);
+  const reply = await route.handle({ services, http, params, query, body, caller, key, poll });
   if (reply instanceof Response) return reply;
   if (reply === undefined) return http.body(null, 204);
-  return new Response(JSON.stringify(reply), { status: route.status ?? 200, headers: JSON_HEADERS });
+  return jsonResponse(reply as object, route.status);
 }
 
 function matchesPath(route: Route, path: string): boolean {

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { getCookie } from "hono/cookie";
-import type { Caller } from "./access.ts";
+import type { Caller, Reader } from "./access.ts";
 import { Problem } from "../contract/mod.ts";
 import type { Services } from "./route.ts";
 
@@ -39,8 +39,11 @@ export async function authenticate(http: Context, services: Services): Promise<C
   return caller;
 }
 
-/** Returns a check that a stream repeats, to learn that the request's token or login has been revoked. */
-export function stillAuthenticated(http: Context, { access }: Services, { hash }: Caller): () => Promise<boolean> {
+/** The caller as a stream or a long poll knows it: by a check that can be repeated. */
+export function readerOf(http: Context, { access }: Services, { id, hash }: Caller): Reader {
   const login = /^Bearer\s/i.test(http.req.header("authorization") ?? "") ? undefined : getCookie(http, COOKIE);
-  return async () => Boolean(await (login ? access.byLogin(login) : access.byHash(hash)));
+  return {
+    tokenId: id,
+    isAuthorized: async () => Boolean(await (login ? access.byLogin(login) : access.byHash(hash))),
+  };
 }

@@ -47,7 +47,11 @@ export class Metrics {
     [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300],
   );
 
-  constructor(private readonly store: Store, private readonly streams: { count: number }) {
+  constructor(
+    private readonly store: Store,
+    private readonly streams: { count: number },
+    private readonly polls: { count: number },
+  ) {
     store.afterWrite((seconds, error) => {
       if (!error) this.#commits.observe(seconds);
     });
@@ -98,6 +102,7 @@ export class Metrics {
       this.#commits.text(),
       this.#modelCalls.text(),
       gauge("holdpoint_open_streams", "Event streams open on this server.", this.streams.count),
+      gauge("holdpoint_open_polls", "Requests that this server is holding for ?wait=.", this.polls.count),
       gauge("process_resident_memory_bytes", "Resident memory of this server.", Deno.memoryUsage().rss),
     ].join("");
   }

@@ -7,6 +7,7 @@ import type { Store } from "../store/store.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Access, Caller } from "./access.ts";
 import type { TokenScope } from "../contract/mod.ts";
+import type { Poll, Polls } from "./streams/polls.ts";
 import type { Streams } from "./streams/streams.ts";
 import type { Metrics } from "./metrics.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
@@ -21,6 +22,7 @@ export interface Services {
   config: Config;
   access: Access;
   streams: Streams;
+  polls: Polls;
   metrics: Metrics;
   log: Log;
 }
@@ -36,6 +38,8 @@ export interface Input<Path = string, Query = unknown, Body = unknown> {
   /** Not set on a route that anyone may call. */
   caller: Caller;
   key: IdempotencyKey | undefined;
+  /** How a route honours `?wait=`. */
+  poll: Poll;
 }
 
 /** One operation. The same schemas check its input and make its part of /openapi.json. */

@@ -6,6 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { Problem, type Script } from "../contract/mod.ts";
 import { watchPeers } from "../engine/scheduler/peer-watcher.ts";
 import { Hub } from "../store/subscriptions/hub.ts";
+import { Polls } from "../http/streams/polls.ts";
 import { Streams } from "../http/streams/streams.ts";
 import { createApp } from "../http/app.ts";
 import type { Services } from "../http/route.ts";
@@ -85,7 +86,10 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const hub = new Hub(store);
   const streams = resources.adopt(new Streams(hub), (it) => it.close());
   const access = new Access(store, adminToken);
-  const metrics = new Metrics(store, streams);
+  const polls = new Polls(hub);
+  access.afterRevocation(() => streams.recheck());
+  access.afterRevocation(() => polls.recheck());
+  const metrics = new Metrics(store, streams, polls);
   logActivity(store, log);
   const { config, retryDelays } = settings;
   const engine = createEngine({
@@ -103,7 +107,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }, presence);
   const { scheduler } = engine;
   const inbox = inboxOf(engine);
-  const services: Services = { engine, inbox, store, hub, streams, access, metrics, config, log };
+  const services: Services = { engine, inbox, store, hub, streams, polls, access, metrics, config, log };
   const app = createApp(ROUTES, services);
 
   const opened = resources.move();

@@ -14,11 +14,32 @@ export class Store implements SessionChanges {
   readonly #afterCommit: ((commit: Commit) => void)[] = [];
   readonly #afterWrite: ((seconds: number, error: unknown) => void)[] = [];
   readonly #elsewhere: (() => void)[] = [];
+  readonly #queuedReads = new Map<string, Promise<unknown>>();
 
   constructor(readonly database: Database, readonly newId: NewId, private readonly peers?: PeerWatcher) {}
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.database.read(work);
+  }
+
+  /**
+   * Like `read`, but callers with the same `key` share one read and its result. A read is joined only until it begins,
+   * so each caller still sees every commit made before it asked.
+   */
+  sharedRead<T>(key: string, work: (db: Db) => Promise<T>): Promise<T> {
+    const queued = this.#queuedReads.get(key);
+    if (queued) return queued as Promise<T>;
+    const dequeue = (): void => {
+      if (this.#queuedReads.get(key) === read) this.#queuedReads.delete(key);
+    };
+    const read: Promise<T> = Promise.resolve().then(() =>
+      this.read((db) => {
+        dequeue();
+        return work(db);
+      })
+    ).finally(dequeue);
+    this.#queuedReads.set(key, read);
+    return read;
   }
 
   /** A write that touches no session's state. */

@@ -16,7 +16,8 @@ Deno.test("a stream that closes wakes no other, and makes room for one that was 
     polls++;
     return Promise.resolve("idle");
   };
-  const open = () => streams.respond("GET", { channel, [Symbol.dispose]() {} }, () => feed, () => true);
+  const open = () =>
+    streams.respond("GET", { channel, [Symbol.dispose]() {} }, () => feed, { isAuthorized: () => true });
   const readers = [];
   while (readers.length < LIMITS.openStreams) readers.push((await open()).body.getReader());
   const waiting = readers.slice(0, 10);

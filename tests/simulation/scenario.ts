@@ -111,7 +111,7 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
     const session = random.pick(sessions);
     const key = { hash: `${session}/${random.below(4)}`, body_hash: "" };
     toAnyProcess(world, async ({ engine }) => {
-      const { id } = await sendPrompt(engine, session, { prompt: "go" }, {}, key);
+      const { id } = await sendPrompt(engine, session, { prompt: "go" }, key);
       if ((turnsByKey.get(key.hash) ?? id) !== id) throw new Error("One idempotency key made two turns.");
       turnsByKey.set(key.hash, id);
       facts.prompts.add(id);

@@ -36,7 +36,7 @@ for (const death of ["error", "cancel", "kill"]) {
       await world.start(1);
       const engine = () => world.processes[0].engine;
       const { id } = await world.run(createSession(engine(), { approval_mode: "bypass-approvals" }));
-      const turn = await world.run(sendPrompt(engine(), id, { prompt: "first" }, {}));
+      const turn = await world.run(sendPrompt(engine(), id, { prompt: "first" }));
       const withResult = () => world.tables.calls.filter(({ result }) => result !== null).length;
       await world.runUntil("the moment comes", () => world.tables.calls.length === 2 && withResult() === results);
 
@@ -49,7 +49,7 @@ for (const death of ["error", "cancel", "kill"]) {
       assert.equal(withResult(), 2);
       if (death === "kill") assert.deepEqual([...world.facts.effects.values()], [1, 1]);
 
-      await world.run(sendPrompt(engine(), id, { prompt: "second" }, {}));
+      await world.run(sendPrompt(engine(), id, { prompt: "second" }));
       await world.runUntil("the next turn completes", () => world.tables.turns[1].status === "completed");
     });
   }

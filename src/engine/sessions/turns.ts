@@ -8,7 +8,7 @@ import {
   turnEnded,
   type TurnWait,
 } from "../../contract/mod.ts";
-import { longPoll } from "../../store/subscriptions/long-poll.ts";
+import { longPoll, type Watch } from "../../store/subscriptions/long-poll.ts";
 import { HOW_TO_SET_A_MODEL } from "../../models/catalogue.ts";
 import type { Engine } from "../engine.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
@@ -16,6 +16,7 @@ import type { Change } from "../../store/change.ts";
 import { type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { mapPage } from "../../store/paging.ts";
 import { pendingRequests } from "../../store/requests.ts";
+import type { Db } from "../../store/schema.ts";
 import { getSession } from "../../store/sessions.ts";
 import { getTurn, pageTurns } from "../../store/turns.ts";
 import { turnView } from "../../store/views.ts";
@@ -31,20 +32,20 @@ export function listTurns({ store }: Engine, sessionId: string, page: PageQuery)
   });
 }
 
-export async function showTurn(
-  { store, hub }: Engine,
-  sessionId: string,
-  id: string,
-  { wait, until }: TurnWait,
-): Promise<Turn> {
-  using subscription = hub.session(sessionId);
-  const read = (): Promise<Turn> =>
-    store.read(async (db) => {
-      const session = await getSession(db, sessionId);
-      return turnView(await getTurn(db, sessionId, id), session, await pendingRequests(db, session));
-    });
-  const enough = ({ status }: Turn): boolean => turnEnded(status) || (status === "waiting" && until !== "ended");
-  return await longPoll(hub, subscription.channel.milestones, wait ?? 0, read, enough);
+async function readTurn(db: Db, sessionId: string, id: string): Promise<Turn> {
+  const session = await getSession(db, sessionId);
+  return turnView(await getTurn(db, sessionId, id), session, await pendingRequests(db, session));
+}
+
+/** A turn, which is ready once it has ended or, unless `until` says otherwise, waits for a person. */
+export function watchTurn({ hub }: Engine, sessionId: string, id: string, until?: TurnWait["until"]): Watch<Turn> {
+  return {
+    key: ["turn", sessionId, id],
+    subscribe: () => hub.session(sessionId),
+    bell: ({ channel }) => channel.milestones,
+    read: (db) => readTurn(db, sessionId, id),
+    isReady: ({ status }) => turnEnded(status) || (status === "waiting" && until !== "ended"),
+  };
 }
 
 /** A session made before any model was set takes the default once there is one. */
@@ -62,7 +63,6 @@ export async function sendPrompt(
   engine: Engine,
   sessionId: string,
   prompt: NewPrompt,
-  wait: TurnWait,
   key?: IdempotencyKey,
 ): Promise<Turn> {
   const id = engine.store.newId("turn");
@@ -72,9 +72,7 @@ export async function sendPrompt(
     requireModel(engine, change);
     return turnView(await queueTurn(change, id, prompt), change.session, []);
   });
-  if (typeof queued === "string") return await showTurn(engine, sessionId, queued, wait);
-  // The prompt is stored, so a failure to look at it again must not read as a refusal.
-  return wait.wait ? await showTurn(engine, sessionId, id, wait).catch(() => queued) : queued;
+  return typeof queued === "string" ? await engine.store.read((db) => readTurn(db, sessionId, queued)) : queued;
 }
 
 /** Ends the turn in this change, unless a started call must be stopped first: the claim's holder then ends it. */
@@ -88,7 +86,7 @@ export async function askToCancel(change: Change, id: string): Promise<void> {
 }
 
 export async function awaitCancel(engine: Engine, sessionId: string, id: string): Promise<Turn> {
-  const turn = await showTurn(engine, sessionId, id, { wait: CANCEL_SECONDS, until: "ended" });
+  const turn = await longPoll(engine.hub, watchTurn(engine, sessionId, id, "ended"), { seconds: CANCEL_SECONDS });
   if (turnEnded(turn.status)) return turn;
   throw new Problem(
     503,

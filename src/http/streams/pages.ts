@@ -1,41 +1,46 @@
 import { type LoggedEvent, readEvents, readEventsBack } from "../../store/events.ts";
+import type { Db } from "../../store/schema.ts";
 import { getSession } from "../../store/sessions.ts";
 import type { Hub } from "../../store/subscriptions/hub.ts";
-import { longPoll } from "../../store/subscriptions/long-poll.ts";
+import type { Watch } from "../../store/subscriptions/long-poll.ts";
+import { JsonText } from "../reply.ts";
 
 export interface EventPageQuery {
   cursor: number | undefined;
   limit: number;
   order?: "asc" | "desc";
-  wait?: number;
 }
 
 /** An EventPage as JSON text, joined from the stored events without parsing them. */
-export async function eventPage(
-  hub: Hub,
-  id: string,
-  { cursor, limit, order, wait = 0 }: EventPageQuery,
-): Promise<string> {
-  using subscription = hub.session(id);
-  const readPage = (): Promise<{ events: LoggedEvent[]; more: boolean; reset: boolean }> =>
-    hub.store.read(async (db) => {
-      const { last_seq } = await getSession(db, id);
-      if (order === "desc") {
-        const events = await readEventsBack(db, id, Math.min(cursor ?? Infinity, last_seq + 1), limit);
-        return { events, more: (events.at(-1)?.seq ?? 1) > 1, reset: false };
-      }
-      const reset = (cursor ?? 0) > last_seq;
-      const after = reset ? 0 : cursor ?? 0;
-      const events = await readEvents(db, id, after, after + limit);
-      return { events, more: (events.at(-1)?.seq ?? last_seq) < last_seq, reset };
-    });
-  const { events, more, reset } = await longPoll(
-    hub,
-    subscription.channel.bell,
-    wait,
-    readPage,
-    ({ events, reset }) => events.length > 0 || reset,
-  );
-  const next = JSON.stringify(more ? String(events.at(-1)!.seq) : null);
-  return `{"items":[${events.map(({ body }) => body).join(",")}],"next_cursor":${next},"reset":${reset}}`;
+class EventPageText extends JsonText {
+  readonly hasNews: boolean;
+
+  constructor(events: LoggedEvent[], more: boolean, reset: boolean) {
+    const next = JSON.stringify(more ? String(events.at(-1)!.seq) : null);
+    super(`{"items":[${events.map(({ body }) => body).join(",")}],"next_cursor":${next},"reset":${reset}}`);
+    this.hasNews = events.length > 0 || reset;
+  }
+}
+
+async function readPage(db: Db, id: string, { cursor, limit, order }: EventPageQuery): Promise<EventPageText> {
+  const { last_seq } = await getSession(db, id);
+  if (order === "desc") {
+    const events = await readEventsBack(db, id, Math.min(cursor ?? Infinity, last_seq + 1), limit);
+    return new EventPageText(events, (events.at(-1)?.seq ?? 1) > 1, false);
+  }
+  const reset = (cursor ?? 0) > last_seq;
+  const after = reset ? 0 : cursor ?? 0;
+  const events = await readEvents(db, id, after, after + limit);
+  return new EventPageText(events, (events.at(-1)?.seq ?? last_seq) < last_seq, reset);
+}
+
+/** A page of a session's events, which is ready once it has any. */
+export function watchEvents(hub: Hub, id: string, query: EventPageQuery): Watch<EventPageText> {
+  return {
+    key: ["events", id, query.cursor, query.limit, query.order],
+    subscribe: () => hub.session(id),
+    bell: ({ channel }) => channel.bell,
+    read: (db) => readPage(db, id, query),
+    isReady: ({ hasNews }) => hasNews,
+  };
 }

@@ -3,6 +3,7 @@ import { DatabaseUnavailable } from "../../store/database.ts";
 import { systemClock } from "../../support/clock.ts";
 import type { Channel } from "../../store/subscriptions/channel.ts";
 import type { Hub, Subscription } from "../../store/subscriptions/hub.ts";
+import type { Reader } from "../access.ts";
 
 /** The next thing to send: bytes, "idle" if there is nothing until the channel changes, or null to end. */
 export type Feed = () => Promise<Uint8Array | "idle" | null>;
@@ -29,6 +30,9 @@ function retryLater(reason: string): Response {
 interface OpenStream {
   /** When the chunk that the client has yet to read was sent; null while the client is waiting for one. */
   unreadSince: number | null;
+  reader: Reader;
+  /** Makes the stream ask at once whether its reader is still authorised. */
+  hurry(): void;
   disconnect(): void;
 }
 
@@ -43,12 +47,12 @@ export class Streams {
     return this.#open.size;
   }
 
-  /** Takes ownership of `subscription`. `isAuthorized` is called at each heartbeat, so that a revoked token stops reading. */
+  /** Takes ownership of `subscription`. */
   async respond(
     method: string,
     subscription: Subscription,
     openFeed: OpenFeed,
-    isAuthorized: () => Promise<boolean>,
+    reader: Reader,
   ): Promise<Response> {
     let streaming = false;
     try {
@@ -59,7 +63,7 @@ export class Streams {
       }
       if (method !== "GET") return new Response(null, { headers: HEADERS });
       streaming = true;
-      return new Response(this.#stream(subscription, feed, isAuthorized), { headers: HEADERS });
+      return new Response(this.#stream(subscription, feed, reader), { headers: HEADERS });
     } catch (error) {
       if (error instanceof DatabaseUnavailable) return retryLater("the database is unavailable");
       throw error;
@@ -68,33 +72,49 @@ export class Streams {
     }
   }
 
+  /** Ends the streams whose token or login has ended. */
+  recheck(): void {
+    for (const { reader, hurry } of this.#open) {
+      reader.isAuthorized().then((authorized) => authorized || hurry(), () => {});
+    }
+  }
+
   close(): void {
     clearInterval(this.#sweeper);
   }
 
-  #stream(subscription: Subscription, feed: Feed, isAuthorized: () => Promise<boolean>): ReadableStream<Uint8Array> {
+  #stream(subscription: Subscription, feed: Feed, reader: Reader): ReadableStream<Uint8Array> {
     const { hub } = this;
     const { bell } = subscription.channel;
-    const open: OpenStream = { unreadSince: Date.now(), disconnect() {} };
+    let heartbeatAt = performance.now() + HEARTBEAT_MS;
+    const hurry = (): void => {
+      heartbeatAt = 0;
+      bell.dismiss(open);
+    };
+    const open: OpenStream = { unreadSince: performance.now(), reader, hurry, disconnect() {} };
     const release = (): void => {
       if (!this.#open.delete(open)) return;
       if (this.#open.size === 0) clearInterval(this.#sweeper);
       subscription[Symbol.dispose]();
       bell.dismiss(open);
     };
-    let heartbeatAt = Date.now() + HEARTBEAT_MS;
     const nextChunk = async (): Promise<Uint8Array | null> => {
       while (this.#open.has(open) && !hub.closing) {
-        if (Date.now() >= heartbeatAt) {
-          heartbeatAt = Date.now() + HEARTBEAT_MS;
-          return await isAuthorized() ? HEARTBEAT : null;
+        if (performance.now() >= heartbeatAt) {
+          heartbeatAt = performance.now() + HEARTBEAT_MS;
+          return HEARTBEAT;
         }
         const seen = bell.rings;
         const chunk = await feed();
         if (chunk !== "idle") return chunk;
-        if (this.#open.has(open)) await bell.wait(seen, heartbeatAt - Date.now(), systemClock, open);
+        if (this.#open.has(open)) await bell.wait(seen, heartbeatAt - performance.now(), systemClock, open);
       }
       return null;
+    };
+    // Asked after each read, so that nothing made after a revocation is sent, whichever process revoked.
+    const nextAuthorizedChunk = async (): Promise<Uint8Array | null> => {
+      const chunk = await nextChunk();
+      return chunk && await reader.isAuthorized() ? chunk : null;
     };
     this.#open.add(open);
     if (this.#open.size === 1) this.#sweeper = setInterval(() => this.#sweep(), HEARTBEAT_MS / 2);
@@ -110,9 +130,9 @@ export class Streams {
       pull: async (controller) => {
         open.unreadSince = null;
         // If the database is down the stream ends, and the client resumes from its cursor.
-        const chunk = await nextChunk().catch(() => null);
+        const chunk = await nextAuthorizedChunk().catch(() => null);
         if (!this.#open.has(open)) return;
-        open.unreadSince = Date.now();
+        open.unreadSince = performance.now();
         if (chunk) {
           controller.enqueue(chunk);
         } else {
@@ -128,7 +148,7 @@ export class Streams {
   /** Frees cached batches, and disconnects clients that have stopped reading. */
   #sweep(): void {
     this.hub.forget();
-    const cutoff = Date.now() - LIMITS.streamStallSeconds * 1000;
+    const cutoff = performance.now() - LIMITS.streamStallSeconds * 1000;
     for (const open of this.#open) {
       if (open.unreadSince !== null && open.unreadSince < cutoff) open.disconnect();
     }

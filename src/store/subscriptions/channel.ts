@@ -57,15 +57,22 @@ export class Channel {
   /** Adds events that this process has just committed. */
   append(events: LoggedEvent[]): void {
     const batch = new Batch(events);
-    this.#cache(events[0]!.seq - 1, batch);
-    this.advance(batch.last);
+    const before = events[0]!.seq - 1;
+    this.#cache(before, batch);
+    this.advance(before);
+    if (batch.last <= this.head) return;
+    this.head = batch.last;
+    this.bell.ring();
   }
 
-  /** Moves the head forward and wakes the readers. Returns whether it moved. */
+  /**
+   * Moves the head past events that this channel has not seen, and wakes every reader, since any of those events may
+   * have ended a turn. Returns whether it moved.
+   */
   advance(head: number): boolean {
     if (head <= this.head) return false;
     this.head = head;
-    this.bell.ring();
+    this.wake();
     return true;
   }
 

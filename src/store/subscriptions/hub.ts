@@ -83,7 +83,7 @@ export class Hub {
       for (const [id, channel] of channels) {
         const head = heads.get(id);
         if (head === undefined) this.#markDeleted(channel);
-        else if (channel.advance(head)) channel.milestones.ring();
+        else channel.advance(head);
       }
     }
     if (this.#inbox.subscribers === 0) return;

@@ -1,19 +1,53 @@
 import type { Bell } from "../../support/bell.ts";
-import type { Hub } from "./hub.ts";
+import type { Db } from "../schema.ts";
+import type { Hub, Subscription } from "./hub.ts";
 
-/** Calls `read` at once and after each notification, until its result `isReady` or `seconds` have passed. */
-export async function longPoll<T>(
-  hub: Hub,
-  bell: Bell,
-  seconds: number,
-  read: () => Promise<T>,
-  isReady: (result: T) => boolean,
-): Promise<T> {
-  const deadline = Date.now() + seconds * 1000;
-  while (true) {
-    const rings = bell.rings;
-    const result = await read();
-    if (isReady(result) || hub.closing || Date.now() >= deadline) return result;
-    await bell.wait(rings, deadline - Date.now());
+/** Something to wait for: a read, and when it is worth doing again. */
+export interface Watch<T> {
+  /** Names all that the result depends on, such as who may see it: watches with equal keys share their reads. */
+  key: readonly unknown[];
+  subscribe(): Subscription;
+  /** Which of the channel's bells says that the result may have changed. */
+  bell(subscription: Subscription): Bell;
+  /** The result is shared, so nobody may modify it. */
+  read(db: Db): Promise<T>;
+  isReady(result: T): boolean;
+}
+
+export interface Patience {
+  seconds: number;
+  /** Ends the wait early. The poll then throws the signal's reason. */
+  signal?: AbortSignal;
+  /** Called once, if the first read is not ready. It may throw to refuse the wait. */
+  onWait?(): void;
+}
+
+/** Reads at once and after each notification, until the result is ready or the time is up. */
+export async function longPoll<T>(hub: Hub, watch: Watch<T>, { seconds, signal, onWait }: Patience): Promise<T> {
+  using subscription = watch.subscribe();
+  const bell = watch.bell(subscription);
+  const key = JSON.stringify(watch.key);
+  const deadline = performance.now() + seconds * 1000;
+
+  // A function of its own, so that a result that is not ready is not kept during the wait.
+  const look = async (): Promise<{ result: T } | null> => {
+    const result = await hub.store.sharedRead(key, watch.read);
+    return watch.isReady(result) || hub.closing || performance.now() >= deadline ? { result } : null;
+  };
+  const waiter = {};
+  const stopWaiting = (): void => bell.dismiss(waiter);
+  signal?.addEventListener("abort", stopWaiting);
+  try {
+    for (let looks = 1;; looks++) {
+      const rings = bell.rings;
+      const found = await look();
+      if (found) return found.result;
+      signal?.throwIfAborted();
+      if (looks === 1) onWait?.();
+      await bell.wait(rings, deadline - performance.now(), undefined, waiter);
+      signal?.throwIfAborted();
+    }
+  } finally {
+    signal?.removeEventListener("abort", stopWaiting);
   }
 }

@@ -54,6 +54,18 @@ export const LIMITS = {
   questions: 10,
   questionOptions: 30,
 
+  // Matching, parsing and converting
+  jobProcesses: 4,
+  jobMemoryBytes: 512 * MB,
+  jobIdleSeconds: 60,
+  jobSeconds: 5,
+  commandLineSeconds: 2,
+  commandLineParts: 5000,
+  commandLineChars: 4_000_000,
+  nestedShells: 8,
+  globSeconds: 1,
+  pathSteps: 256,
+
   // Commands
   commandBytes: 100 * KB,
   commandSeconds: 120,

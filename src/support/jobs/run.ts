@@ -1,0 +1,56 @@
+import { sleep } from "../clock.ts";
+import type { Job } from "./job.ts";
+import type { Pool } from "./pool.ts";
+
+/** How long a job may hold the event loop before it is moved to a helper process. */
+const INLINE_MS = 25;
+
+export interface JobOptions {
+  /** Counted from when a helper process starts on it. */
+  seconds: number;
+  signal?: AbortSignal;
+}
+
+let pool: Pool | undefined;
+
+/** Runs `job` in a helper process. Throws what the job throws, a `JobTooCostly`, or the reason of `signal`. */
+export async function runJob<Input, Result>(
+  { module, name }: Job<Input, Result>,
+  input: Input,
+  { seconds, signal }: JobOptions,
+): Promise<Awaited<Result>> {
+  const { Pool } = await import("./pool.ts");
+  pool ??= new Pool();
+  return await pool.run({ module, name, input }, seconds, signal) as Awaited<Result>;
+}
+
+/** The time spent on jobs in this process since it last let other work run. */
+let inlineMs = 0;
+let pause: Promise<void> | null = null;
+
+async function letOthersRun(): Promise<void> {
+  await sleep(1);
+  inlineMs = 0;
+  pause = null;
+}
+
+/**
+ * `runJob` for a synchronous job that is nearly always quick. It is first tried in this process for a few milliseconds,
+ * so ordinary input starts no helper. The caller must bound the input's size: see `withTimeLimit`.
+ */
+export async function runQuickJob<Input, Result>(
+  job: Job<Input, Result>,
+  input: Input,
+  options: JobOptions,
+): Promise<Result> {
+  const { TIMED_OUT, withTimeLimit } = await import("./time-limit.ts");
+  while (inlineMs > INLINE_MS) await (pause ??= letOthersRun());
+  const began = performance.now();
+  try {
+    const result = withTimeLimit(INLINE_MS, () => job.run(input));
+    if (result !== TIMED_OUT) return result as Result;
+  } finally {
+    inlineMs += performance.now() - began;
+  }
+  return await runJob(job, input, options);
+}

@@ -28,6 +28,16 @@ export async function queuedTurnIds(db: Db, sessionId: string): Promise<string[]
   return (await queuedIn(db, sessionId)).map(({ id }) => id);
 }
 
+const unansweredIn = compiled((db, sessionId: string) =>
+  db.selectFrom("turns").select(["id", "stop_reason", "error"]).where("session_id", "=", sessionId)
+    .where((eb) => eb.or([eb("status", "=", sql.lit("failed")), eb("stop_reason", "=", sql.lit("refusal"))]))
+);
+
+/** How each turn ended that failed or was refused. */
+export function unansweredTurns(db: Db, sessionId: string): Promise<Pick<TurnRow, "id" | "stop_reason" | "error">[]> {
+  return unansweredIn(db, sessionId);
+}
+
 export async function insertTurn(db: Db, turn: TurnRow, images: ImageRow[]): Promise<void> {
   await insertRows(db, "turns", [turn]);
   await insertRows(db, "images", images);

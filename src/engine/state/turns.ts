@@ -1,4 +1,13 @@
-import { LIMITS, type NewPrompt, NO_USAGE, Problem, type StopReason, type TurnError } from "../../contract/mod.ts";
+import {
+  addUsage,
+  LIMITS,
+  type NewPrompt,
+  NO_USAGE,
+  Problem,
+  type StopReason,
+  type TurnError,
+  type Usage,
+} from "../../contract/mod.ts";
 import { closeRequest } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
 import { pendingInSession } from "../../store/requests.ts";
@@ -119,6 +128,13 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
   else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error });
   else change.emit("turn_cancelled", id, {});
   if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);
+}
+
+/** Counts the tokens of a model call that gave the turn no reply, such as a summary or a failed attempt. */
+export async function addTurnUsage(change: Change, usage: Usage | undefined): Promise<void> {
+  if (!usage?.input && !usage?.output) return;
+  const turn = await change.activeTurn();
+  await change.updateTurn(turn.id, { usage: addUsage(turn.usage, usage) });
 }
 
 /** Ends the active turn with `error`. */

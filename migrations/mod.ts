@@ -10,4 +10,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0001-core": () => import("./0001-core.ts"),
   "0002-notifications": () => import("./0002-notifications.ts"),
   "0003-origins-and-claims": () => import("./0003-origins-and-claims.ts"),
+  "0005-stop-message": () => import("./0005-stop-message.ts"),
 };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CallStatus, Message } from "./message.ts";
 import { PageQuery, Time, WaitSeconds } from "./page.ts";
 import { Arguments, InboxRequest } from "./request.ts";
-import { TurnError } from "./turn.ts";
+import { StopReason, TurnError } from "./turn.ts";
 
 const Delta = z.object({ message_id: z.string(), text: z.string() });
 
@@ -27,7 +27,11 @@ export const EVENT_DATA = {
     cause: z.string().nullable(),
   }),
   context_compacted: z.object({ messages: z.int(), summary: z.string() }),
-  turn_completed: z.object({ reply: z.string() }),
+  turn_completed: z.object({
+    reply: z.string(),
+    stop_reason: StopReason.optional().describe("Only if the reply was cut off or refused"),
+    stop_message: z.string().optional(),
+  }),
   turn_failed: z.object({ error: TurnError }),
   turn_cancelled: z.object({}),
 };

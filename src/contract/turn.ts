@@ -56,6 +56,7 @@ export const Turn = z.object({
   prompt: z.string(),
   reply: z.string().nullable(),
   stop_reason: StopReason.nullable().describe("Why the model stopped, once the turn has completed"),
+  stop_message: z.string().nullable().describe("Says that the reply was cut off or refused, in the provider's words"),
   error: TurnError.nullable(),
   usage: Usage,
   blocked_by: z.string().nullable(),

@@ -58,6 +58,8 @@ export interface SessionRow {
 export interface Compaction {
   through: number;
   summary: string;
+  /** The turn whose prompt the summary ends with, if it was made in the middle of one. */
+  turn_id?: string;
 }
 
 /** The large, rarely written part of a session. */
@@ -80,6 +82,7 @@ export interface TurnRow {
   /** The position of the turn's latest reply, whose calls are the current ones. */
   reply_position: number | null;
   stop_reason: StopReason | null;
+  stop_message: string | null;
   usage: Usage;
   error: TurnError | null;
   created_at: number;
@@ -102,7 +105,8 @@ export type ProviderData = Record<string, Record<string, unknown>>;
 
 export type Part =
   | { type: "text" | "reasoning"; text: string; provider_data?: ProviderData }
-  | { type: "call"; id: string; provider_data?: ProviderData }
+  // `provider_id` is the id that the model gave the call, where that is not ours.
+  | { type: "call"; id: string; provider_id?: string; provider_data?: ProviderData }
   | { type: "extra"; provider_data: ProviderData }
   | { type: "image"; media_type: string };
 

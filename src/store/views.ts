@@ -41,6 +41,7 @@ export function turnView(row: TurnRow, session: SessionRow, pending: RequestRow[
     prompt: row.prompt,
     reply: row.reply,
     stop_reason: row.stop_reason,
+    stop_message: row.stop_message,
     error: row.error,
     usage: row.usage,
     blocked_by: blocked ? session.active_turn_id : null,

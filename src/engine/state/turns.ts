@@ -17,7 +17,7 @@ import { endCall, OUTCOME_UNKNOWN } from "./calls.ts";
 import { callEnded } from "./next-step.ts";
 
 export type TurnEnding =
-  | { status: "completed"; reply: string; stop_reason: StopReason }
+  | { status: "completed"; reply: string; stop_reason: StopReason; stop_message?: string }
   | { status: "failed"; error: TurnError }
   | { status: "cancelled" };
 
@@ -57,6 +57,7 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
     attempt: 0,
     reply_position: null,
     stop_reason: null,
+    stop_message: null,
     usage: NO_USAGE,
     error: null,
     created_at: change.now,
@@ -124,8 +125,10 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
     await abandonCalls(change, ending.status === "failed" ? "the turn failed" : "the turn was cancelled");
   }
   await change.updateTurn(id, { ...ending, ended_at: change.now });
-  if (ending.status === "completed") change.emit("turn_completed", id, { reply: ending.reply });
-  else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error });
+  if (ending.status === "completed") {
+    const { reply, stop_reason, stop_message } = ending;
+    change.emit("turn_completed", id, stop_reason === "end" ? { reply } : { reply, stop_reason, stop_message });
+  } else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error });
   else change.emit("turn_cancelled", id, {});
   if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);
 }

@@ -92,9 +92,18 @@ export const LIMITS = {
   mcpStartSeconds: 30,
   mcpCallSeconds: 120,
   mcpMessageBytes: 16 * MB,
+  mcpMessageValues: 250_000,
   mcpUnreadableLines: 1000,
   mcpTools: 256,
+  mcpListChars: 1_000_000,
+  mcpInstructionsChars: 8000,
+  mcpResultPieces: 1000,
   mcpIdleSeconds: 1800,
+  schemaChars: 100_000,
+  schemaKeywords: 1000,
+  schemaNameChars: 256,
+  schemaPatternChars: 500,
+  schemaSteps: 300_000,
 
   // Notifications
   deliverySeconds: 10,

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { NewPrompt, pageOf, PageQuery, Turn, TurnWait } from "../src/contract/mod.ts";
+import { bytesResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 import { showImage } from "../src/engine/sessions/read.ts";
 import { cancelTurn, listTurns, sendPrompt, watchTurn } from "../src/engine/sessions/turns.ts";
@@ -15,12 +16,13 @@ export const turnRoutes = [
     reply: Turn,
     status: 202,
     idempotent: true,
-    async handle({ services: { engine }, params, query, body, key, poll }) {
-      const queued = await sendPrompt(engine, params.id, body, key);
-      if (!query.wait) return queued;
-      // The prompt is stored, so a failure to look at it again must not read as a refusal.
-      return await poll(watchTurn(engine, params.id, queued.id, query.until), query.wait).catch(() => queued);
-    },
+    // Not an async function, which would keep the body with its images in memory during the wait.
+    handle: ({ services: { engine }, params, query, body, key, poll }) =>
+      sendPrompt(engine, params.id, body, key).then((queued) => {
+        if (!query.wait) return queued;
+        // The prompt is stored, so a failure to look at it again must not read as a refusal.
+        return poll(watchTurn(engine, params.id, queued.id, query.until), query.wait).catch(() => queued);
+      }),
   }),
   route({
     method: "GET",
@@ -58,7 +60,7 @@ export const turnRoutes = [
     async handle({ services, params }) {
       const { media_type, data } = await showImage(services.engine, params.id, params.turn_id, params.position);
       const headers = { "Content-Type": media_type, "X-Content-Type-Options": "nosniff", "Cache-Control": "private" };
-      return new Response(Buffer.from(data, "base64"), { headers });
+      return bytesResponse(Buffer.from(data, "base64"), 200, headers);
     },
   }),
 ];

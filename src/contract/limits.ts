@@ -5,7 +5,9 @@ const MB = 1024 * KB;
 export const LIMITS = {
   // Requests
   requestBodyBytes: 32 * MB,
+  anonymousBodyBytes: 16 * KB,
   jsonDepth: 64,
+  jsonValues: 200_000,
   promptChars: 2_000_000,
   promptImages: 20,
   titleChars: 500,
@@ -22,6 +24,13 @@ export const LIMITS = {
   pageItems: 1000,
   pageBytes: 16 * MB,
   waitSeconds: 600,
+
+  // Connections
+  openConnections: 30_000,
+  idleConnections: 4096,
+  requestStallSeconds: 30,
+  incomingBytes: 64 * MB,
+  outgoingBytes: 128 * MB,
 
   // Turns
   queuedPrompts: 100,
@@ -121,6 +130,8 @@ export const LIMITS = {
 
   // The database and logs
   databaseBusySeconds: 5,
+  commitGroupMs: 50,
+  serverCommitGroupMs: 1000,
   databasePauseSeconds: 4,
   databaseStatementSeconds: 20,
   databaseReaders: 4,

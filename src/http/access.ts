@@ -35,6 +35,9 @@ export interface Caller {
 /** Whoever holds a stream or a long poll open. */
 export interface Reader {
   tokenId: string;
+  isAdmin: boolean;
+  /** Keeps its connection from being closed as idle. */
+  pin(): Disposable | undefined;
   /** Whether the token, and the login if there is one, still hold. */
   isAuthorized(): Promise<boolean>;
 }

@@ -6,8 +6,9 @@ import { DatabaseUnavailable } from "../store/database.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import { sha256 } from "../support/ids.ts";
 import { stackOf } from "../support/log.ts";
-import { authenticate, readerOf } from "./authenticate.ts";
+import { authenticate, pinConnection, readerOf } from "./authenticate.ts";
 import { readJson } from "./body.ts";
+import { readQuery } from "./query.ts";
 import { jsonResponse } from "./reply.ts";
 import type { Route, Services } from "./route.ts";
 import type { Poll } from "./streams/polls.ts";
@@ -49,13 +50,24 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
   if (!Object.values(params).every((value) => /^[\w.-]{1,100}$/.test(value))) {
     throw new Problem(404, "not_found", "There is nothing with that id.");
   }
-  const query = route.query && validate(route.query, http.req.query());
-  const rawBody = route.body && await readJson(http);
-  const body = route.body && validate(route.body, rawBody);
-  const key = route.idempotent ? idempotencyKey(http, caller, rawBody) : undefined;
-  const poll: Poll = (watch, seconds) =>
-    services.polls.hold(readerOf(http, services, caller), http.req.raw.signal, watch, seconds);
-  const reply = await route.handle({ services, http, params, query, body, caller, key, poll });
+  const query = route.query && readQuery(route.query, http.req.query());
+
+  using upload = services.uploads.begin();
+  using pins = new DisposableStack();
+  const poll: Poll = (watch, seconds) => {
+    upload[Symbol.dispose]();
+    return services.polls.hold(readerOf(http, services, caller), http.req.raw.signal, watch, seconds);
+  };
+  // A function of its own, so that the body is not kept while the route waits.
+  const start = async (): Promise<unknown> => {
+    const maxBytes = caller ? LIMITS.requestBodyBytes : LIMITS.anonymousBodyBytes;
+    const rawBody = route.body && await readJson(http.req.raw, upload, maxBytes);
+    const body = route.body && validate(route.body, rawBody);
+    const key = route.idempotent ? idempotencyKey(http, caller, rawBody) : undefined;
+    if (caller) pins.use(pinConnection(http));
+    return route.handle({ services, http, params, query, body, caller, key, poll });
+  };
+  const reply = await start();
   if (reply instanceof Response) return reply;
   if (reply === undefined) return http.body(null, 204);
   return jsonResponse(reply as object, route.status);

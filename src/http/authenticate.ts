@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import { getCookie } from "hono/cookie";
 import type { Caller, Reader } from "./access.ts";
 import { Problem } from "../contract/mod.ts";
+import type { Connection } from "./listener.ts";
 import type { Services } from "./route.ts";
 
 export const COOKIE = "holdpoint";
@@ -39,11 +40,18 @@ export async function authenticate(http: Context, services: Services): Promise<C
   return caller;
 }
 
+/** Gives undefined for a request from this same process, which has no connection. */
+export function pinConnection(http: Context): Disposable | undefined {
+  return (http.env as Connection | undefined)?.pin();
+}
+
 /** The caller as a stream or a long poll knows it: by a check that can be repeated. */
-export function readerOf(http: Context, { access }: Services, { id, hash }: Caller): Reader {
+export function readerOf(http: Context, { access }: Services, { id, hash, scope }: Caller): Reader {
   const login = /^Bearer\s/i.test(http.req.header("authorization") ?? "") ? undefined : getCookie(http, COOKIE);
   return {
     tokenId: id,
+    isAdmin: scope === "admin",
+    pin: () => pinConnection(http),
     isAuthorized: async () => Boolean(await (login ? access.byLogin(login) : access.byHash(hash))),
   };
 }

@@ -1,15 +1,14 @@
+import { downloads, PIECE_BYTES } from "./downloads.ts";
+
 export const JSON_HEADERS = {
   "Content-Type": "application/json",
   "Cache-Control": "no-store",
   "X-Content-Type-Options": "nosniff",
 };
 
-/** A reply longer than this is sent in pieces of this size. */
-const PIECE_BYTES = 256 * 1024;
-
 const encoder = new TextEncoder();
 
-/** The bytes of large replies, for as long as their values live: equal polls share a value, and so its bytes. */
+/** The bytes of long replies, for as long as their values live: equal polls share a value, and so its bytes. */
 const encoded = new WeakMap<object, Uint8Array>();
 
 /** JSON that is already text. */
@@ -17,16 +16,20 @@ export class JsonText {
   constructor(readonly text: string) {}
 }
 
-/** A Response copies the bytes that it is given, whereas a stream of views lets many readers share them. */
-function inPieces(bytes: Uint8Array): ReadableStream<Uint8Array> {
-  let sent = 0;
-  return new ReadableStream({
-    pull(controller) {
-      controller.enqueue(bytes.subarray(sent, sent + PIECE_BYTES));
-      sent += PIECE_BYTES;
-      if (sent >= bytes.length) controller.close();
+/** A reply that may be long. A Response would copy the bytes, and keep them for as long as its client liked. */
+export function bytesResponse(bytes: Uint8Array, status: number, headers: Record<string, string>): Response {
+  let controller: ReadableStreamDefaultController<Uint8Array>;
+  const download = downloads.begin(bytes, () => controller.error(new Error("The reader stopped reading.")));
+  const body = new ReadableStream<Uint8Array>({
+    start: (given) => void (controller = given),
+    pull() {
+      const piece = download.next();
+      if (piece) controller.enqueue(piece);
+      else controller.close();
     },
+    cancel: () => download[Symbol.dispose](),
   }, { highWaterMark: 0 });
+  return new Response(body, { status, headers: { ...headers, "Content-Length": String(bytes.length) } });
 }
 
 export function jsonResponse(value: object, status = 200, headers: Record<string, string> = {}): Response {
@@ -37,6 +40,5 @@ export function jsonResponse(value: object, status = 200, headers: Record<string
     bytes = encoder.encode(text);
     encoded.set(value, bytes);
   }
-  const length = { "Content-Length": String(bytes.length) };
-  return new Response(inPieces(bytes), { status, headers: { ...JSON_HEADERS, ...length, ...headers } });
+  return bytesResponse(bytes, status, { ...JSON_HEADERS, ...headers });
 }

@@ -9,6 +9,7 @@ import type { Access, Caller } from "./access.ts";
 import type { TokenScope } from "../contract/mod.ts";
 import type { Poll, Polls } from "./streams/polls.ts";
 import type { Streams } from "./streams/streams.ts";
+import type { Uploads } from "./uploads.ts";
 import type { Metrics } from "./metrics.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import type { Log } from "../support/log.ts";
@@ -23,6 +24,7 @@ export interface Services {
   access: Access;
   streams: Streams;
   polls: Polls;
+  uploads: Uploads;
   metrics: Metrics;
   log: Log;
 }

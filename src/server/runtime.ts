@@ -6,6 +6,9 @@ import type { Settings } from "../config/settings.ts";
 import { Problem, type Script } from "../contract/mod.ts";
 import { watchPeers } from "../engine/scheduler/peer-watcher.ts";
 import { Hub } from "../store/subscriptions/hub.ts";
+import type { Connection } from "../http/listener.ts";
+import { Uploads } from "../http/uploads.ts";
+import { Places } from "../http/streams/places.ts";
 import { Polls } from "../http/streams/polls.ts";
 import { Streams } from "../http/streams/streams.ts";
 import { createApp } from "../http/app.ts";
@@ -38,12 +41,14 @@ export interface RuntimeOptions {
   script?: Script;
   /** For a process with one session: the folder that holds its scratch, tool-output and spool. */
   recordFolder?: string;
+  /** How many streams and long polls there are connections for. */
+  heldConnections?: number;
 }
 
 /** A whole Holdpoint, less the socket. */
 export interface Runtime {
   services: Services;
-  fetch(request: Request): Response | Promise<Response>;
+  fetch(request: Request, connection?: Connection): Response | Promise<Response>;
   /** Starts to run turns. */
   start(): void;
   /** Ends streams and long polls, and hands back running turns. Requests are still served. */
@@ -84,9 +89,11 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const dispatcher = new Dispatcher(store, readWebhooks(settings), settings.config.push, adminToken, log);
   resources.defer(() => dispatcher.stop(graceMs));
   const hub = new Hub(store);
-  const streams = resources.adopt(new Streams(hub), (it) => it.close());
+  const places = new Places(options.heldConnections);
+  const streams = resources.adopt(new Streams(hub, places), (it) => it.close());
   const access = new Access(store, adminToken);
-  const polls = new Polls(hub);
+  const polls = new Polls(hub, places);
+  const uploads = new Uploads();
   access.afterRevocation(() => streams.recheck());
   access.afterRevocation(() => polls.recheck());
   const metrics = new Metrics(store, streams, polls);
@@ -107,7 +114,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }, presence);
   const { scheduler } = engine;
   const inbox = inboxOf(engine);
-  const services: Services = { engine, inbox, store, hub, streams, polls, access, metrics, config, log };
+  const services: Services = { engine, inbox, store, hub, streams, polls, uploads, access, metrics, config, log };
   const app = createApp(ROUTES, services);
 
   const opened = resources.move();
@@ -118,7 +125,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   };
   return {
     services,
-    fetch: (request) => app.fetch(request),
+    fetch: (request, connection) => app.fetch(request, connection),
     start() {
       scheduler.start();
       dispatcher.start();

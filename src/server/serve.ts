@@ -5,6 +5,8 @@ import { readScript } from "../config/script.ts";
 import { loadSettings } from "../config/settings.ts";
 import { LIMITS } from "../contract/mod.ts";
 import type { Engine } from "../engine/engine.ts";
+import { capacityFor, descriptorLimit } from "../http/capacity.ts";
+import { Listener } from "../http/listener.ts";
 import { HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
 import { queuedLog } from "./log-queue.ts";
@@ -27,9 +29,9 @@ export interface ServeOptions {
 const REQUESTS_MS = 700;
 const CLOSE_MS = 700;
 
-function listen({ host, port }: ServeOptions, runtime: Runtime): Deno.HttpServer<Deno.NetAddr> {
+function listen({ host, port }: ServeOptions, connections: number, runtime: Runtime): Listener {
   try {
-    return Deno.serve({ hostname: host, port, onListen() {} }, runtime.fetch);
+    return new Listener({ hostname: host, port }, connections, runtime.fetch, runtime.services.log);
   } catch (error) {
     const why = error instanceof Deno.errors.AddrInUse ? "it is in use. Pass another --port" : messageOf(error);
     throw new SettingsError(`cannot listen on ${host}:${port}: ${why}.`);
@@ -56,6 +58,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const script = options.scripted === undefined ? undefined : readScript(options.scripted);
   makeHome(home);
   await using logging = queuedLog(Deno.stderr);
+  const capacity = capacityFor(descriptorLimit());
   const runtime = await openRuntime({
     settings,
     databaseUrl: databaseUrl(home, env, options.db),
@@ -64,11 +67,12 @@ export async function serve(options: ServeOptions): Promise<void> {
     workspace: options.workspace ?? ".",
     model: options.model,
     script,
+    heldConnections: capacity.held,
   });
   try {
-    const server = listen(options, runtime);
+    const server = listen(options, capacity.connections, runtime);
     runtime.start();
-    const url = `http://${options.host.includes(":") ? `[${options.host}]` : options.host}:${server.addr.port}`;
+    const url = `http://${options.host.includes(":") ? `[${options.host}]` : options.host}:${server.port}`;
     using _ = announce(home, url);
     const link = `${dialable(url)}/#token=${runtime.services.access.newLoginCode()}`;
     // One write, because whoever waits for the first line may close the pipe after it.

@@ -19,7 +19,7 @@ export function redacted(text: string, secrets: string[]): string {
 }
 
 /** The Levenshtein distance. */
-function editDistance(a: string, b: string): number {
+export function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, at) => at);
   for (let i = 0; i < a.length; i++) {
     const next = [i + 1];
@@ -42,19 +42,34 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   return candidates.toSorted((a, b) => cost(a) - cost(b))[0];
 }
 
-/** How deeply the brackets of JSON text nest, found without parsing it. */
-export function jsonDepth(json: string): number {
+/** How deeply JSON text nests and about how many values it has, found without parsing it. */
+export function jsonShape(json: string): { depth: number; values: number } {
   let depth = 0;
   let deepest = 0;
-  let inString = false;
+  let values = 1;
   for (let at = 0; at < json.length; at++) {
     const char = json[at];
-    if (inString) {
-      if (char === "\\") at++;
-      else if (char === '"') inString = false;
-    } else if (char === '"') inString = true;
-    else if (char === "[" || char === "{") deepest = Math.max(deepest, ++depth);
+    if (char === '"') at = endOfString(json, at);
+    else if (char === ",") values++;
     else if (char === "]" || char === "}") depth--;
+    else if (char === "[" || char === "{") {
+      deepest = Math.max(deepest, ++depth);
+      values++;
+    }
   }
-  return deepest;
+  return { depth: deepest, values };
+}
+
+/** The place of the quote that closes the string which opens at `start`. */
+function endOfString(json: string, start: number): number {
+  for (let at = json.indexOf('"', start + 1); at >= 0; at = json.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (json[at - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
+}
+
+export function jsonDepth(json: string): number {
+  return jsonShape(json).depth;
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Access } from "../../src/http/access.ts";
+import { Places } from "../../src/http/streams/places.ts";
 import { Polls } from "../../src/http/streams/polls.ts";
 import { Streams } from "../../src/http/streams/streams.ts";
 import { Channel } from "../../src/store/subscriptions/channel.ts";
@@ -23,7 +24,7 @@ async function setup() {
   const resources = new AsyncDisposableStack();
   const store = resources.use(await openStore(`file:${resources.use(tempFolder()).path}/test.db`));
   const hub = new Hub(store);
-  const polls = new Polls(hub, 4);
+  const polls = new Polls(hub, new Places(4));
   const gone = resources.adopt(new AbortController(), (it) => it.abort());
   const state = { ready: false, reads: 0 };
   const watch = {
@@ -57,6 +58,15 @@ Deno.test("one token may hold half of the polls, and all tokens no more than the
   assert.equal(it.polls.count, 0);
 });
 
+Deno.test("a token of scope inbox cannot take all of the places with streams and polls together", () => {
+  const places = new Places(8);
+  const taken = (kind, reader) =>
+    Array.from({ length: 8 }, () => places.take(kind, reader)).filter((it) => typeof it !== "string").length;
+  assert.equal(taken("streams", { tokenId: "phone", isAdmin: false }), 2);
+  assert.equal(taken("polls", { tokenId: "phone", isAdmin: false }), 4);
+  assert.equal(taken("streams", { tokenId: "admin", isAdmin: true }), 2);
+});
+
 Deno.test("equal polls share one read when they wake", async () => {
   await using it = await setup();
   const held = ["a", "b", "c"].map((token) => it.hold(token));
@@ -74,8 +84,9 @@ Deno.test("a poll and a stream send nothing after a revocation that their proces
   const isAuthorized = async () => Boolean(await access.byToken(token));
   const poll = it.hold(id, isAuthorized);
   const feed = () => Promise.resolve(it.state.ready ? new TextEncoder().encode("data: secret\n\n") : "idle");
-  const stream = (await new Streams(it.hub).respond("GET", it.hub.inbox(), () => feed, { tokenId: id, isAuthorized }))
-    .text();
+  const stream =
+    (await new Streams(it.hub, new Places()).respond("GET", it.hub.inbox(), () => feed, { isAuthorized, pin() {} }))
+      .text();
   await until("the poll waits", () => it.polls.count === 1);
 
   await new Access(it.store, TOKEN).revokeToken(id);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { LIMITS } from "../../src/contract/mod.ts";
+import { Places } from "../../src/http/streams/places.ts";
 import { Streams } from "../../src/http/streams/streams.ts";
 import { Channel } from "../../src/store/subscriptions/channel.ts";
 import { say } from "../support/script.ts";
@@ -9,7 +10,7 @@ import { openStream } from "../support/stream.ts";
 import { until } from "../support/wait.ts";
 
 Deno.test("a stream that closes wakes no other, and makes room for one that was over the limit", async () => {
-  const streams = new Streams({ closing: false, forget() {} });
+  const streams = new Streams({ closing: false, forget() {} }, new Places());
   const channel = new Channel(() => Promise.resolve([]));
   let polls = 0;
   const feed = () => {
@@ -17,7 +18,11 @@ Deno.test("a stream that closes wakes no other, and makes room for one that was 
     return Promise.resolve("idle");
   };
   const open = () =>
-    streams.respond("GET", { channel, [Symbol.dispose]() {} }, () => feed, { isAuthorized: () => true });
+    streams.respond("GET", { channel, [Symbol.dispose]() {} }, () => feed, {
+      isAdmin: true,
+      isAuthorized: () => true,
+      pin() {},
+    });
   const readers = [];
   while (readers.length < LIMITS.openStreams) readers.push((await open()).body.getReader());
   const waiting = readers.slice(0, 10);

@@ -2,6 +2,7 @@ import { LIMITS, Problem } from "../../contract/mod.ts";
 import type { Hub } from "../../store/subscriptions/hub.ts";
 import { longPoll, type Watch } from "../../store/subscriptions/long-poll.ts";
 import type { Reader } from "../access.ts";
+import type { Places } from "./places.ts";
 
 /** Holds a request for up to `seconds`, until what it watches is ready. On time-out it gives the state as it is. */
 export type Poll = <T>(watch: Watch<T>, seconds: number | undefined) => Promise<T>;
@@ -15,18 +16,12 @@ function revoked(): Problem {
   return new Problem(401, "unauthorized", "The token was revoked, or the login ended, during the wait.");
 }
 
-function tooMany(detail: string): Problem {
-  return new Problem(503, "too_many_polls", `${detail} Try again later, or without wait.`);
-}
-
 /** The long polls that this server is holding. Every `?wait=` goes through `hold`. */
 export class Polls {
-  readonly #held = new Set<HeldPoll>();
-  readonly #countByToken = new Map<string, number>();
+  readonly #held = new Map<HeldPoll, Disposable>();
   #rechecker: ReturnType<typeof setInterval> | undefined;
 
-  /** One token may have half of `capacity`. */
-  constructor(private readonly hub: Hub, private readonly capacity: number = LIMITS.openPolls) {}
+  constructor(private readonly hub: Hub, private readonly places: Places) {}
 
   get count(): number {
     return this.#held.size;
@@ -52,29 +47,25 @@ export class Polls {
 
   /** Ends the polls whose token or login has ended. */
   recheck(): void {
-    for (const { reader, controller } of this.#held) {
+    for (const { reader, controller } of this.#held.keys()) {
       // If the database is down the poll stays, and is asked again before it replies.
       reader.isAuthorized().then((authorized) => authorized || controller.abort(revoked()), () => {});
     }
   }
 
   #admit(poll: HeldPoll): void {
-    const { tokenId } = poll.reader;
-    const ofToken = this.#countByToken.get(tokenId) ?? 0;
-    if (ofToken >= this.capacity / 2) throw tooMany(`This token already has ${ofToken} requests waiting.`);
-    if (this.count >= this.capacity) throw tooMany(`The server already has ${this.count} requests waiting.`);
-    this.#held.add(poll);
-    this.#countByToken.set(tokenId, ofToken + 1);
+    const place = this.places.take("polls", poll.reader);
+    if (typeof place === "string") {
+      throw new Problem(503, "too_many_polls", `The request cannot wait: ${place}. Try again later, or without wait.`);
+    }
+    this.#held.set(poll, place);
     // Nothing tells of another process's revocations, so they are looked for.
     if (this.count === 1) this.#rechecker = setInterval(() => this.recheck(), LIMITS.heartbeatSeconds * 1000);
   }
 
   #release(poll: HeldPoll): void {
-    if (!this.#held.delete(poll)) return;
-    const { tokenId } = poll.reader;
-    const left = this.#countByToken.get(tokenId)! - 1;
-    if (left > 0) this.#countByToken.set(tokenId, left);
-    else this.#countByToken.delete(tokenId);
+    this.#held.get(poll)?.[Symbol.dispose]();
+    this.#held.delete(poll);
     if (this.count === 0) clearInterval(this.#rechecker);
   }
 }

@@ -4,6 +4,8 @@ import { systemClock } from "../../support/clock.ts";
 import type { Channel } from "../../store/subscriptions/channel.ts";
 import type { Hub, Subscription } from "../../store/subscriptions/hub.ts";
 import type { Reader } from "../access.ts";
+import { type Download, downloads, PIECE_BYTES } from "../downloads.ts";
+import type { Places } from "./places.ts";
 
 /** The next thing to send: bytes, "idle" if there is nothing until the channel changes, or null to end. */
 export type Feed = () => Promise<Uint8Array | "idle" | null>;
@@ -41,7 +43,7 @@ export class Streams {
   readonly #open = new Set<OpenStream>();
   #sweeper: ReturnType<typeof setInterval> | undefined;
 
-  constructor(private readonly hub: Hub) {}
+  constructor(private readonly hub: Hub, private readonly places: Places) {}
 
   get count(): number {
     return this.#open.size;
@@ -54,21 +56,20 @@ export class Streams {
     openFeed: OpenFeed,
     reader: Reader,
   ): Promise<Response> {
-    let streaming = false;
+    using resources = new DisposableStack();
+    resources.use(subscription);
     try {
       const feed = await openFeed(subscription.channel);
       if (this.hub.closing) return retryLater("the server is shutting down");
-      if (this.count >= LIMITS.openStreams) {
-        return retryLater(`the limit of ${LIMITS.openStreams} open streams is reached`);
-      }
       if (method !== "GET") return new Response(null, { headers: HEADERS });
-      streaming = true;
-      return new Response(this.#stream(subscription, feed, reader), { headers: HEADERS });
+      const place = this.places.take("streams", reader);
+      if (typeof place === "string") return retryLater(place);
+      resources.use(place);
+      resources.use(reader.pin());
+      return new Response(this.#stream(subscription.channel, feed, reader, resources.move()), { headers: HEADERS });
     } catch (error) {
       if (error instanceof DatabaseUnavailable) return retryLater("the database is unavailable");
       throw error;
-    } finally {
-      if (!streaming) subscription[Symbol.dispose]();
     }
   }
 
@@ -83,9 +84,10 @@ export class Streams {
     clearInterval(this.#sweeper);
   }
 
-  #stream(subscription: Subscription, feed: Feed, reader: Reader): ReadableStream<Uint8Array> {
+  #stream(channel: Channel, feed: Feed, reader: Reader, resources: DisposableStack): ReadableStream<Uint8Array> {
     const { hub } = this;
-    const { bell } = subscription.channel;
+    const { bell } = channel;
+    let download: Download | undefined;
     let heartbeatAt = performance.now() + HEARTBEAT_MS;
     const hurry = (): void => {
       heartbeatAt = 0;
@@ -95,7 +97,8 @@ export class Streams {
     const release = (): void => {
       if (!this.#open.delete(open)) return;
       if (this.#open.size === 0) clearInterval(this.#sweeper);
-      subscription[Symbol.dispose]();
+      resources.dispose();
+      download?.[Symbol.dispose]();
       bell.dismiss(open);
     };
     const nextChunk = async (): Promise<Uint8Array | null> => {
@@ -116,6 +119,14 @@ export class Streams {
       const chunk = await nextChunk();
       return chunk && await reader.isAuthorized() ? chunk : null;
     };
+    const nextPiece = async (): Promise<Uint8Array | null> => {
+      const rest = download?.next();
+      if (rest) return rest;
+      const chunk = await nextAuthorizedChunk();
+      if (!chunk || chunk.length <= PIECE_BYTES || !this.#open.has(open)) return chunk;
+      download = downloads.begin(chunk, () => open.disconnect());
+      return download.next();
+    };
     this.#open.add(open);
     if (this.#open.size === 1) this.#sweeper = setInterval(() => this.#sweep(), HEARTBEAT_MS / 2);
 
@@ -130,7 +141,7 @@ export class Streams {
       pull: async (controller) => {
         open.unreadSince = null;
         // If the database is down the stream ends, and the client resumes from its cursor.
-        const chunk = await nextAuthorizedChunk().catch(() => null);
+        const chunk = await nextPiece().catch(() => null);
         if (!this.#open.has(open)) return;
         open.unreadSince = performance.now();
         if (chunk) {

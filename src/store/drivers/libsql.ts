@@ -161,9 +161,13 @@ export class LibsqlDatabase implements Database {
   /**
    * Commits the group, and gives a function for each write that settles its promise. No promise is settled before the
    * commit, not even with an error, because a result may depend on an earlier write of the group.
+   *
+   * Writes that the group has no time left for are moved back to the queue. A file holds the event loop for as long as
+   * its transaction lasts, and a server may end one that lasts too long.
    */
   async #commit(group: Write[]): Promise<(() => void)[]> {
     const settlers: (() => void)[] = [];
+    const closesAt = this.clock.now() + (this.shared ? LIMITS.serverCommitGroupMs : LIMITS.commitGroupMs);
     for (const { work, resolve, reject } of group) {
       await this.#writer.exec(settlers.length ? "RELEASE one; SAVEPOINT one" : "SAVEPOINT one");
       try {
@@ -174,6 +178,7 @@ export class LibsqlDatabase implements Database {
         await this.#writer.exec("ROLLBACK TO one");
         settlers.push(() => reject(error));
       }
+      if (this.clock.now() >= closesAt) this.#writes.unshift(...group.splice(settlers.length));
     }
     await this.#writer.commit();
     return settlers;

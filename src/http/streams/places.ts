@@ -1,0 +1,47 @@
+import { LIMITS } from "../../contract/mod.ts";
+import type { Reader } from "../access.ts";
+
+export type Holding = "streams" | "polls";
+
+const MOST: Record<Holding, number> = { streams: LIMITS.openStreams, polls: LIMITS.openPolls };
+
+/** The part of the limit that one token may have. Every browser of an admin streams with the one admin token. */
+function shareOf(kind: Holding, { isAdmin }: Reader): number {
+  if (kind === "polls") return 1 / 2;
+  return isAdmin ? 1 : 1 / 4;
+}
+
+/** Counts the streams and long polls that are open, and says whether there is a place for another. */
+export class Places {
+  /** By kind, and by kind and token. */
+  readonly #counts = new Map<string, number>();
+
+  /** `capacity` is for both kinds together. */
+  constructor(private readonly capacity: number = Infinity) {}
+
+  /** Gives a place, which must be disposed of once; or says which limit is reached. */
+  take(kind: Holding, reader: Reader): Disposable | string {
+    const limit = Math.min(MOST[kind], this.capacity);
+    const share = Math.ceil(limit * shareOf(kind, reader));
+    const ofToken = `${kind} ${reader.tokenId}`;
+    if (this.#count(kind) >= limit) return `the limit of ${limit} open ${kind} is reached`;
+    if (this.#count(ofToken) >= share) return `the limit of ${share} open ${kind} for one token is reached`;
+    if (this.#count("streams") + this.#count("polls") >= this.capacity) {
+      return `the limit of ${this.capacity} open streams and polls is reached`;
+    }
+    this.#add([kind, ofToken], 1);
+    return { [Symbol.dispose]: () => this.#add([kind, ofToken], -1) };
+  }
+
+  #count(key: string): number {
+    return this.#counts.get(key) ?? 0;
+  }
+
+  #add(keys: string[], change: number): void {
+    for (const key of keys) {
+      const count = this.#count(key) + change;
+      if (count > 0) this.#counts.set(key, count);
+      else this.#counts.delete(key);
+    }
+  }
+}

@@ -1,4 +1,6 @@
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
+import { LIMITS } from "../contract/mod.ts";
+import { defineJob } from "../support/jobs/job.ts";
 
 /** A command line as rules see it. */
 export interface CommandLine {
@@ -7,8 +9,29 @@ export interface CommandLine {
    * that the line does: no substitution, no redirection to a file, no variable, no syntax beyond lists and pipes.
    */
   plain: string[][] | null;
-  /** For deny and ask rules: every command that can be found anywhere in the line, in each of its spellings. */
-  parts: string[];
+  /**
+   * For deny and ask rules: every command that can be found anywhere in the line, in each of its spellings. Null if
+   * they could not all be found within the limits, so that the line may hold any command.
+   */
+  parts: string[] | null;
+}
+
+export const TOO_COMPLEX: CommandLine = { plain: null, parts: null };
+
+/** Reading the line would pass a limit. */
+class OverLimit extends Error {}
+
+/** The commands found so far. Every rule is later tried on each, so their number and length are limited. */
+class Parts {
+  readonly found = new Set<string>();
+  #chars = 0;
+
+  add(part: string): void {
+    if (this.found.has(part)) return;
+    this.found.add(part);
+    this.#chars += part.length;
+    if (this.found.size > LIMITS.commandLineParts || this.#chars > LIMITS.commandLineChars) throw new OverLimit();
+  }
 }
 
 /** Programs that run their arguments as a command. */
@@ -18,8 +41,8 @@ const WRAPPERS =
 const SHELLS = /^((ba|da|z|k)?sh|eval|trap|su|watch)$/;
 /** Builtins that evaluate the subscript in a variable's name, quoted or not. */
 const EVALUATORS = /^(printf|test|\[|read|let|declare|typeset|local|export|readonly|unset|wait|getopts|mapfile)$/;
+/** How many words after a wrapper may be the program that it runs. Options, variables and wrappers do not count. */
 const WRAPPER_WORDS = 16;
-const NESTED_SHELLS = 3;
 
 function isLiteral(node: SyntaxNode, globs: boolean): boolean {
   if (node.type === "Word" || node.type === "DoubleQuoted") {
@@ -64,48 +87,63 @@ function withoutGitOptions(args: string[]): string[] {
   return args.slice(at);
 }
 
-function addWords(words: string[], parts: Set<string>, depth: number): void {
+/** Adds the command that `words` make, and those that it may run. Gives the command lines that it hands to a shell. */
+function addWords(words: string[], parts: Parts): string[] {
   const programAt = (at: number): string => words[at]!.split("/").at(-1)!;
-  const starts = WRAPPERS.test(programAt(0)) ? Math.min(words.length, WRAPPER_WORDS) : 1;
-  for (let at = 0; at < starts; at++) {
+  let tries = WRAPPERS.test(programAt(0)) ? WRAPPER_WORDS : 1;
+  for (let at = 0; at < words.length && tries > 0; at++) {
+    if (at > 0 && /^(-|\w+=)/.test(words[at]!)) continue;
     const [program, args] = [programAt(at), words.slice(at + 1)];
-    parts.add(words.slice(at).join(" ")).add([program, ...args].join(" "));
+    if (!WRAPPERS.test(program)) tries--;
+    parts.add(words.slice(at).join(" "));
+    parts.add([program, ...args].join(" "));
     if (program === "git") parts.add([program, ...withoutGitOptions(args)].join(" "));
-    if (!SHELLS.test(program) || depth >= NESTED_SHELLS) continue;
-    for (const inner of program === "eval" ? [args.join(" ")] : args) addLine(inner, parts, depth + 1);
-    return;
+    if (SHELLS.test(program)) return program === "eval" ? [args.join(" ")] : args;
   }
+  return [];
 }
 
 /** Adds the commands of `line` to `parts`. False if the parser could not make sense of all of it. */
-function addLine(line: string, parts: Set<string>, depth: number): boolean {
+function addLine(line: string, parts: Parts, depth: number): boolean {
+  if (depth > LIMITS.nestedShells) throw new OverLimit();
   let parsed = true;
+  const addCommand = (words: string[]): void => {
+    for (const inner of addWords(words, parts)) addLine(inner, parts, depth + 1);
+  };
   const visit = (node: SyntaxNode): void => {
-    if (node.type === "Script" && node.errors?.length) parsed = false;
+    if (node.type === "Script" && node.errors?.length) {
+      if (node.errors.some(({ message }) => /nesting depth/.test(message))) throw new OverLimit();
+      parsed = false;
+    }
     if (node.type === "Command" && node.name) {
       const words = [node.name, ...node.args];
       parts.add(words.map(({ text }) => text).join(" "));
-      addWords(words.map((word) => word.type === "Word" ? word.value : word.text), parts, depth);
+      addCommand(words.map((word) => word.type === "Word" ? word.value : word.text));
     }
     forEachChild(node, visit);
   };
-  try {
-    visit(parse(line));
-  } catch {
-    parsed = false;
-  }
+  visit(parse(line));
   // Bash runs what comes before a syntax error, so a deny rule must still see it.
   for (const piece of parsed ? [] : line.split(/[;&|\n(){}`]+/)) {
     const words = piece.replace(/["'\\]/g, "").split(/\s+/).filter(Boolean);
-    if (words.length > 0) addWords(words, parts, NESTED_SHELLS);
+    if (words.length > 0) addCommand(words);
   }
   return parsed;
 }
 
+/** The parser's time is not linear in the line's length, so the server calls this only through `commandLineJob`. */
 export function readCommandLine(line: string): CommandLine {
-  const parts = new Set([line.trim()]);
+  const parts = new Parts();
   // Where a parser and bash could part ways: line continuations, control characters and unusual spaces.
   const ordinary = !/\\\n|[^\P{C}\n\t]|[^\P{Z} ]/u.test(line);
-  const commands = addLine(line, parts, 0) && ordinary ? plainCommands(parse(line)) : null;
-  return { plain: commands?.length ? commands.map(spellings) : null, parts: [...parts] };
+  try {
+    parts.add(line.trim());
+    const commands = addLine(line, parts, 0) && ordinary ? plainCommands(parse(line)) : null;
+    const distinct = new Map(commands?.map(spellings).map((each) => [each[0], each]));
+    return { plain: distinct.size > 0 ? [...distinct.values()] : null, parts: [...parts.found] };
+  } catch {
+    return TOO_COMPLEX; // One of our limits was passed, or the stack's.
+  }
 }
+
+export const commandLineJob = defineJob(import.meta.url, readCommandLine);

@@ -5,7 +5,7 @@ import { isCredential, isOwn, outOfBounds } from "./folders.ts";
 import { sameCoverage } from "./grants.ts";
 import type { Intent } from "./intent.ts";
 import { runsLater } from "./protected.ts";
-import { covering, restricting, shownPath } from "./rules.ts";
+import { covering, isTooComplex, restricting, shownPath } from "./rules.ts";
 import type { Scope } from "./scope.ts";
 
 /** `rule` names what decided, for the audit trail. `reviewable` means that the reviewer may answer for the person. */
@@ -21,7 +21,12 @@ function changesSomething(intent: Intent): boolean {
 
 function refusal(tool: string, intent: Intent, scope: Scope): Verdict | null {
   const denied = restricting(scope.rules.deny, tool, intent, scope.workspace);
-  if (denied) return { kind: "refuse", rule: `deny ${denied}`, reason: `the deny rule ${denied} forbids it` };
+  if (denied) {
+    const reason = isTooComplex(intent)
+      ? `it is too complex to be checked against the deny rule ${denied}. Write it as simpler commands`
+      : `the deny rule ${denied} forbids it`;
+    return { kind: "refuse", rule: `deny ${denied}`, reason };
+  }
   const outside = "path" in intent && outOfBounds(intent.path, intent.effect === "write", scope);
   if (outside) return { kind: "refuse", rule: "folders", reason: outside };
   if (scope.mode !== "plan" || !changesSomething(intent)) return null;
@@ -32,6 +37,7 @@ function refusal(tool: string, intent: Intent, scope: Scope): Verdict | null {
 function needsPerson(tool: string, intent: Gated, scope: Scope): string | null {
   const { rules, workspace } = scope;
   const asked = restricting(rules.ask, tool, intent, workspace);
+  if (asked && isTooComplex(intent)) return `The command is too complex to be checked against the rule ${asked}.`;
   if (asked) return `The rule ${asked} always asks.`;
   if ("path" in intent && isCredential(intent.path, scope)) return "Credentials are usually kept here.";
   if (intent.effect !== "write" || isOwn(intent.path, scope)) return null;

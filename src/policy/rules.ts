@@ -3,19 +3,30 @@ import { RULE } from "../config/permissions.ts";
 import { expandHome, isInside } from "../support/files.ts";
 import type { Intent } from "./intent.ts";
 
-/** Whether all of `text` fits `pattern`, in which `*` stands for anything. Never backtracks. */
-export function fits(pattern: string, text: string): boolean {
+/** A test of whether all of a text fits `pattern`, in which `*` stands for anything. It never backtracks. */
+function fitting(pattern: string): (text: string) => boolean {
   const [first, ...rest] = pattern.split("*");
   const last = rest.pop();
-  if (last === undefined) return text === pattern;
-  if (!text.startsWith(first!)) return false;
-  let at = first!.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
+  if (last === undefined) return (text) => text === pattern;
+  return (text) => {
+    if (!text.startsWith(first!)) return false;
+    let at = first!.length;
+    for (const piece of rest) {
+      const found = text.indexOf(piece, at);
+      if (found < 0) return false;
+      at = found + piece.length;
+    }
+    return text.length - last.length >= at && text.endsWith(last);
+  };
+}
+
+export function fits(pattern: string, text: string): boolean {
+  return fitting(pattern)(text);
+}
+
+/** Whether the call is a command line that could not be read within the limits, and so may hold any command. */
+export function isTooComplex(intent: Intent): boolean {
+  return intent.effect === "command" && intent.line?.parts === null;
 }
 
 export function shownPath(path: string, workspace: string): string {
@@ -54,7 +65,7 @@ function callFits(pattern: string, intent: Intent, workspace: string): boolean {
     case "write":
       return pathFits(pattern, intent.path, workspace);
     case "command":
-      return (intent.line?.parts ?? [intent.command]).some((part) => fits(pattern, part));
+      return (intent.line?.parts ?? [intent.command]).some(fitting(pattern));
     case "fetch":
       return urlFits(pattern, intent);
     case "connector":
@@ -84,30 +95,31 @@ function looselyFits(pattern: string, intent: Intent, workspace: string): boolea
   }
 }
 
-function find(rules: string[], test: (tool: string, pattern: string | undefined) => boolean): string | undefined {
-  return rules.find((rule) => {
-    const [, tool, pattern] = RULE.exec(rule)!;
-    return test(tool!, pattern?.trim());
-  });
+function readRule(rule: string): { rule: string; name: string; pattern: string | undefined } {
+  const [, name, pattern] = RULE.exec(rule)!;
+  return { rule, name: name!, pattern: pattern?.trim() };
 }
 
 /** The first of these deny or ask rules that matches any part of the call. In doubt, it matches. */
 export function restricting(rules: string[], tool: string, intent: Intent, workspace: string): string | undefined {
-  return find(rules, (name, pattern) => {
+  return rules.find((rule) => {
+    const { name, pattern } = readRule(rule);
     if (pattern === undefined) return fits(name, tool);
     // A file that must not be written must not be edited either.
     const tools = intent.effect === "write" ? [tool, "write_file", "edit_file"] : [tool];
     if (!tools.some((it) => fits(name, it))) return false;
-    return callFits(pattern, intent, workspace) || looselyFits(pattern, intent, workspace);
+    return isTooComplex(intent) || callFits(pattern, intent, workspace) || looselyFits(pattern, intent, workspace);
   });
 }
 
 /** The allow rules that between them cover all of the call, or null if they do not. */
 export function covering(rules: string[], tool: string, intent: Intent, workspace: string): string[] | null {
-  const covers = (test: (pattern: string) => boolean): string | undefined =>
-    find(rules, (name, pattern) => fits(name, tool) && (pattern === undefined || test(pattern)));
-  const used = intent.effect === "command"
-    ? intent.line?.plain?.map((spellings) => covers((pattern) => spellings.some((it) => fits(pattern, it))))
-    : [covers((pattern) => callFits(pattern, intent, workspace))];
+  const forTool = rules.map(readRule).filter(({ name }) => fits(name, tool));
+  if (intent.effect !== "command") {
+    const used = forTool.find(({ pattern }) => pattern === undefined || callFits(pattern, intent, workspace));
+    return used ? [used.rule] : null;
+  }
+  const tests = forTool.map(({ rule, pattern = "*" }) => ({ rule, test: fitting(pattern) }));
+  const used = intent.line?.plain?.map((spellings) => tests.find(({ test }) => spellings.some(test))?.rule);
   return used?.every((rule) => rule !== undefined) ? [...new Set(used)] : null;
 }

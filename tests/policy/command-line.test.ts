@@ -62,6 +62,8 @@ Deno.test("a deny rule finds its command anywhere in a line", () => {
     "find . -exec git push \\;",
     "bash -lc 'ls && sh -c \"git push\"'",
     "eval git push",
+    "eval eval eval eval eval git push",
+    `env ${"A=1 ".repeat(30)}${"nice ".repeat(30)}git push`,
     "git push\n) (",
     `${"ls; ".repeat(20_000)}git push`,
     `${"$(".repeat(5000)}git push${")".repeat(5000)}`,
@@ -71,6 +73,20 @@ Deno.test("a deny rule finds its command anywhere in a line", () => {
     ["echo git push", "git commit -m 'git push'", "git stash push"].filter((it) => denied(it, "git push*")),
     [],
   );
+});
+
+Deno.test("a line that cannot be read within the limits meets every deny rule and no allow rule", () => {
+  const lines = [
+    `${"eval ".repeat(20)}ls`,
+    `${"$(".repeat(300)}ls${")".repeat(300)}`,
+    Array.from({ length: 6000 }, (_, at) => `ls ${at}`).join(";"),
+  ];
+  for (const line of lines) {
+    assert.deepEqual({ denied: denied(line, "git push*"), allowed: allowed(line, "*") }, {
+      denied: true,
+      allowed: false,
+    });
+  }
 });
 
 Deno.test("a wildcard matches as the regular expression for it would", async () => {

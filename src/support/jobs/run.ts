@@ -5,6 +5,9 @@ import type { Pool } from "./pool.ts";
 /** How long a job may hold the event loop before it is moved to a helper process. */
 const INLINE_MS = 25;
 
+/** The most input, in bytes or characters, on which linear work may be done on the event loop. */
+const QUICK_SIZE = 256 * 1024;
+
 export interface JobOptions {
   /** Counted from when a helper process starts on it. */
   seconds: number;
@@ -36,13 +39,15 @@ async function letOthersRun(): Promise<void> {
 
 /**
  * `runJob` for a synchronous job that is nearly always quick. It is first tried in this process for a few milliseconds,
- * so ordinary input starts no helper. The caller must bound the input's size: see `withTimeLimit`.
+ * so ordinary input starts no helper. Input whose `size` is over `QUICK_SIZE` gets no such try, since one call of
+ * a built-in cannot be cut off. Without `size`, the caller must know that the input is small.
  */
 export async function runQuickJob<Input, Result>(
   job: Job<Input, Result>,
   input: Input,
-  options: JobOptions,
+  { size = 0, ...options }: JobOptions & { size?: number },
 ): Promise<Result> {
+  if (size > QUICK_SIZE) return await runJob(job, input, options);
   const { TIMED_OUT, withTimeLimit } = await import("./time-limit.ts");
   while (inlineMs > INLINE_MS) await (pause ??= letOthersRun());
   const began = performance.now();

@@ -25,12 +25,14 @@ export class Redactor {
   /** The size of the longest, in bytes. */
   readonly longest: number;
   readonly values: string[];
+  readonly #encoded: Buffer[];
 
   constructor(secrets: string[]) {
     const spellings = secrets.filter((value) => value.length >= SHORTEST_SECRET)
       .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
     this.values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-    this.longest = Math.max(0, ...this.values.map((value) => Buffer.byteLength(value)));
+    this.#encoded = this.values.map((value) => Buffer.from(value));
+    this.longest = this.#encoded.reduce((longest, { length }) => Math.max(longest, length), 0);
   }
 
   redact(text: string): string {
@@ -47,14 +49,14 @@ export class Redactor {
    * not be recognised. What could be the start of a secret at the very end of `bytes` counts as one.
    */
   safeCut(bytes: Uint8Array, at: number): number {
-    const secrets = this.values.map((value) => Buffer.from(value));
     let cut = at;
     for (let start = at - 1; start >= 0 && start > cut - this.longest; start--) {
       const straddles = (secret: Buffer): boolean => {
+        if (start + secret.length <= cut || (start < bytes.length && secret[0] !== bytes[start])) return false;
         const seen = bytes.subarray(start, start + secret.length);
-        return start + secret.length > cut && seen.every((byte, index) => byte === secret[index]);
+        return secret.subarray(0, seen.length).equals(seen);
       };
-      if (secrets.some(straddles)) cut = start;
+      if (this.#encoded.some(straddles)) cut = start;
     }
     return cut;
   }

@@ -47,7 +47,7 @@ export async function examine(
     invalid = false;
     const intent = await enrichIntent(await tool.intent(args, scope), scope);
     const verdict = decide(name, intent, scope);
-    const preview = verdict.kind !== "refuse" && tool.preview ? await tool.preview(args, intent, overlay) : null;
+    const preview = verdict.kind !== "refuse" && tool.preview ? await tool.preview(args, intent, overlay, scope) : null;
     return { tool, args, intent, verdict, preview };
   } catch (error) {
     const fault = redactor.redact(messageOf(error));

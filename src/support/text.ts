@@ -1,3 +1,9 @@
+/** What `headAndTail` puts in place of the middle. */
+export const CUT_NOTE = /\[… \d+ characters cut …\]/;
+
+/** What stands in place of a secret. */
+export const REDACTED = "[redacted]";
+
 /** Shortens `text` to about `max` characters by taking out its middle, and says how much is gone. */
 export function headAndTail(text: string, max: number): string {
   if (text.length <= max) return text;
@@ -15,10 +21,20 @@ export function oneLine(text: string, max: number): string {
 
 /** `text` with each of `secrets` replaced. They must be sorted longest first, since one may contain another. */
 export function redacted(text: string, secrets: string[]): string {
-  return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, REDACTED), text);
 }
 
-/** The Levenshtein distance. */
+/** The lines of `text`, without their LF or CRLF, one at a time. A line end at the very end starts no new line. */
+export function* linesOf(text: string): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const end = text.indexOf("\n", start);
+    if (end < 0) return yield text.slice(start);
+    yield text.slice(start, text[end - 1] === "\r" ? end - 1 : end);
+    start = end + 1;
+  }
+}
+
+/** The Levenshtein distance. Its cost is the product of the lengths, so the caller must bound them. */
 export function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, at) => at);
   for (let i = 0; i < a.length; i++) {
@@ -31,15 +47,20 @@ export function editDistance(a: string, b: string): number {
   return row[b.length]!;
 }
 
+/** How much of a word, and how many candidates, `nearest` compares. */
+const NEAREST_CHARS = 100;
+const NEAREST_CANDIDATES = 1000;
+
 /** The candidate that `word` is most likely a typo of. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const typed = word.slice(0, 100).toLowerCase();
+  const typed = word.slice(0, NEAREST_CHARS).toLowerCase();
   const cost = (candidate: string): number => {
-    const known = candidate.toLowerCase();
+    const known = candidate.slice(0, NEAREST_CHARS).toLowerCase();
     const contained = typed.length > 2 && (known.includes(typed) || typed.includes(known));
     return editDistance(typed, known) / (contained ? 100 : 1);
   };
-  return candidates.toSorted((a, b) => cost(a) - cost(b))[0];
+  const costs = candidates.slice(0, NEAREST_CANDIDATES).map(cost);
+  return candidates[costs.indexOf(Math.min(...costs))];
 }
 
 /** How deeply JSON text nests and about how many values it has, found without parsing it. */

@@ -11,6 +11,7 @@ import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Binding, CallRow, CallRun, SessionRow, SetupRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
+import type { Splice } from "./files/splice.ts";
 
 /** How a call ended. */
 export interface Outcome {
@@ -41,8 +42,8 @@ export interface RunContext extends Scope {
   output(text: string, streamed: number): Promise<void>;
 }
 
-/** Files as the earlier calls of a reply will leave them, by real path. */
-export type Overlay = Map<string, Uint8Array>;
+/** What the earlier calls of a reply will do to each file, by real path, and the hash of the file that they do it to. */
+export type Overlay = Map<string, { hash: string | null; splices: Splice[] }>;
 
 export interface Preview {
   binding: Binding;
@@ -65,7 +66,7 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
   /** Must reveal nothing and change nothing: the policy has not been asked yet. */
   intent(args: A, scope: Scope): I | Promise<I>;
   /** For a call on a file: what it would change. Adds the result to `overlay`. */
-  preview?(args: A, intent: I, overlay: Overlay): Promise<Preview>;
+  preview?(args: A, intent: I, overlay: Overlay, scope: Scope): Promise<Preview>;
   /** Called before the commit that says "started". */
   prepare?(run: CallRun, scope: Scope): void;
   /** Absent from a tool whose result is the person's answer. */

@@ -1,48 +1,71 @@
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
+import type { Redactor } from "../../config/secrets.ts";
+import { REDACTED } from "../../support/text.ts";
+import { PathArgument, realPath } from "../paths.ts";
+import type { Tool } from "../tool.ts";
 import { defineFileChange } from "./file-change.ts";
-import { PathArgument } from "../paths.ts";
+import { findText } from "./find-text.ts";
+import { missingFile } from "./near-name.ts";
+import type { Splice } from "./splice.ts";
 
-function decode(path: string, bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    throw new Error(`${path} is not UTF-8 text, and editing it could damage it. Nothing was changed.`);
-  }
-}
+const CR = 0x0d;
+const LF = 0x0a;
 
-/** The offset in `text` of what is at `offset` once each CRLF has become LF. */
-function rawOffset(text: string, offset: number): number {
-  for (let at = text.indexOf("\r\n"); at >= 0 && at < offset; at = text.indexOf("\r\n", at + 2)) offset++;
-  return offset;
-}
-
-function toLf(text: string): string {
-  return text.replaceAll("\r\n", "\n");
+/** The first line end at or after `from`. */
+function lineEndFrom(content: Uint8Array, from: number): string | undefined {
+  const at = content.indexOf(LF, from);
+  if (at < 0) return undefined;
+  return content[at - 1] === CR ? "\r\n" : "\n";
 }
 
 /** Replaces the one occurrence of `oldText`, whatever its line ends are. New lines end as those that they replace. */
-export function replaceOnce(text: string, oldText: string, newText: string): string {
-  const [haystack, needle] = [toLf(text), toLf(oldText)];
-  const at = haystack.indexOf(needle);
-  if (at < 0) throw new Error("old_text was not found. Read the file again and copy the text exactly.");
-  if (haystack.includes(needle, at + 1)) {
+export async function replaceOnce(content: Uint8Array, oldText: string, newText: string): Promise<Splice> {
+  const [match, another] = await findText(content, oldText, 2);
+  if (!match) {
+    throw new Error(
+      oldText.includes(REDACTED)
+        ? `old_text was not found. ${REDACTED} stands for a secret in the file, so edit only the text around it.`
+        : "old_text was not found. Read the file again and copy the text exactly.",
+    );
+  }
+  if (another) {
     throw new Error("old_text occurs more than once. Include enough of the lines around it to make it unique.");
   }
-  const [start, end] = [rawOffset(text, at), rawOffset(text, at + needle.length)];
-  const replaced = text.slice(start, end).match(/\r?\n/g) ?? [];
-  const usual = /\r?\n/.exec(text.slice(end))?.[0] ?? /\r?\n/.exec(text)?.[0] ?? "\n";
-  let line = 0;
-  const fitted = newText.replace(/\r?\n/g, () => replaced[line++] ?? replaced.at(-1) ?? usual);
-  return text.slice(0, start) + fitted + text.slice(end);
+  const replaced = new TextDecoder().decode(content.subarray(match.start, match.end)).match(/\r?\n/g) ?? [];
+  const usual = replaced.at(-1) ?? lineEndFrom(content, match.end) ?? lineEndFrom(content, 0) ?? "\n";
+  const lines = newText.split(/\r?\n/);
+  const kept = lines.splice(0, Math.min(replaced.length, lines.length - 1)).map((line, at) => line + replaced[at]);
+  return { ...match, bytes: new TextEncoder().encode(kept.join("") + lines.join(usual)) };
 }
 
-export const editFile = defineFileChange({
-  name: "edit_file",
-  description: "Replace one piece of a text file. old_text must occur exactly once, copied from the file without " +
-    "line numbers. Line endings need not match, and the rest of the file is left byte for byte.",
-  schema: z.object({ path: PathArgument, old_text: z.string().min(1), new_text: z.string() }),
-  apply({ path, old_text, new_text }, before) {
-    if (before === null) throw new Error(`There is no file ${path}. To create one, use write_file.`);
-    return new TextEncoder().encode(replaceOnce(decode(path, before), old_text, new_text));
-  },
-});
+/** A model that has read a secret as the marker may copy the marker, meaning the secret. */
+async function refuseCopiedMarker(content: Uint8Array, secrets: string[]): Promise<void> {
+  for (const secret of secrets) {
+    if ((await findText(content, secret, 1)).length === 0) continue;
+    throw new Error(
+      `new_text has ${REDACTED}, which stands for a secret in this file and would not be written as that secret. ` +
+        "Nothing was changed. Edit only the text around it.",
+    );
+  }
+}
+
+export function editFile({ values: secrets }: Redactor): Tool {
+  return defineFileChange({
+    name: "edit_file",
+    description: "Replace one piece of a text file. old_text must occur exactly once, copied from the file without " +
+      "line numbers. Line endings need not match, and the rest of the file is left byte for byte.",
+    schema: z.object({ path: PathArgument, old_text: z.string().min(1), new_text: z.string() }),
+    secrets,
+    async change({ path, old_text, new_text }, before, scope) {
+      if (before === null) {
+        throw await missingFile("file", realPath(scope.workspace, path), scope, "To create one, use write_file.");
+      }
+      if (!isUtf8(before)) {
+        throw new Error(`${path} is not UTF-8 text, and editing it could damage it. Nothing was changed.`);
+      }
+      if (new_text.includes(REDACTED) && !old_text.includes(REDACTED)) await refuseCopiedMarker(before, secrets);
+      return await replaceOnce(before, old_text, new_text);
+    },
+  });
+}

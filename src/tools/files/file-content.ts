@@ -1,7 +1,17 @@
+import { Buffer } from "node:buffer";
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { ifThere } from "../../support/files.ts";
-import { sha256 } from "../../support/ids.ts";
+
+/** A command may put a pipe in a file's place at any moment, and opening that would otherwise wait for a writer. */
+const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
+const CHUNK_BYTES = 64 * 1024;
+
+function tooLarge(path: string, size: number): Error {
+  return new Error(`${path} is ${size} bytes, over the limit of ${LIMITS.fileBytes}. Use run_shell.`);
+}
 
 /** The bytes of a regular file, or null if there is nothing at `path`. */
 export async function readBytes(path: string): Promise<Uint8Array | null> {
@@ -9,14 +19,48 @@ export async function readBytes(path: string): Promise<Uint8Array | null> {
   if (info === null) return null;
   if (info.isDirectory) throw new Error(`${path} is a folder. Use list_files.`);
   if (!info.isFile) throw new Error(`${path} is not a regular file.`);
-  if (info.size > LIMITS.fileBytes) {
-    throw new Error(`${path} is ${info.size} bytes, over the limit of ${LIMITS.fileBytes}. Use run_shell.`);
+  if (info.size > LIMITS.fileBytes) throw tooLarge(path, info.size);
+  const file = await open(path, WITHOUT_WAITING);
+  try {
+    // The size is only a guess: the file may be growing, and those of /sys do not tell theirs.
+    const chunks: Uint8Array[] = [];
+    for (let size = 0; size <= LIMITS.fileBytes;) {
+      const chunk = new Uint8Array(size < info.size ? info.size - size : CHUNK_BYTES);
+      const { bytesRead } = await file.read(chunk, 0, chunk.length, null);
+      if (bytesRead === 0) return chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, bytesRead));
+      size += bytesRead;
+    }
+    throw tooLarge(path, (await file.stat()).size);
+  } finally {
+    await file.close();
   }
-  return await Deno.readFile(path);
 }
 
-export function hashOf(bytes: Uint8Array | null): string | null {
-  return bytes && sha256(bytes);
+/** Whether the file has just these bytes, or for null is absent. Synchronous, so that the answer can be acted on. */
+export function stillHolds(path: string, expected: Uint8Array | null): boolean {
+  if (ifThere(() => Deno.statSync(path)) === null) return expected === null;
+  if (expected === null) return false;
+  const file = openSync(path, WITHOUT_WAITING);
+  try {
+    const info = fstatSync(file);
+    if (!info.isFile() || info.size !== expected.length) return false;
+    const chunk = Buffer.alloc(Math.min(expected.length, 16 * CHUNK_BYTES));
+    for (let at = 0; at < expected.length;) {
+      const length = readSync(file, chunk, 0, chunk.length, at);
+      if (length === 0 || !chunk.subarray(0, length).equals(expected.subarray(at, at + length))) return false;
+      at += length;
+    }
+    return true;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The encoding that a BOM of UTF-16 names, or else UTF-8. */
+export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }
 
 export function looksBinary(bytes: Uint8Array): boolean {

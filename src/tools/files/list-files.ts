@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { LIMITS } from "../../contract/mod.ts";
 import { PathArgument, realPath } from "../paths.ts";
-import { defineTool, runAgain, succeeded } from "../tool.ts";
+import { defineTool, runAgain } from "../tool.ts";
+import { runWalk } from "./run-walk.ts";
 
 export const listFiles = defineTool({
   name: "list_files",
@@ -14,16 +15,7 @@ export const listFiles = defineTool({
   recover: runAgain,
 
   async run({ glob }, { path }, context) {
-    const [{ shown, walk }, { default: picomatch }] = await Promise.all([import("./walk.ts"), import("picomatch")]);
-    const wanted = glob ? picomatch(glob, { dot: true, basename: !glob.includes("/") }) : () => true;
-    const paths: string[] = [];
-    for await (const found of walk(path, ["list_files"], context)) {
-      if (!wanted(found.name)) continue;
-      if (paths.length === LIMITS.listedFiles) {
-        return succeeded(`${paths.sort().join("\n")}\n[There are more. Name a folder or a glob.]`);
-      }
-      paths.push(shown(found.path, context));
-    }
-    return succeeded(paths.sort().join("\n") || "[No files.]");
+    const { listJob } = await import("./walk-jobs.ts");
+    return await runWalk(listJob, { root: path, glob }, context, "Name a smaller folder.");
   },
 });

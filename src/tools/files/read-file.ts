@@ -1,21 +1,14 @@
 import { z } from "zod";
 import type { Redactor } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { decodeSaved } from "../../support/files.ts";
-import { looksBinary, readBytes } from "./file-content.ts";
+import { runQuickJob } from "../../support/jobs/run.ts";
 import { PathArgument, realPath } from "../paths.ts";
 import { defineTool, runAgain, succeeded, type Tool } from "../tool.ts";
+import { readBytes } from "./file-content.ts";
+import { missingFile } from "./near-name.ts";
+import { readLinesJob } from "./read-lines.ts";
 
-function decode(path: string, bytes: Uint8Array): { text: string; note: string } {
-  if (looksBinary(bytes) && bytes[0]! < 0xfe) throw new Error(`${path} is a binary file of ${bytes.length} bytes.`);
-  try {
-    return { text: decodeSaved(bytes), note: "" };
-  } catch {
-    return { text: new TextDecoder().decode(bytes), note: "\n[Not UTF-8: some bytes are shown as \ufffd.]" };
-  }
-}
-
-export function readFile(redactor: Redactor): Tool {
+export function readFile({ values: secrets }: Redactor): Tool {
   return defineTool({
     name: "read_file",
     description:
@@ -28,27 +21,12 @@ export function readFile(redactor: Redactor): Tool {
     intent: ({ path }, { workspace }) => ({ effect: "read" as const, path: realPath(workspace, path) }),
     recover: runAgain,
 
-    async run({ offset, limit = LIMITS.readLines }, { path }) {
+    async run({ offset = 1, limit = LIMITS.readLines }, { path }, context) {
       const bytes = await readBytes(path);
-      if (bytes === null) throw new Error(`There is no file ${path}.`);
-      const { text, note } = decode(path, bytes);
-      if (text === "") return succeeded("[The file is empty.]");
-      const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
-      const first = Math.max(1, offset ?? 1);
-      if (first > lines.length) throw new Error(`${path} has only ${lines.length} lines.`);
-      const shown: string[] = [];
-      let room: number = LIMITS.resultChars;
-      for (const line of lines.slice(first - 1, first - 1 + Math.min(limit, LIMITS.readLines))) {
-        const numbered = `${first + shown.length}\t${redactor.excerpt(line, LIMITS.resultChars)}`;
-        if (shown.length > 0 && numbered.length > room) break;
-        shown.push(numbered);
-        room -= numbered.length + 1;
-      }
-      const last = first + shown.length - 1;
-      const more = last < lines.length
-        ? `\n[Lines ${first}-${last} of ${lines.length}. Go on at offset ${last + 1}.]`
-        : "";
-      return succeeded(shown.join("\n") + more + note);
+      if (bytes === null) throw await missingFile("file", path, context);
+      const reading = { path, bytes, first: Math.max(1, offset), limit: Math.min(limit, LIMITS.readLines), secrets };
+      const options = { seconds: LIMITS.jobSeconds, signal: context.signal, size: bytes.length };
+      return succeeded(await runQuickJob(readLinesJob, reading, options));
     },
   });
 }

@@ -47,12 +47,12 @@ function nextHop(first: Fetch, from: string, location: string, scope: Scope, pri
   return hop;
 }
 
-async function outcomeOf(page: Page, url: string, redirected: boolean, redactor: Redactor): Promise<Outcome> {
+function outcomeOf(page: Page, text: string, url: string, redirected: boolean): Outcome {
   const ok = page.status >= 200 && page.status < 300;
   const result = [
     redirected && `[Redirected to ${url}]`,
     !ok && `The server answered ${page.status}.`,
-    redactor.excerpt(await pageText(page, url), LIMITS.resultChars) || "[The page has no text.]",
+    text || "[The page has no text.]",
     page.cut && `[The page was cut at the limit of ${LIMITS.fetchBytes} bytes.]`,
   ];
   return { status: ok ? "succeeded" : "failed", result: result.filter(Boolean).join("\n") };
@@ -76,7 +76,9 @@ export async function fetchPage(
       throw timeout.aborted ? new Error(`${first.url} timed out after ${seconds} s.`) : error;
     });
     const { location } = page.headers;
-    if (!location || !REDIRECTS.includes(page.status)) return await outcomeOf(page, hop.url, hops > 0, redactor);
+    if (!location || !REDIRECTS.includes(page.status)) {
+      return outcomeOf(page, await pageText(page, hop.url, redactor, context.signal), hop.url, hops > 0);
+    }
     hop = nextHop(first, hop.url, location, context, privateSites);
   }
   throw new Error(`${first.url} redirects more than ${LIMITS.redirects} times.`);

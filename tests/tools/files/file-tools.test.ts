@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import * as fc from "fast-check";
-import { replaceOnce } from "../../../src/tools/files/edit-file.ts";
+import { LIMITS } from "../../../src/contract/mod.ts";
 import { exists, textOf, writeFiles } from "../../support/files.ts";
 import { BYPASS, commands, ran } from "../../support/outside.ts";
 import { call, calls, say, shell } from "../../support/script.ts";
 import { startServer } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 
-const sharedServer = shared(() => startServer({ config: 'sandbox = "off"' }));
+const KEY = "sk-test-0123456789abcdef";
+const config = 'sandbox = "off"\n[rules]\ndeny = ["run_shell(git push*)", "read_file(hidden.txt)"]';
+const sharedServer = shared(() => startServer({ config, env: { OPENAI_API_KEY: KEY } }));
 const results = async (...made) => (await ran(await sharedServer(), made)).map(({ result }) => result);
 const read = (path, more?) => call("read_file", { path, ...more });
 
@@ -96,7 +97,7 @@ Deno.test("a pattern that backtracks for ever holds up nothing, and can be cance
   const server = await sharedServer();
   const { workspace } = server;
   writeFiles(workspace, { "slow.txt": `${"a".repeat(60)}!` });
-  const search = call("search_files", { pattern: "^(a+)+$", path: "slow.txt" });
+  const search = call("search_files", { pattern: "^(a+)+\\1$", path: "slow.txt" });
   const session = await server.session([calls(search), say("done")], BYPASS);
   await session.send();
   await session.event("tool_started");
@@ -128,10 +129,127 @@ Deno.test("file tools stay inside the workspace, by the real path, and raise no 
   assert.ok(!exists(server.folder.path, "outside/new.txt"));
 });
 
-Deno.test("an edit changes nothing outside its match, whatever the line ends", async () => {
-  const lines = fc.array(fc.constantFrom("a", "é", "\n", "\r\n", " ")).map((parts) => parts.join(""));
-  const property = fc.property(lines, lines, fc.constantFrom("\n", "\r\n"), (before, after, end) => {
-    assert.equal(replaceOnce(`${before}<${end}>${after}`, "<\n>", "[\n]"), `${before}[${end}]${after}`);
-  });
-  await fc.assert(property, { seed: 1 });
+Deno.test("a glob that backtracks for ever gets an error that says what to change", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "reports/quarterly_report_final_version_2024_and_2025.docx": "" });
+  const [result] = await results(call("list_files", { path: "reports", glob: "*(*).pdf" }));
+  assert.match(result, /takes too long to match/);
+});
+
+Deno.test("a .gitignore full of stars is obeyed", async () => {
+  const { workspace } = await sharedServer();
+  const shallow = `stars/${"d/".repeat(9)}kept`;
+  const files = { "stars/.gitignore": `${"**/*/".repeat(10)}\n`, [shallow]: "", [`stars/${"d/".repeat(40)}lost`]: "" };
+  writeFiles(workspace, files);
+  assert.deepEqual(await results(call("list_files", { path: "stars" })), [`stars/.gitignore\n${shallow}`]);
+});
+
+Deno.test("a search with nested repeats gives its answer", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "words.txt": `${"word".repeat(20)}!\njust words\n` });
+  const search = call("search_files", { pattern: "^(\\w+\\s*)+$", path: "words.txt" });
+  assert.deepEqual(await results(search), ["words.txt:2:just words"]);
+});
+
+Deno.test("many long matches, or many long names, stay within the size of a result", async () => {
+  const { workspace } = await sharedServer();
+  const line = `${"x".repeat(300)}wanted${"x".repeat(300)}\n`;
+  const files = Array.from({ length: 300 }, (_, at) => [`${"n".repeat(200)}${at}`, line]);
+  writeFiles(join(workspace, "long"), Object.fromEntries(files));
+  const made = [call("search_files", { pattern: "wanted", path: "long" }), call("list_files", { path: "long" })];
+  for (const result of await results(...made)) {
+    assert.ok(result.length <= LIMITS.resultChars, `${result.length} characters`);
+    assert.match(result, /\n\[There are more\./);
+  }
+});
+
+Deno.test("a command line that is too complex to read is refused where there is a deny rule", async () => {
+  const [{ status, result }] = await ran(await sharedServer(), [shell("$(a ".repeat(24_000))]);
+  assert.equal(status, "denied");
+  assert.match(result, /too complex/);
+});
+
+Deno.test("edits of a large file in one reply build on each other, and each diff shows its own lines", async () => {
+  const server = await sharedServer();
+  const filler = "some text\n".repeat(500_000);
+  writeFiles(server.workspace, { "large.txt": `first\n${filler}last\n` });
+  const edit = (old_text, new_text) => call("edit_file", { path: "large.txt", old_text, new_text });
+  const session = await server.session([calls(edit("first", "one\ntwo"), edit("last", "end")), say("done")]);
+  const { open_requests: requests } = await session.prompt();
+  assert.match(requests[1].detail.diff, /\n@@ -500000,4 \+500000,4 @@\n( some text\n){3}-last\n\+end\n$/);
+  await session.cancel();
+  const [, , end] = await results(
+    edit("first", "one\ntwo"),
+    edit("last", "end"),
+    read("large.txt", { offset: 500_003 }),
+  );
+  assert.equal(end, "500003\tend");
+});
+
+Deno.test("a secret is not replaced by the marker that stood for it", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "app.env": `KEY=${KEY}\nPORT=1\n` });
+  const edit = (old_text, new_text) => call("edit_file", { path: "app.env", old_text, new_text });
+  const [seen, ...refusals] = await results(
+    read("app.env"),
+    call("write_file", { path: "app.env", content: "KEY=[redacted]\nPORT=2\n" }),
+    edit("[redacted]\nPORT=1", "[redacted]\nPORT=2"),
+    edit("PORT=1", "COPY=[redacted]"),
+  );
+  assert.equal(seen, "1\tKEY=[redacted]\n2\tPORT=1");
+  for (const refusal of refusals) assert.match(refusal, /stands for a secret/);
+  await results(edit("PORT=1", "PORT=2"));
+  assert.equal(textOf(workspace, "app.env"), `KEY=${KEY}\nPORT=2\n`);
+});
+
+Deno.test("bytes that read_file could not show are not replaced by what stood for them", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "old.txt": new Uint8Array([0x61, 0xe9]), "wide.txt": "x".repeat(40_000) });
+  const writeBack = async (path) => {
+    const [seen] = await results(read(path));
+    return (await results(call("write_file", { path, content: seen.slice(2) })))[0];
+  };
+  assert.match(await writeBack("old.txt"), /Nothing was written.*not UTF-8/);
+  assert.match(await writeBack("wide.txt"), /Nothing was written.*were cut/);
+});
+
+Deno.test("a file that is written back keeps its BOM and its line ends", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "windows.txt": "\ufeffa\r\nb\r\n" });
+  await results(call("write_file", { path: "windows.txt", content: "a\nB\nc\n" }));
+  assert.deepEqual(
+    Deno.readFileSync(join(workspace, "windows.txt")),
+    new TextEncoder().encode("\ufeffa\r\nB\r\nc\r\n"),
+  );
+});
+
+Deno.test("a name that is nearly right gets the near one offered", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "near/Button.tsx": "x", "near/Shot 1\u202fPM.txt": "x" });
+  const [wrongCase, wrongEnding, wrongFolder, oddSpace] = await results(
+    read("near/button.tsx"),
+    call("edit_file", { path: "near/Button.js", old_text: "x", new_text: "y" }),
+    read("neat/Buton.tsx"),
+    read("near/Shot 1 PM.txt"),
+  );
+  for (const result of [wrongCase, wrongEnding, wrongFolder]) {
+    assert.match(result, /Did you mean \S+\/near\/Button\.tsx\?/);
+  }
+  assert.match(oddSpace, /Did you mean .*1\u202fPM/);
+});
+
+Deno.test("a near name that a rule keeps from being read is not offered", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "kept/hidden.txt": "x" });
+  assert.deepEqual(await results(read("kept/hiden.txt")), [`There is no file ${workspace}/kept/hiden.txt.`]);
+});
+
+Deno.test("links that loop, or that double at each step, get an error", async () => {
+  const { workspace } = await sharedServer();
+  Deno.mkdirSync(join(workspace, "links"));
+  const link = (target, name) => Deno.symlinkSync(target, join(workspace, "links", name));
+  link("loop", "loop");
+  link("absent/..", "0");
+  for (let at = 1; at < 39; at++) link(`${at - 1}/${at - 1}`, String(at));
+  for (const result of await results(read("links/loop"), read("links/38"))) assert.match(result, /too many links/);
 });

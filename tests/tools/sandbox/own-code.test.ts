@@ -9,7 +9,7 @@ import { startServer } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 
 const test = testNeeding("bubblewrap", Boolean(findProgram("bwrap")));
-const WORKER = "code/holdpoint/src/tools/files/search-worker.ts";
+const JOBS = "code/holdpoint/src/tools/files/walk-jobs.ts";
 
 /** The user's home folder. It is the workspace, and holds Holdpoint, Deno, Deno's cache and bubblewrap. */
 const sharedHome = shared(tempFolder);
@@ -41,7 +41,7 @@ async function setUp() {
 
 test("a file tool needs a person to change Holdpoint's own code, whatever the mode", async () => {
   const { server, inside } = await setUp();
-  for (const path of [WORKER, "code/holdpoint/deno.json", "code/holdpoint/node_modules/x", "cache/deno/gen/x.js"]) {
+  for (const path of [JOBS, "code/holdpoint/deno.json", "code/holdpoint/node_modules/x", "cache/deno/gen/x.js"]) {
     const script = [calls(call("write_file", { path, content: "x" })), say("done")];
     const session = await server.session(script, { ...BYPASS, ...inside });
     const [request] = (await session.prompt()).open_requests;
@@ -53,15 +53,15 @@ test("a file tool needs a person to change Holdpoint's own code, whatever the mo
 test("a file tool may read Holdpoint's own code, and write beside it", async () => {
   const { server, inside } = await setUp();
   const notes = call("write_file", { path: "code/holdpoint/notes.txt", content: "x" });
-  const others = await ran(server, [call("read_file", { path: WORKER }), notes], inside);
+  const others = await ran(server, [call("read_file", { path: JOBS }), notes], inside);
   assert.deepEqual(others.map(({ status }) => status), ["succeeded", "succeeded"]);
 });
 
 test("a command can neither write Holdpoint's own code nor move it aside", async () => {
   const { server, at, inside } = await setUp();
-  const original = textOf(ROOT, "src/tools/files/search-worker.ts");
+  const original = textOf(ROOT, "src/tools/files/walk-jobs.ts");
   const lines = [
-    `echo x > ${WORKER}`,
+    `echo x > ${JOBS}`,
     "echo x > code/holdpoint/main.ts",
     "touch cache/deno/x",
     "rm programs/bin/deno",
@@ -71,11 +71,11 @@ test("a command can neither write Holdpoint's own code nor move it aside", async
   for (const [place, { output }] of (await commands(server, lines, inside)).entries()) {
     assert.match(output, /Read-only file system|busy/, lines[place]);
   }
-  const [within] = await commands(server, ["echo x > search-worker.ts"], {
+  const [within] = await commands(server, ["echo x > walk-jobs.ts"], {
     workspace: at("code/holdpoint/src/tools"),
   });
   assert.match(within.output, /Read-only file system/);
-  assert.equal(textOf(at(WORKER)), original);
+  assert.equal(textOf(at(JOBS)), original);
 });
 
 test("a command can write the rest of a workspace that holds Holdpoint's own code", async () => {

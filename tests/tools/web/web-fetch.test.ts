@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { LIMITS } from "../../../src/contract/mod.ts";
 import { fetchPage } from "../../../src/tools/web/fetch-page.ts";
 import { NEVER, sse } from "../../support/fake-model.ts";
-import { mockSite, ran } from "../../support/outside.ts";
+import { BYPASS, mockSite, ran } from "../../support/outside.ts";
 import { ALLOW, call, calls } from "../../support/script.ts";
 import { startServer } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
@@ -16,6 +16,7 @@ function answer(request: Request) {
   const to = (Location: string) => new Response(null, { status: 302, headers: { Location } });
   return {
     "/page": () => typed('<script>x()</script><h1>Title</h1><p>A &amp; <a href="/b">B</a>', "text/html"),
+    "/unclosed": () => typed("<font>".repeat(LIMITS.fetchBytes / 6), "text/html"),
     "/latin": () => typed(new Uint8Array([99, 97, 102, 233]), "text/plain; charset=iso-8859-1"),
     "/bomb": () => typed(gzipSync("x".repeat(20 * LIMITS.fetchBytes)), "text/plain", { "Content-Encoding": "gzip" }),
     "/binary": () => typed(new Uint8Array([0, 1]), "application/zip"),
@@ -45,6 +46,16 @@ async function fetched(path: string) {
 Deno.test("web_fetch gives the text and links of an HTML page", async () => {
   const site = await sharedSite();
   assert.equal(await fetched("/page"), `Title\n\nA & B [${site.url}/b]`);
+});
+
+Deno.test("a page of unclosed tags holds up nothing, and its conversion can be cancelled", async () => {
+  const server = await sharedServer();
+  const site = await sharedSite();
+  const session = await server.session([calls(get(`${site.url}/unclosed`))], BYPASS);
+  await session.send();
+  await session.event("tool_started");
+  assert.match(await fetched("/page"), /^Title/);
+  assert.equal((await session.cancel()).status, "cancelled");
 });
 
 Deno.test("web_fetch decodes a page by its charset", async () => {

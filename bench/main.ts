@@ -1,3 +1,4 @@
+import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
 import { chunks, start, turns } from "./speed.ts";
@@ -12,6 +13,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   growth,
   replay,
   soak,
+  hostile,
 };
 
 const wanted = Deno.args.length > 0 ? Deno.args : Object.keys(SECTIONS);

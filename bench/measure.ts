@@ -24,12 +24,32 @@ export async function perSecond(total: number, width: number, work: () => Promis
   return total * 1000 / await millisecondsOf(() => Promise.all(Array.from({ length: width }, lane)));
 }
 
+/** A field of a process's status, or 0 if the process has ended. */
+function megabytes(pid: number, field: string): number {
+  try {
+    return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(Deno.readTextFileSync(`/proc/${pid}/status`))![1]) / 1024;
+  } catch {
+    return 0;
+  }
+}
+
 /** What Linux says of a process. */
 export class Gauges {
   constructor(private readonly pid: number) {}
 
   residentMb(): number {
-    return Number(/VmRSS:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${this.pid}/status`))![1]) / 1024;
+    return megabytes(this.pid, "VmRSS");
+  }
+
+  /** The most that it has had resident. */
+  peakMb(): number {
+    return megabytes(this.pid, "VmHWM");
+  }
+
+  /** What its own children have resident, together. */
+  childrenMb(): number {
+    const children = Deno.readTextFileSync(`/proc/${this.pid}/task/${this.pid}/children`).split(" ").filter(Boolean);
+    return children.reduce((sum, child) => sum + megabytes(Number(child), "VmRSS"), 0);
   }
 
   descriptors(): number {

@@ -12,14 +12,16 @@ export class Server {
   readonly #folder = Deno.makeTempDirSync({ prefix: "holdpoint-bench-" });
   readonly #home = join(this.#folder, "home");
   readonly databasePath = join(this.#home, "holdpoint.db");
+  readonly workspace = join(this.#folder, "workspace");
   #process: Deno.ChildProcess | null = null;
   url = "";
   client!: Client;
   gauges!: Gauges;
 
-  constructor(readonly model: Model, sandbox: "off" | "auto" | "required" = "off") {
+  constructor(readonly model: Model, sandbox: "off" | "auto" | "required" = "off", moreConfig = "") {
     for (const name of ["home", "workspace"]) Deno.mkdirSync(join(this.#folder, name));
-    const config = `model = "bench/m"\nsandbox = "${sandbox}"\n[providers.bench]\nbase_url = "${model.url}"\n`;
+    const config =
+      `model = "bench/m"\nsandbox = "${sandbox}"\n${moreConfig}\n[providers.bench]\nbase_url = "${model.url}"\n`;
     Deno.writeTextFileSync(join(this.#home, "config.toml"), config);
   }
 
@@ -29,7 +31,7 @@ export class Server {
     const flags = Deno.env.get("BENCH_DENO_FLAGS")?.split(" ") ?? [];
     const began = performance.now();
     this.#process = new Deno.Command(Deno.execPath(), {
-      args: ["run", "-A", ...flags, main, "serve", "--port", "0", "--workspace", join(this.#folder, "workspace")],
+      args: ["run", "-A", ...flags, main, "serve", "--port", "0", "--workspace", this.workspace],
       env: { HOLDPOINT_HOME: this.#home, HOLDPOINT_TOKEN: TOKEN, HOLDPOINT_DB: "" },
       stdout: "piped",
       stderr: "null",

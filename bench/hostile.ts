@@ -1,0 +1,45 @@
+import { sleep } from "../src/support/clock.ts";
+import { CASES, type HostileCase, writeFiles } from "./hostile-cases.ts";
+import { millisecondsOf } from "./measure.ts";
+import type { Model } from "./model.ts";
+import { Server } from "./server.ts";
+
+const HEALTH_TARGET_MS = 250;
+const POLL_MS = 10;
+
+async function measure(model: Model, { name, config = "", files, page, run, expected }: HostileCase): Promise<object> {
+  const html = (): Response => new Response(page?.(), { headers: { "Content-Type": "text/html" } });
+  await using site = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, html);
+  const host = `localhost:${site.addr.port}`;
+  await using server = new Server(model, "off", `private_sites = ["${host}"]\n${config}`);
+  writeFiles(server.workspace, files?.() ?? {});
+  await server.start();
+
+  let running = true;
+  let slowestHealthMs = 0;
+  let helpersMb = 0;
+  const watch = async (): Promise<void> => {
+    for (; running; await sleep(POLL_MS)) {
+      const ms = await millisecondsOf(async () => await (await fetch(`${server.url}/healthz`)).text());
+      slowestHealthMs = Math.max(slowestHealthMs, ms);
+      helpersMb = Math.max(helpersMb, server.gauges.childrenMb());
+    }
+  };
+  const began = performance.now();
+  const [ending] = await Promise.all([run(server, `http://${host}`).finally(() => running = false), watch()]);
+  const seconds = (performance.now() - began) / 1000;
+  if (!expected.test(ending)) throw new Error(`The case ${name} ended with: ${ending.slice(0, 500)}`);
+  if (slowestHealthMs >= HEALTH_TARGET_MS) Deno.exitCode = 1;
+  return { seconds, slowestHealthMs, serverMb: server.gauges.peakMb(), helpersMb };
+}
+
+/**
+ * Runs each case, or those that BENCH_CASES names, on a server of its own while asking for /healthz. The benchmark
+ * exits with 1 if an answer misses the target.
+ */
+export async function hostile(model: Model): Promise<object> {
+  const wanted = Deno.env.get("BENCH_CASES")?.split(",");
+  const results: Record<string, object> = {};
+  for (const it of CASES) if (!wanted || wanted.includes(it.name)) results[it.name] = await measure(model, it);
+  return results;
+}

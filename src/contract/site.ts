@@ -1,6 +1,8 @@
 import { z } from "zod";
 
 const LABEL = /^(?!-)[a-z0-9_-]{1,63}(?<!-)$/;
+/** More than any host and port have. A longer one is not parsed, since that takes quadratic time outside ASCII. */
+const HOST_CHARS = 300;
 
 /** A URL's `host:port`, with the port spelt out. */
 export function siteOf({ hostname, port, protocol }: URL): string {
@@ -14,7 +16,10 @@ export function siteOf({ hostname, port, protocol }: URL): string {
 export function parseSite(text: string): string {
   const refusal = (why: string): Error => new Error(`${JSON.stringify(text.slice(0, 300))} is not a site name: ${why}`);
   const given = text.trim();
-  const url = /[\s\\]/.test(given) ? null : URL.parse(/^\w+:\/\//.test(given) ? given : `https://${given}`);
+  const [authority] = given.replace(/^(\w+:\/)?\/*/, "").split(/[/?#]/, 1);
+  const url = /[\s\\]/.test(given) || authority!.length > HOST_CHARS
+    ? null
+    : URL.parse(/^\w+:\/\//.test(given) ? given : `https://${given}`);
   if (url?.hostname.includes("*")) throw refusal("wildcards are not allowed, so name each site");
   if (url && /^\[|^[\d.]+$/.test(url.hostname)) throw refusal("give a host name, not an IP address");
   const host = url?.hostname.replace(/\.$/, "") ?? "";

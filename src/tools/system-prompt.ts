@@ -42,7 +42,7 @@ async function agentsFile(scope: Scope): Promise<string | null> {
     } catch {
       text = new TextDecoder("windows-1252").decode(bytes);
     }
-    return headAndTail(text.replace(/\r\n?/g, "\n").trim(), LIMITS.agentsFileChars);
+    return headAndTail(text.trim(), LIMITS.agentsFileChars).replace(/\r\n?/g, "\n");
   } catch (error) {
     return `(It could not be read: ${messageOf(error)})`;
   }

@@ -33,8 +33,10 @@ function readHead(client: Duplex): Promise<{ head: string; rest: Buffer } | null
   return new Promise((resolve) => {
     let seen = Buffer.alloc(0);
     const take = (bytes: Buffer): void => {
+      // Only what is new is searched, or a head sent a byte at a time would be searched over and over.
+      const from = Math.max(0, seen.length - 3);
       seen = Buffer.concat([seen, bytes]);
-      const end = seen.indexOf("\r\n\r\n");
+      const end = seen.indexOf("\r\n\r\n", from);
       if (end < 0 && seen.length <= LIMITS.proxyHeadBytes) return;
       client.off("data", take).pause();
       resolve(end < 0 ? null : { head: seen.toString("latin1", 0, end), rest: seen.subarray(end + 4) });

@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.ts";
 import { describeCard } from "../contract/cards/mod.ts";
 import { type EventOf, type InboxRequest, LIMITS, type PushMessage } from "../contract/mod.ts";
 import { deleteSubscriptions } from "../store/push.ts";
-import type { SubscriptionRow } from "../store/rows.ts";
+import type { SubscriptionRow, VapidKeys } from "../store/rows.ts";
 import { getRequest } from "../store/requests.ts";
 import type { Store } from "../store/store.ts";
 import { oneLine } from "../support/text.ts";
@@ -12,6 +12,23 @@ import { post, type Target } from "./target.ts";
 
 /** Push services insist on some contact, and Apple's refuses one at localhost. */
 const NO_CONTACT = "mailto:holdpoint@example.com";
+
+/** Apple asks that a token be renewed at most once an hour. The library makes it good for twelve. */
+const TOKEN_MS = 2 * 3600_000;
+const tokens = new Map<string, { authorization: string; renewAt: number }>();
+
+/** The Authorization header that identifies this server to the push service of `endpoint`. */
+async function vapidAuthorization(endpoint: string, subject: string, keys: VapidKeys): Promise<string> {
+  const { getVapidHeaders } = await import("web-push");
+  const audience = new URL(endpoint).origin;
+  const name = JSON.stringify([audience, subject, keys.public_key]);
+  for (const [each, { renewAt }] of tokens) if (renewAt <= Date.now()) tokens.delete(each);
+  if (!tokens.has(name)) {
+    const { Authorization } = getVapidHeaders(audience, subject, keys.public_key, keys.private_key, "aes128gcm");
+    tokens.set(name, { authorization: Authorization, renewAt: Date.now() + TOKEN_MS });
+  }
+  return tokens.get(name)!.authorization;
+}
 
 /** One line, in which no character is hidden or reorders its neighbours. */
 function plain(text: string, max: number): string {
@@ -39,14 +56,13 @@ export function pushTarget(store: Store, config: Config["push"], row: Subscripti
       if (status !== "pending") return { outcome: "done" };
 
       const webPush = await import("web-push");
-      const { public_key: publicKey, private_key: privateKey } = await vapidKeys(store);
+      const Authorization = await vapidAuthorization(endpoint, subject, await vapidKeys(store));
       const secondsLeft = Math.max(0, Math.ceil(((expires_at ?? Infinity) - store.database.now()) / 1000));
       const { headers, body } = webPush.generateRequestDetails(row.subscription, JSON.stringify(messageFor(request)), {
-        vapidDetails: { subject, publicKey, privateKey },
         TTL: Math.min(secondsLeft, LIMITS.deliveryHours * 3600),
         urgency: "high",
       });
-      const attempt = await post(endpoint, { headers, body, signal }, [404, 410]);
+      const attempt = await post(endpoint, { headers: { ...headers, Authorization }, body, signal }, [404, 410]);
       if (attempt.outcome === "dropped") await store.write((db) => deleteSubscriptions(db, [row]));
       return attempt;
     },

@@ -94,6 +94,17 @@ Deno.test("a push says what is asked, encrypted, under a key that outlives a res
   assert.partialDeepStrictEqual(push.headers, { "content-encoding": "aes128gcm", urgency: "high" });
 });
 
+Deno.test("pushes to one service share a token", async () => {
+  const { service, ask, pair } = await sharedPush();
+  await using phone = await pair("/token");
+  service.reply = () => new Response(null, { status: 204 });
+  await ask();
+  await ask();
+  const [first, second] = await service.wait(2, phone.mine);
+  assert.match(first.headers.authorization, /^vapid t=/);
+  assert.equal(second.headers.authorization, first.headers.authorization);
+});
+
 Deno.test("a push for the longest title and question fits in 4096 bytes", async () => {
   const { service, ask, pair } = await sharedPush();
   await using phone = await pair("/long");

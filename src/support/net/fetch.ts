@@ -1,9 +1,17 @@
+import { clientFor } from "./proxy.ts";
+
 /**
  * `fetch`, with a signal that stops the body too. Deno's own holds the link from signal to body weakly, so after a
- * garbage collection an abort is lost, and whoever reads a stalled body waits for ever.
+ * garbage collection an abort is lost, and whoever reads a stalled body waits for ever. A request to loopback never
+ * goes to a proxy. Where there is a signal, `onChunk` is shown each piece of the body as it is read.
  */
-export async function abortableFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const response = await fetch(input, init);
+export async function abortableFetch(
+  input: string | URL | Request,
+  init?: RequestInit,
+  onChunk?: (chunk: Uint8Array) => void,
+): Promise<Response> {
+  const client = clientFor(input instanceof Request ? input.url : input);
+  const response = await fetch(input, client ? { ...init, client } : init);
   const signal = init?.signal;
   if (!signal || !response.body) return response;
   const reader = response.body.getReader();
@@ -19,7 +27,10 @@ export async function abortableFetch(input: string | URL | Request, init?: Reque
         throw error;
       });
       signal.throwIfAborted();
-      if (value) return stream.enqueue(value);
+      if (value) {
+        onChunk?.(value);
+        return stream.enqueue(value);
+      }
       stopListening();
       stream.close();
     },

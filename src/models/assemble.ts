@@ -1,20 +1,17 @@
 import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sdk/provider";
-import { LIMITS, type StopReason, type Usage } from "../contract/mod.ts";
+import { LIMITS, NO_USAGE, type Usage } from "../contract/mod.ts";
 import type { ProviderData } from "../store/rows.ts";
-import { attachExtras } from "./chat-extras.ts";
+import { textOf } from "../store/views.ts";
+import { attachExtras, type Kept } from "./chat-extras.ts";
 import { streamedError } from "./errors.ts";
+import { readEnding } from "./finish.ts";
 import { ModelError, type ModelRequest, type Reply, type ReplyPart } from "./model.ts";
+import { notesPart } from "./notes.ts";
+import { ThinkTags } from "./think-tags.ts";
 
 type Block = Extract<ReplyPart, { text: string }>;
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
-
-/** The libraries also report a finish for a stream that was cut short, so only these count as whole. */
-const STOP_REASONS: Record<string, StopReason> = {
-  "stop": "end",
-  "tool-calls": "end",
-  "length": "length",
-  "content-filter": "refusal",
-};
+type Counts = Record<string, number | null | undefined>;
 
 function keep(part: { provider_data?: ProviderData }, metadata: SharedV4ProviderMetadata | undefined): void {
   for (const [provider, data] of Object.entries(metadata ?? {})) {
@@ -23,8 +20,11 @@ function keep(part: { provider_data?: ProviderData }, metadata: SharedV4Provider
   }
 }
 
+function count(tokens: number | null | undefined): number {
+  return Math.round(Number(tokens)) || 0;
+}
+
 function usageOf({ usage: { inputTokens: input, outputTokens: output } }: Finish): Usage {
-  const count = (tokens: number | undefined): number => Math.round(tokens ?? 0);
   return {
     input: count(input.total),
     output: count(output.total),
@@ -33,14 +33,34 @@ function usageOf({ usage: { inputTokens: input, outputTokens: output } }: Finish
   };
 }
 
+/** Anthropic reports the prompt's tokens as a reply starts, so they are known even if it then fails. */
+function usageAtStart(counts: Counts): Usage {
+  const cache_read = count(counts.cache_read_input_tokens);
+  const cache_write = count(counts.cache_creation_input_tokens);
+  const input = count(counts.input_tokens) + cache_read + cache_write;
+  return { input, output: count(counts.output_tokens), cache_read, cache_write };
+}
+
+function explanationIn(metadata: SharedV4ProviderMetadata | undefined): string | undefined {
+  const details = metadata?.anthropic?.stopDetails as { explanation?: string; category?: string } | undefined;
+  return details?.explanation ?? details?.category ?? metadata?.google?.finishMessage as string | undefined;
+}
+
 /** Builds a reply from the parts of a stream. */
 export class Assembly {
+  /** What the provider has reported so far. */
+  usage: Usage = NO_USAGE;
   readonly #parts: ReplyPart[] = [];
   readonly #open = new Map<string, Block>();
+  readonly #thinkTags: ThinkTags | null;
   #chars = 0;
+  #refused = false;
   #finish: Finish | null = null;
 
-  constructor(private readonly onDelta: ModelRequest["onDelta"]) {}
+  /** `isChat` is true for Chat Completions, whose servers may leave a model's reasoning in its text. */
+  constructor(private readonly onDelta: ModelRequest["onDelta"], isChat: boolean) {
+    this.#thinkTags = isChat ? new ThinkTags((type, text) => this.#append(this.#block(type, "tags"), text)) : null;
+  }
 
   /** True if `part` shows that the model is making progress; a keep-alive does not. */
   add(part: LanguageModelV4StreamPart): boolean {
@@ -56,17 +76,20 @@ export class Assembly {
       }
       case "text-delta":
       case "reasoning-delta": {
-        const block = this.#block(part.type === "text-delta" ? "text" : "reasoning", part.id);
-        keep(block, part.providerMetadata);
-        block.text += part.delta;
         this.#count(part.delta.length);
-        if (part.delta) this.onDelta(block.type, part.delta);
+        if (part.type === "text-delta" && this.#thinkTags) this.#thinkTags.add(part.delta);
+        else {
+          const block = this.#block(part.type === "text-delta" ? "text" : "reasoning", part.id);
+          if (part.providerMetadata) keep(block, part.providerMetadata);
+          this.#append(block, part.delta);
+        }
         return part.delta !== "";
       }
       case "tool-input-delta":
         this.#count(part.delta.length);
         return true;
       case "tool-call": {
+        this.#thinkTags?.end();
         const call: ReplyPart = { type: "call", id: part.toolCallId, name: part.toolName, input: part.input };
         keep(call, part.providerMetadata);
         this.#parts.push(call);
@@ -74,25 +97,57 @@ export class Assembly {
       }
       case "finish":
         this.#finish = part;
+        if (part.usage.inputTokens.total || part.usage.outputTokens.total) this.usage = usageOf(part);
         return true;
+      case "custom":
+        if (part.kind === "anthropic.message_start") {
+          this.usage = usageAtStart(Object(part.providerMetadata?.anthropic?.usage));
+        }
+        return false;
+      case "raw":
+        // The library does not tell of a refusal that comes with a call.
+        this.#refused ||= Object(part.rawValue).type === "response.refusal.delta";
+        return false;
       case "error":
-        throw streamedError(part.error);
+        this.#takeError(part.error);
+        return false;
       default:
         return part.type === "tool-input-start";
     }
   }
 
-  /** The reply, if the provider said that it was whole. */
-  reply(): Reply {
-    const { unified = "", raw } = this.#finish?.finishReason ?? {};
-    const stop_reason = unified === "other" && raw !== undefined ? "end" : STOP_REASONS[unified];
-    if (!this.#finish || !stop_reason) {
-      const message = raw ? `The provider ended the reply with ${raw}.` : "The stream ended before the reply did.";
-      throw new ModelError(message, { type: "StreamError", remedy: "retry" });
-    }
+  /** The reply, unless the provider did not finish it. `done` is whether the stream ended with `[DONE]`. */
+  reply(done: boolean): Reply {
+    this.#thinkTags?.end();
+    const { finishReason, providerMetadata } = this.#finish ?? {};
+    const kept = providerMetadata?.kept as Kept | undefined;
     const parts = this.#parts.filter((part) => !("text" in part) || part.text || part.provider_data);
-    attachExtras(parts, this.#finish.providerMetadata);
-    return { parts, usage: usageOf(this.#finish), stop_reason };
+    if (kept) attachExtras(parts, kept);
+    const wrapping = this.#thinkTags?.wrapping;
+    if (wrapping?.before && !kept?.reasoning_in) parts.push(notesPart({ reasoning_in: wrapping }));
+    const refused = this.#refused || Boolean(kept?.refused);
+    const ending = readEnding({
+      reason: kept?.finish_reason ?? finishReason?.raw,
+      unified: finishReason?.unified,
+      explanation: explanationIn(providerMetadata) ?? (refused ? textOf(parts) : undefined),
+      refused,
+      done: done && kept !== undefined,
+    }, parts);
+    return { parts, usage: this.usage, ...ending };
+  }
+
+  /** Throws, unless it is only the Chat Completions library that is stricter than the servers. */
+  #takeError(error: unknown): void {
+    const { message, value } = Object(error) as { message?: string; value?: Record<string, unknown> };
+    if (message === "Response stream ended without a finish reason.") return;
+    if (!value?.usage || value.choices || value.error) throw streamedError(error);
+    const { prompt_tokens, completion_tokens } = value.usage as Counts;
+    this.usage = { ...NO_USAGE, input: count(prompt_tokens), output: count(completion_tokens) };
+  }
+
+  #append(block: Block, text: string): void {
+    block.text += text;
+    if (text) this.onDelta(block.type, text);
   }
 
   #block(type: Block["type"], id: string): Block {

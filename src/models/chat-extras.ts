@@ -1,6 +1,8 @@
 import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
 import type { SharedV4ProviderMetadata } from "@ai-sdk/provider";
+import { streamedError } from "./errors.ts";
 import type { ReplyPart } from "./model.ts";
+import { notesPart, type ReplyNotes } from "./notes.ts";
 
 interface Extras {
   extra_content?: unknown;
@@ -8,7 +10,16 @@ interface Extras {
 }
 
 interface Delta extends Extras {
+  content?: unknown;
+  reasoning?: unknown;
+  reasoning_content?: unknown;
+  refusal?: unknown;
   tool_calls?: { id?: string; index?: number; extra_content?: unknown }[];
+}
+
+interface Chunk {
+  error?: unknown;
+  choices?: { delta?: Delta; finish_reason?: string; native_finish_reason?: string; error?: unknown }[];
 }
 
 /** OpenRouter streams one block of reasoning in pieces, and wants it back whole. */
@@ -20,20 +31,45 @@ function addDetail(details: Record<string, unknown>[], piece: Record<string, unk
   Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [key]: joined });
 }
 
-type Kept = {
+export type Kept = {
   message: Extras;
   /** One entry a call, in the order in which the calls began. */
   calls: { id?: string; index?: number; extra_content?: unknown }[];
+  reasoning_in?: ReplyNotes["reasoning_in"];
+  refused?: boolean;
+  finish_reason?: string;
 };
 
-function note({ message, calls }: Kept, delta: Delta | undefined): void {
-  if (delta?.extra_content) message.extra_content = delta.extra_content;
-  for (const piece of delta?.reasoning_details ?? []) addDetail(message.reasoning_details ??= [], piece);
-  for (const { id, index, extra_content } of delta?.tool_calls ?? []) {
+function placeOfReasoning({ reasoning_content, reasoning, content }: Delta): Kept["reasoning_in"] {
+  if (reasoning_content) return "reasoning_content";
+  if (reasoning) return "reasoning";
+  return Array.isArray(content) && content.some((part) => part?.type === "thinking") ? "chunks" : undefined;
+}
+
+function noteDelta(kept: Kept, delta: Delta): void {
+  const { message, calls } = kept;
+  kept.reasoning_in ??= placeOfReasoning(delta);
+  if (delta.refusal) kept.refused = true;
+  if (delta.extra_content) message.extra_content = delta.extra_content;
+  for (const piece of delta.reasoning_details ?? []) addDetail(message.reasoning_details ??= [], piece);
+  for (const { id, index, extra_content } of delta.tool_calls ?? []) {
     let call = calls.findLast((it) => id ? it.id === id : index === undefined || it.index === index);
     if (!call) calls.push(call = { id, index });
     if (extra_content) call.extra_content = extra_content;
   }
+}
+
+function note(kept: Kept, chunk: Chunk): void {
+  const choice = chunk.choices?.[0];
+  // The library would drop the details of an error, and the whole of one that is inside a choice.
+  const error = chunk.error ?? choice?.error;
+  if (error) throw streamedError(error);
+  if (choice?.delta) noteDelta(kept, choice.delta);
+  if (!choice?.finish_reason) return;
+  // OpenRouter's own reason may be "stop" or a bare "error", where that of the provider behind it names a failure.
+  const native = choice.native_finish_reason ?? "";
+  const nativeSaysMore = choice.finish_reason === "error" || /malformed|unexpected|^other$/i.test(native);
+  kept.finish_reason = native && nativeSaysMore ? `${choice.finish_reason}, ${native}` : choice.finish_reason;
 }
 
 /** Keeps the fields of an OpenAI-compatible stream that servers demand back and that the library would drop. */
@@ -42,16 +78,15 @@ export const extrasKeeper: MetadataExtractor = {
   createStreamExtractor() {
     const kept: Kept = { message: {}, calls: [] };
     return {
-      processChunk: (chunk) => note(kept, (chunk as { choices?: { delta?: Delta }[] })?.choices?.[0]?.delta),
+      processChunk: (chunk) => note(kept, chunk as Chunk),
       buildMetadata: () => ({ kept }) as unknown as SharedV4ProviderMetadata,
     };
   },
 };
 
-/** Puts what `extrasKeeper` left in a stream's last metadata where the library will send it from. */
-export function attachExtras(parts: ReplyPart[], metadata: SharedV4ProviderMetadata | undefined): void {
-  const kept = metadata?.kept as Kept | undefined;
-  if (!kept) return;
+/** Puts what `extrasKeeper` left in a stream's last metadata where the next request is made from. */
+export function attachExtras(parts: ReplyPart[], kept: Kept): void {
+  if (kept.reasoning_in) parts.push(notesPart({ reasoning_in: kept.reasoning_in }));
   for (const [at, part] of parts.filter((it) => it.type === "call").entries()) {
     const { extra_content } = kept.calls.find(({ id }) => id === part.id) ?? kept.calls[at] ?? {};
     if (extra_content) part.provider_data = { openaiCompatible: { extra_content } };

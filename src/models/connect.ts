@@ -1,18 +1,33 @@
-import type { LanguageModelV4, SharedV4ProviderOptions } from "@ai-sdk/provider";
+import type { LanguageModelV4, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
 import { abortableFetch } from "../support/net/fetch.ts";
 import { extrasKeeper } from "./chat-extras.ts";
+import { finishChatRequest } from "./chat-request.ts";
+
+/** Who is shown the bytes of a call's reply, by the call's signal: the one thing of ours that reaches `fetch`. */
+export const chunkListeners = new WeakMap<AbortSignal, (chunk: Uint8Array) => void>();
+
+function watchedFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  return abortableFetch(input, init, init?.signal ? chunkListeners.get(init.signal) : undefined);
+}
 
 async function load({ api, base_url: baseURL, api_key }: ProviderSettings, id: string): Promise<LanguageModelV4> {
   // With no key of its own a library would take the vendor's from the environment, and send it to whatever URL.
-  const access = { baseURL, apiKey: api_key ?? "none", fetch: abortableFetch };
+  const access = { baseURL, apiKey: api_key ?? "none", fetch: watchedFetch };
   switch (api) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(access)(id);
     case "google":
       return (await import("@ai-sdk/google")).createGoogleGenerativeAI(access)(id);
     case "openai-responses":
-      return (await import("@ai-sdk/openai")).createOpenAI(access).responses(id);
+      // `createOpenAI` has no way to ask for `type: "message"` on each message, which other servers of this API need.
+      return new (await import("@ai-sdk/openai/internal")).OpenAIResponsesLanguageModel(id, {
+        provider: "openai.responses",
+        url: ({ path }) => baseURL + path,
+        headers: () => ({ Authorization: `Bearer ${access.apiKey}` }),
+        fetch: watchedFetch,
+        explicitMessageItemType: true,
+      });
     case "openai-chat": {
       const settings = {
         ...access,
@@ -20,6 +35,7 @@ async function load({ api, base_url: baseURL, api_key }: ProviderSettings, id: s
         apiKey: api_key,
         includeUsage: true,
         metadataExtractor: extrasKeeper,
+        transformRequestBody: finishChatRequest,
       };
       return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible(settings).chatModel(id);
     }
@@ -38,7 +54,32 @@ export async function connect(provider: ProviderSettings, id: string): Promise<L
   return model;
 }
 
-export function optionsFor({ api }: ProviderSettings, sessionId: string): SharedV4ProviderOptions | undefined {
+/** For a model on the Messages API that is not Claude. The library's 4,096 would cut off the writing of a long file. */
+const OTHER_MODELS_OUTPUT_TOKENS = 32_000;
+/** OpenAI's models that do not reason. They refuse a request for encrypted reasoning. */
+const DOES_NOT_REASON = /^(ft:)?(gpt-[34]|chatgpt)|-chat\b/;
+
+/**
+ * The settings of one call. The libraries know models by name, so a new one, a deployment's name or a gateway's gets
+ * its defaults here. With `plain`, nothing is asked for that a model might not have.
+ */
+export function callOptions(
+  { api, max_output_tokens: maxOutputTokens, reasoning }: ProviderSettings,
+  id: string,
+  sessionId: string,
+  plain: boolean,
+): Partial<LanguageModelV4CallOptions> {
+  if (api === "anthropic" && !id.includes("claude-")) {
+    return { maxOutputTokens: maxOutputTokens ?? OTHER_MODELS_OUTPUT_TOKENS, reasoning };
+  }
+  if (api !== "openai-responses") return { maxOutputTokens, reasoning };
+  const reasons = !plain && !DOES_NOT_REASON.test(id);
   // The history is ours, so nothing is left with the provider, and reasoning comes back encrypted.
-  return api === "openai-responses" ? { openai: { store: false, promptCacheKey: sessionId } } : undefined;
+  const openai = {
+    store: false,
+    promptCacheKey: sessionId,
+    ...reasons && { include: ["reasoning.encrypted_content"] },
+    ...reasons && reasoning && { forceReasoning: true },
+  };
+  return { maxOutputTokens, reasoning, providerOptions: { openai }, includeRawChunks: true };
 }

@@ -1,6 +1,6 @@
 import { LIMITS } from "../contract/mod.ts";
 import { oneLine } from "../support/text.ts";
-import { describeCause, type Failure, ModelError } from "./model.ts";
+import { CONTENT_FILTER_ERROR, describeCause, failsAnyPrompt, type Failure, ModelError } from "./model.ts";
 
 /** The fields that the provider libraries, and the providers' own error objects, may have. */
 interface Loose {
@@ -9,6 +9,7 @@ interface Loose {
   cause?: unknown;
   error?: unknown;
   data?: unknown;
+  metadata?: { raw?: unknown; provider_name?: unknown };
   type?: unknown;
   code?: unknown;
   status?: unknown;
@@ -35,9 +36,15 @@ const TOO_LONG = new RegExp(
     "exceeds the maximum number of tokens",
     "request_too_large",
     "too many (input )?tokens",
+    "reduce the length",
+    "exceeded model token limit",
   ].join("|"),
   "i",
 );
+/** A request that is over a limit on tokens a minute by itself, so that no wait would help. */
+const OVER_RATE_ALONE = /request too large|must be reduced|reduce your message size/i;
+const FILTERED =
+  /content.?(filter|policy|management)|content exists risk|data.inspection.failed|flagged|usage polic|moderation/i;
 /** Not "quota exceeded": Google says that of limits that pass within a minute. */
 const NO_CREDIT =
   /insufficient.(quota|credits|balance|funds)|credit balance|billing.hard.limit|PerDay|spend(ing)? limit/i;
@@ -65,11 +72,31 @@ function byStatus(status: number, text: string, headers?: Record<string, string>
   if (status === 402 || NO_CREDIT.test(text) || (NO_CREDIT_IN_WORDS.test(text) && retryAfterSeconds === undefined)) {
     return { type: "QuotaExceededError", remedy: "none" };
   }
-  if (status === 413 || (status !== 429 && TOO_LONG.test(text))) {
-    return { type: "ContextLengthError", remedy: "compact" };
+  if (status === 413 || (status === 429 ? OVER_RATE_ALONE : TOO_LONG).test(text)) {
+    return { type: "ContextLengthError", remedy: "compact", mayBeHistory: true };
+  }
+  if ([400, 403, 422, 451].includes(status) && FILTERED.test(text)) {
+    return { type: CONTENT_FILTER_ERROR, remedy: "none" };
   }
   const transient = status >= 500 || [408, 409, 429].includes(status);
-  return { type, remedy: transient ? "retry" : "none", retryAfterSeconds };
+  return { type, remedy: transient ? "retry" : "none", retryAfterSeconds, mayBeHistory: !failsAnyPrompt(type) };
+}
+
+function parsed(json: unknown): Loose {
+  try {
+    return Object(typeof json === "string" ? JSON.parse(json) : json);
+  } catch {
+    return {};
+  }
+}
+
+/** OpenRouter says only "Provider returned error", and keeps what that provider said in `metadata.raw`. */
+function upstreamWords({ metadata }: Loose): string {
+  if (!metadata?.raw) return "";
+  const { raw, provider_name } = metadata;
+  const body = parsed(raw);
+  const words = parsed(body.error).message ?? body.message ?? (typeof raw === "string" ? raw : JSON.stringify(raw));
+  return oneLine(`: ${words}${provider_name ? ` (from ${provider_name})` : ""}`, 2000);
 }
 
 function rootCauseOf(error: Loose): string | null {
@@ -87,7 +114,7 @@ export function thrownError(thrown: unknown): ModelError {
   if (statusCode >= 300) {
     const failure = byStatus(statusCode, `${message} ${responseBody}`, error.responseHeaders);
     const said = error.data || !responseBody ? message : oneLine(responseBody, 500);
-    return new ModelError(`${said} (HTTP ${statusCode})`, failure);
+    return new ModelError(`${said}${upstreamWords(parsed(parsed(responseBody).error))} (HTTP ${statusCode})`, failure);
   }
   if (/^AI_(Unsupported|InvalidArgument|InvalidPrompt|LoadAPIKey)/.test(error.name ?? "")) {
     return new ModelError(message, { type: "BadRequestError", remedy: "none" });
@@ -99,7 +126,7 @@ export function thrownError(thrown: unknown): ModelError {
 export function streamedError(sent: unknown): ModelError {
   const outer = (typeof sent === "string" ? { message: sent } : Object(sent)) as Loose;
   const error = (typeof outer.error === "object" && outer.error ? outer.error : outer) as Loose;
-  const message = oneLine(String(error.message ?? JSON.stringify(sent)), 2000);
+  const message = oneLine(String(error.message ?? JSON.stringify(sent)), 2000) + upstreamWords(error);
   const labels = `${error.type} ${error.code} ${error.status}`;
   const status = [error.statusCode, error.code, error.status].map(Number).find((it) => it >= 400 && it < 600) ??
     STATUS_IN_WORDS.find(([words]) => words.test(labels))?.[1];

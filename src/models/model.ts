@@ -29,6 +29,8 @@ export interface Reply {
   parts: ReplyPart[];
   usage: Usage;
   stop_reason: StopReason;
+  /** For a reply that was cut off or refused: a sentence that says so, with the provider's own words. */
+  stop_message?: string;
 }
 
 export interface Model {
@@ -57,10 +59,16 @@ export interface Failure {
   /** The bottom of the cause chain, in words. */
   rootCause?: string | null;
   retryAfterSeconds?: number;
+  /** Fewer retries than the settings give. */
+  mostRetries?: number;
+  /** Set where a provider's answer may be due to something in the history, whatever its words say. */
+  mayBeHistory?: boolean;
 }
 
 export class ModelError extends Error {
   override readonly name = "ModelError";
+  /** The tokens of the failed attempt, where the provider reported them. */
+  usage?: Usage;
 
   constructor(message: string, readonly failure: Failure) {
     super(message);
@@ -76,6 +84,9 @@ export async function replyOrError(model: Model, request: ModelRequest): Promise
     throw error;
   }
 }
+
+/** The type of a failure in which a provider's filter refused the prompt. */
+export const CONTENT_FILTER_ERROR = "ContentFilterError";
 
 /** Whether a failure of this type says nothing of what was sent. A 404 or a 500 may: some servers refuse images so. */
 export function failsAnyPrompt(type: string): boolean {

@@ -8,6 +8,9 @@ const REFUSED_AT_ROOT = [...COMBINATORS, "$ref", "enum", "const", "not", "if", "
 const HOLDS_SCHEMA = ["items", "contains", "propertyNames", "not", "if", "then", "else"];
 const HOLDS_NAMED_SCHEMAS = ["properties", "patternProperties", "$defs", "definitions"];
 const NUMERIC = /^((min|max)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf)$/;
+/** llama.cpp writes a bound on a length out as that many rules, and gives up on the whole grammar if they are many. */
+const COUNTS = /^(min|max)(Length|Items)$/;
+const LARGEST_COUNT = 256;
 
 export function isSchema(value: unknown): value is Schema {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -69,7 +72,8 @@ function adapt(given: unknown, root: Schema, faults: Set<string>): Schema {
     if (!isWellFormed(keyword, value)) {
       faults.add(`a malformed ${keyword}`);
       delete schema[keyword];
-    } else if (HOLDS_NAMED_SCHEMAS.includes(keyword)) {
+    } else if (COUNTS.test(keyword) && Number(value) > LARGEST_COUNT) delete schema[keyword];
+    else if (HOLDS_NAMED_SCHEMAS.includes(keyword)) {
       schema[keyword] = Object.fromEntries(Object.entries(value as Schema).map(([name, it]) => [name, inner(it)]));
     } else if (COMBINATORS.includes(keyword)) schema[keyword] = listOf(value).map(inner);
     else if (keyword === "additionalProperties" && typeof value !== "boolean") schema[keyword] = inner(value);

@@ -1,82 +1,100 @@
-import type { JSONSchema7 } from "@ai-sdk/provider";
+import type { JSONSchema7, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
-import { systemClock } from "../support/clock.ts";
+import type { Preamble } from "../contract/mod.ts";
 import { Assembly } from "./assemble.ts";
-import { connect, optionsFor } from "./connect.ts";
+import { callOptions, chunkListeners, connect } from "./connect.ts";
 import { thrownError } from "./errors.ts";
+import { Liveness } from "./liveness.ts";
 import { ModelError, type ModelRequest, type Reply } from "./model.ts";
+import { notesPart } from "./notes.ts";
 import { toPrompt } from "./prompt.ts";
+import { describeChanges, fitTools } from "./tool-schemas.ts";
 
-/** Aborts when the model is silent for too long: one deadline for its first token, another between tokens. */
-class SilenceTimeout {
-  readonly abort = new AbortController();
-  #heardAt: number | null = null;
-  #cancelTimer: () => void;
+/** A provider's complaint about the reasoning or signatures that it was sent back. */
+const REFUSES_REASONING = /signature|encrypted.content|reasoning(?![._]effort)|`thinking`|thinking.block/i;
+/** Claude thinks only in a turn that began with its thinking, which one that another model began did not. */
+const WANTS_THINKING = /expected `thinking`/i;
 
-  constructor(private readonly provider: ProviderSettings) {
-    const seconds = provider.first_token_seconds;
-    this.#cancelTimer = systemClock.after(
-      seconds * 1000,
-      () => this.#timeOut(`The model sent no token within ${seconds} s.`),
-    );
-  }
+/** The preamble with the tools that `provider` takes. The model is told of those that it cannot have. */
+function fitPreamble({ api }: ProviderSettings, preamble: Preamble): Preamble {
+  const { tools, changes } = fitTools(api, preamble.tools);
+  const missing = describeChanges(changes.filter(({ action }) => action === "left out"));
+  if (missing.length === 0) return { ...preamble, tools };
+  const note = "You cannot call these tools. Tell the user if you need one.";
+  return { system: `${preamble.system}\n\n${note}\n${missing.join("\n")}`, tools };
+}
 
-  heard(): void {
-    const first = this.#heardAt === null;
-    this.#heardAt = performance.now();
-    if (!first) return;
-    this.#cancelTimer();
-    this.#check();
-  }
+function toCall(
+  provider: ProviderSettings,
+  id: string,
+  request: ModelRequest,
+  unsigned: boolean,
+): LanguageModelV4CallOptions {
+  const preamble = fitPreamble(provider, request.preamble);
+  const tools = preamble.tools.map(({ name, description, parameters }) => (
+    { type: "function" as const, name, description, inputSchema: parameters as JSONSchema7 }
+  ));
+  return {
+    ...callOptions(provider, id, request.sessionId, unsigned),
+    prompt: toPrompt({ ...request, preamble }, provider, id, unsigned),
+    tools: tools.length > 0 ? tools : undefined,
+  };
+}
 
-  end(): void {
-    this.#cancelTimer();
-  }
-
-  #check(): void {
-    const seconds = this.provider.idle_seconds;
-    const left = this.#heardAt! + seconds * 1000 - performance.now();
-    if (left > 0) this.#cancelTimer = systemClock.after(left, () => this.#check());
-    else this.#timeOut(`The model went silent for ${seconds} s in the middle of its reply.`);
-  }
-
-  #timeOut(message: string): void {
-    this.abort.abort(new ModelError(message, { type: "APITimeoutError", remedy: "retry" }));
+/** One streamed call. With `unsigned`, no earlier reasoning or signature is sent. */
+async function stream(
+  provider: ProviderSettings,
+  id: string,
+  request: ModelRequest,
+  unsigned: boolean,
+): Promise<Reply> {
+  const model = await connect(provider, id);
+  const call = toCall(provider, id, request, unsigned);
+  request.signal.throwIfAborted();
+  const assembly = new Assembly(request.onDelta, provider.api === "openai-chat");
+  const liveness = new Liveness(provider);
+  const { abort } = liveness;
+  chunkListeners.set(abort.signal, (chunk) => liveness.heard(chunk));
+  const stop = (): void => abort.abort(request.signal.reason);
+  request.signal.addEventListener("abort", stop);
+  try {
+    const reader = (await model.doStream({ ...call, abortSignal: abort.signal })).stream.getReader();
+    for (let next; !(next = await reader.read()).done;) {
+      if (assembly.add(next.value)) liveness.progressed();
+    }
+    return assembly.reply(liveness.sawDone);
+  } catch (error) {
+    abort.abort(error);
+    request.signal.throwIfAborted();
+    throw Object.assign(thrownError(abort.signal.reason), { usage: assembly.usage });
+  } finally {
+    liveness.end();
+    request.signal.removeEventListener("abort", stop);
   }
 }
 
-/** One streamed call to a provider. */
+function refusesReasoning(error: unknown): error is ModelError {
+  if (!(error instanceof ModelError) || !REFUSES_REASONING.test(error.message)) return false;
+  return error.failure.remedy === "none" && Boolean(error.failure.mayBeHistory);
+}
+
+/**
+ * One attempt at a reply. A signature holds only for the key, the tools and the history that it was made with, and only
+ * the provider can tell whether it still does. If it says no, it is asked again at once without any, and the reply is
+ * marked so that later requests leave out the same ones.
+ */
 export async function reply(provider: ProviderSettings, id: string, request: ModelRequest): Promise<Reply> {
-  const model = await connect(provider, id);
-  const prompt = toPrompt(request, provider);
-  const tools = request.preamble.tools.map(({ name, description, parameters }) => (
-    { type: "function" as const, name, description, inputSchema: parameters as JSONSchema7 }
-  ));
-  request.signal.throwIfAborted();
-  const silence = new SilenceTimeout(provider);
-  const stop = (): void => silence.abort.abort(request.signal.reason);
-  request.signal.addEventListener("abort", stop);
+  let streamed = false;
+  const onDelta: ModelRequest["onDelta"] = (type, text) => {
+    streamed = true;
+    request.onDelta(type, text);
+  };
   try {
-    const { stream } = await model.doStream({
-      prompt,
-      tools: tools.length > 0 ? tools : undefined,
-      providerOptions: optionsFor(provider, request.sessionId),
-      maxOutputTokens: provider.max_output_tokens,
-      reasoning: provider.reasoning,
-      abortSignal: silence.abort.signal,
-    });
-    const assembly = new Assembly(request.onDelta);
-    const reader = stream.getReader();
-    for (let next; !(next = await reader.read()).done;) {
-      if (assembly.add(next.value)) silence.heard();
-    }
-    return assembly.reply();
+    return await stream(provider, id, { ...request, onDelta }, false);
   } catch (error) {
-    silence.abort.abort(error);
-    request.signal.throwIfAborted();
-    throw thrownError(silence.abort.signal.reason);
-  } finally {
-    silence.end();
-    request.signal.removeEventListener("abort", stop);
+    if (streamed || !refusesReasoning(error)) throw error;
+    const reasoning = WANTS_THINKING.test(error.message) ? undefined : provider.reasoning;
+    const second = await stream({ ...provider, reasoning }, id, request, true);
+    return { ...second, parts: [...second.parts, notesPart({ fresh_start: true })] };
   }
 }

@@ -51,7 +51,7 @@ async function checkListed(provider: ProviderSettings, id: string): Promise<stri
 
 async function checkReply(models: Catalogue, name: string): Promise<string> {
   try {
-    const { usage } = await models.open(name, null).reply({
+    const { usage, stop_message } = await models.open(name, null).reply({
       sessionId: "doctor",
       position: 0,
       preamble: { system: "This is a test of the connection.", tools: [] },
@@ -60,12 +60,27 @@ async function checkReply(models: Catalogue, name: string): Promise<string> {
       signal: AbortSignal.timeout(REPLY_MS),
       onDelta() {},
     });
-    return `It replied, for ${usage.input + usage.output} tokens.`;
+    return `It replied, for ${usage.input + usage.output} tokens.${stop_message ? ` ${stop_message}` : ""}`;
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
     const { type, rootCause } = error.failure;
     throw new Error(`${type}: ${error.message}${rootCause ? ` (${rootCause})` : ""}`);
   }
+}
+
+/** The instructions and tools take a few thousand tokens before the task has begun. */
+const SMALL_WINDOW = 16_000;
+
+/** Ollama cuts a prompt that is over its window and says nothing, and that window may be as small as 4,096 tokens. */
+function windowWarning({ name, base_url, context_window }: ProviderSettings): string {
+  const isOllama = name === "ollama" || new URL(base_url).port === "11434";
+  if (isOllama && !context_window) {
+    return " Warning: Ollama cuts long prompts without a word, by default at as few as 4,096 tokens. Start it with " +
+      `OLLAMA_CONTEXT_LENGTH=32768 or more, and set context_window under [providers.${name}] to the same number.`;
+  }
+  if (!context_window || context_window >= SMALL_WINDOW) return "";
+  return ` Warning: a context_window of ${context_window} leaves little room beside the instructions and tools. ` +
+    "Give the model 32768 tokens or more if you can.";
 }
 
 async function checkModel({ settings, model = settings.config.model, callModel }: CheckupOptions): Promise<string> {
@@ -75,7 +90,8 @@ async function checkModel({ settings, model = settings.config.model, callModel }
   if (fault) throw new Error(fault);
   const remote = models.split(model);
   if (!remote) return `${model} is a fixed script, and needs nothing.`;
-  return `${model}: ${await (callModel ? checkReply(models, model) : checkListed(remote.provider, remote.id))}`;
+  const found = await (callModel ? checkReply(models, model) : checkListed(remote.provider, remote.id));
+  return `${model}: ${found}${windowWarning(remote.provider)}`;
 }
 
 function checkWritable(path: string): void {

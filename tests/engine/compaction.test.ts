@@ -75,6 +75,6 @@ Deno.test("a prompt that is too long by itself fails, and the next one works", a
   const fits = (body) => JSON.stringify(body).length < 50_000 ? say("ok") : httpError(400, "prompt is too long");
   const { session } = await runTurn(Array(6).fill(fits));
   assert.equal((await session.prompt("x".repeat(100_000))).error.error_type, "ContextLengthError");
-  model.replies.push(fits, fits);
+  model.replies.push(...Array(10).fill(fits));
   assert.equal((await session.prompt("shorter")).reply, "ok");
 });

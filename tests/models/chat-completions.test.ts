@@ -178,7 +178,7 @@ Deno.test("a turn whose retries run out fails with the provider's error", async 
   );
 });
 
-Deno.test("the first token and later ones have their own deadlines, and comments are not progress", async () => {
+Deno.test("the first token and later ones have their own deadlines, and comments do not begin a reply", async () => {
   const pause = (ms) => ({ then: (go) => setTimeout(go, ms) });
   const comments = sse(...Array(200).fill([": keep-alive\n\n", pause(50)]).flat());
   const slowStart = sse(chunk({ role: "assistant" }), pause(400), chunk({ content: "slow" }, "stop"));

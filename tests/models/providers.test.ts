@@ -1,48 +1,19 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { sse, sseData } from "../support/fake-model.ts";
+import { namedEvents, sse, sseData } from "../support/fake-model.ts";
 import { exists, ROOT, textOf } from "../support/files.ts";
 import { ALLOW } from "../support/script.ts";
 import { sharedServer } from "../support/shared-server.ts";
+import { anthropicEvents } from "./strict/anthropic.ts";
+import { googleEvents } from "./strict/google.ts";
+import { responsesEvents } from "./strict/responses.ts";
 
 const COMMAND = { command: "echo hi" };
 const IMAGE = { media_type: "image/png", data: "iVBORw0KGgo=" };
-const named = (...events) => sse(events.map((event) => `event: ${event.type}\n${sseData(event)}`).join(""));
-
-function anthropic(stop_reason, ...blocks) {
-  const usage = { input_tokens: 10, output_tokens: 1, cache_read_input_tokens: 60, cache_creation_input_tokens: 30 };
-  return [
-    { type: "message_start", message: { id: "m", model: "claude", role: "assistant", usage } },
-    ...blocks.flatMap(([content_block, ...deltas], index) => [
-      { type: "content_block_start", index, content_block },
-      ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
-      { type: "content_block_stop", index },
-    ]),
-    { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: 5 } },
-    { type: "message_stop" },
-  ];
-}
-
-function responses(...items) {
-  const usage = { input_tokens: 100, output_tokens: 5, input_tokens_details: { cached_tokens: 60 } };
-  return [
-    { type: "response.created", response: { id: "r", created_at: 1, model: "gpt-5" } },
-    ...items.flatMap(([item, ...deltas], output_index) => [
-      { type: "response.output_item.added", output_index, item },
-      ...deltas.map((delta) => ({ ...delta, item_id: item.id, output_index })),
-      { type: "response.output_item.done", output_index, item: { ...item, status: "completed" } },
-    ]),
-    { type: "response.completed", response: { usage } },
-  ];
-}
-
-function google(...parts) {
-  const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 5, cachedContentTokenCount: 60 };
-  return [
-    { candidates: [{ content: { role: "model", parts } }] },
-    { candidates: [{ content: { role: "model", parts: [] }, finishReason: "STOP" }], usageMetadata },
-  ];
-}
+const named = (...events) => sse(namedEvents(events));
+const anthropic = (stop_reason, ...blocks) => anthropicEvents({ stop_reason }, ...blocks);
+const responses = (...items) => responsesEvents(undefined, ...items);
+const google = (...parts) => googleEvents({ finishReason: "STOP" }, ...parts);
 
 /** For each provider: a signed reply with a call, a last reply, and a check of what the second request must hold. */
 const WIRES = {
@@ -134,7 +105,7 @@ for (const [name, { send, first, last, check, cache_write = 0 }] of Object.entri
     await server.restart();
     const turn = await session.answer(ALLOW);
     assert.equal(turn.reply, "done");
-    assert.deepEqual(turn.usage, { input: 200, output: 10, cache_read: 120, cache_write });
+    assert.deepEqual(turn.usage, { input: 200, output: 20, cache_read: 120, cache_write });
     check(model.requests.at(-1));
     assert.equal(
       (await server.http("GET", (await session.messages())[0].images[0].url)).headers.get("content-type"),

@@ -41,6 +41,7 @@ const ODD_ARGUMENTS = {
   ],
   "a pattern with no anchors": [{ pattern: "\\S" }, { description: "Must match the regular expression \\S" }],
   "keywords of old drafts": [{ type: "number", required: true, exclusiveMinimum: true }, { type: "number" }],
+  "a large bound on a length": [{ ...STRING, minLength: 1, maxLength: 4096 }, { ...STRING, minLength: 1 }],
   "an unknown type": [{ type: "any" }, {}],
   "a reference to nothing": [{ $ref: "#/$defs/gone" }, {}],
 };

@@ -7,6 +7,9 @@ export const sseData = (data: unknown) => `data: ${typeof data === "string" ? da
 export const chunk = (delta: object, finish_reason: string | null = null) =>
   sseData({ id: "chat", object: "chat.completion.chunk", model: "m", choices: [{ index: 0, delta, finish_reason }] });
 
+/** Events that are named after their `type`, as the Messages and Responses APIs send them. */
+export const namedEvents = (events: any[]) => events.map((it) => `event: ${it.type}\n${sseData(it)}`).join("");
+
 /** A 200 stream of `pieces`. A promise among them holds the rest back until it resolves. */
 export function sse(...pieces: (string | Promise<unknown>)[]) {
   async function* bytes() {

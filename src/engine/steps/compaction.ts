@@ -1,90 +1,94 @@
-import { failsAnyPrompt, type Model, ModelError, replyOrError } from "../../models/model.ts";
+import { LIMITS } from "../../contract/mod.ts";
+import { ModelError } from "../../models/model.ts";
+import type { Change } from "../../store/change.ts";
 import type { HistoryEntry } from "../../store/messages.ts";
+import type { Compaction } from "../../store/rows.ts";
 import { saveCompaction } from "../../store/sessions.ts";
-import { textOf } from "../../store/views.ts";
 import { headAndTail } from "../../support/text.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
+import { withoutTurns } from "./left-out-turns.ts";
 import type { ModelInput } from "./model-input.ts";
+import { type Past, recordOf, summarise } from "./summary.ts";
 
-const SUMMARISER = "You are given the record of an AI agent's work for a user. Write the notes from which the agent " +
-  "will go on, with nothing else to go by: what the user asked for and ruled out, what was refused, what has been " +
-  "done and found (with exact paths, names and figures), and what is left. Reply with the notes alone.";
-const SUMMARY_CHARS = 16_000;
-const PIECE_CHARS = 4000;
-const TRIES = 3;
+const CHARS_PER_TOKEN = 4;
+const LEAST_ROOM_CHARS = 1000;
+/** A history shorter than this is not what makes a request too long. */
+const SHORT_HISTORY_CHARS = 4000;
 
-/** Whether the last reply's token count leaves less than a fifth of the window that the settings give. */
+/** A compaction that is made but not yet stored, and the messages that come after it. */
+export interface Compacted {
+  compaction: Compaction;
+  history: HistoryEntry[];
+  /** How many messages it replaces. */
+  messages: number;
+}
+
+/** Why the history is compacted. The last two are guesses at the cause of an error that does not name one. */
+export type Cause = "too long" | "the history" | "a failed turn";
+
+/** Whether the last reply and its results leave less than a fifth of the window that the settings give. */
 export function nearlyFull({ model: { contextWindow }, history }: ModelInput): boolean {
-  const usage = history.findLast(({ message }) => message.usage)?.message.usage;
-  return Boolean(contextWindow && usage && usage.input + usage.output > 0.8 * contextWindow);
+  const last = contextWindow && history.findLast(({ message }) => message.usage);
+  if (!last) return false;
+  const { input, output } = last.message.usage!;
+  const resultChars = last.calls.reduce((sum, { result }) => sum + (result?.length ?? 0), 0);
+  return input + output + resultChars / CHARS_PER_TOKEN > 0.8 * contextWindow;
 }
 
-function transcriptOf({ message, calls, images }: HistoryEntry): string {
-  const cut = (text: string): string => headAndTail(text, PIECE_CHARS);
-  const called = calls.map((it) => `${it.name} ${cut(JSON.stringify(it.arguments))}\n${it.status}: ${cut(it.result!)}`);
-  const shown = images.map(() => "[an image, which can no longer be seen]");
-  return [`[${message.role}] ${cut(textOf(message.parts))}`, ...shown, ...called].join("\n");
+/** All that a summary can replace. A prompt that has had no reply stays as it is. */
+export function pastOf({ state: { turn } }: Claim, { compaction, history }: ModelInput): Past {
+  return { summary: compaction?.summary ?? "", entries: turn.reply_position === null ? history.slice(0, -1) : history };
 }
 
 /**
- * The model's summary of `record` or, if the model will not take it, the record's own head and tail. A failure that is
- * not about the record is given back instead, since a summary is permanent and an outage is not.
+ * What may be behind an error that no retry will mend, in the order in which to try. Providers have many words for "too
+ * long", and refuse histories for reasons of their own, so this goes by what was sent and what happened before.
  */
-async function summarise(
-  { log }: Engine,
-  claim: Claim,
-  model: Model,
-  record: string,
-  room: number,
-): Promise<string | ModelError> {
-  const { session, turn } = claim.state;
-  for (let tries = 0, size = room * 2; tries < TRIES; tries++, size /= 2) {
-    const reply = await replyOrError(model, {
-      sessionId: session.id,
-      position: session.model_calls,
-      preamble: { system: SUMMARISER, tools: [] },
-      summary: headAndTail(record, size),
-      history: [],
-      signal: claim.signal,
-      onDelta() {},
-    });
-    if (reply instanceof ModelError) {
-      const { remedy, type } = reply.failure;
-      if (remedy === "retry" || failsAnyPrompt(type)) return reply;
-      log("warn", `cannot summarise: ${type}`, { session_id: session.id, turn_id: turn.id });
-      continue;
-    }
-    const notes = textOf(reply.parts).trim();
-    if (notes) return headAndTail(notes, Math.min(room, SUMMARY_CHARS));
-  }
-  return headAndTail(record, Math.min(room, SUMMARY_CHARS));
+export function likelyCauses(claim: Claim, input: ModelInput, { failure }: ModelError): Cause[] {
+  const past = pastOf(claim, input);
+  if (!failure.mayBeHistory || (!past.summary && past.entries.length === 0)) return [];
+  const previous = input.history.findLast(({ message }) => message.turn_id !== claim.state.turn.id);
+  if (previous && input.failedTurns.has(previous.message.turn_id)) return ["the history", "a failed turn"];
+  if (failure.remedy === "retry" || failure.type === "NotFoundError") return [];
+  return recordOf(past, Infinity).length < SHORT_HISTORY_CHARS ? [] : ["the history"];
 }
 
 /**
- * Replaces what the model is sent of the history with a summary. The stored history stays whole. No earlier reply is
- * kept beside the summary, since signed reasoning is valid only after the prefix that it was made with. Gives the error
- * if the model is out of reach.
+ * A summary to send in place of the history. No earlier reply is kept beside it, since signed reasoning is valid only
+ * after the prefix that it was made with. Gives the error if the model is out of reach.
  */
 export async function compact(
   engine: Engine,
   claim: Claim,
-  { model, compaction: earlier, history }: ModelInput,
-): Promise<"compacted" | "nothing to compact" | ModelError> {
+  input: ModelInput,
+  cause: Cause,
+): Promise<Compacted | ModelError> {
   const { turn } = claim.state;
-  const midTurn = turn.reply_position !== null;
-  const older = midTurn ? history : history.slice(0, -1);
-  if (older.length === 0) return "nothing to compact";
-  const record = [earlier?.summary ?? "", ...older.map(transcriptOf)].join("\n\n").trim();
-  // All that is known of the window is that this did not fit it, so the summary gets a quarter.
-  const room = Math.max(1000, Math.floor(record.length / 4));
-  const notes = await summarise(engine, claim, model, record, room);
+  const { summary: earlier, entries } = pastOf(claim, input);
+  const past = {
+    summary: earlier,
+    entries: cause === "a failed turn" ? withoutTurns(entries, input.failedTurns) : entries,
+  };
+  // All that is known of the window is that this did not fit it, so the summary gets a quarter, or less on a second try.
+  const share = Math.floor(recordOf(past).length / (cause === "a failed turn" ? 16 : 4));
+  const room = Math.min(Math.max(share, LEAST_ROOM_CHARS), LIMITS.summaryChars);
+  const notes = await summarise(engine, claim, input.model, past, { room, serverErrorsCount: cause !== "too long" });
   if (notes instanceof ModelError) return notes;
-  const task = `\n\nGo on with the user's latest message, which was:\n\n${headAndTail(turn.prompt, SUMMARY_CHARS)}`;
-  const summary = `The conversation so far no longer fits. These notes replace it:\n\n${notes}${midTurn ? task : ""}`;
-  await claim.commit(async (change) => {
-    await saveCompaction(change.db, turn.session_id, { through: older.at(-1)!.message.position, summary });
-    change.emit("context_compacted", turn.id, { messages: older.length, summary });
-  });
-  return "compacted";
+
+  const through = entries.at(-1)?.message.position ?? input.compaction!.through;
+  const summary = `The conversation so far no longer fits. These notes replace it:\n\n${notes}`;
+  const task = `Go on with the user's latest message, which was:\n\n${headAndTail(turn.prompt, LIMITS.summaryChars)}`;
+  const midTurn = turn.reply_position !== null;
+  return {
+    compaction: midTurn ? { through, summary: `${summary}\n\n${task}`, turn_id: turn.id } : { through, summary },
+    history: input.history.slice(entries.length),
+    messages: entries.length,
+  };
+}
+
+/** From here on the model is sent the summary. The stored history stays whole. */
+export async function storeCompaction(change: Change, { compaction, messages }: Compacted): Promise<void> {
+  await saveCompaction(change.db, change.session.id, compaction);
+  change.emit("context_compacted", change.session.active_turn_id!, { messages, summary: compaction.summary });
 }

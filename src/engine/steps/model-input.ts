@@ -6,7 +6,9 @@ import type { Compaction } from "../../store/rows.ts";
 import { findPreamble, getSetup } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
+import { readTroubledTurns, withoutTurns } from "./left-out-turns.ts";
 import { withoutRefusedImages } from "./refused-images.ts";
+import { countRepeats, withWarnings } from "./repeats.ts";
 
 /** What a session's next model call is made from. */
 export interface ModelInput {
@@ -15,20 +17,30 @@ export interface ModelInput {
   /** False if the preamble has just been made, and is not stored yet. */
   preambleIsStored: boolean;
   compaction: Compaction | null;
-  /** The messages since the compaction. */
+  /** The messages since the compaction, without the turns that were refused. */
   history: HistoryEntry[];
+  /** The turns whose error may have been about what they sent. */
+  failedTurns: Set<string>;
+  /** How many times in a row the latest calls have been made, with the same results. */
+  repeats: number;
 }
 
 export async function readModelInput(engine: Engine, claim: Claim): Promise<ModelInput> {
   const { store, models, toolbox, redactor } = engine;
   const { session } = claim.state;
-  const { setup, history, stored } = await store.read(async (db) => {
+  const { setup, troubled, compaction, entries, stored } = await store.read(async (db) => {
     const setup = await getSetup(db, session.id);
-    const history = await withoutRefusedImages(db, await readHistory(db, session.id, setup.compaction?.through ?? 0));
-    return { setup, history, stored: await findPreamble(db, session.preamble_id) };
+    const troubled = await readTroubledTurns(db, session.id);
+    // A summary that ends with a refused prompt would be refused too.
+    const compaction = troubled.refused.has(setup.compaction?.turn_id ?? "") ? null : setup.compaction;
+    const entries = await withoutRefusedImages(db, await readHistory(db, session.id, compaction?.through ?? 0));
+    return { setup, troubled, compaction, entries, stored: await findPreamble(db, session.preamble_id) };
   });
   // This process was paused, and another has gone on with the turn.
-  if ((history.at(-1)?.message.position ?? 0) > session.message_count) throw new ClaimLost();
+  if ((entries.at(-1)?.message.position ?? 0) > session.message_count) throw new ClaimLost();
+  const history = withoutTurns(entries, troubled.refused);
+  // A script repeats itself on purpose, and ends by itself.
+  const counts = session.scripted ? [] : countRepeats(history);
 
   const makePreamble = async (): Promise<Preamble> => {
     const { system, tools } = await toolbox.preamble(session, setup);
@@ -38,7 +50,9 @@ export async function readModelInput(engine: Engine, claim: Claim): Promise<Mode
     model: models.open(modelOf(session), setup.script),
     preamble: stored ?? await makePreamble(),
     preambleIsStored: stored !== undefined,
-    compaction: setup.compaction,
-    history,
+    compaction,
+    history: withWarnings(history, counts),
+    failedTurns: troubled.failed,
+    repeats: counts.at(-1) ?? 1,
   };
 }

@@ -7,8 +7,12 @@ import { callIdIsUsed } from "../../store/messages.ts";
 import type { CallRow, MessageRow, Part } from "../../store/rows.ts";
 import { messageView, textOf } from "../../store/views.ts";
 import { headAndTail, jsonDepth } from "../../support/text.ts";
+import { CUT_OFF } from "./repeats.ts";
 
 const CALL_ID = /^[A-Za-z0-9_-]{1,40}$/;
+const NOT_WHOLE = { length: CUT_OFF, refusal: "Not run: the reply was refused." };
+const NOT_AN_OBJECT = "Invalid arguments: they are not a JSON object, so nothing ran. " +
+  'Send them again as one object, such as {"name": "value"}.';
 
 /** Null unless `input` is a JSON object. No input at all is an empty one. */
 function parseArguments(input: string): Arguments | null {
@@ -32,7 +36,14 @@ async function uniqueIds(change: Change, calls: RawCall[]): Promise<string[]> {
   return ids;
 }
 
-/** Adds a whole reply to the history, with its calls. One that has none completes the turn. */
+function callPart({ id: given, provider_data }: RawCall, id: string): Part {
+  return { type: "call", id, provider_data, ...given !== id && { provider_id: given } };
+}
+
+/**
+ * Adds a reply to the history, with its calls. One that has none completes the turn, and so does a refusal. The calls
+ * of a reply that is not whole never run.
+ */
 export async function storeReply(change: Change, id: string, model: string, reply: Reply): Promise<void> {
   const turn = await change.activeTurn();
   const raw = reply.parts.filter((part) => part.type === "call");
@@ -65,9 +76,7 @@ export async function storeReply(change: Change, id: string, model: string, repl
     model,
     usage: reply.usage,
     created_at: change.now,
-    parts: reply.parts.map((part): Part =>
-      part.type === "call" ? { type: "call", id: ids[raw.indexOf(part)]!, provider_data: part.provider_data } : part
-    ),
+    parts: reply.parts.map((part) => part.type === "call" ? callPart(part, ids[raw.indexOf(part)]!) : part),
   };
   await change.addMessage(message, calls);
   change.updateSession({ draft_id: null, draft_after: null });
@@ -75,14 +84,12 @@ export async function storeReply(change: Change, id: string, model: string, repl
   const usage = addUsage(turn.usage, reply.usage);
   await change.updateTurn(turn.id, { steps: turn.steps + 1, attempt: 0, reply_position: position, usage });
 
-  if (calls.length === 0) {
-    return await endTurn(change, turn.id, {
-      status: "completed",
-      reply: textOf(message.parts),
-      stop_reason: reply.stop_reason,
-    });
+  const { stop_reason, stop_message } = reply;
+  for (const { id, position } of calls) {
+    if (stop_reason !== "end") await endCall(change, id, { status: "failed", result: NOT_WHOLE[stop_reason] });
+    else if (!parsed[position]) await endCall(change, id, { status: "failed", result: NOT_AN_OBJECT });
   }
-  const cut = reply.stop_reason === "length" ? " The reply was cut off at its length limit; send less at a time." : "";
-  const result = `Invalid arguments: they are not a JSON object, so nothing ran.${cut}`;
-  for (const call of calls) if (!parsed[call.position]) await endCall(change, call.id, { status: "failed", result });
+  if (calls.length > 0 && stop_reason !== "refusal") return;
+  const ending = { reply: textOf(message.parts), stop_reason, ...stop_message && { stop_message } };
+  await endTurn(change, turn.id, { status: "completed", ...ending });
 }

@@ -127,9 +127,13 @@ export class Follower {
   }
 
   async #ended(event: TurnEnd, live: boolean): Promise<void> {
-    const { client, editor } = this.context;
+    const { editor } = this.context;
     const turn = this.context.turn(event.turn_id);
-    const stop = await stopOf(event, live || turn.prompt ? client : undefined);
+    const stop = stopOf(event);
+    // A stop reason has no room for the provider's words, and some editors do not show it.
+    if (event.type === "turn_completed" && event.data.stop_message && this.#transcript.mode !== "silent") {
+      await editor.say(`\n\n${literal(event.data.stop_message)}`, `${turn.id}_error`);
+    }
     if (event.type === "turn_failed" && !turn.prompt && this.#transcript.mode !== "silent") {
       await editor.say(literal(`The turn failed: ${event.data.error.message}`), `${turn.id}_error`);
     }

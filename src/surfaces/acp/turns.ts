@@ -1,4 +1,3 @@
-import type { Client } from "../../client/mod.ts";
 import type { EventOf, NewPrompt } from "../../contract/mod.ts";
 import type { TurnStop } from "./editor.ts";
 
@@ -30,13 +29,11 @@ export class TurnWatch {
 
 const STOP_REASONS = { end: "end_turn", length: "max_tokens", refusal: "refusal" } as const;
 
-/** The event lacks the model's stop reason, so that is read from the turn. Without a `client` it is `end_turn`. */
-export async function stopOf(event: TurnEnd, client?: Client): Promise<TurnStop> {
+export function stopOf(event: TurnEnd): TurnStop {
   if (event.type === "turn_cancelled") return { stopReason: "cancelled" };
   if (event.type === "turn_failed") {
     const { error } = event.data;
     return error.code === "max_steps" ? { stopReason: "max_turn_requests" } : { stopReason: "error", error };
   }
-  const turn = await client?.turn(event.session_id, event.turn_id).catch(() => null);
-  return { stopReason: STOP_REASONS[turn?.stop_reason ?? "end"] };
+  return { stopReason: STOP_REASONS[event.data.stop_reason ?? "end"] };
 }

@@ -233,6 +233,7 @@ for (const version of [1, 2]) {
     next(finishing("length"), finishing("content_filter"), httpError(401, "The key is wrong"));
     assert.equal(await session.prompt(), "max_tokens");
     assert.equal(await session.prompt(), "refusal");
+    assert.match(session.text(), /cut off at its length limit.*refused to answer/s);
     assert.match((await session.prompt()).message, /The key is wrong/);
   });
 

@@ -23,8 +23,11 @@ export function failureText(type: string | undefined, message: string, cause: st
 /** How `event` ends its turn, if it does. `stop` is why this process asked for a cancel, if it did. */
 export function resultOf(event: Event, stop: RunResult | null): RunResult | null {
   switch (event.type) {
-    case "turn_completed":
-      return { outcome: "completed", reply: event.data.reply };
+    case "turn_completed": {
+      // A reply that was cut off or refused is printed, but a script must not take it for an answer.
+      const { reply, stop_message } = event.data;
+      return stop_message ? { outcome: "model_error", reply, error: stop_message } : { outcome: "completed", reply };
+    }
     case "turn_cancelled":
       return stop ?? { outcome: "interrupted", error: "The turn was cancelled on the server." };
     case "turn_failed": {

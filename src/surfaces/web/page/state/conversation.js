@@ -1,4 +1,4 @@
-/** @import { EventOf, EventPage, Frame, MessagePage, Session, Turn } from "../../../../contract/mod.ts" */
+/** @import { EventOf, EventPage, Frame, MessagePage, Session } from "../../../../contract/mod.ts" */
 import { api, isStatus } from "./api.js";
 import { changed } from "./changes.js";
 import { History } from "./history.js";
@@ -97,9 +97,8 @@ export class Conversation {
       this.history?.transcript.apply(frame);
       if (frame.type === "request_opened" || frame.type === "request_closed") learn(frame.data.request);
       if (frame.type.startsWith("turn_")) refreshSessions();
-      // A reload brings these too, so a failure is not reported.
+      // A reload brings the images too, so a failure is not reported.
       if (frame.type === "turn_started") this.#fetchImages(frame).catch(() => {});
-      if (frame.type === "turn_completed") this.#fetchStopReason(frame.turn_id).catch(() => {});
     }
     changed();
   }
@@ -110,14 +109,6 @@ export class Conversation {
     const { items } = await api("GET", `${this.path}/messages?order=desc&limit=10`);
     const shown = this.history?.transcript.messages.findLast(({ id }) => id === message_id);
     if (shown) shown.images = items.find(({ id }) => id === message_id)?.images ?? [];
-    changed();
-  }
-
-  /** @param {string} turnId */
-  async #fetchStopReason(turnId) {
-    /** @type {Turn} */
-    const turn = await api("GET", `${this.path}/turns/${turnId}`);
-    this.history?.transcript.turns.set(turnId, turn);
     changed();
   }
 }

@@ -1,6 +1,6 @@
 /** @import { Call, Event, EventData, Message, Turn } from "../../../../contract/mod.ts" */
 
-/** @typedef {Pick<Turn, "id" | "status" | "prompt" | "error"> & Partial<Pick<Turn, "stop_reason">>} TurnState */
+/** @typedef {Pick<Turn, "id" | "status" | "prompt" | "error"> & Partial<Pick<Turn, "stop_reason" | "stop_message">>} TurnState */
 
 /** What is shown of a session: some of its history, moved on by its events. */
 export class Transcript {
@@ -62,7 +62,7 @@ export class Transcript {
         this.retry = event.data;
         return;
       case "turn_completed":
-        return this.#setTurn(event, { status: "completed" });
+        return this.#setTurn(event, { status: "completed", stop_message: event.data.stop_message ?? null });
       case "turn_failed":
         return this.#setTurn(event, { status: "failed", error: event.data.error });
       case "turn_cancelled":

@@ -57,6 +57,8 @@ function prompt({ id, text, images }) {
 function turnEndNote(turn) {
   if (turn?.status === "failed") return p("error", visibleProse(`The turn failed. ${turn.error?.message ?? ""}`));
   if (turn?.status === "cancelled") return p("note", "The turn was cancelled.");
+  if (turn?.stop_message) return p("error", visibleProse(turn.stop_message));
+  // A turn from an older version has a reason and no message.
   if (turn?.stop_reason === "length") return p("note", "The reply was cut off at the model's length limit.");
   return turn?.stop_reason === "refusal" && p("note", "The model declined to go on.");
 }

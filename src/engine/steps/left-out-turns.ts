@@ -1,0 +1,46 @@
+import { CONTENT_FILTER_ERROR, failsAnyPrompt } from "../../models/model.ts";
+import type { HistoryEntry } from "../../store/messages.ts";
+import type { Db } from "../../store/schema.ts";
+import { unansweredTurns } from "../../store/turns.ts";
+import { oneLine } from "../../support/text.ts";
+
+/** The ids of a session's turns that a provider would not answer. */
+export interface TroubledTurns {
+  /** Sent again, these would be refused again, and every later prompt with them. */
+  refused: Set<string>;
+  /** These ended in an error that may have been about what they sent. */
+  failed: Set<string>;
+}
+
+export async function readTroubledTurns(db: Db, sessionId: string): Promise<TroubledTurns> {
+  const troubled: TroubledTurns = { refused: new Set(), failed: new Set() };
+  for (const { id, stop_reason, error } of await unansweredTurns(db, sessionId)) {
+    const type = error?.code === "model_error" ? error.error_type : undefined;
+    if (stop_reason === "refusal" || type === CONTENT_FILTER_ERROR) troubled.refused.add(id);
+    else if (type && !failsAnyPrompt(type)) troubled.failed.add(id);
+  }
+  return troubled;
+}
+
+/** `history` without the turns `ids`. One whose calls ran leaves a note, since the model must know that they did. */
+export function withoutTurns(history: HistoryEntry[], ids: Set<string>): HistoryEntry[] {
+  if (ids.size === 0) return history;
+  return [...Map.groupBy(history, ({ message }) => message.turn_id)].flatMap(([id, entries]) => {
+    if (!ids.has(id)) return entries;
+    const ran = new Set(
+      entries.flatMap(({ calls }) => calls).filter(({ run, status }) => run || status === "succeeded").map(({ name }) =>
+        name
+      ),
+    );
+    if (ran.size === 0) return [];
+    const text = "[A turn is left out here, because the provider would not answer it. " +
+      `Its calls of ${oneLine([...ran].join(", "), 500)} had run, so check before you rely on the state of things.]`;
+    const message = {
+      ...entries.at(-1)!.message,
+      role: "user" as const,
+      usage: null,
+      parts: [{ type: "text" as const, text }],
+    };
+    return [{ message, calls: [], images: [] }];
+  });
+}

@@ -37,7 +37,11 @@ const DETAILS = {
   directory: z.object({ path: z.string().nullable(), writable: z.boolean() }),
   network: z.object({ hosts: z.array(z.object({ host: z.string(), blocked_seconds_ago: z.number().nullable() })) }),
   install: z.object({ name: z.string(), version: z.string(), summary: z.string() }),
-  recovery: z.object({ started_at: Time }),
+  recovery: z.object({
+    started_at: Time,
+    path: z.string().optional(),
+    diff: z.string().optional().describe("What a second run would do to the file as it is now"),
+  }),
 };
 export type Detail<K extends RequestKind = RequestKind> = z.infer<(typeof DETAILS)[K]>;
 

@@ -2,10 +2,13 @@ import type { Arguments } from "../contract/mod.ts";
 import { decide, type Verdict } from "../policy/decide.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
-import { getSession } from "../store/sessions.ts";
+import { DatabaseUnavailable } from "../store/database.ts";
+import type { Binding } from "../store/rows.ts";
+import { findPreamble, getSession } from "../store/sessions.ts";
 import { messageOf } from "../support/log.ts";
-import { oneLine } from "../support/text.ts";
 import { enrichIntent } from "../tools/enrich-intent.ts";
+import { intendedName, unknownTool } from "../tools/names.ts";
+import { realPathOrSame } from "../tools/real-paths.ts";
 import type { Overlay, Preview, Tool } from "../tools/tool.ts";
 import type { Engine } from "./engine.ts";
 
@@ -16,6 +19,8 @@ export interface Examined {
   intent: Intent;
   verdict: Verdict;
   preview: Preview | null;
+  /** What consent to the call would be bound to, as things are now. */
+  binding: Binding;
 }
 
 /** A call that cannot run as things stand. */
@@ -30,9 +35,42 @@ export function currentScope({ store, toolbox }: Engine, sessionId: string): Pro
   return store.read(async (db) => await toolbox.readScope(db, await getSession(db, sessionId)));
 }
 
+/** Where a call acts. Its arguments alone do not settle that: a link can be moved, and a setting changed. */
+export function targetOf(intent: Intent): string | undefined {
+  switch (intent.effect) {
+    case "read":
+    case "write":
+      return intent.path;
+    case "command":
+      return realPathOrSame(intent.cwd);
+    case "fetch":
+      return intent.url;
+    case "connector":
+      return intent.service;
+    case "ask":
+    case "none":
+      return undefined;
+  }
+}
+
+/** The tool that `name` means. Throws if there is none, and says which the model was offered. */
+async function findTool({ store, toolbox }: Engine, scope: Scope, name: string): Promise<Tool> {
+  const exact = await toolbox.find(name, scope);
+  if (exact) return exact;
+  const preamble = await store.read(async (db) =>
+    findPreamble(db, (await getSession(db, scope.sessionId)).preamble_id)
+  );
+  const offered = preamble?.tools.map((tool) => tool.name) ?? [];
+  // A tool that was offered and has gone must not be taken for another with a similar name.
+  const intended = offered.includes(name) ? undefined : intendedName(name, offered);
+  const tool = intended && await toolbox.find(intended, scope);
+  if (!tool) throw new Error(unknownTool(name, offered));
+  return tool;
+}
+
 /** Finds out what a call would do, and what the policy says to that. Changes nothing but `overlay`. */
 export async function examine(
-  { toolbox, redactor }: Engine,
+  engine: Engine,
   scope: Scope,
   name: string,
   given: Arguments,
@@ -41,16 +79,16 @@ export async function examine(
   let tool: Tool | undefined;
   let invalid = true;
   try {
-    tool = await toolbox.find(name, scope);
-    if (!tool) return { fault: `Unknown tool: there is none named ${JSON.stringify(oneLine(name, 100))}.`, invalid };
+    tool = await findTool(engine, scope, name);
     const args = tool.parse(given);
     invalid = false;
     const intent = await enrichIntent(await tool.intent(args, scope), scope);
-    const verdict = decide(name, intent, scope);
+    const verdict = decide(tool.name, intent, scope);
     const preview = verdict.kind !== "refuse" && tool.preview ? await tool.preview(args, intent, overlay, scope) : null;
-    return { tool, args, intent, verdict, preview };
+    return { tool, args, intent, verdict, preview, binding: { target: targetOf(intent), ...preview?.binding } };
   } catch (error) {
-    const fault = redactor.redact(messageOf(error));
+    if (error instanceof DatabaseUnavailable) throw error;
+    const fault = engine.redactor.redact(messageOf(error));
     return { tool, fault: fault.startsWith("arguments") ? `Invalid ${fault}` : fault, invalid };
   }
 }

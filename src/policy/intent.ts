@@ -9,8 +9,11 @@ export type Intent =
   /** Without `line`, no allow rule covers it. */
   | { effect: "command"; command: string; cwd: string; line?: CommandLine }
   | { effect: "fetch"; url: string; site: string }
-  /** Acts on an outside service. `subject` is what a rule's pattern is matched against. */
-  | { effect: "connector"; title: string; subject?: string }
+  /**
+   * Acts on an outside service. `service` differs whenever the same call would go somewhere else, and holds no secret.
+   * `subject` is what a rule's pattern is matched against.
+   */
+  | { effect: "connector"; title: string; service: string; subject?: string }
   /** The call is itself a request to a person. */
   | { effect: "ask"; ask: Ask; subjects?: string[] }
   /** The call only reports how things stand, as when it asks for what it already has. */

@@ -122,11 +122,17 @@ export interface MessageRow {
   parts: Part[];
 }
 
-/** What consent to a call on a file is bound to. A hash is null where there is no file. */
-export interface Binding {
+/** A file, and its hashes before and after a call. A hash is null where there is no file. */
+export interface FileBinding {
   path: string;
   before: string | null;
   after: string | null;
+}
+
+/** What consent to a call is bound to, besides the arguments in its row. */
+export interface Binding extends Partial<FileBinding> {
+  /** Where the call acts: a real path, a URL or a service. Rows that release 0.1.0 wrote do not have it. */
+  target?: string;
 }
 
 /** One attempt to run a call: where its traces are, and on which boot of which machine. */
@@ -134,6 +140,10 @@ export interface CallRun {
   id: string;
   boot: string;
   started_at: number;
+  /** How many attempts just before this one provably took no effect. */
+  false_starts?: number;
+  /** Set if the result of an earlier attempt was lost. */
+  after_loss?: true;
 }
 
 /** A call and its result are one row, so a call without a result cannot reach the model. */

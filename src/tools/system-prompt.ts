@@ -27,13 +27,17 @@ Permission
 
 End with a short account of what you did, what you checked and what is left. Report only what you saw.`;
 
-/** A link must not carry a file from outside the workspace into the prompt. */
+const LINK_NEEDS_APPROVAL = "(It is a link to a file that only the user can let you read. To ask, call read_file.)";
+
+/** A link must not carry into the prompt a file that the agent could not read unasked. */
 async function agentsFile(scope: Scope): Promise<string | null> {
   try {
     const named = join(scope.workspace, "AGENTS.md");
     if (!existsSync(named)) return null;
     const path = realPath("/", named);
-    if (decide("read_file", { effect: "read", path }, scope).kind === "refuse") return null;
+    const verdict = decide("read_file", { effect: "read", path }, scope);
+    if (verdict.kind === "refuse") return null;
+    if (verdict.kind === "ask" && path !== named) return LINK_NEEDS_APPROVAL;
     const bytes = await readBytes(path);
     if (bytes === null) return null;
     let text: string;

@@ -1,16 +1,12 @@
 import { z } from "zod";
-import {
-  type Arguments,
-  type CallEnd,
-  type Preamble,
-  type SandboxState,
-  type ToolSpec,
-  validate,
-} from "../contract/mod.ts";
+import type { Arguments, CallEnd, Preamble, SandboxState, ToolSpec } from "../contract/mod.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
-import type { Binding, CallRow, CallRun, SessionRow, SetupRow } from "../store/rows.ts";
+import type { CallRow, CallRun, FileBinding, SessionRow, SetupRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
+import { argumentsError, plainIssue, unknownFaults } from "./arguments/faults.ts";
+import { fitArguments } from "./arguments/fit.ts";
+import { outline, portableSchema, type Schema } from "./arguments/schema.ts";
 import type { Splice } from "./files/splice.ts";
 
 /** How a call ended. */
@@ -46,7 +42,7 @@ export interface RunContext extends Scope {
 export type Overlay = Map<string, { hash: string | null; splices: Splice[] }>;
 
 export interface Preview {
-  binding: Binding;
+  binding: FileBinding;
   diff(): string;
 }
 
@@ -59,7 +55,7 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
   /** Whether it asks for more than the session has. The later calls of its reply are judged only once it has ended. */
   widensScope?: boolean;
   spec(): ToolSpec;
-  /** Throws a Problem that names the field at fault. */
+  /** Throws a Problem that names the arguments at fault. One that the tool does not know is a fault. */
   parse(args: Arguments): A;
   /** Names a call in one line, where the tool's name says too little. */
   label?(args: Arguments): string;
@@ -99,21 +95,23 @@ type Definition<A, I extends Intent> = Omit<Tool<A, I>, "spec" | "parse"> & {
   schema: z.ZodType<A>;
 };
 
-/** Some models send null for an argument that they mean to leave out. */
-function withoutNulls(args: Arguments): Arguments {
-  return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-}
-
 export function defineTool<A, I extends Intent>({ description, schema, ...tool }: Definition<A, I>): Tool<A, I> {
   let spec: ToolSpec | undefined;
   const describe = (): ToolSpec => {
-    const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
-    return { name: tool.name, description, parameters };
+    const parameters = portableSchema(z.toJSONSchema(schema, { io: "input" }) as Schema);
+    return spec = { name: tool.name, description, parameters };
   };
   return {
     ...tool,
-    spec: () => spec ??= describe(),
-    parse: (args) => validate(schema, withoutNulls(args), ["arguments"]),
+    spec: () => spec ?? describe(),
+    parse(given) {
+      const parameters: Schema = (spec ?? describe()).parameters;
+      const { args, unknown } = fitArguments({ ...parameters, additionalProperties: false }, given);
+      const parsed = schema.safeParse(args, { error: plainIssue });
+      if (parsed.success && unknown.length === 0) return parsed.data;
+      const others = parsed.error?.issues.map(({ path, message }) => ({ path, why: message })) ?? [];
+      throw argumentsError([...unknownFaults(unknown), ...others], `${tool.name} takes ${outline(parameters)}`);
+    },
   };
 }
 

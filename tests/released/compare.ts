@@ -96,6 +96,11 @@ function narrowings(was: Detailed, is: Detailed): string[] {
   return is.closed && !was.closed ? [...faults, "refuses unknown fields, which it took"] : faults;
 }
 
+/** A tool takes null for any optional argument without its schema saying so, which tests/tools/arguments holds it to. */
+function withoutNulls(shape: Shape): Shape {
+  return JSON.parse(show(shape), (_, value) => Array.isArray(value) ? value.filter((it) => it !== "null") : value);
+}
+
 /** Each way in which `today` would break a program written against `released`. Additions break nothing. */
 export function breaks(released: Description, today: Description): string[] {
   const input = new Comparison(released, today, "input");
@@ -120,7 +125,7 @@ export function breaks(released: Description, today: Description): string[] {
   faults.push(...reply.shapes("a refusal", released.refusal, today.refusal));
   faults.push(...input.shapes("config.toml", released.config, today.config));
   for (const [tool, was] of Object.entries(released.tools)) {
-    faults.push(...input.shapes(`the tool ${tool}`, was, today.tools[tool]));
+    faults.push(...input.shapes(`the tool ${tool}`, withoutNulls(was), today.tools[tool]));
   }
   for (const [topic, facts] of Object.entries(released.facts)) {
     faults.push(

@@ -41,3 +41,11 @@ export async function stageEarlierBoot(session: TestSession) {
   });
   return join(session.server.home, "work", session.id, "spool", runId);
 }
+
+/** Takes away the binding of the session's waiting call, as release 0.1.0 stored all but the changes of files. */
+export function stageUnbound(session: TestSession) {
+  return changeStored(
+    session,
+    async (change) => await change.updateCall((await change.calls())[0].id, { binding: null }),
+  );
+}

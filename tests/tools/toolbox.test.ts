@@ -29,6 +29,6 @@ Deno.test("an unknown tool or wrong arguments give an error result", async () =>
   assert.deepEqual(made.map(({ status }) => status), Array(4).fill("failed"));
   assert.match(
     made.map(({ result }) => result).join("|"),
-    /Unknown tool.*\|.*command: is required\|.*NUL\|.*question/,
+    /Unknown tool.*\|.*command: is required.*\|.*NUL.*\|.*question/,
   );
 });

@@ -1,6 +1,17 @@
-import { invalid } from "../../contract/mod.ts";
-import { currentScope, examine } from "../examine.ts";
+import { type Arguments, invalid } from "../../contract/mod.ts";
+import type { Scope } from "../../policy/scope.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { currentScope, examine, targetOf } from "../examine.ts";
 import type { AnswerEffect } from "./effect.ts";
+
+/** Where a call with these arguments would act now. Null if it could not run. */
+async function currentTarget(tool: Tool, given: Arguments, scope: Scope): Promise<string | undefined | null> {
+  try {
+    return targetOf(await tool.intent(tool.parse(given), scope));
+  } catch {
+    return null;
+  }
+}
 
 export const approval: AnswerEffect<"approval"> = {
   async accept(request, answer, engine) {
@@ -10,7 +21,18 @@ export const approval: AnswerEffect<"approval"> = {
     const edited = await examine(engine, scope, request.tool, answer.arguments);
     if ("fault" in edited) throw invalid("arguments", edited.fault);
     if (edited.verdict.kind === "refuse") throw invalid("arguments", `cannot be allowed: ${edited.verdict.reason}`);
-    return { run: { edited_arguments: answer.arguments, binding: edited.preview?.binding ?? null } };
+
+    // An edit that leaves the call where it was keeps its binding: the person has seen nothing newer than the card.
+    const { binding } = edited;
+    const unedited = await currentTarget(edited.tool, request.arguments, scope);
+    const staysPut = unedited === null || binding.target === unedited || binding.target === request.detail.path;
+    if (staysPut) return { run: { edited_arguments: answer.arguments } };
+
+    if (binding.before && binding.before !== binding.after) {
+      const remedy = "Name a new file, or deny the call and ask the agent to change that one.";
+      throw invalid("arguments", `${binding.path} exists, and no diff has shown what it would lose. ${remedy}`);
+    }
+    return { run: { edited_arguments: answer.arguments, binding } };
   },
 
   refuse: (why) => ({ status: "denied", result: `Not run: ${why}` }),

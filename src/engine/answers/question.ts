@@ -1,6 +1,7 @@
 import type { Answer } from "../../contract/mod.ts";
 import { choicesFor } from "../../inbox/kinds/question.ts";
 import type { RequestRowOf } from "../../store/rows.ts";
+import { askedAsGroup } from "../../tools/ask/ask-user.ts";
 import { type Outcome, succeeded } from "../../tools/tool.ts";
 import type { AnswerEffect } from "./effect.ts";
 
@@ -15,7 +16,7 @@ function outcomeOf(request: RequestRowOf<"question">, answer: Answer): Outcome {
     const key = [header ?? question, question].find((it) => !answers.has(it)) ?? `${question} (${id})`;
     answers.set(key, choicesFor(each, answer).join(", "));
   }
-  const grouped = Array.isArray(request.arguments.questions) && request.arguments.questions.length > 0;
+  const grouped = askedAsGroup(request.arguments);
   const [first] = answers.values();
   return succeeded(JSON.stringify(grouped ? { answers: Object.fromEntries(answers) } : { answer: first }));
 }

@@ -8,6 +8,8 @@ import type { Outcome } from "../../tools/tool.ts";
 export const OUTCOME_UNKNOWN = "The call was started and its result was lost: outcome unknown. " +
   "It may or may not have taken effect, so check before you do it again.";
 
+const EARLIER_RUN = "This was a second run. The result of the first was lost, and it may have taken effect.";
+
 /** A decision about a call, for its audit trail. */
 export interface Ruling extends Decider {
   decision: Decision["decision"];
@@ -31,12 +33,21 @@ export async function allowCall(change: Change, id: string, ruling: Ruling, cons
   await change.updateCall(id, { ...consent, decisions, status: "allowed", request_id: null });
 }
 
-/** Tells the model that a person changed the call. A result that is a JSON object stays one. */
-function withEdit(result: string, edited_arguments: Arguments): string {
+/** Adds to a result: as fields if it is a JSON object, so that it stays one, and otherwise as a first line. */
+function withRemark(result: string, fields: object, line: string): string {
   try {
-    if (result.startsWith("{")) return JSON.stringify({ ...JSON.parse(result), edited_arguments });
+    if (result.startsWith("{")) return JSON.stringify({ ...JSON.parse(result), ...fields });
   } catch { /* It is text after all. */ }
-  return `The user changed the arguments of this call to ${JSON.stringify(edited_arguments)}\n${result}`;
+  return `${line}\n${result}`;
+}
+
+/** A result with what the model cannot know: that a run was lost before this one, or that a person edited the call. */
+function fullResult({ run, edited_arguments }: CallRow, { status, result }: Outcome): string {
+  const hidesLoss = run?.after_loss && status !== "succeeded" && status !== "unknown";
+  const told = hidesLoss ? withRemark(result, { earlier_run: EARLIER_RUN }, EARLIER_RUN) : result;
+  if (!edited_arguments) return told;
+  const line = `The user changed the arguments of this call to ${JSON.stringify(edited_arguments)}`;
+  return withRemark(told, { edited_arguments }, line);
 }
 
 /** The only way in which a call gets its result. `ruling` is given where a decision is what ends it. */
@@ -44,11 +55,22 @@ export async function endCall(change: Change, id: string, outcome: Outcome, ruli
   const call = await change.call(id);
   if (call.result !== null) throw new Error(`The call ${id} already has its result.`);
   const { status, output } = outcome;
-  const result = call.edited_arguments ? withEdit(outcome.result, call.edited_arguments) : outcome.result;
+  const result = fullResult(call, outcome);
   const audit = ruling && { decisions: decisionsWith(call, ruling, change.now) };
   await change.updateCall(id, { ...audit, status, result, request_id: null });
   if (output) change.emit("tool_output", call.turn_id, { tool_call_id: id, text: output });
   change.emit("tool_completed", call.turn_id, { tool_call_id: id, name: call.name, status, result });
+}
+
+/**
+ * Ends a call in place of running it. One that was started before may have taken effect then, so its outcome is
+ * unknown, and `outcome` only says why it was not repeated.
+ */
+export async function endWithoutRunning(change: Change, id: string, outcome: Outcome, ruling?: Ruling): Promise<void> {
+  const { run } = await change.call(id);
+  if (run === null || outcome.status === "unknown") return await endCall(change, id, outcome, ruling);
+  const result = `${OUTCOME_UNKNOWN} It was not repeated: ${outcome.result.replace(/^Not run: /, "")}`;
+  await endCall(change, id, { status: "unknown", result }, ruling);
 }
 
 /** Ends a call that `rule` forbids. */
@@ -58,5 +80,5 @@ export function refuseCall(
   { rule, reason }: { rule: string; reason: string },
 ): Promise<void> {
   const outcome: Outcome = { status: "denied", result: `Not run: ${reason}.` };
-  return endCall(change, id, outcome, { ...byRule(rule), decision: "deny", reason });
+  return endWithoutRunning(change, id, outcome, { ...byRule(rule), decision: "deny", reason });
 }

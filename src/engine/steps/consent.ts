@@ -1,6 +1,8 @@
 import type { Verdict } from "../../policy/decide.ts";
+import type { Intent } from "../../policy/intent.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Binding, CallRow } from "../../store/rows.ts";
+import { CHANGED_SINCE_SHOWN } from "../../tools/files/file-change.ts";
 
 /**
  * Whether someone who saw this very call allowed it, as opposed to a rule or a grant, which may since have gone. The
@@ -13,12 +15,34 @@ export function hasConsent({ decisions }: CallRow, verdict: Verdict | null): boo
 }
 
 /** Whether the file is the one that was shown, give or take what earlier calls of the same reply did to it. */
-export function stillAsShown(call: CallRow, siblings: readonly CallRow[], now: Binding): boolean {
-  if (call.binding?.path !== now.path) return false;
-  let expected = call.binding.before;
+function fileIsAsShown(call: CallRow, siblings: readonly CallRow[], now: Binding): boolean {
+  const shown = call.binding;
+  if (!shown || shown.path !== now.path) return false;
+  let expected = shown.before;
   for (const { status, position, binding } of siblings) {
     const wroteIt = position < call.position && status === "succeeded" && binding?.path === now.path;
-    if (wroteIt && binding.before === expected) expected = binding.after;
+    if (wroteIt && binding!.before === expected) expected = binding!.after;
   }
-  return now.before === expected;
+  return now.before === expected || now.before === shown.before;
+}
+
+function whatMoved(intent: Intent): string {
+  if (intent.effect === "command") return "the folder that the workspace leads to";
+  if (intent.effect === "connector") return "the settings of the service";
+  return intent.effect === "ask" ? "the catalogue's entry" : "the place that the path leads to";
+}
+
+/** Why consent to `call` does not cover it as things are `now`, in words for the model. Null if it does. */
+export function changeSinceShown(
+  call: CallRow,
+  siblings: readonly CallRow[],
+  intent: Intent,
+  now: Binding,
+): string | null {
+  const target = call.binding?.target;
+  const sameTarget = target === undefined || target === now.target;
+  if (sameTarget && (now.path === undefined || fileIsAsShown(call, siblings, now))) return null;
+  if (intent.effect === "write") return CHANGED_SINCE_SHOWN;
+  return `Not run: ${whatMoved(intent)} changed after this call was shown for approval. ` +
+    "If it is still needed, make the call anew.";
 }

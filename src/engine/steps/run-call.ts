@@ -3,17 +3,14 @@ import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
 import { DatabaseUnavailable } from "../../store/database.ts";
 import type { CallRow, CallRun } from "../../store/rows.ts";
-import { timestamp } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
-import { exactLine } from "../../support/visible.ts";
-import { CHANGED_SINCE_SHOWN } from "../../tools/files/file-change.ts";
 import { AGAIN, DETACH, LOST, type Outcome, type RunContext, type RunResult, type Tool } from "../../tools/tool.ts";
-import { askAboutCall } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
 import { currentVerdict, examine, type Examined } from "../examine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
-import { argumentsOf, endCall, OUTCOME_UNKNOWN, refuseCall } from "../state/calls.ts";
-import { hasConsent, stillAsShown } from "./consent.ts";
+import { argumentsOf, endCall, endWithoutRunning, refuseCall } from "../state/calls.ts";
+import { askToRunAgain } from "./ask-to-run-again.ts";
+import { changeSinceShown, hasConsent } from "./consent.ts";
 
 /** A backstop: tools keep their own results shorter. JSON may take six characters to spell one. */
 const LONGEST_RESULT = 8 * LIMITS.resultChars;
@@ -34,16 +31,18 @@ async function markStarted(
   const call = await change.call(id);
   const verdict = currentVerdict(examined, scope);
   const consented = hasConsent(call, verdict);
-  const binding = examined.preview?.binding ?? null;
+  const { intent, binding } = examined;
+  const changed = consented && changeSinceShown(call, await change.calls(), intent, binding);
+  // A call that does not start keeps its earlier run, if it has one: that is how it is known to have been started.
   if (change.session.cancelling) {
-    await change.updateCall(id, { status: "allowed", run: null });
+    await change.updateCall(id, { status: "allowed" });
   } else if (verdict.kind === "refuse") {
     await refuseCall(change, id, verdict);
   } else if (verdict.kind === "ask" && !consented) {
     // The rule or the grant that allowed it has gone, so it is judged again.
-    await change.updateCall(id, { status: "proposed", run: null });
-  } else if (consented && binding && !stillAsShown(call, await change.calls(), binding)) {
-    await endCall(change, id, { status: "failed", result: CHANGED_SINCE_SHOWN });
+    await change.updateCall(id, { status: "proposed" });
+  } else if (changed) {
+    await endWithoutRunning(change, id, { status: "failed", result: changed });
   } else {
     if (call.status !== "started") {
       change.emit("tool_started", call.turn_id, { tool_call_id: id, name: call.name, arguments: argumentsOf(call) });
@@ -63,16 +62,6 @@ function contextOf({ redactor }: Engine, claim: Claim, scope: Scope, call: CallR
   return { ...scope, call, run: call.run!, signal: claim.signal, output };
 }
 
-async function askToRunAgain({ config }: Engine, change: Change, call: CallRow, tool: Tool | undefined): Promise<void> {
-  if (change.session.cancelling) return await endCall(change, call.id, { status: "unknown", result: OUTCOME_UNKNOWN });
-  await askAboutCall(change, call.id, {
-    kind: "recovery",
-    title: `Run again? ${exactLine(tool?.label?.(argumentsOf(call)) ?? call.name, 120)}`,
-    reason: "This call was started and its result was lost. It may already have happened.",
-    detail: { started_at: timestamp(call.run!.started_at) },
-  }, config.timeouts);
-}
-
 async function saveOutcome(engine: Engine, claim: Claim, { call, run }: RunContext, outcome: Outcome): Promise<void> {
   const { redactor, unsavedResults } = engine;
   const result = redactor.excerpt(outcome.result, LONGEST_RESULT);
@@ -80,6 +69,15 @@ async function saveOutcome(engine: Engine, claim: Claim, { call, run }: RunConte
   unsavedResults.set(run.id, outcome);
   await claim.commit((change) => endCall(change, call.id, { status: outcome.status, result, output }));
   unsavedResults.delete(run.id);
+}
+
+/** Traces that cannot be removed now go with the session. The call and its turn are none the worse for them. */
+function cleanUp({ log }: Engine, tool: Tool | undefined, run: CallRun, scope: Scope): void {
+  try {
+    tool?.cleanUp?.(run, scope);
+  } catch (error) {
+    log("warn", "traces of a call not removed", { session_id: scope.sessionId, error: messageOf(error) });
+  }
 }
 
 /** Acts on how a run ended. */
@@ -91,9 +89,9 @@ async function finishRun(
   result: RunResult,
 ): Promise<void> {
   if (result === AGAIN) await startCall(engine, claim, context.call);
-  else if (result === LOST) await claim.commit((change) => askToRunAgain(engine, change, context.call, tool));
+  else if (result === LOST) await askToRunAgain(engine, claim, tool, context);
   else await saveOutcome(engine, claim, context, result);
-  tool?.cleanUp?.(context.run, context);
+  cleanUp(engine, tool, context.run, context);
 }
 
 async function runTool(claim: Claim, { tool, args, intent }: Examined, context: RunContext): Promise<RunResult> {
@@ -106,14 +104,22 @@ async function runTool(claim: Claim, { tool, args, intent }: Examined, context: 
   }
 }
 
+/** A call that is still "started" comes here after a run that took no effect. Any other earlier run was lost. */
+function nextRun({ store, toolbox, clock }: Engine, { status, run: earlier }: Readonly<CallRow>): CallRun {
+  const run: CallRun = { id: store.newId("run"), boot: toolbox.bootId, started_at: clock.now() };
+  if (!earlier) return run;
+  if (status !== "started") return { ...run, after_loss: true };
+  return { ...run, after_loss: earlier.after_loss, false_starts: (earlier.false_starts ?? 0) + 1 };
+}
+
 /** Commits "started", runs the call, and commits its result. */
 export async function startCall(engine: Engine, claim: Claim, call: Readonly<CallRow>): Promise<void> {
-  const { store, toolbox, clock } = engine;
+  const { store, toolbox } = engine;
   const fail = (result: string): Promise<void> =>
-    claim.commit((change) => endCall(change, call.id, { status: "failed", result }));
+    claim.commit((change) => endWithoutRunning(change, call.id, { status: "failed", result }));
 
   const earlierScope = await store.read((db) => toolbox.readScope(db, claim.state.session));
-  const run: CallRun = { id: store.newId("run"), boot: toolbox.bootId, started_at: clock.now() };
+  const run = nextRun(engine, call);
   const examined = await examine(engine, earlierScope, call.name, argumentsOf(call));
   if ("fault" in examined) return await fail(examined.fault);
   const { tool } = examined;
@@ -127,7 +133,7 @@ export async function startCall(engine: Engine, claim: Claim, call: Readonly<Cal
     const scope = await toolbox.readScope(change.db, change.session);
     return { scope, started: await markStarted(change, call.id, examined, run, scope) };
   });
-  if (!started) return tool.cleanUp?.(run, scope);
+  if (!started) return cleanUp(engine, tool, run, scope);
 
   const context = contextOf(engine, claim, scope, claim.state.calls[call.position]!);
   await finishRun(engine, claim, tool, context, await runTool(claim, examined, context));

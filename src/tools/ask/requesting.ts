@@ -12,6 +12,8 @@ export const Reason = z.string().max(LIMITS.answerChars).regex(/\S/, "is empty")
 
 /** The `run` of a tool whose result is otherwise the person's answer. */
 export function reportOnly(_args: unknown, intent: Asking): Promise<Outcome> {
-  if (intent.effect === "ask") throw new Error("The session no longer has this. Ask again.");
+  if (intent.effect === "ask") {
+    throw new Error("The session no longer has this. Make the same call again to ask for it.");
+  }
   return Promise.resolve(succeeded(intent.result));
 }

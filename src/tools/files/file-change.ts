@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { LIMITS } from "../../contract/mod.ts";
 import type { Scope } from "../../policy/scope.ts";
+import type { FileBinding } from "../../store/rows.ts";
 import { realPath } from "../paths.ts";
 import { AGAIN, defineTool, LOST, succeeded, type Tool } from "../tool.ts";
 import { draftOf, readBytes, stillHolds, writeAtomically } from "./file-content.ts";
@@ -60,7 +61,7 @@ export function defineFileChange<A extends { path: string }>(
     },
 
     async recover({ call, run }) {
-      const { path, before, after } = call.binding!;
+      const { path, before, after } = call.binding as FileBinding;
       // First, so that a process that was only paused can no longer put it in place.
       await Deno.remove(draftOf(path, run.id)).catch(() => {});
       const now = await hashOf(await readBytes(path));

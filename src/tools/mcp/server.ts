@@ -2,6 +2,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { Redactor, type Secrets, secretsOfServer } from "../../config/secrets.ts";
 import { type Arguments, LIMITS, type McpServer } from "../../contract/mod.ts";
+import { sha256 } from "../../support/ids.ts";
 import type { Tool } from "../tool.ts";
 import { Connection } from "./connection.ts";
 import { mcpTool, type Provider } from "./tool.ts";
@@ -11,6 +12,7 @@ const FAILURE_HOLDS_MS = 2000;
 
 /** One session's use of one MCP server. It is started when needed, and again after it has died or been idle. */
 export class Server implements Provider {
+  readonly identity: string;
   readonly #own: Redactor;
   #connection?: Connection;
   #started?: Promise<Connection>;
@@ -25,6 +27,10 @@ export class Server implements Provider {
     private readonly secrets: Secrets,
   ) {
     this.#own = new Redactor(secretsOfServer(settings));
+    // A new token or time limit does not make it another server.
+    const { command, args, url, env = {}, headers = {} } = settings;
+    const place = [command, args, url, settings.cwd, Object.entries(env).sort(), Object.entries(headers).sort()];
+    this.identity = sha256(this.#own.redact(JSON.stringify(place)));
   }
 
   redact(text: string): string {

@@ -5,6 +5,9 @@ import { type Arguments, invalid, LIMITS } from "../../contract/mod.ts";
 import { sha256 } from "../../support/ids.ts";
 import { messageOf } from "../../support/log.ts";
 import { headAndTail } from "../../support/text.ts";
+import { argumentsError, unknownFaults } from "../arguments/faults.ts";
+import { fitArguments } from "../arguments/fit.ts";
+import type { Schema } from "../arguments/schema.ts";
 import { DETACH, LOST, type Tool } from "../tool.ts";
 
 /** The longest name that every provider takes. */
@@ -13,6 +16,8 @@ const DESCRIPTION_CHARS = 4000;
 
 export interface Provider {
   name: string;
+  /** Differs for a server of the same name with other settings. */
+  identity: string;
   call(tool: string, args: Arguments, signal: AbortSignal): Promise<CallToolResult>;
   redact(text: string): string;
 }
@@ -56,12 +61,23 @@ export function mcpTool(provider: Provider, offered: Offered): Tool<Arguments> {
       description: headAndTail(provider.redact(offered.description ?? offered.name), DESCRIPTION_CHARS),
       parameters: { properties: {}, ...schema },
     }),
-    parse(args) {
+    parse(given) {
+      const { args, unknown } = fitArguments(schema as Schema, given);
+      if (unknown[0]) {
+        throw argumentsError(
+          unknownFaults(unknown),
+          `The arguments there are: ${unknown[0].known.join(", ") || "none"}`,
+        );
+      }
       const fault = (faultIn ??= checker(offered))(args);
       if (fault) throw invalid("arguments", fault);
       return args;
     },
-    intent: () => ({ effect: "connector", title: `Use ${offered.name} of the MCP server ${provider.name}` }),
+    intent: () => ({
+      effect: "connector",
+      service: provider.identity,
+      title: `Use ${offered.name} of the MCP server ${provider.name}`,
+    }),
 
     async run(args, _intent, { signal }) {
       try {

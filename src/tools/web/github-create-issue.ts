@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Redactor } from "../../config/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
 import { LIMITS, VERSION } from "../../contract/mod.ts";
+import { sha256 } from "../../support/ids.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { readAtMost } from "../../support/net/read.ts";
 import { abortableFetch } from "../../support/net/fetch.ts";
@@ -58,6 +59,7 @@ export function githubCreateIssue(baseUrl: string, token: string, redactor: Reda
     intent: ({ owner, repo, title }) => ({
       effect: "connector" as const,
       title: `Create an issue in ${owner}/${repo}: ${title}`,
+      service: sha256(baseUrl),
       subject: `${owner}/${repo}`,
     }),
 

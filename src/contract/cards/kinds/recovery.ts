@@ -9,7 +9,7 @@ const WARNING = "It may already have happened. " +
 export function recoveryCard({ tool, arguments: given, workspace, detail }: RequestOf<"recovery">, now: number): Card {
   const call: Block = tool === "run_shell" && typeof given.command === "string"
     ? commandBlock(given.command, workspace, given)
-    : { type: "call", tool, arguments: given };
+    : { type: "call", tool, arguments: given, ...detail.diff && { path: detail.path, diff: detail.diff } };
   const age = duration(secondsSince(detail.started_at, now));
   return {
     heading: "Outcome unknown",

@@ -84,6 +84,8 @@ export const LIMITS = {
   commandSeconds: 120,
   commandSecondsMax: 600,
   commandOutputBytes: 256 * MB,
+  assuredOutputBytes: 32 * KB,
+  databaseReserveBytes: 64 * MB,
   keptOutputBytes: 16 * MB,
   liveOutputBytes: 256 * KB,
   requestedSites: 5,
@@ -91,6 +93,7 @@ export const LIMITS = {
   proxyConnections: 256,
   proxyHeadBytes: 64 * KB,
   guardedRepositories: 100,
+  searchedFolders: 20_000,
 
   // Outside tools
   fetchBytes: 2 * MB,
@@ -137,5 +140,6 @@ export const LIMITS = {
   databaseReaders: 4,
   databaseWriters: 5,
   healthSeconds: 2,
+  healthyFreeBytes: 1 * MB,
   logQueueChars: 4_000_000,
 } as const;

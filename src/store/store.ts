@@ -2,6 +2,7 @@ import { notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
 import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher } from "./database.ts";
+import { Health } from "./health.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
 
@@ -15,8 +16,11 @@ export class Store implements SessionChanges {
   readonly #afterWrite: ((seconds: number, error: unknown) => void)[] = [];
   readonly #elsewhere: (() => void)[] = [];
   readonly #queuedReads = new Map<string, Promise<unknown>>();
+  readonly #health: Health;
 
-  constructor(readonly database: Database, readonly newId: NewId, private readonly peers?: PeerWatcher) {}
+  constructor(readonly database: Database, readonly newId: NewId, private readonly peers?: PeerWatcher) {
+    this.#health = new Health(database);
+  }
 
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.database.read(work);
@@ -50,15 +54,16 @@ export class Store implements SessionChanges {
       return await this.database.write(work);
     } catch (error) {
       failure = error;
+      this.#health.noteFailedWrite(error);
       throw error;
     } finally {
       for (const listener of this.#afterWrite) listener((performance.now() - began) / 1000, failure);
     }
   }
 
-  /** Throws unless the database answers. */
-  async check(): Promise<void> {
-    await this.read((db) => db.selectFrom("inbox_head").select("id").execute());
+  /** Throws unless the database can be read and written. */
+  check(): Promise<void> {
+    return this.#health.check();
   }
 
   async change<T>(sessionId: string, work: ChangeWork<T>): Promise<T> {

@@ -1,5 +1,5 @@
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { LIMITS } from "../contract/mod.ts";
 import type { CommandLine } from "../policy/command-line.ts";
 import type { Intent } from "../policy/intent.ts";
@@ -9,6 +9,7 @@ import { isInside } from "../support/files.ts";
 import { JobTooCostly } from "../support/jobs/job.ts";
 import { runQuickJob } from "../support/jobs/run.ts";
 import { realPathOrSame } from "./real-paths.ts";
+import { linksIn } from "./sandbox/inspect.ts";
 
 /** The protected names at the top of the workspace that lead to `path`, directly or through a link. */
 function protectedNamesOf(path: string, workspace: string): string[] {
@@ -27,10 +28,22 @@ async function readLine(command: string): Promise<CommandLine> {
   }
 }
 
+/** The git hooks that are links to `path`, in the repositories of the workspace that hold it. */
+function hooksLinkedTo(path: string, workspace: string): string[] {
+  const found: string[] = [];
+  for (let inner = path; inner !== workspace && isInside(inner, workspace); inner = dirname(inner)) {
+    const hooks = join(dirname(inner), ".git", "hooks");
+    if (existsSync(hooks)) found.push(...linksIn(hooks).filter((hook) => realPathOrSame(hook) === path));
+  }
+  return found.map((hook) => relative(workspace, hook));
+}
+
 /** Adds what the policy needs to know and, being pure, cannot find out. */
 export async function enrichIntent(intent: Intent, { rules, workspace }: Scope): Promise<Intent> {
   if (intent.effect === "command" && Object.values(rules).some((list) => list.length > 0)) {
     return { ...intent, line: await readLine(intent.command) };
   }
-  return intent.effect === "write" ? { ...intent, linkedFrom: protectedNamesOf(intent.path, workspace) } : intent;
+  if (intent.effect !== "write") return intent;
+  const { path } = intent;
+  return { ...intent, linkedFrom: [...protectedNamesOf(path, workspace), ...hooksLinkedTo(path, workspace)] };
 }

@@ -24,7 +24,7 @@ import { githubCreateIssue, githubToken } from "./web/github-create-issue.ts";
 import { webFetch } from "./web/web-fetch.ts";
 
 /** Each is given the part of the settings that it needs. */
-function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bootId: string): Tool[] {
+function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bootId: string, log: Log): Tool[] {
   const { config, home } = settings;
   const token = githubToken(settings);
   return [
@@ -33,7 +33,7 @@ function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bo
     searchFiles(secrets),
     writeFile(secrets),
     editFile(secrets),
-    runShell({ sandbox, secrets, bootId, toolsFolder: toolsFolder(home) }),
+    runShell({ sandbox, secrets, bootId, toolsFolder: toolsFolder(home), log }),
     askUser,
     requestDirectory,
     requestNetworkAccess,
@@ -46,7 +46,7 @@ function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bo
 export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
   const { rules } = settings.config;
   const sandbox = new Sandbox(settings, store);
-  const builtIn = builtInTools(settings, secrets, sandbox, host.bootId);
+  const builtIn = builtInTools(settings, secrets, sandbox, host.bootId, log);
   const mcp = new McpPool(settings.config.mcp, secrets, log);
   return {
     bootId: host.bootId,

@@ -24,7 +24,9 @@ Deno.test("a thousand transactions leak no descriptor and lose no pragma", async
       }
     }).length;
   const pragmas = () =>
-    database.write(async (db) => (await sql`select * from pragma_synchronous, pragma_journal_mode`.execute(db)).rows);
+    database.write(async (db) =>
+      (await sql`select * from pragma_synchronous, pragma_journal_mode, pragma_fullfsync`.execute(db)).rows
+    );
   const round = async (at) => {
     const write = database.write(async (db) => {
       await db.updateTable("inbox_head").set({ seq: sql`seq + 1` }).execute();
@@ -38,7 +40,7 @@ Deno.test("a thousand transactions leak no descriptor and lose no pragma", async
   for (let at = 1; at < 1000; at++) await round(at);
   assert.equal(await round(1000), 900);
   assert.equal(descriptors(), before);
-  assert.deepEqual(await pragmas(), [{ synchronous: 2, journal_mode: "wal" }]);
+  assert.deepEqual(await pragmas(), [{ synchronous: 2, journal_mode: "wal", fullfsync: 1 }]);
   await database.close();
 });
 
@@ -50,8 +52,10 @@ Deno.test("while another program holds the lock an answer gets 503, and afterwar
   await other.write(async () => {
     await assert.rejects(server.client.resolve(id, ALLOW), { status: 503, message: /another program holds its lock/ });
     assert.equal((await server.client.request(id)).status, "pending");
+    assert.equal((await server.http("GET", "/healthz")).status, 503);
   });
   await other.close();
+  assert.equal((await server.http("GET", "/healthz")).status, 200);
   await server.client.resolve(id, ALLOW);
   await server.restart();
   assert.equal((await session.ended()).status, "completed");
@@ -81,8 +85,10 @@ testNeeding("unshare, with user namespaces", canMount)(
     await assert.rejects(waiting.send("lost?"), { status: 503 });
     await until("the running turn is held up", () => /held up/.test(server.stderr));
     assert.ok(!exists(server.workspace, "ran"));
+    assert.match((await server.http("GET", "/healthz")).json.detail, /the disk is full/);
 
     Deno.removeSync(filler);
+    assert.equal((await server.http("GET", "/healthz")).status, 200);
     assert.equal((await waiting.answer(ALLOW)).status, "completed");
     assert.equal((await running.ended()).status, "completed");
     assert.equal(JSON.parse((await running.calls())[0].result).output, "ended\n");

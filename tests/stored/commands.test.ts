@@ -112,10 +112,7 @@ for (const fixture of fixturesIn("commands", ".json")) {
   test(`${fixture}: a command that ended before a reboot gives its result, and is not run again`, async () => {
     await using server = await leftBehind(fixture, { files: "ended", boot: OTHER_BOOT });
     writeFiles(server.workspace, { speak: "", go: "" });
-    const outcome = await outcomeOf(await upgrade(server));
-    // Nobody follows a command across a reboot, so the end of its output need only be in the result.
-    assert.deepEqual({ ...outcome, streamed: outcome.output }, collected("before\nduring\nafter\n", ""));
-    assert.ok(outcome.output.startsWith(outcome.streamed), outcome.streamed);
+    assert.deepEqual(await outcomeOf(await upgrade(server)), collected("before\nduring\nafter\n", ""));
   });
 
   test(`${fixture}: a command that is still running is followed to its end`, async () => {

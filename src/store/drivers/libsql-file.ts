@@ -3,7 +3,14 @@ import type { RawConnection, Result } from "./libsql-connection.ts";
 
 /** SQLite waits for a lock without yielding, so it waits only this long; longer waits are ours, and asynchronous. */
 const BLOCKING_WAIT_MS = 2;
-const PRAGMAS = ["journal_mode = WAL", "synchronous = FULL", "journal_size_limit = 16777216", "temp_store = MEMORY"]
+const PRAGMAS = [
+  "journal_mode = WAL",
+  "synchronous = FULL",
+  // On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore this.
+  "fullfsync = ON",
+  "journal_size_limit = 16777216",
+  "temp_store = MEMORY",
+]
   .map((pragma) => `PRAGMA ${pragma};`).join("");
 const CACHED_STATEMENTS = 500;
 

@@ -1,20 +1,24 @@
 import { delimiter, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { grantedSites } from "../../policy/grants.ts";
-import type { Scope } from "../../policy/scope.ts";
 import type { Launch } from "../shell/wrapper.ts";
+import { sleep } from "../../support/clock.ts";
 import { isInside } from "../../support/files.ts";
+import type { RunContext } from "../tool.ts";
+import { createWithRoom } from "../shell/room.ts";
 import { realPathOrSame } from "../real-paths.ts";
-import { realEntry } from "./inspect.ts";
+import { entryFile } from "./entry.ts";
+import { hostSockets, realEntry } from "./inspect.ts";
 import { mountFlags, planMounts } from "./mounts.ts";
-import { noteAbsent } from "./planted.ts";
+import { noteUnguarded } from "./planted.ts";
 import { type Bubblewrap, ISOLATION, RESET_TERM } from "./probe.ts";
-import { absentRedirects } from "./repositories.ts";
 import { SOCKET } from "./socket.ts";
 import { viewOf } from "./view.ts";
 
 /** Our own files inside the sandbox. They are under /dev, which no grant can cover over. */
 const OURS = "/dev/.holdpoint";
+/** After a false start, how long short-lived sockets are given to go, so that the next start does not trip on one. */
+const SETTLE_MS = 25;
 const PROXY_PORT = 14747;
 const RELAY = fileURLToPath(new URL("./relay.js", import.meta.url));
 /** Variables that may name the workspace, if only by an empty entry. They hold inside, and not for the wrapper. */
@@ -22,19 +26,21 @@ const FINDS_CODE = /^(PATH|LD_\w+|GCONV_PATH)$/;
 
 /**
  * The last step outside. A descriptor that the server was started with would be a way out, so each is closed.
+ * Descriptor 3 is then opened on `entry`, for the starter.
  * Bubblewrap's end is the command's, so where it can, it sits out the TERM that gives the command time to tidy up.
  */
-function closeDescriptors({ bash, resetsSignals }: Bubblewrap): string[] {
+function closeDescriptors({ bash, resetsSignals }: Bubblewrap, entry: string): string[] {
   const close = 'for fd in /proc/self/fd/*; do fd=${fd##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done';
-  return [bash, "-p", "-c", `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "$@"`, "holdpoint-sandbox"];
+  const script = `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "\${@:2}" 3>>"$1"`;
+  return [bash, "-p", "-c", script, "holdpoint-sandbox", entry];
 }
 
-/** Starts the relay, waits until it listens, and becomes the command. */
+/** Records that the sandbox was set up, starts the relay, waits until it listens, and becomes the command. */
 function starter(localPorts: string[]): string {
   const deno = `DENO_DIR=/dev/null/none DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 ${OURS}/deno`;
   const args = [`${OURS}/net/${SOCKET}`, PROXY_PORT, ...localPorts].join(" ");
   const relay = `${deno} run -A --no-config --no-code-cache ${OURS}/relay.js ${args}`;
-  return `{ cd /; ${relay} 2>/dev/null & } | read -r _; exec "$@"`;
+  return `echo >&3 || exit 1; exec 3>&-; { cd /; ${relay} 2>/dev/null & } | read -r _; exec "$@"`;
 }
 
 /** Sends programs to the proxy, and their caches to a folder that they can write. */
@@ -64,19 +70,22 @@ function settingsInside(scratch: string): Record<string, string> {
 }
 
 /** The same launch, inside bubblewrap. `runFolder` is the run's own, and has the proxy's socket in `net`. */
-export function confine(
+export async function confine(
   launch: Launch,
   bubblewrap: Bubblewrap,
-  scope: Scope,
+  scope: RunContext,
   stateFolder: string,
   runFolder: string,
-): Launch {
+): Promise<Launch> {
   if (!realEntry(launch.cwd)?.isDirectory) throw new Error(`The workspace ${launch.cwd} is gone, or is now a link.`);
   const emptyFile = join(runFolder, "empty");
   Deno.writeTextFileSync(emptyFile, "");
-  const view = viewOf(scope, stateFolder, runFolder, bubblewrap.bwrap);
-  const plan = planMounts(view);
-  noteAbsent(runFolder, absentRedirects(view));
+  createWithRoom(entryFile(runFolder), 1);
+  const sockets = hostSockets();
+  if (scope.run.false_starts) await sleep(scope.run.false_starts * SETTLE_MS);
+  const { mounts, unguarded } = await viewOf(scope, stateFolder, runFolder, bubblewrap.bwrap, sockets);
+  const plan = planMounts(mounts);
+  noteUnguarded(runFolder, unguarded);
   const variables = Object.entries(launch.env);
   const inside = {
     ...settingsInside(scope.folders.scratch),
@@ -99,7 +108,7 @@ export function confine(
       PATH: [...outsidePath, "/usr/bin", "/bin"].join(delimiter),
     },
     argv: [
-      ...closeDescriptors(bubblewrap),
+      ...closeDescriptors(bubblewrap, entryFile(runFolder)),
       bubblewrap.bwrap,
       ...ISOLATION,
       ...mountFlags(plan, emptyFile),

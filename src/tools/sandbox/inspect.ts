@@ -1,11 +1,16 @@
 import { join } from "node:path";
+import { isShortage } from "../../support/resources.ts";
 
-/** Ways to look at files that a command may have made anything of, where any failure just means "not that". */
+/**
+ * Ways to look at files that a command may have made anything of, where a failure just means "not that". A shortage of
+ * descriptors says nothing of the file, and must not leave it unguarded, so that is thrown.
+ */
 
 function attempt<T>(look: () => T): T | null {
   try {
     return look();
-  } catch {
+  } catch (error) {
+    if (isShortage(error)) throw error;
     return null;
   }
 }
@@ -19,9 +24,17 @@ export function realTarget(path: string): string | null {
   return attempt(() => Deno.realPathSync(path));
 }
 
-export function subfolders(folder: string): string[] {
+function entriesOf(folder: string, kind: "isDirectory" | "isSymlink"): string[] {
   const entries = attempt(() => [...Deno.readDirSync(folder)]) ?? [];
-  return entries.filter(({ isDirectory }) => isDirectory).map(({ name }) => join(folder, name));
+  return entries.filter((entry) => entry[kind]).map(({ name }) => join(folder, name));
+}
+
+export function subfolders(folder: string): string[] {
+  return entriesOf(folder, "isDirectory");
+}
+
+export function linksIn(folder: string): string[] {
+  return entriesOf(folder, "isSymlink");
 }
 
 /** The text of a small, regular file; otherwise "". */

@@ -1,28 +1,67 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { ifThere } from "../../support/files.ts";
-import { realEntry } from "./inspect.ts";
+import { realEntry, realTarget } from "./inspect.ts";
 
 /**
- * A mount can guard only what exists, and git would obey even an empty stand-in for some of its files. So those that
- * must stay absent are noted in the run's folder, where the command cannot reach, and are removed after it.
+ * A mount can guard only what exists, and never a link; and git would obey even an empty stand-in for some of its
+ * files. So what must stay as it is gets noted in the run's folder, where the command cannot reach, and is checked
+ * after it.
  */
-
-const NOTE = "absent.json";
-
-export function noteAbsent(runFolder: string, paths: string[]): void {
-  if (paths.length > 0) Deno.writeTextFileSync(join(runFolder, NOTE), JSON.stringify(paths));
+export interface Unguarded {
+  /** Files that must not appear. */
+  absent: string[];
+  /** Links that git follows, and where each leads; null if nowhere. */
+  links: { path: string; target: string | null }[];
+  /** What could not be guarded at all, in words for the command's result. */
+  warnings: string[];
 }
 
-/** Removes what a run has put where there had to be nothing, and says what became of each. */
+/** Each is a file of its own, since commands that release 0.1.0 started have only the first. */
+const NOTES = ["absent", "links", "warnings"] as const;
+
+export function noteUnguarded(runFolder: string, unguarded: Unguarded): void {
+  for (const name of NOTES.filter((it) => unguarded[it].length > 0)) {
+    Deno.writeTextFileSync(join(runFolder, `${name}.json`), JSON.stringify(unguarded[name]));
+  }
+}
+
+function readNote<K extends keyof Unguarded>(runFolder: string, name: K): Unguarded[K] {
+  return JSON.parse(ifThere(() => Deno.readTextFileSync(join(runFolder, `${name}.json`))) || "[]");
+}
+
+function removeIfPlanted(path: string): string[] {
+  try {
+    if (!realEntry(dirname(path)) || !ifThere(() => Deno.lstatSync(path))) return [];
+    Deno.removeSync(path, { recursive: true });
+    return [`${path} was removed: it would change what git runs outside the sandbox.`];
+  } catch {
+    return [`${path} could not be removed, and may change what git runs outside the sandbox. Tell the user.`];
+  }
+}
+
+/** The link is the user's own, so it is kept under a name that git ignores. */
+function disableIfRedirected({ path, target }: Unguarded["links"][number], runId: string): string[] {
+  const now = realTarget(path);
+  if (now === null || now === target || !realEntry(dirname(path))) return [];
+  const disabled = `${path}.disabled-${runId}`;
+  try {
+    Deno.renameSync(path, disabled);
+    return [
+      `${path} was renamed to ${disabled}: it has come to lead to something new, which git would obey. Tell the user.`,
+    ];
+  } catch {
+    return [`${path} has come to lead to something new, which git will obey outside the sandbox. Tell the user.`];
+  }
+}
+
+/** Undoes what a run has put where git would obey it. Says what became of each, and what was not guarded. */
 export function removePlanted(runFolder: string): string[] {
-  const paths: string[] = JSON.parse(ifThere(() => Deno.readTextFileSync(join(runFolder, NOTE))) || "[]");
-  return paths.filter((path) => realEntry(dirname(path))).flatMap((path) => {
-    try {
-      if (!ifThere(() => Deno.lstatSync(path))) return [];
-      Deno.removeSync(path, { recursive: true });
-      return [`${path} was removed: it would change what git runs outside the sandbox.`];
-    } catch {
-      return [`${path} could not be removed, and may change what git runs outside the sandbox. Tell the user.`];
-    }
-  });
+  const absent = readNote(runFolder, "absent");
+  const links = readNote(runFolder, "links");
+  const warnings = readNote(runFolder, "warnings");
+  return [
+    ...absent.flatMap(removeIfPlanted),
+    ...links.flatMap((link) => disableIfRedirected(link, basename(runFolder))),
+    ...warnings,
+  ];
 }

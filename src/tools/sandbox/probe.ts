@@ -21,6 +21,11 @@ export interface Bubblewrap {
 
 export const RESET_TERM = ["/usr/bin/env", "--default-signal=TERM"];
 
+const NEEDS_NAMESPACES = "It needs user namespaces, which a container's or AppArmor's settings may forbid. " +
+  "On Ubuntu 24.04, allow them for bubblewrap alone, and restart Holdpoint: sudo apt install apparmor-profiles && " +
+  "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
+  "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict (no reboot is needed)";
+
 /** Gives a real path. npx puts the current project's programs on PATH, and an agent can write those. */
 function findProgram(name: string, path = ""): string | undefined {
   const folders = path.split(delimiter).filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"));
@@ -50,6 +55,5 @@ export function findSandbox({ config, env }: Settings): Bubblewrap | { reason: s
   if (failureOf(bwrap, [...RESET_TERM, ...nothing]) === null) return { bwrap, bash, resetsSignals: true };
   const failure = failureOf(bwrap, nothing);
   if (failure === null) return { bwrap, bash, resetsSignals: false };
-  const mend = "It needs user namespaces, which a container's or AppArmor's settings may forbid";
-  return { reason: `bubblewrap does not work here (${oneLine(failure, 300)}). ${mend}` };
+  return { reason: `bubblewrap does not work here (${oneLine(failure, 300)}). ${NEEDS_NAMESPACES}` };
 }

@@ -1,37 +1,81 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { isInside } from "../../support/files.ts";
-import { realEntry, realTarget, smallText, subfolders } from "./inspect.ts";
+import { FolderSearch } from "./folder-search.ts";
+import { linksIn, realEntry, realTarget, smallText } from "./inspect.ts";
 import type { Mount } from "./mounts.ts";
+import type { Unguarded } from "./planted.ts";
 
 /** The files of a git folder that make git run something, or look for its config elsewhere. */
 const GUARDED = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
 /** Those of them that git obeys as soon as they appear, and that most git folders lack. */
 const REDIRECTS = ["config.worktree", "commondir"];
-const FOLDERS_SEARCHED = 500;
-const SUBMODULE_DEPTH = 6;
+/** Git has fewer kinds of hook than this. */
+const LINKED_HOOKS = 40;
+
+const EFFECT = "Commands can change the hooks and config of the others, which git obeys outside the sandbox.";
+const TOO_MANY_FOLDERS = `The sandbox looked for git repositories in only ${LIMITS.searchedFolders} folders. ${EFFECT}`;
+const TOO_MANY_REPOSITORIES = `The sandbox guards only ${LIMITS.guardedRepositories} git repositories. ${EFFECT}`;
 
 function isGitFolder(folder: string): boolean {
   return Boolean(realEntry(join(folder, "HEAD")) && realEntry(join(folder, "objects")));
 }
 
-/** The `.git` of `root`, and of the folders up to two levels below it. */
-function dotGitsIn(root: string): string[] {
-  const below = (folder: string): string[] =>
-    subfolders(folder).filter((it) => !/^\.|^node_modules$/.test(basename(it)));
-  const children = below(root).slice(0, FOLDERS_SEARCHED);
-  const folders = [root, ...children];
-  for (const child of children) {
-    if (folders.length < FOLDERS_SEARCHED) folders.push(...below(child).slice(0, FOLDERS_SEARCHED));
-  }
-  return folders.flatMap((folder) => realTarget(join(folder, ".git")) ?? []);
+/** Where the `.git` of `folder` leads. Most folders have none, and `existsSync` is the quick way to learn that. */
+function dotGitOf(folder: string): string[] {
+  const path = join(folder, ".git");
+  const target = existsSync(path) && realTarget(path);
+  return target ? [target] : [];
 }
 
-function submodulesIn(folder: string, depth = SUBMODULE_DEPTH): string[] {
-  if (depth === 0) return [];
-  return subfolders(folder).flatMap((it) =>
-    isGitFolder(it) ? [it, ...submodulesIn(join(it, "modules"), depth - 1)] : submodulesIn(it, depth - 1)
-  );
+/** The git folder that a `.git` file names. */
+function namedBy(dotGit: string): string | null {
+  const [, named] = /^gitdir: (.+)/.exec(smallText(dotGit)) ?? [];
+  return named ? realTarget(resolve(dirname(dotGit), named)) : null;
+}
+
+/** A `.git`, with the git folders that it leads to if it is a file: its own, and a worktree's main one. */
+function withNamed(dotGit: string): string[] {
+  const own = namedBy(dotGit);
+  if (!own || !realEntry(join(own, "HEAD"))) return [dotGit];
+  return [dotGit, own, ...[dirname(dirname(own))].filter(isGitFolder)];
+}
+
+/** The `.git` of the folders up to two levels below `roots`, nearest first. */
+async function dotGitsBelow(roots: string[], search: FolderSearch): Promise<string[]> {
+  const found: string[] = [];
+  const children: string[] = [];
+  for await (const child of search.below(roots)) {
+    if (basename(child) !== ".git") children.push(child);
+    found.push(...dotGitOf(child));
+  }
+  // Installed packages are many and seldom repositories, so they must not use up the search.
+  const isPackages = (folder: string): number => Number(basename(folder) === "node_modules");
+  children.sort((a, b) => isPackages(a) - isPackages(b));
+  for await (const folder of search.below(children)) found.push(...dotGitOf(folder));
+  return found;
+}
+
+async function submodulesOf(gitFolders: string[], search: FolderSearch): Promise<string[]> {
+  const found: string[] = [];
+  const pending = gitFolders.map((folder) => join(folder, "modules"));
+  for await (const folder of search.below(pending)) {
+    const isSubmodule = isGitFolder(folder);
+    if (isSubmodule) found.push(folder);
+    pending.push(isSubmodule ? join(folder, "modules") : folder);
+  }
+  return found;
+}
+
+/** The links through which git finds the hooks and config of a git folder. */
+function linksOf(gitFolder: string): string[] {
+  const hooks = realTarget(join(gitFolder, "hooks"));
+  const linkedHooks = hooks ? linksIn(hooks).filter((path) => !basename(path).includes(".")) : [];
+  return [
+    ...linksIn(gitFolder).filter((path) => GUARDED.includes(basename(path))),
+    ...linkedHooks.slice(0, LINKED_HOOKS),
+  ];
 }
 
 function guardsOf(gitPath: string): Mount[] {
@@ -49,29 +93,50 @@ function guardsOf(gitPath: string): Mount[] {
  * any folder, so that folder must name the worktree in return, from where no command could have written it.
  */
 function linkedGitFolder(root: string, untrusted: string[]): string | null {
-  const [, named] = /^gitdir: (.+)/.exec(smallText(join(root, ".git"))) ?? [];
-  const own = named && realTarget(resolve(root, named));
+  const own = namedBy(join(root, ".git"));
   if (!own || basename(dirname(own)) !== "worktrees" || untrusted.some((it) => isInside(own, it))) return null;
   const namesUs = realTarget(resolve(own, smallText(join(own, "gitdir")).trim())) === join(root, ".git");
   return namesUs && isGitFolder(dirname(dirname(own))) ? own : null;
 }
 
 /** Lets git work in the writable `roots`, while keeping commands from planting what git would later run outside. */
-export function repositoryMounts(roots: string[], closedPaths: string[]): Mount[] {
+export async function guardRepositories(
+  roots: string[],
+  closedPaths: string[],
+): Promise<{ mounts: Mount[]; unguarded: Unguarded }> {
+  const search = new FolderSearch();
   const linked = roots.flatMap((root) => linkedGitFolder(root, [...roots, ...closedPaths]) ?? []);
   const shared = linked.map((own) => dirname(dirname(own)));
-  const tops = [...roots.filter(isGitFolder), ...roots.flatMap((root) => realTarget(join(root, ".git")) ?? [])];
-  const found = [...shared, ...linked, ...tops, ...roots.flatMap(dotGitsIn)];
   const writable = (path: string): boolean => [...roots, ...shared].some((root) => isInside(path, root));
-  const all = [...new Set([...found, ...found.flatMap((it) => submodulesIn(join(it, "modules")))])].filter(writable);
-  return [
-    ...shared.map((path): Mount => ({ path, view: "writable" })),
-    ...all.slice(0, LIMITS.guardedRepositories).flatMap(guardsOf),
-  ];
-}
+  const limited = (paths: string[]): string[] =>
+    [...new Set(paths)].filter(writable).slice(0, LIMITS.guardedRepositories + 1);
 
-/** The files that the guarded git folders among `mounts` do not have, and must not gain. */
-export function absentRedirects(mounts: Mount[]): string[] {
-  return mounts.filter(({ view }) => view === "pinned")
-    .flatMap(({ path }) => REDIRECTS.map((name) => join(path, name))).filter((path) => !realTarget(path));
+  // The roots' own repositories and submodules come first, so that no limit leaves them out.
+  const tops = limited([
+    ...shared,
+    ...linked,
+    ...roots.filter(isGitFolder),
+    ...roots.flatMap(dotGitOf).flatMap(withNamed),
+  ]);
+  const ownSubmodules = await submodulesOf(tops, search);
+  const nested = limited(limited(await dotGitsBelow(roots, search)).flatMap(withNamed));
+  const found = limited([...tops, ...ownSubmodules, ...nested, ...await submodulesOf(nested, search)]);
+  const gitPaths = found.slice(0, LIMITS.guardedRepositories);
+
+  const guards = gitPaths.flatMap(guardsOf);
+  const gitFolders = guards.filter(({ view }) => view === "pinned").map(({ path }) => path);
+  const links = gitFolders.flatMap(linksOf).filter(writable).map((path) => ({ path, target: realTarget(path) }));
+  const mounts = [
+    ...shared.map((path): Mount => ({ path, view: "writable" })),
+    ...guards,
+    ...links.flatMap(({ target }): Mount[] => target ? [{ path: target, view: "guarded", anchored: true }] : []),
+  ];
+  const absent = gitFolders.flatMap((folder) => REDIRECTS.map((name) => join(folder, name))).filter((it) =>
+    !realTarget(it)
+  );
+  const warnings = [
+    ...search.gaveUp ? [TOO_MANY_FOLDERS] : [],
+    ...found.length > gitPaths.length ? [TOO_MANY_REPOSITORIES] : [],
+  ];
+  return { mounts, unguarded: { absent, links, warnings } };
 }

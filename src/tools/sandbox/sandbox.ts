@@ -7,6 +7,7 @@ import type { Scope } from "../../policy/scope.ts";
 import { listGrants } from "../../store/sessions.ts";
 import type { Launch } from "../shell/wrapper.ts";
 import type { Store } from "../../store/store.ts";
+import type { RunContext } from "../tool.ts";
 import { noteBlocked } from "./blocked.ts";
 import { findSandbox } from "./probe.ts";
 
@@ -28,13 +29,12 @@ export class Sandbox {
     throw new Error(`Not run: config.toml has sandbox = "required", and ${reason}.`);
   }
 
-  /** `launch` inside the sandbox, if there is one. */
-  async confine(launch: Launch, scope: Scope, runFolder: string): Promise<Launch> {
-    this.checkRequirement();
-    const found = this.#found!;
+  /** `launch` inside the sandbox, if there is one. Safe to repeat. */
+  async confine(launch: Launch, context: RunContext, runFolder: string): Promise<Launch> {
+    const found = this.#found ??= findSandbox(this.settings);
     if ("reason" in found) return launch;
-    Deno.mkdirSync(join(runFolder, "net"));
-    return (await import("./confine.ts")).confine(launch, found, scope, this.settings.home, runFolder);
+    Deno.mkdirSync(join(runFolder, "net"), { recursive: true });
+    return await (await import("./confine.ts")).confine(launch, found, context, this.settings.home, runFolder);
   }
 
   /** Gives a run that was confined its way to the session's sites, whichever process started it. */

@@ -1,10 +1,13 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { Duplex } from "node:stream";
+import { sleep } from "../../support/clock.ts";
+import { isShortage } from "../../support/resources.ts";
 
 export const SOCKET = "proxy.sock";
 
 const CHUNK_BYTES = 65_536;
+const RETRY_MS = 100;
 
 function asDuplex(connection: Deno.Conn): Duplex {
   const writeAll = async (bytes: Uint8Array): Promise<void> => {
@@ -25,6 +28,18 @@ function asDuplex(connection: Deno.Conn): Duplex {
   });
 }
 
+/** Accepts until the listener is closed. While there are no descriptors, clients wait in its backlog. */
+async function acceptAll(listener: Deno.Listener, accept: (client: Duplex) => void): Promise<void> {
+  while (true) {
+    try {
+      accept(asDuplex(await listener.accept()));
+    } catch (error) {
+      if (!isShortage(error)) return;
+      await sleep(RETRY_MS);
+    }
+  }
+}
+
 /**
  * Listens on a socket in `folder`, in place of one that a dead server left there. Not with node:net, whose listener
  * every child process would inherit: a command could then answer for another session's proxy.
@@ -36,8 +51,6 @@ export function listenIn(folder: string, accept: (client: Duplex) => void): Disp
   const path = `/proc/self/fd/${opened.adopt(openSync(folder, "r"), closeSync)}/${crypto.randomUUID()}`;
   const listener = opened.use(Deno.listen({ transport: "unix", path }));
   Deno.renameSync(path, join(folder, SOCKET));
-  (async () => {
-    for await (const connection of listener) accept(asDuplex(connection));
-  })().catch(() => {});
+  acceptAll(listener, accept);
   return opened.move();
 }

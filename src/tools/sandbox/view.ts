@@ -6,9 +6,10 @@ import { credentialPaths } from "../../policy/protected.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { isInside } from "../../support/files.ts";
 import { realPathOrSame, realProgramPaths } from "../real-paths.ts";
-import { hostSockets, realEntry, realTarget, smallText } from "./inspect.ts";
+import { realEntry, realTarget, smallText } from "./inspect.ts";
 import type { Mount } from "./mounts.ts";
-import { repositoryMounts } from "./repositories.ts";
+import type { Unguarded } from "./planted.ts";
+import { guardRepositories } from "./repositories.ts";
 
 /** Where other programs keep their sockets and temporary files. */
 const TEMPORARY = ["/tmp", "/var/tmp", "/run", "/var/run"];
@@ -41,8 +42,14 @@ function programMounts(roots: string[], bwrap: string): Mount[] {
   return overlap.filter(realEntry).map((path) => ({ path, view: "guarded", anchored: true }));
 }
 
-/** What a command of this session sees of the machine, as things are now. */
-export function viewOf(scope: Scope, stateFolder: string, runFolder: string, bwrap: string): Mount[] {
+/** What a command of this session sees of the machine, as things are now. `sockets` are other programs'. */
+export async function viewOf(
+  scope: Scope,
+  stateFolder: string,
+  runFolder: string,
+  bwrap: string,
+  sockets: string[],
+): Promise<{ mounts: Mount[]; unguarded: Unguarded }> {
   const { scratch, output } = scope.folders;
   const granted = grantedFolders(scope)
     .flatMap(({ path, writable }) => folders([path], writable ? "writable" : "readable"));
@@ -50,13 +57,14 @@ export function viewOf(scope: Scope, stateFolder: string, runFolder: string, bwr
   const inRoots = (path: string): boolean => roots.some((root) => isInside(path, root));
   const credentials = credentialPaths(homedir()).flatMap((path) => realTarget(path) ?? []);
   const home = realPathOrSame(stateFolder);
-  return [
+  const repositories = await guardRepositories(roots, scope.closedPaths);
+  const mounts: Mount[] = [
     { path: "/dev", view: "devices" },
     { path: "/proc", view: "processes" },
     { path: "/sys", view: "guarded" },
     ...folders(TEMPORARY, "temporary"),
     ...npmSettings(runFolder),
-    ...[...scope.closedPaths, ...credentials, ...hostSockets().filter((path) => !inRoots(path))].flatMap(hidden),
+    ...[...scope.closedPaths, ...credentials, ...sockets.filter((path) => !inRoots(path))].flatMap(hidden),
     // Even a state folder that does not exist yet, or a command could write the config of the next run.
     ...inRoots(home) ? [{ path: home, view: "hiddenFolder" as const }] : [],
     ...granted,
@@ -64,7 +72,8 @@ export function viewOf(scope: Scope, stateFolder: string, runFolder: string, bwr
     ...folders([output, realPathOrSame(toolsFolder(stateFolder))], "readable"),
     // On NixOS, every program is found through this link.
     ...realTarget("/run/current-system") ? [{ path: "/run/current-system", view: "readable" as const }] : [],
-    ...repositoryMounts(roots, scope.closedPaths),
+    ...repositories.mounts,
     ...programMounts(roots, bwrap),
   ];
+  return { mounts, unguarded: repositories.unguarded };
 }

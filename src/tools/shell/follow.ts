@@ -1,10 +1,13 @@
 import { Bell } from "../../support/bell.ts";
+import type { Patiently } from "./patience.ts";
 import type { Spool } from "./spool.ts";
 import { GRACE_SECONDS } from "./wrapper.ts";
 
 const POLL_MS = 50;
 /** After the shell exits, how long what it left in the background may go on printing. */
 const DRAIN_MS = 150;
+/** The same for output that has overflowed, whose end is written only when it closes. */
+const OVERFLOW_DRAIN_MS = 2000;
 /** How long a wrapper that has created its claim may take to write its id there. */
 const CLAIM_MS = 1000;
 
@@ -14,6 +17,7 @@ export interface Watch {
   signal: AbortSignal;
   /** Whether the abort means that the command is to be stopped, rather than left to run. */
   cancelled(): boolean;
+  patiently: Patiently;
   /** Called while the command runs, to pass on its output. */
   progress(): Promise<void>;
 }
@@ -33,20 +37,30 @@ export async function follow(spool: Spool, watch: Watch): Promise<"ended" | "sto
     gone = true;
     ring();
   });
+
+  /** Sends whatever signal is due, and says whether the wrapper is still there. */
+  const supervise = (): boolean => {
+    const starting = spool.group() === null && (watch.exited !== undefined || performance.now() < began + CLAIM_MS);
+    if (gone || !(starting || spool.wrapperIsRunning())) return false;
+    if (spool.exitCode() !== null) {
+      killAt = Math.min(killAt, performance.now() + (spool.overflowed() ? OVERFLOW_DRAIN_MS : DRAIN_MS));
+    } else if (watch.cancelled() && !stopped) {
+      const neverBegan = spool.preventStart();
+      const running = spool.group() !== null;
+      if (running) spool.signal("SIGTERM");
+      stopped = neverBegan || running;
+      if (neverBegan) return false;
+      if (running) killAt = performance.now() + GRACE_SECONDS * 1000;
+    }
+    if (performance.now() >= killAt) spool.signal("SIGKILL");
+    return true;
+  };
+
   watch.signal.addEventListener("abort", ring);
   try {
     for (let seen = 0;; seen = bell.rings) {
       if (watch.exited && !gone) await bell.wait(seen, POLL_MS);
-      const starting = spool.group() === null && (watch.exited !== undefined || performance.now() < began + CLAIM_MS);
-      if (gone || !(starting || spool.wrapperIsRunning())) break;
-      if (spool.exitCode() !== null) killAt = Math.min(killAt, performance.now() + DRAIN_MS);
-      else if (watch.cancelled() && !stopped) {
-        if (spool.preventStart()) return "stopped";
-        stopped = spool.group() !== null;
-        if (stopped) killAt = performance.now() + GRACE_SECONDS * 1000;
-        spool.signal("SIGTERM");
-      }
-      if (performance.now() >= killAt) spool.signal("SIGKILL");
+      if (!await watch.patiently(supervise)) break;
       if (!watch.cancelled()) watch.signal.throwIfAborted();
       await watch.progress();
       if (!watch.exited) await bell.wait(seen, POLL_MS);
@@ -55,6 +69,8 @@ export async function follow(spool: Spool, watch: Watch): Promise<"ended" | "sto
     watch.signal.removeEventListener("abort", ring);
   }
   // The wrapper alone was killed. What it started must not run on behind a request to run it again.
-  if (spool.exitCode() === null) spool.signal("SIGKILL");
+  await watch.patiently(() => {
+    if (spool.exitCode() === null) spool.signal("SIGKILL");
+  });
   return stopped ? "stopped" : "ended";
 }

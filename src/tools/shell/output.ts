@@ -2,6 +2,8 @@ import { dirname } from "node:path";
 import type { Redactor } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
 import { ifThere } from "../../support/files.ts";
+import { spareBytes } from "./room.ts";
+import type { Spool } from "./spool.ts";
 
 function sizeOf(path: string): number {
   return ifThere(() => Deno.statSync(path).size) ?? 0;
@@ -43,18 +45,20 @@ function cutNear(path: string, at: number, redactor: Redactor): number {
  * `ended`, what may be the first half of a secret waits for the rest.
  */
 export function liveOutput(
-  path: string,
+  spool: Spool,
   from: number,
   redactor: Redactor,
-  ended: boolean,
+  ended = false,
 ): { text: string; streamed: number } | null {
+  const path = spool.outputPath;
+  const overflowed = spool.overflowed(); // Asked first, since the file grows no more once this holds.
   const end = Math.min(sizeOf(path), LIMITS.liveOutputBytes);
-  if (end <= from) return null;
-  const full = end === LIMITS.liveOutputBytes;
+  const full = overflowed || end === LIMITS.liveOutputBytes;
+  if (from >= LIMITS.liveOutputBytes || (end <= from && !full)) return null;
   const bytes = readRange(path, from, Math.max(0, (ended && !full ? end : cutNear(path, end, redactor)) - from));
   const whole = wholeCharacters(bytes);
   const text = clean(bytes.subarray(0, whole));
-  if (full) return { text: `${text}\n[… live output stops here …]\n`, streamed: end };
+  if (full) return { text: `${text}\n[… live output stops here …]\n`, streamed: LIMITS.liveOutputBytes };
   return whole > 0 ? { text, streamed: from + whole } : null;
 }
 
@@ -65,21 +69,44 @@ function headAndTailOf(path: string, size: number, max: number, note: string, re
   return redactor.redact(`${clean(head)}\n[… ${tailStart - headEnd} bytes cut${note} …]\n${clean(tail)}`);
 }
 
-/** The output as the model gets it. A long one is cut to its head and tail, and more of it is kept at `keepAt`. */
-export async function finalOutput(path: string, keepAt: string, redactor: Redactor): Promise<string> {
-  const size = sizeOf(path);
-  let note = "";
-  if (size > LIMITS.resultChars) {
-    try {
-      await Deno.mkdir(dirname(keepAt), { recursive: true, mode: 0o700 });
-      // Never through a link that a command has left there.
-      await Deno.remove(keepAt).catch(() => {});
-      const kept = headAndTailOf(path, size, LIMITS.keptOutputBytes, "", redactor);
-      await Deno.writeTextFile(keepAt, kept, { createNew: true });
-      note = `; ${size > LIMITS.keptOutputBytes ? "more" : "all"} of the output is in ${keepAt}`;
-    } catch { /* The head and tail matter more than the copy. */ }
+/** The start of an output that overflowed, and its very end. How much lay between them is not known. */
+function overflowedOutput({ outputPath, tailPath }: Spool, max: number, note: string, redactor: Redactor): string {
+  const headEnd = cutNear(outputPath, Math.min(sizeOf(outputPath), max / 2), redactor);
+  const tailSize = sizeOf(tailPath);
+  // The tail may begin in the middle of a secret.
+  const tailStart = cutNear(tailPath, Math.min(tailSize, Math.max(redactor.longest, tailSize - max / 2)), redactor);
+  const [head, tail] = [readRange(outputPath, 0, headEnd), readRange(tailPath, tailStart, tailSize - tailStart)];
+  return redactor.redact(`${clean(head)}\n[… cut, as the disk had no room for all of it${note} …]\n${clean(tail)}`);
+}
+
+/** Writes more of a long output than the model is sent, if there is room. Gives the words that say where. */
+async function keepCopy(spool: Spool, keepAt: string, excerpt: (max: number) => string): Promise<string> {
+  try {
+    const size = sizeOf(spool.outputPath);
+    // A byte that is not text takes three once it is replaced.
+    const max = 2 * Math.floor(Math.min(LIMITS.keptOutputBytes, spareBytes(spool.folder) / 3) / 2);
+    if (Math.min(size, max) <= LIMITS.resultChars) return "";
+    await Deno.mkdir(dirname(keepAt), { recursive: true, mode: 0o700 });
+    // Never through a link that a command has left there.
+    await Deno.remove(keepAt).catch(() => {});
+    await Deno.writeTextFile(keepAt, excerpt(max), { createNew: true });
+    return `; ${size > max || spool.overflowed() ? "more" : "all"} of the output is in ${keepAt}`;
+  } catch {
+    // The head and tail matter more than the copy.
+    await Deno.remove(keepAt).catch(() => {});
+    return "";
   }
-  const full = size >= LIMITS.commandOutputBytes;
-  const stopped = full ? `\n[The output reached its limit of ${LIMITS.commandOutputBytes} bytes and was closed.]` : "";
-  return headAndTailOf(path, size, LIMITS.resultChars, note, redactor) + stopped;
+}
+
+/** The output as the model gets it. A long one is cut to its head and tail, and more of it is kept at `keepAt`. */
+export async function finalOutput(spool: Spool, keepAt: string, redactor: Redactor): Promise<string> {
+  const size = sizeOf(spool.outputPath);
+  const atLimit = size >= LIMITS.commandOutputBytes;
+  const excerpt = (max: number, note = ""): string =>
+    spool.overflowed() && !atLimit
+      ? overflowedOutput(spool, max, note, redactor)
+      : headAndTailOf(spool.outputPath, size, max, note, redactor);
+  const text = excerpt(LIMITS.resultChars, await keepCopy(spool, keepAt, excerpt));
+  if (!atLimit && !spool.closed()) return text;
+  return `${text}\n[The output reached its limit of ${LIMITS.commandOutputBytes} bytes and was closed.]`;
 }

@@ -1,11 +1,14 @@
 import { hostname, uptime } from "node:os";
+import { isShortage } from "../../support/resources.ts";
 
 const HAS_PROC = Deno.build.os === "linux";
 
+/** Empty if the process has gone. Having no descriptor to look with must not be taken for that. */
 function procFile(path: string): string {
   try {
     return Deno.readTextFileSync(`/proc/${path}`);
-  } catch {
+  } catch (error) {
+    if (isShortage(error)) throw error;
     return "";
   }
 }

@@ -1,21 +1,37 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { LIMITS } from "../../contract/mod.ts";
 import { ifThere, isMissing } from "../../support/files.ts";
 import { groupIsRunning, isRunning, signalGroup } from "./processes.ts";
+import { createWithRoom } from "./room.ts";
 
 const VOID = "void\n";
 
-/** The folder in which one run of a command leaves its traces: `claim`, `output`, `status` and `timeout`. */
+const STATUS_BYTES = 16;
+
+/**
+ * The folder in which one run of a command leaves its traces: `claim`, `output`, `tail` and `status`, and the markers
+ * `timeout`, `overflow` and `closed`. A run that release 0.1.0 started has no `tail`, and only the first marker.
+ */
 export class Spool {
   readonly outputPath: string;
+  /** The end of the output that did not fit in `outputPath`. */
+  readonly tailPath: string;
   #group: number | null = null;
 
   constructor(readonly folder: string) {
     this.outputPath = join(folder, "output");
+    this.tailPath = join(folder, "tail");
   }
 
   create(): void {
     Deno.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  }
+
+  /** Keeps room for the command's result, in case the disk is full when it ends. */
+  reserveRoom(): void {
+    createWithRoom(join(this.folder, "status"), STATUS_BYTES);
+    for (const path of [this.outputPath, this.tailPath]) createWithRoom(path, LIMITS.assuredOutputBytes);
   }
 
   /** A wrapper that starts after this finds no folder to claim, and runs nothing. */
@@ -47,6 +63,16 @@ export class Spool {
     return existsSync(join(this.folder, "timeout"));
   }
 
+  /** Whether some output found no room in `outputPath`. */
+  overflowed(): boolean {
+    return existsSync(join(this.folder, "overflow"));
+  }
+
+  /** Whether output that overflowed went on to reach its limit. */
+  closed(): boolean {
+    return existsSync(join(this.folder, "closed"));
+  }
+
   wrapperIsRunning(): boolean {
     const group = this.group();
     return group !== null && isRunning(group, basename(this.folder));
@@ -67,6 +93,6 @@ export class Spool {
   /** The line end shows that the number was written whole. */
   #number(name: string): number | null {
     const text = this.#read(name) ?? "";
-    return /^\d+\n$/.test(text) ? parseInt(text) : null;
+    return /^\d+\n/.test(text) ? parseInt(text) : null;
   }
 }

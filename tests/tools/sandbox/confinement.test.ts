@@ -54,7 +54,7 @@ test("the session and the log say that the sandbox is on", async () => {
 
 test("a command inherits no descriptor of the server's", async () => {
   const { server } = await sharedMachine();
-  assert.equal((await commands(server, ["ls /proc/$$/fd; true"]))[0].output, "0\n1\n2\n");
+  assert.equal((await commands(server, ["ls /proc/$$/fd; ls -l /proc/1/fd | grep entered"]))[0].output, "0\n1\n2\n");
 });
 
 test("a granted folder is as open as its grant, until that is revoked", async () => {
@@ -149,6 +149,20 @@ test("a library in the workspace is loaded only inside the sandbox, whatever the
   assert.ok(!exists(outside.path, "escaped"));
 });
 
+test("a socket that goes while the sandbox is being set up does not fail the command, or repeat it", async () => {
+  using folder = visibleFolder();
+  const socket = join(folder.path, "socket");
+  // It removes the socket just before the real one would cover it.
+  const bwrap = `#!/bin/sh\ncase "$*" in *${socket}*) rm ${socket};; esac; exec ${findProgram("bwrap")} "$@"`;
+  Deno.writeTextFileSync(join(folder.path, "bwrap"), bwrap, { mode: 0o755 });
+  await using server = await startServer({ config: REQUIRED, env: { PATH: `${folder.path}:${Deno.env.get("PATH")}` } });
+  using _ = Deno.listen({ transport: "unix", path: socket });
+  const [result] = await commands(server, ["echo ran >> ledger; echo 'bwrap: a nested one failed'; exit 1"]);
+  assert.ok(!exists(socket));
+  assert.partialDeepStrictEqual(result, { exit_code: 1, output: "bwrap: a nested one failed\n" });
+  assert.equal(textOf(server.workspace, "ledger"), "ran\n");
+});
+
 /** An environment in which bubblewrap fails. */
 function brokenBubblewrap() {
   const bin = tempFolder();
@@ -163,7 +177,7 @@ Deno.test("without a working bubblewrap, auto says so and runs commands", async 
   await using auto = await startServer({ env });
   const { sandbox } = (await auto.http("GET", (await auto.session()).path)).json;
   assert.equal(sandbox.active, false);
-  assert.match(sandbox.reason, /no namespaces/);
+  assert.match(sandbox.reason, /no namespaces.*apparmor-profiles.*bwrap-userns-restrict/);
   await until("it is logged", () => /Commands run with no sandbox.*no namespaces/.test(auto.stderr));
   assert.equal((await commands(auto, ["echo hi"]))[0].output, "hi\n");
 });

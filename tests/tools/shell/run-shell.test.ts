@@ -1,13 +1,20 @@
 import assert from "node:assert/strict";
 import { LIMITS } from "../../../src/contract/mod.ts";
 import { textOf, writeFiles } from "../../support/files.ts";
+import { findProgram, testNeeding } from "../../support/needs.ts";
 import { BYPASS, ran } from "../../support/outside.ts";
 import { calls, say, shell } from "../../support/script.ts";
 import { startServer } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 import { until } from "../../support/wait.ts";
 
-const sharedServer = shared(() => startServer({ config: 'sandbox = "off"' }));
+/** A user's settings, each of which would wait for that user. */
+const WAITS = Object.fromEntries(
+  ["VISUAL", "GIT_EDITOR", "KUBE_EDITOR", "GIT_PAGER", "MANPAGER", "GIT_ASKPASS", "SSH_ASKPASS"]
+    .map((name) => [name, "wait-for-user"]),
+);
+
+const sharedServer = shared(() => startServer({ config: 'sandbox = "off"', env: WAITS }));
 
 /** The status of a command's call, with the fields of its result. */
 async function command(line: string, more = {}) {
@@ -34,6 +41,21 @@ Deno.test("a command's call does not wait for its background jobs", async () => 
 
 Deno.test("a command does not wait for input", async () => {
   assert.equal((await command("cat")).exit_code, 0);
+});
+
+Deno.test("a command is not given the user's editor, pager or password dialog", async () => {
+  assert.doesNotMatch((await command("env")).output, /wait-for-user/);
+});
+
+testNeeding("git", findProgram("git"))("git does not wait for the editor or the dialog in its config", async () => {
+  const git =
+    "git -c core.editor='sleep 600;' -c core.askPass=wait-for-user -c user.name=a -c user.email=a@example.com";
+  const commit = `git init -q repo; cd repo; ${git} commit -q --allow-empty`;
+  const { output } = await command(
+    `${commit}; echo url=https://example.com | ${git} -c credential.helper= credential fill`,
+  );
+  assert.match(output, /empty commit message.*terminal prompts disabled/s);
+  assert.doesNotMatch(output, /wait-for-user/);
 });
 
 Deno.test("a command that kills its process group still gives its output", async () => {

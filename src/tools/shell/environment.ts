@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import type { Scope } from "../../policy/scope.ts";
+import { realPathOrSame } from "../real-paths.ts";
+
+/**
+ * Nobody is there to close an editor, leave a pager or type a password. Git's own variables are always set, because
+ * they also override the user's git config.
+ */
+const UNATTENDED = {
+  EDITOR: "true",
+  VISUAL: "true",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  SSH_ASKPASS_REQUIRE: "never",
+  GCM_INTERACTIVE: "never",
+  GH_PROMPT_DISABLED: "1",
+  DEBIAN_FRONTEND: "noninteractive",
+};
+
+/** Variables that would take the place of those above for some program, or lead it to the user's own terminal. */
+const NEEDS_PERSON = /(EDITOR|PAGER|ASKPASS)$|^GPG_TTY$/;
+
+/** What a command is started with. `inherited` is the server's environment, without its secrets. */
+export function commandEnvironment(
+  inherited: Record<string, string>,
+  { workspace, folders }: Scope,
+  toolsFolder: string,
+): Record<string, string> {
+  const installed = join(existsSync(toolsFolder) ? realPathOrSame(toolsFolder) : toolsFolder, "bin");
+  return {
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !NEEDS_PERSON.test(name))),
+    ...UNATTENDED,
+    PATH: installed + delimiter + (inherited.PATH ?? "/usr/bin:/bin"),
+    PWD: workspace,
+    HOLDPOINT_SCRATCH: folders.scratch,
+  };
+}

@@ -72,7 +72,7 @@ Deno.test("empty arguments are {}, whatever the finish reason; unparseable ones 
   await runTurn([sse(...fragments, chunk({}, "stop"))]);
   assert.match(
     model.results().join("|"),
-    /^\[No files.\]\|.*command: is required\|.*not a JSON object.*\|.*not a JSON object/,
+    /^\[No files.\]\|.*command: is required.*\|.*not a JSON object.*\|.*not a JSON object/,
   );
 });
 

@@ -1,5 +1,6 @@
 import type * as Api from "../contract/mod.ts";
 import { follow, type FollowOptions } from "./follow.ts";
+import { allPages } from "./patterns.ts";
 import { type Call, type ClientOptions, send, Unreachable } from "./transport.ts";
 
 type Paging = Partial<Api.PageQuery>;
@@ -10,7 +11,10 @@ function path(parts: TemplateStringsArray, ...ids: string[]): string {
   return String.raw(parts, ...ids.map((id) => /^\.*$/.test(id) ? "-" : encodeURIComponent(id)));
 }
 
-/** The HTTP API, typed. Every surface but the web page goes through this. */
+/**
+ * The HTTP API, typed. Every surface but the web page goes through this. One session, one turn and a stream come with
+ * all of their open requests; only the items of a list may say `truncated`.
+ */
 export class Client {
   constructor(readonly options: ClientOptions) {}
 
@@ -48,12 +52,12 @@ export class Client {
     return this.call("GET", "/v1/sessions", { query });
   }
 
-  session(id: string): Promise<Api.Session> {
-    return this.call("GET", path`/v1/sessions/${id}`);
+  async session(id: string): Promise<Api.Session> {
+    return await this.#whole<Api.Session>(id, await this.call("GET", path`/v1/sessions/${id}`));
   }
 
-  updateSession(id: string, body: Api.SessionPatch): Promise<Api.Session> {
-    return this.call("PATCH", path`/v1/sessions/${id}`, { body });
+  async updateSession(id: string, body: Api.SessionPatch): Promise<Api.Session> {
+    return await this.#whole<Api.Session>(id, await this.call("PATCH", path`/v1/sessions/${id}`, { body }));
   }
 
   closeSession(id: string): Promise<void> {
@@ -80,20 +84,21 @@ export class Client {
     return this.call("DELETE", path`/v1/sessions/${id}/grants/${grantId}`);
   }
 
-  prompt(
+  async prompt(
     id: string,
     body: Api.NewPrompt,
     { key, signal, ...query }: Api.TurnWait & RetryOptions = {},
   ): Promise<Api.Turn> {
-    return this.call("POST", path`/v1/sessions/${id}/prompts`, { body, query, key, signal });
+    const turn = await this.call<Api.Turn>("POST", path`/v1/sessions/${id}/prompts`, { body, query, key, signal });
+    return await this.#whole(id, turn);
   }
 
   turns(id: string, query?: Paging): Promise<Api.Page<Api.Turn>> {
     return this.call("GET", path`/v1/sessions/${id}/turns`, { query });
   }
 
-  turn(id: string, turnId: string, query?: Api.TurnWait): Promise<Api.Turn> {
-    return this.call("GET", path`/v1/sessions/${id}/turns/${turnId}`, { query });
+  async turn(id: string, turnId: string, query?: Api.TurnWait): Promise<Api.Turn> {
+    return await this.#whole<Api.Turn>(id, await this.call("GET", path`/v1/sessions/${id}/turns/${turnId}`, { query }));
   }
 
   /** An image that was sent with the turn's prompt. */
@@ -113,7 +118,7 @@ export class Client {
 
   /** The session's stream. It reconnects by cursor, and throws only a refusal, such as a 401 or a 404. */
   follow(id: string, options: FollowOptions = {}): AsyncGenerator<Api.Frame> {
-    return follow(this.options, path`/v1/sessions/${id}/events`, options);
+    return follow(this.options, path`/v1/sessions/${id}/events`, options, () => this.#pending(id));
   }
 
   inbox(query?: Partial<Api.InboxQuery>): Promise<Api.Page<Api.InboxRequest>> {
@@ -121,7 +126,7 @@ export class Client {
   }
 
   followInbox(options: Omit<FollowOptions, "after"> = {}): AsyncGenerator<Api.Frame> {
-    return follow(this.options, "/v1/inbox/events", options);
+    return follow(this.options, "/v1/inbox/events", options, () => this.#pending());
   }
 
   request(id: string): Promise<Api.InboxRequest> {
@@ -131,5 +136,15 @@ export class Client {
   /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
   resolve(id: string, body: Api.Answer, retry?: RetryOptions): Promise<Api.InboxRequest> {
     return this.call("POST", path`/v1/inbox/${id}/resolve`, { body, ...retry });
+  }
+
+  #pending(session_id?: string): Promise<Api.InboxRequest[]> {
+    return allPages((page) => this.inbox({ ...page, session_id }));
+  }
+
+  async #whole<T extends Api.Session | Api.Turn>(sessionId: string, reply: T): Promise<T> {
+    if (!reply.truncated) return reply;
+    const { truncated: _truncated, ...rest } = reply;
+    return { ...rest, open_requests: await this.#pending(sessionId) } as T;
   }
 }

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { type Frame, LIMITS } from "../contract/mod.ts";
+import { type Frame, type InboxRequest, LIMITS } from "../contract/mod.ts";
 import { sleep } from "../support/clock.ts";
 import { type ClientOptions, isTransient, send } from "./transport.ts";
 
@@ -38,11 +38,15 @@ async function* framesOf(body: ReadableStream<Uint8Array>, signal?: AbortSignal)
   }
 }
 
-/** A stream's frames, each once and in order, across any number of lost connections and restarts. */
+/**
+ * A stream's frames, each once and in order, across any number of lost connections and restarts. An `open_requests`
+ * frame that was cut is made whole by `listPending`, and may then have a request whose `request_opened` is yet to come.
+ */
 export async function* follow(
   client: ClientOptions,
   path: string,
   { after = 0, signal, onDisconnect }: FollowOptions,
+  listPending: () => Promise<InboxRequest[]>,
 ): AsyncGenerator<Frame> {
   for (let failures = 0; !signal?.aborted; failures++) {
     try {
@@ -52,7 +56,8 @@ export async function* follow(
         failures = 0;
         if (frame.type === "reset") after = 0;
         else if (frame.type !== "open_requests") after = frame.seq;
-        yield frame;
+        const isCut = frame.type === "open_requests" && frame.truncated;
+        yield isCut ? { type: "open_requests", items: await listPending() } : frame;
       }
     } catch (error) {
       if (!signal?.aborted && !isTransient(error)) throw error;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CallStatus, Message } from "./message.ts";
-import { PageQuery, Time, WaitSeconds } from "./page.ts";
+import { PageQuery, Time, Truncated, WaitSeconds } from "./page.ts";
 import { Arguments, InboxRequest } from "./request.ts";
 import { StopReason, TurnError } from "./turn.ts";
 
@@ -50,11 +50,11 @@ export const Event = z.lazy(() =>
 ) as unknown as z.ZodType<Event>;
 
 /** What a stream carries: stored events, and two frames that have no id. */
-export type Frame = Event | { type: "open_requests"; items: InboxRequest[] } | { type: "reset" };
+export type Frame = Event | { type: "open_requests"; items: InboxRequest[]; truncated?: true } | { type: "reset" };
 export const Frame: z.ZodType<Frame> = z.lazy(() =>
   z.union([
     Event,
-    z.object({ type: z.literal("open_requests"), items: z.array(InboxRequest) }),
+    z.object({ type: z.literal("open_requests"), items: z.array(InboxRequest), truncated: Truncated }),
     z.object({ type: z.literal("reset") }),
   ]).describe("The data of one server-sent event")
 );

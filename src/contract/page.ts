@@ -13,6 +13,9 @@ export type PageQuery = z.infer<typeof PageQuery>;
 /** A longer wait than the limit is shortened to it, so a client may simply ask for "long". */
 export const WaitSeconds = z.coerce.number().min(0).overwrite((seconds) => Math.min(seconds, LIMITS.waitSeconds));
 
+export const Truncated = z.literal(true).optional()
+  .describe("Set if the open requests did not all fit. GET /v1/inbox lists them in pages");
+
 export interface Page<T> {
   items: T[];
   next_cursor: string | null;

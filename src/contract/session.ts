@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
-import { Time } from "./page.ts";
+import { Time, Truncated } from "./page.ts";
 import { InboxRequest, RequestKind } from "./request.ts";
 import { Script } from "./script.ts";
 import { Site } from "./site.ts";
@@ -67,6 +67,7 @@ export const Session = z.object({
   active_turn_id: z.string().nullable(),
   last_event_id: z.int(),
   open_requests: z.array(InboxRequest),
+  truncated: Truncated,
   created_at: Time,
   updated_at: Time,
 });

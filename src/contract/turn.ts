@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
-import { Time, WaitSeconds } from "./page.ts";
+import { Time, Truncated, WaitSeconds } from "./page.ts";
 import { InboxRequest } from "./request.ts";
 
 export const Image = z.strictObject({
@@ -61,6 +61,7 @@ export const Turn = z.object({
   usage: Usage,
   blocked_by: z.string().nullable(),
   open_requests: z.array(InboxRequest),
+  truncated: Truncated,
   created_at: Time,
   ended_at: Time.nullable(),
 });

@@ -1,7 +1,7 @@
 import type { Actor, Answer } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { nextInboxSeq, updateRequest } from "../store/requests.ts";
-import type { RequestRow } from "../store/rows.ts";
+import type { StoredRequest } from "../store/rows.ts";
 
 /** Who decided, and where. */
 export interface Decider {
@@ -22,7 +22,7 @@ export type Closing =
  * The only way in which a request stops being pending. Gives the closed request, which the caller must hand to its
  * origin in this same change, unless the caller is that origin.
  */
-export async function closeRequest(change: Change, request: RequestRow, closing: Closing): Promise<RequestRow> {
+export async function closeRequest(change: Change, request: StoredRequest, closing: Closing): Promise<StoredRequest> {
   if (request.status !== "pending") throw new Error(`The request ${request.id} is already closed.`);
   const decider = "decider" in closing ? closing.decider : null;
   const patch = {
@@ -33,7 +33,7 @@ export async function closeRequest(change: Change, request: RequestRow, closing:
     surface: decider?.surface ?? null,
     closed_at: change.now,
   };
-  await updateRequest(change.db, request.id, patch);
+  await updateRequest(change.db, request, patch);
   const closed = { ...request, ...patch };
   change.emitForRequest("request_closed", closed);
   return closed;

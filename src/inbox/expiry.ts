@@ -1,6 +1,6 @@
 import type { Change } from "../store/change.ts";
 import { expiringRequests, pendingInSession } from "../store/requests.ts";
-import type { RequestRow } from "../store/rows.ts";
+import type { StoredRequest } from "../store/rows.ts";
 import { coalesce } from "../support/bell.ts";
 import type { Clock } from "../support/clock.ts";
 import { byRule, closeRequest } from "./close.ts";
@@ -10,7 +10,7 @@ const BATCH = 100;
 const NEXT_BATCH_MS = 10;
 const RETRY_MS = 500;
 
-export function isOverdue({ status, expires_at }: RequestRow, now: number): boolean {
+export function isOverdue({ status, expires_at }: StoredRequest, now: number): boolean {
   return status === "pending" && expires_at !== null && expires_at <= now;
 }
 

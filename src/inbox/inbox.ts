@@ -1,10 +1,10 @@
 import type { Answer } from "../contract/mod.ts";
 import type { Change, SessionChanges } from "../store/change.ts";
-import type { OriginKind, RequestRow } from "../store/rows.ts";
+import type { OriginKind, RequestRow, StoredRequest } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 
 /** Tells an origin how its request was closed, in the commit that closes it. */
-export type Handover = (change: Change, closed: RequestRow) => Promise<void>;
+export type Handover = (change: Change, closed: StoredRequest) => Promise<void>;
 
 /** Whoever opened a request, and waits for its answer. */
 export interface Origin {

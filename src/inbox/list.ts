@@ -2,9 +2,10 @@ import type { InboxQuery, InboxRequest, Page } from "../contract/mod.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Watch } from "../store/subscriptions/long-poll.ts";
 import { mapPage } from "../store/paging.ts";
-import { getRequest, inboxVersion, type ListedRequest, pageRequests } from "../store/requests.ts";
+import { getRequest, inboxVersion, pageRequests, pageRequestSummaries } from "../store/requests.ts";
+import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { requestView } from "../store/views.ts";
+import { requestSummaryView, requestView } from "../store/views.ts";
 import { sha256 } from "../support/ids.ts";
 
 export interface Listing {
@@ -13,9 +14,9 @@ export interface Listing {
   page: Page<Partial<InboxRequest>> | null;
 }
 
-function summaryView(row: ListedRequest): Partial<InboxRequest> {
-  const { arguments: _arguments, detail: _detail, ...summary } = requestView(row, row);
-  return summary;
+async function readPage(db: Db, query: InboxQuery): Promise<Page<Partial<InboxRequest>>> {
+  if (query.view === "summary") return mapPage(await pageRequestSummaries(db, query), requestSummaryView);
+  return mapPage(await pageRequests(db, query), (row) => requestView(row, row));
 }
 
 /** The list is ready once it differs from the client's copy or, without `ifNoneMatch`, has something in it. */
@@ -29,8 +30,7 @@ export function watchInbox(hub: Hub, query: InboxQuery, ifNoneMatch: string | un
       const version = await inboxVersion(db, query);
       const etag = `"${sha256(JSON.stringify([version, status, session_id, kind, view])).slice(0, 24)}"`;
       if (ifNoneMatch?.includes(etag)) return { etag, page: null };
-      const rows = await pageRequests(db, query);
-      return { etag, page: mapPage(rows, (row) => view === "summary" ? summaryView(row) : requestView(row, row)) };
+      return { etag, page: await readPage(db, query) };
     },
     isReady: ({ page }) => page !== null && (ifNoneMatch !== undefined || page.items.length > 0),
   };

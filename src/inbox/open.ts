@@ -1,14 +1,15 @@
-import type { Detail, RequestKind } from "../contract/mod.ts";
+import type { RequestKind } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { insertRequest, nextInboxSeq } from "../store/requests.ts";
-import type { Offer, RequestRow, RequestSource } from "../store/rows.ts";
+import type { Offer, RequestSource, StoredRequest } from "../store/rows.ts";
 
 /** What to put before a person. */
 export interface Ask {
   kind: RequestKind;
   title: string;
   reason: string | null;
-  detail: Detail;
+  /** A large diff may have been stored beforehand, to keep this commit short. */
+  detail: StoredRequest["detail"];
   offer?: Offer | null;
 }
 
@@ -18,9 +19,9 @@ export async function openRequest(
   source: RequestSource,
   ask: Ask,
   timeoutSeconds: number,
-): Promise<RequestRow> {
+): Promise<StoredRequest> {
   const seq = await nextInboxSeq(change.db);
-  const request: RequestRow = {
+  const request: StoredRequest = {
     ...source,
     id: change.newId("req"),
     session_id: change.session.id,
@@ -39,7 +40,7 @@ export async function openRequest(
     answer: null,
     detail: ask.detail,
   };
-  await insertRequest(change.db, request);
-  change.emitForRequest("request_opened", request);
-  return request;
+  const stored = await insertRequest(change.db, request);
+  change.emitForRequest("request_opened", stored);
+  return stored;
 }

@@ -1,6 +1,6 @@
 import { type Answer, type InboxRequest, Problem } from "../contract/mod.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../store/idempotency.ts";
-import { getRequest, type ListedRequest } from "../store/requests.ts";
+import { getRequest, getStoredRequest, type ListedRequest } from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";
 import { requestView } from "../store/views.ts";
 import { closeRequest, type Decider } from "./close.ts";
@@ -41,8 +41,8 @@ export async function resolveRequest(
   const handOver = answer.decision === "deny" ? origin.refuse : await origin.accept(seen, answer);
 
   const reply = await inbox.changes.change(seen.session_id, async (change) => {
-    const request = await getRequest(change.db, id);
-    if (request.status !== "pending") return await repeatedAnswer(change.db, request, key);
+    const request = await getStoredRequest(change.db, id);
+    if (request.status !== "pending") return await repeatedAnswer(change.db, await getRequest(change.db, id), key);
     if (isOverdue(request, change.now)) {
       await expireOverdue(inbox, change);
       // Returned and not thrown, since a throw would undo the expiry.
@@ -51,7 +51,7 @@ export async function resolveRequest(
     const closed = await closeRequest(change, request, { status: "resolved", decider, answer });
     await handOver(change, closed);
     await useKey(change.db, key, id, change.now);
-    return requestView(closed, change.session);
+    return requestView({ ...closed, arguments: seen.arguments, detail: seen.detail, answer }, change.session);
   });
   if (reply instanceof Problem) throw reply;
   return reply;

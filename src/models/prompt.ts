@@ -31,7 +31,8 @@ function wireId(part: Extract<Part, { type: "call" }>, own: boolean, used: Set<s
 
 const NO_OUTPUT = "[No output.]";
 const TURN_STOPPED = "[The turn stopped here, before I could reply.]";
-const IMAGES_LEFT_OUT = "\n[This message had images. They are left out, because the request with them failed.]";
+const IMAGES_LEFT_OUT =
+  "\n[This message had images. They are left out, because the request with them failed or was too large.]";
 
 function userContent({ message, images }: HistoryEntry): Content<"user"> {
   const leftOut = images.length === 0 && message.parts.some(({ type }) => type === "image");

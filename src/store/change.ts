@@ -2,9 +2,11 @@ import type { EventData, EventType } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
 import { insertRows, updateRow } from "./compiled.ts";
-import { insertMessage, listCalls } from "./messages.ts";
+import { encodeEvent, gapBytes } from "./event-body.ts";
+import { type LargeValue, saveLargeValue } from "./large-values.ts";
+import { insertMessage, listCalls, updateCall } from "./messages.ts";
 import { reviseInbox } from "./requests.ts";
-import type { CallRow, EventRow, MessageRow, RequestRow, SessionRow, TurnRow } from "./rows.ts";
+import type { CallRow, EventRow, MessageRow, RequestRow, SessionRow, StoredRequest, TurnRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { deleteSessionRows } from "./sessions.ts";
 import { getTurn } from "./turns.ts";
@@ -23,6 +25,7 @@ export class Change {
   deleted = false;
   /** Whether requests changed in a way that no event reports. */
   inboxRevised = false;
+  readonly #largeValues: LargeValue[] = [];
   #session: Readonly<SessionRow>;
   readonly #sessionPatch: Partial<SessionRow> = {};
   #turn: Readonly<TurnRow> | null = null;
@@ -44,15 +47,24 @@ export class Change {
   emit<T extends EventType>(type: T, turnId: string, data: EventData<T>, inboxSeq: number | null = null): void {
     const { id: session_id, last_seq } = this.session;
     const seq = last_seq + 1;
-    const body = JSON.stringify({ seq, type, session_id, turn_id: turnId, at: timestamp(this.now), data });
-    const log_bytes = this.session.log_bytes + body.length;
-    this.events.push({ session_id, seq, log_bytes, inbox_seq: inboxSeq, type, body });
+    const { body, gaps, values } = encodeEvent({
+      seq,
+      type,
+      session_id,
+      turn_id: turnId,
+      at: timestamp(this.now),
+      data,
+    });
+    this.#largeValues.push(...values);
+    const log_bytes = this.session.log_bytes + body.length + gapBytes(gaps);
+    this.events.push({ session_id, seq, log_bytes, inbox_seq: inboxSeq, type, body, gaps });
     this.updateSession({ last_seq: seq, log_bytes, updated_at: this.now });
   }
 
   /** An event for both the session's log and the inbox's, where its place is the request's `version`. */
-  emitForRequest(type: "request_opened" | "request_closed", request: RequestRow): void {
-    this.emit(type, request.turn_id, { request: requestView(request, this.session) }, request.version);
+  emitForRequest(type: "request_opened" | "request_closed", request: StoredRequest): void {
+    // A view passes references through untouched, and the event keeps them.
+    this.emit(type, request.turn_id, { request: requestView(request as RequestRow, this.session) }, request.version);
   }
 
   /** The active turn, if there is one. */
@@ -92,7 +104,7 @@ export class Change {
   }
 
   async updateCall(id: string, patch: Partial<CallRow>): Promise<void> {
-    await updateRow(this.db, "calls", { session_id: this.session.id, id }, patch);
+    await updateCall(this.db, this.session.id, id, patch);
     if (!this.#calls) return;
     const rows = this.#calls.rows.map((call) => call.id === id ? { ...call, ...patch } : call);
     this.#calls = { ...this.#calls, rows };
@@ -130,6 +142,7 @@ export class Change {
   async flush(): Promise<void> {
     if (this.deleted || Object.keys(this.#sessionPatch).length === 0) return;
     await updateRow(this.db, "sessions", { id: this.session.id }, this.#sessionPatch);
+    for (const value of this.#largeValues) await saveLargeValue(this.db, this.session.id, value);
     await insertRows(this.db, "events", this.events);
   }
 }

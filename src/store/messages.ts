@@ -1,10 +1,12 @@
 import { sql } from "kysely";
-import type { Page, PageQuery } from "../contract/mod.ts";
-import { compiled, insertRows } from "./compiled.ts";
+import { LIMITS, type Page, type PageQuery } from "../contract/mod.ts";
+import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { declareSize } from "./large-reads.ts";
+import { loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { CallRow, ImageRow, MessageRow } from "./rows.ts";
-import type { Db } from "./schema.ts";
-import { listImages } from "./turns.ts";
+import type { Db, Tables } from "./schema.ts";
+import { imageBytesByTurn, listImages } from "./turns.ts";
 
 export interface MessageWithCalls {
   message: MessageRow;
@@ -31,8 +33,16 @@ const callById = compiled((db, sessionId: string, id: string) =>
 );
 
 /** The calls of the messages at positions `from` to `to`, in the order declared. */
-export function listCalls(db: Db, sessionId: string, from: number, to: number = from): Promise<CallRow[]> {
-  return callsBetween(db, sessionId, from, to);
+export async function listCalls(db: Db, sessionId: string, from: number, to: number = from): Promise<CallRow[]> {
+  const calls: CallRow[] = [];
+  for (const { large_bytes, large_edit_bytes, ...stored } of await callsBetween(db, sessionId, from, to)) {
+    if (large_bytes + large_edit_bytes > 0) {
+      stored.arguments = await loadIfLarge(db, sessionId, stored.arguments);
+      stored.edited_arguments = await loadIfLarge(db, sessionId, stored.edited_arguments);
+    }
+    calls.push(stored as CallRow);
+  }
+  return calls;
 }
 
 async function withCalls(db: Db, messages: MessageRow[]): Promise<MessageWithCalls[]> {
@@ -43,22 +53,46 @@ async function withCalls(db: Db, messages: MessageRow[]): Promise<MessageWithCal
   return messages.map((message) => ({ message, calls: byMessage.get(message.position) ?? [] }));
 }
 
+/** More than a call has on the wire besides its measured columns. */
+const CALL_OVERHEAD_BYTES = 256;
+
+const CALL_BYTES = sql<number>`${bytesOf("name", "decisions", "arguments", "edited_arguments", "result")}
+  + large_bytes + large_edit_bytes + ${sql.lit(CALL_OVERHEAD_BYTES)}`;
+
 const MESSAGE_BYTES = sql<number>`${bytesOf("parts")} + (
-  select coalesce(sum(${bytesOf("arguments", "edited_arguments", "result")}), 0) from calls
+  select coalesce(sum(${CALL_BYTES}), 0) from calls
   where calls.session_id = messages.session_id and calls.message_position = messages.position)`;
 
 export async function pageMessages(db: Db, sessionId: string, page: PageQuery): Promise<Page<MessageWithCalls>> {
   const query = db.selectFrom("messages").selectAll().where("session_id", "=", sessionId);
-  const { items, next_cursor } = await paged(query, "messages.position", page, "asc", MESSAGE_BYTES);
+  const { items, next_cursor } = await paged(query, "messages.position", page, "asc", { db, bytes: MESSAGE_BYTES });
   return { items: await withCalls(db, items), next_cursor };
 }
 
-/** Everything after position `after`, as a model call needs it. */
+/** The newest turns whose images together are within the limit, and the newest of all whatever its size. */
+async function turnsWhoseImagesFit(db: Db, sessionId: string, messages: MessageRow[]): Promise<Set<string>> {
+  const turnIds = new Set<string>();
+  const illustrated = messages.filter(({ parts }) => parts.some(({ type }) => type === "image"));
+  if (illustrated.length === 0) return turnIds;
+  const sizes = await imageBytesByTurn(db, sessionId);
+  let total = 0;
+  for (const { turn_id } of illustrated.reverse()) {
+    const bytes = sizes.get(turn_id) ?? 0;
+    if (turnIds.size > 0 && total + bytes > LIMITS.historyImageBytes) break;
+    turnIds.add(turn_id);
+    total += bytes;
+  }
+  declareSize(db, total);
+  return turnIds;
+}
+
+/** Everything after position `after`, as a model call needs it. Older messages may be without their images. */
 export async function readHistory(db: Db, sessionId: string, after: number): Promise<HistoryEntry[]> {
   const messages = await messagesAfter(db, sessionId, after);
+  const withImages = await turnsWhoseImagesFit(db, sessionId, messages);
   const history: HistoryEntry[] = [];
   for (const { message, calls } of await withCalls(db, messages)) {
-    const hasImages = message.parts.some(({ type }) => type === "image");
+    const hasImages = message.role === "user" && withImages.has(message.turn_id);
     history.push({ message, calls, images: hasImages ? await listImages(db, sessionId, message.turn_id) : [] });
   }
   return history;
@@ -66,7 +100,19 @@ export async function readHistory(db: Db, sessionId: string, after: number): Pro
 
 export async function insertMessage(db: Db, message: MessageRow, calls: CallRow[] = []): Promise<void> {
   await insertRows(db, "messages", [message]);
-  await insertRows(db, "calls", calls);
+  const rows: Tables["calls"][] = [];
+  for (const call of calls) {
+    const stored = await storeIfLarge(db, call.session_id, call.arguments);
+    rows.push({ ...call, arguments: stored, large_bytes: referredBytes(stored), large_edit_bytes: 0 });
+  }
+  await insertRows(db, "calls", rows);
+}
+
+export async function updateCall(db: Db, session_id: string, id: string, patch: Partial<CallRow>): Promise<void> {
+  if (!patch.edited_arguments) return await updateRow(db, "calls", { session_id, id }, patch);
+  const edited_arguments = await storeIfLarge(db, session_id, patch.edited_arguments);
+  const large_edit_bytes = referredBytes(edited_arguments);
+  await updateRow(db, "calls", { session_id, id }, { ...patch, edited_arguments, large_edit_bytes });
 }
 
 export async function callIdIsUsed(db: Db, sessionId: string, id: string): Promise<boolean> {

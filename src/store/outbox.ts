@@ -1,4 +1,5 @@
 import { insertRows } from "./compiled.ts";
+import { fillGaps } from "./event-body.ts";
 import type { DeliveryRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -25,8 +26,9 @@ export async function claimDelivery(db: Db, row: DeliveryRow, until: number): Pr
     .where("id", "=", row.id).where("attempts", "=", row.attempts).where("due_at", "=", row.due_at)
     .returning("id").execute();
   if (claimed.length === 0) return undefined;
-  const event = db.selectFrom("events").select("body").where("session_id", "=", row.session_id);
-  return (await event.where("seq", "=", row.seq).executeTakeFirst())?.body;
+  const event = await db.selectFrom("events").select(["body", "gaps"]).where("session_id", "=", row.session_id)
+    .where("seq", "=", row.seq).executeTakeFirst();
+  return event && await fillGaps(db, row.session_id, event);
 }
 
 /** Does nothing if the lease of `attempt` ran out and another attempt has begun. */

@@ -1,23 +1,31 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { invalid, LIMITS, type Page, type PageQuery } from "../contract/mod.ts";
+import { declareSize } from "./large-reads.ts";
+import type { Db } from "./schema.ts";
 
 /** The size of a row's `columns`, which both databases know without reading them. */
 export function bytesOf(...columns: string[]): RawBuilder<number> {
   return sql`${sql.join(columns.map((it) => sql`coalesce(octet_length(${sql.ref(it)}), 0)`), sql` + `)}`;
 }
 
-/** How many of the rows fit a page, and one at least. */
-function fitting(rows: { bytes: number }[]): number {
+/** More than the ids, times and names of fields that an item has on the wire besides its measured columns. */
+export const ITEM_OVERHEAD_BYTES = 1024;
+
+/** How many of the rows fit a page, and one at least. It declares their size, as they are about to be read. */
+export function fitting(db: Db, rows: { bytes: number }[], pageBytes: number = LIMITS.pageBytes): number {
+  let count = 0;
   let sum = 0;
-  for (const [at, { bytes }] of rows.entries()) {
+  for (const { bytes } of rows) {
+    if (count > 0 && sum + Number(bytes) + (count + 2) * ITEM_OVERHEAD_BYTES > pageBytes) break;
     sum += Number(bytes);
-    if (sum > LIMITS.pageBytes) return Math.max(at, 1);
+    count++;
   }
-  return rows.length;
+  declareSize(db, sum);
+  return count;
 }
 
 /**
- * One page of `query`, ordered by a unique column whose last value is the cursor. Where rows can be large, `bytes`
+ * One page of `query`, ordered by a unique column whose last value is the cursor. Where rows can be large, `size`
  * gives the size of one, and the page ends early rather than fill the memory.
  */
 export async function paged<DB, T extends keyof DB, Row>(
@@ -25,7 +33,7 @@ export async function paged<DB, T extends keyof DB, Row>(
   column: `${string}.${"id" | "position"}`,
   { limit, cursor, order }: PageQuery,
   defaultOrder: "asc" | "desc" = "asc",
-  bytes?: RawBuilder<number>,
+  size?: { db: Db; bytes: RawBuilder<number> },
 ): Promise<Page<Row>> {
   const direction = order ?? defaultOrder;
   const key = column.split(".")[1]!;
@@ -35,10 +43,10 @@ export async function paged<DB, T extends keyof DB, Row>(
     query = query.where(sql.ref(column), direction === "asc" ? ">" : "<", key === "id" ? cursor : Number(cursor));
   }
   query = query.orderBy(sql.ref(column), direction);
-  const probe = bytes ? query.clearSelect().select(bytes.as("bytes")) : query;
+  const probe = size ? query.clearSelect().select(size.bytes.as("bytes")) : query;
   const measured: unknown[] = await probe.limit(limit + 1).execute();
-  const count = Math.min(limit, bytes ? fitting(measured as { bytes: number }[]) : limit);
-  const items = (bytes && count > 0 ? await query.limit(count).execute() : measured.slice(0, count)) as Row[];
+  const count = size ? fitting(size.db, measured.slice(0, limit) as { bytes: number }[]) : limit;
+  const items = (size && count > 0 ? await query.limit(count).execute() : measured.slice(0, count)) as Row[];
   const last = items.at(-1) as Record<string, unknown>;
   return { items, next_cursor: measured.length > count ? String(last[key]) : null };
 }

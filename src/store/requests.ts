@@ -1,42 +1,139 @@
 import { type SelectQueryBuilder, sql } from "kysely";
-import { type InboxQuery, notFound, type Page, RequestKind, RequestStatus } from "../contract/mod.ts";
+import {
+  type Answer,
+  type Arguments,
+  type Detail,
+  type InboxQuery,
+  notFound,
+  type Page,
+  RequestKind,
+  RequestStatus,
+} from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { isRef, loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
 import { bytesOf, paged } from "./paging.ts";
-import type { RequestRow, SessionRow } from "./rows.ts";
+import type { RequestRow, SessionRow, StoredRequest } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { findSession } from "./sessions.ts";
 
-/** A request with the two fields of its session that are shown with it. */
-export type ListedRequest = RequestRow & Pick<SessionRow, "title" | "workspace">;
+/** The two fields of a request's session that are shown with it. */
+type SessionFields = Pick<SessionRow, "title" | "workspace">;
+export type ListedRequest = RequestRow & SessionFields;
+export type RequestSummary = Omit<ListedRequest, "arguments" | "detail" | "offer" | "origin">;
 export type InboxFilter = Pick<InboxQuery, "status" | "session_id" | "kind">;
 
-function listed(db: Db): SelectQueryBuilder<Tables, "requests" | "sessions", ListedRequest> {
-  return db.selectFrom("requests").innerJoin("sessions", "sessions.id", "requests.session_id")
-    .selectAll("requests").select(["sessions.title", "sessions.workspace"]);
+type Joined<Row> = SelectQueryBuilder<Tables, "requests" | "sessions", Row>;
+
+export function withSessions(db: Db): Joined<object> {
+  return db.selectFrom("requests").innerJoin("sessions", "sessions.id", "requests.session_id");
 }
 
-const requestById = compiled((db, id: string) => listed(db).where("requests.id", "=", id));
+function listed(query: Joined<object>): Joined<StoredRequest & SessionFields> {
+  return query.selectAll("requests").select(["sessions.title", "sessions.workspace"]);
+}
 
-export async function getRequest(db: Db, id: string): Promise<ListedRequest> {
+const SUMMARY_COLUMNS = [
+  "requests.id",
+  "session_id",
+  "turn_id",
+  "tool_call_id",
+  "position",
+  "version",
+  "kind",
+  "requests.status",
+  "requests.created_at",
+  "closed_at",
+  "expires_at",
+  "surface",
+  "resolved_by",
+  "tool",
+  "summary",
+  "reason",
+  "answer",
+  "title",
+  "workspace",
+] as const;
+
+const SUMMARY_BYTES = sql<number>`large_edit_bytes
+  + ${bytesOf("resolved_by", "tool", "summary", "reason", "answer", "title", "workspace")}`;
+
+export const REQUEST_BYTES = sql<number>`${SUMMARY_BYTES} + ${bytesOf("arguments", "detail")} + large_bytes`;
+
+async function loadAnswer(db: Db, sessionId: string, answer: StoredRequest["answer"]): Promise<Answer | null> {
+  if (!isRef(answer?.arguments)) return answer as Answer | null;
+  return { ...answer, arguments: await loadIfLarge<Arguments>(db, sessionId, answer.arguments) };
+}
+
+async function loadContent(db: Db, stored: StoredRequest & SessionFields): Promise<ListedRequest> {
+  const { session_id, detail } = stored;
+  const diff = "diff" in detail ? { diff: await loadIfLarge(db, session_id, detail.diff) } : {};
+  return {
+    ...stored,
+    arguments: await loadIfLarge(db, session_id, stored.arguments),
+    detail: { ...detail, ...diff } as Detail,
+    answer: await loadAnswer(db, session_id, stored.answer),
+  };
+}
+
+async function loadEach(db: Db, stored: (StoredRequest & SessionFields)[]): Promise<ListedRequest[]> {
+  const requests: ListedRequest[] = [];
+  for (const row of stored) requests.push(await loadContent(db, row));
+  return requests;
+}
+
+const requestById = compiled((db, id: string) => listed(withSessions(db)).where("requests.id", "=", id));
+
+/** Without its large content, which closing it does not need. */
+export async function getStoredRequest(db: Db, id: string): Promise<StoredRequest & SessionFields> {
   const [request] = await requestById(db, id);
   if (!request) throw notFound("request", id);
   return request;
 }
 
-export function pageRequests(db: Db, query: InboxQuery): Promise<Page<ListedRequest>> {
-  let rows = listed(db);
-  if (query.status !== "all") rows = rows.where("requests.status", "=", query.status);
-  if (query.session_id) rows = rows.where("requests.session_id", "=", query.session_id);
-  if (query.kind) rows = rows.where("requests.kind", "=", query.kind);
-  return paged(rows, "requests.position", query, "asc", bytesOf("arguments", "detail", "answer"));
+export async function getRequest(db: Db, id: string): Promise<ListedRequest> {
+  return await loadContent(db, await getStoredRequest(db, id));
 }
 
-export function allPendingRequests(db: Db): Promise<ListedRequest[]> {
-  return listed(db).where("requests.status", "=", "pending").orderBy("requests.position").execute();
+const IDS_PER_QUERY = 500;
+
+/** Those of `ids` that exist. Given oldest first, they come back so. */
+export async function getRequests(db: Db, ids: string[]): Promise<ListedRequest[]> {
+  if (ids.length === 1) return await loadEach(db, await requestById(db, ids[0]!));
+  const requests: ListedRequest[] = [];
+  for (let at = 0; at < ids.length; at += IDS_PER_QUERY) {
+    const batch = listed(withSessions(db)).where("requests.id", "in", ids.slice(at, at + IDS_PER_QUERY));
+    requests.push(...await loadEach(db, await batch.orderBy("requests.position").execute()));
+  }
+  return requests;
+}
+
+function filtered(db: Db, { status, session_id, kind }: InboxFilter): Joined<object> {
+  let rows = withSessions(db);
+  if (status !== "all") rows = rows.where("requests.status", "=", status);
+  if (session_id) rows = rows.where("requests.session_id", "=", session_id);
+  if (kind) rows = rows.where("requests.kind", "=", kind);
+  return rows;
+}
+
+export async function pageRequests(db: Db, query: InboxQuery): Promise<Page<ListedRequest>> {
+  const page = await paged(listed(filtered(db, query)), "requests.position", query, "asc", {
+    db,
+    bytes: REQUEST_BYTES,
+  });
+  return { ...page, items: await loadEach(db, page.items) };
+}
+
+/** Reads neither `arguments` nor `detail`. */
+export async function pageRequestSummaries(db: Db, query: InboxQuery): Promise<Page<RequestSummary>> {
+  const rows = filtered(db, query).select(SUMMARY_COLUMNS);
+  const page = await paged(rows, "requests.position", query, "asc", { db, bytes: SUMMARY_BYTES });
+  const items: RequestSummary[] = [];
+  for (const row of page.items) items.push({ ...row, answer: await loadAnswer(db, row.session_id, row.answer) });
+  return { ...page, items };
 }
 
 /** The pending requests of one session, oldest first. */
-export const pendingInSession: (db: Db, sessionId: string) => Promise<RequestRow[]> = compiled((
+export const pendingInSession: (db: Db, sessionId: string) => Promise<StoredRequest[]> = compiled((
   db,
   sessionId: string,
 ) =>
@@ -44,21 +141,28 @@ export const pendingInSession: (db: Db, sessionId: string) => Promise<RequestRow
     .orderBy("position")
 );
 
-/** The pending requests of `sessions`, oldest first within each. */
-export async function pendingRequests(db: Db, ...sessions: SessionRow[]): Promise<RequestRow[]> {
-  const ids = sessions.filter(({ status }) => status !== "idle").map(({ id }) => id);
-  if (ids.length === 0) return [];
-  if (ids.length === 1) return await pendingInSession(db, ids[0]!);
-  return await db.selectFrom("requests").selectAll().where("session_id", "in", ids).where("status", "=", "pending")
-    .orderBy("session_id").orderBy("position").execute();
+/** Gives the request as it is stored. */
+export async function insertRequest(db: Db, request: StoredRequest): Promise<StoredRequest> {
+  const { session_id, detail } = request;
+  const diff = "diff" in detail ? { diff: await storeIfLarge(db, session_id, detail.diff) } : {};
+  const stored = {
+    ...request,
+    arguments: await storeIfLarge(db, session_id, request.arguments),
+    detail: { ...detail, ...diff },
+  };
+  const large_bytes = referredBytes(stored.arguments, diff.diff);
+  await insertRows(db, "requests", [{ ...stored, large_bytes, large_edit_bytes: 0 }]);
+  return stored;
 }
 
-export async function insertRequest(db: Db, request: RequestRow): Promise<void> {
-  await insertRows(db, "requests", [request]);
-}
-
-export async function updateRequest(db: Db, id: string, patch: Partial<RequestRow>): Promise<void> {
-  await updateRow(db, "requests", { id }, patch);
+export async function updateRequest(
+  db: Db,
+  { id, session_id }: Pick<RequestRow, "id" | "session_id">,
+  patch: Partial<Omit<RequestRow, "arguments" | "detail">>,
+): Promise<void> {
+  if (!patch.answer?.arguments) return await updateRow(db, "requests", { id }, patch);
+  const answer = { ...patch.answer, arguments: await storeIfLarge(db, session_id, patch.answer.arguments) };
+  await updateRow(db, "requests", { id }, { ...patch, answer, large_edit_bytes: referredBytes(answer.arguments) });
 }
 
 /** The pending requests that have a deadline, soonest first. */

@@ -221,6 +221,35 @@ export interface RequestRow extends RequestSource {
 
 export type RequestRowOf<K extends RequestKind> = RequestRow & { detail: Detail<K> };
 
+/** Stands for a value in the table `large_values`. No field that may hold one is otherwise a list. */
+export type LargeRef = [hash: string, bytes: number];
+
+/** `T` as it is stored: each of `Fields` holds either its value or a reference to it. */
+export type WithRefs<T, Fields> = { [Name in keyof T]: Name extends Fields ? T[Name] | LargeRef : T[Name] };
+
+/** The size of what a row refers to, which lets a page be bounded without reading it. */
+export interface ReferredSizes {
+  large_bytes: number;
+  /** That of the arguments that a person edited, which `large_bytes` leaves out. */
+  large_edit_bytes: number;
+}
+
+export type StoredCall = WithRefs<CallRow, "arguments" | "edited_arguments">;
+
+/** All that is needed to close a request, without its large content. Any RequestRow is one too. */
+export interface StoredRequest extends WithRefs<Omit<RequestRow, "detail" | "answer">, "arguments"> {
+  detail: WithRefs<Detail, "diff">;
+  answer: WithRefs<Answer, "arguments"> | null;
+}
+
+export type StoredRequestOf<K extends RequestKind> = StoredRequest & { detail: WithRefs<Detail<K>, "diff"> };
+
+/** Where in an event's stored body a large value belongs. */
+export interface Gap {
+  at: number;
+  ref: LargeRef;
+}
+
 export interface EventRow {
   session_id: string;
   seq: number;
@@ -229,8 +258,9 @@ export interface EventRow {
   /** For the events of requests: their place, without gaps, among those of all sessions. */
   inbox_seq: number | null;
   type: EventType;
-  /** The Event as JSON, sent as it is. */
+  /** The Event as JSON. Once its `gaps` are filled, it is sent as it is. */
   body: string;
+  gaps: Gap[] | null;
 }
 
 export interface TokenRow {

@@ -34,7 +34,7 @@ const TABLES = {
   turns: table<Rows.TurnRow>({ usage: "json", error: "json", image_types: "json", prompt: "json", reply: "json" }),
   images: table<Rows.ImageRow>({}),
   messages: table<Rows.MessageRow>({ model: "json", usage: "json", parts: "json" }),
-  calls: table<Rows.CallRow>({
+  calls: table<Rows.StoredCall & Rows.ReferredSizes>({
     name: "json",
     binding: "json",
     run: "json",
@@ -43,7 +43,7 @@ const TABLES = {
     edited_arguments: "json",
     result: "json",
   }),
-  requests: table<Rows.RequestRow>({
+  requests: table<Rows.StoredRequest & Rows.ReferredSizes>({
     resolved_by: "json",
     tool: "json",
     summary: "json",
@@ -54,7 +54,9 @@ const TABLES = {
     detail: "json",
   }),
   grants: table<Rows.GrantRow>({ description: "json", covers: "json" }),
-  events: table<Rows.EventRow>({}),
+  events: table<Rows.EventRow>({ gaps: "json" }),
+  /** `json` stays text, so that it can be put into an event without being parsed. */
+  large_values: table<{ session_id: string; hash: string; json: string }>({}),
   /** One row. `revisions` counts changes to requests that have no event: a new title, a deleted session. */
   inbox_head: table<{ id: number; seq: number; revisions: number }>({}),
   tokens: table<Rows.TokenRow>({ name: "json" }),

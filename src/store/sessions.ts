@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { type McpServers, notFound, type Page, type PageQuery, type Preamble } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { compiled, insertRows } from "./compiled.ts";
-import { paged } from "./paging.ts";
+import { bytesOf, paged } from "./paging.ts";
 import type { Compaction, GrantRow, SessionRow, SetupRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -60,6 +60,7 @@ const OWNED_TABLES = [
   "requests",
   "grants",
   "events",
+  "large_values",
   "outbox",
 ] as const;
 
@@ -115,7 +116,8 @@ export const listGrants: (db: Db, sessionId: string) => Promise<GrantRow[]> = co
 );
 
 export function pageGrants(db: Db, sessionId: string, page: PageQuery): Promise<Page<GrantRow>> {
-  return paged(db.selectFrom("grants").selectAll().where("session_id", "=", sessionId), "grants.id", page);
+  const query = db.selectFrom("grants").selectAll().where("session_id", "=", sessionId);
+  return paged(query, "grants.id", page, "asc", { db, bytes: bytesOf("description", "covers") });
 }
 
 export async function insertGrant(db: Db, grant: GrantRow): Promise<void> {

@@ -3,6 +3,7 @@ import type { NewId } from "../support/ids.ts";
 import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher } from "./database.ts";
 import { Health } from "./health.ts";
+import { ReadQueue } from "./large-reads.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
 
@@ -15,15 +16,18 @@ export class Store implements SessionChanges {
   readonly #afterCommit: ((commit: Commit) => void)[] = [];
   readonly #afterWrite: ((seconds: number, error: unknown) => void)[] = [];
   readonly #elsewhere: (() => void)[] = [];
+  readonly #reads: ReadQueue;
   readonly #queuedReads = new Map<string, Promise<unknown>>();
   readonly #health: Health;
 
   constructor(readonly database: Database, readonly newId: NewId, private readonly peers?: PeerWatcher) {
     this.#health = new Health(database);
+    this.#reads = new ReadQueue(database);
   }
 
+  /** Runs `work` on one view of committed data. It may be run again, so it must change nothing. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.database.read(work);
+    return this.#reads.read(work);
   }
 
   /**

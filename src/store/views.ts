@@ -1,5 +1,6 @@
 import type { Call, Grant, InboxRequest, Message, Token, Turn } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
+import type { ListedRequest, RequestSummary } from "./requests.ts";
 import type { CallRow, GrantRow, MessageRow, Part, RequestRow, SessionRow, TokenRow, TurnRow } from "./rows.ts";
 
 /** Rows as the contract shows them. */
@@ -30,6 +31,12 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     closed_at: maybeTimestamp(row.closed_at),
     expires_at: maybeTimestamp(row.expires_at),
   } as InboxRequest;
+}
+
+export function requestSummaryView(row: RequestSummary): Partial<InboxRequest> {
+  // The row lacks these two, and so does its view.
+  const { arguments: _arguments, detail: _detail, ...summary } = requestView(row as ListedRequest, row);
+  return summary;
 }
 
 export function turnView(row: TurnRow, session: SessionRow, pending: RequestRow[]): Turn {

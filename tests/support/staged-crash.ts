@@ -4,7 +4,7 @@ import { applyAcceptance } from "../../src/engine/answers/origin.ts";
 import { settle } from "../../src/engine/state/settle.ts";
 import { closeRequest } from "../../src/inbox/close.ts";
 import type { Change } from "../../src/store/change.ts";
-import { pendingRequests } from "../../src/store/requests.ts";
+import { pendingInSession } from "../../src/store/requests.ts";
 import { newId } from "../../src/support/ids.ts";
 import { draftOf } from "../../src/tools/files/file-content.ts";
 import { ALLOW } from "./script.ts";
@@ -20,7 +20,7 @@ async function changeStored(session: TestSession, work: (change: Change) => Prom
 export async function stageStartedWrite(session: TestSession, path: string) {
   const run = { id: newId("run"), boot: "any", started_at: Date.now() };
   await changeStored(session, async (change) => {
-    const [request] = await pendingRequests(change.db, change.session);
+    const [request] = await pendingInSession(change.db, change.session.id);
     const admin = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
     const closed = await closeRequest(change, request, { status: "resolved", decider: admin, answer: ALLOW });
     await applyAcceptance(change, closed, { run: {} });

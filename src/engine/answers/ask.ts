@@ -3,16 +3,17 @@ import type { RequestKind } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { type Ask, openRequest } from "../../inbox/open.ts";
 import type { Change } from "../../store/change.ts";
-import { pendingInSession } from "../../store/requests.ts";
-import type { RequestRow, RequestSource } from "../../store/rows.ts";
+import { getRequest, pendingInSession } from "../../store/requests.ts";
+import type { RequestSource, StoredRequest } from "../../store/rows.ts";
 import { argumentsOf } from "../state/calls.ts";
 import { effectOf } from "./effects.ts";
 import { applyAcceptance, applyRefusal } from "./origin.ts";
 
 const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it." } as const;
 
-async function answerUnattended(change: Change, request: RequestRow): Promise<void> {
-  const { answer = NOBODY_TO_ALLOW, outcome } = effectOf(request).unattended?.(request) ?? {};
+async function answerUnattended(change: Change, request: StoredRequest): Promise<void> {
+  const { answer = NOBODY_TO_ALLOW, outcome } =
+    effectOf(request).unattended?.(await getRequest(change.db, request.id)) ?? {};
   const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });
   if (outcome) await applyAcceptance(change, closed, { outcome });
   else await applyRefusal(change, closed);

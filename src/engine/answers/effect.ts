@@ -1,5 +1,5 @@
 import type { Answer, RequestKind } from "../../contract/mod.ts";
-import type { Offer, RequestRowOf } from "../../store/rows.ts";
+import type { Offer, RequestRowOf, StoredRequestOf } from "../../store/rows.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import type { Engine } from "../engine.ts";
 import type { Consent } from "../state/calls.ts";
@@ -12,7 +12,7 @@ export interface AnswerEffect<K extends RequestKind = RequestKind> {
   /** Called before the commit, for an answer that is not a denial. Throws a 422 if it cannot be acted on. */
   accept(request: RequestRowOf<K>, answer: Answer, engine: Engine): Acceptance | Promise<Acceptance>;
   /** The call's result after a denial or an expiry. `why` says which, and by whom. */
-  refuse(why: string, request: RequestRowOf<K>): Outcome;
+  refuse(why: string, request: StoredRequestOf<K>): Outcome;
   /** What a rule answers when nobody is there. Without this, it denies. */
   unattended?(request: RequestRowOf<K>): { answer: Answer; outcome: Outcome };
 }

@@ -1,9 +1,9 @@
 import { siteOffer } from "../../policy/grants.ts";
-import type { RequestRowOf } from "../../store/rows.ts";
+import type { StoredRequestOf } from "../../store/rows.ts";
 import { succeeded } from "../../tools/tool.ts";
 import type { AnswerEffect } from "./effect.ts";
 
-function sitesOf({ detail }: RequestRowOf<"network">): string[] {
+function sitesOf({ detail }: StoredRequestOf<"network">): string[] {
   return detail.hosts.map(({ host }) => host);
 }
 

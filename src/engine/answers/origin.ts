@@ -5,7 +5,7 @@ import type { Origin } from "../../inbox/inbox.ts";
 import { sameCoverage } from "../../policy/grants.ts";
 import type { Change } from "../../store/change.ts";
 import { pendingInSession } from "../../store/requests.ts";
-import type { Offer, RequestRow } from "../../store/rows.ts";
+import type { Offer, StoredRequest } from "../../store/rows.ts";
 import { insertGrant, listGrants } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import { allowCall, endCall, type Ruling } from "../state/calls.ts";
@@ -14,12 +14,12 @@ import { effectOf } from "./effects.ts";
 
 const EXPIRED = "nobody answered in time, and the request expired.";
 
-function rulingOf(closed: RequestRow, decision: Decision["decision"], reason: string | null): Ruling {
+function rulingOf(closed: StoredRequest, decision: Decision["decision"], reason: string | null): Ruling {
   return { by: closed.resolved_by!, surface: closed.surface!, decision, reason };
 }
 
 /** Moves the call of a request that has just been closed with a yes. */
-export async function applyAcceptance(change: Change, closed: RequestRow, acceptance: Acceptance): Promise<void> {
+export async function applyAcceptance(change: Change, closed: StoredRequest, acceptance: Acceptance): Promise<void> {
   const ruling = rulingOf(closed, "allow", closed.answer?.reason ?? null);
   if ("run" in acceptance) await allowCall(change, closed.tool_call_id, ruling, acceptance.run);
   else await endCall(change, closed.tool_call_id, acceptance.outcome, ruling);
@@ -27,7 +27,7 @@ export async function applyAcceptance(change: Change, closed: RequestRow, accept
 }
 
 /** What the audit trail keeps as the reason for a denial or an expiry, and what the model is told of it. */
-function explainRefusal({ status, answer, resolved_by }: RequestRow): { reason: string | null; why: string } {
+function explainRefusal({ status, answer, resolved_by }: StoredRequest): { reason: string | null; why: string } {
   if (status === "expired") return { reason: EXPIRED, why: EXPIRED };
   const reason = answer?.reason?.trim() ? answer.reason : null;
   const who = resolved_by?.kind === "user" ? "denied by user." : "refused by rule.";
@@ -35,7 +35,7 @@ function explainRefusal({ status, answer, resolved_by }: RequestRow): { reason: 
 }
 
 /** Ends the call of a request that has just been denied, or has expired. */
-export async function applyRefusal(change: Change, closed: RequestRow): Promise<void> {
+export async function applyRefusal(change: Change, closed: StoredRequest): Promise<void> {
   const { reason, why } = explainRefusal(closed);
   await endCall(change, closed.tool_call_id, effectOf(closed).refuse(why, closed), rulingOf(closed, "deny", reason));
 }

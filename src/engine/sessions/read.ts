@@ -10,10 +10,11 @@ import {
 } from "../../contract/mod.ts";
 import { pageMessages } from "../../store/messages.ts";
 import { mapPage } from "../../store/paging.ts";
-import { pendingRequests } from "../../store/requests.ts";
+import { readSelection, selectPending, truncatedField } from "../../store/open-requests.ts";
+import type { Db } from "../../store/schema.ts";
 import type { ImageRow, RequestRow, SessionRow } from "../../store/rows.ts";
 import { findPreamble, getSession, pageGrants, pageSessions } from "../../store/sessions.ts";
-import { listImages } from "../../store/turns.ts";
+import { findImage } from "../../store/turns.ts";
 import { grantView, messageView, requestView } from "../../store/views.ts";
 import { timestamp } from "../../support/clock.ts";
 import type { Engine } from "../engine.ts";
@@ -30,24 +31,32 @@ export function sessionView({ toolbox }: Engine, row: Readonly<SessionRow>, pend
     status: row.status,
     active_turn_id: row.active_turn_id,
     last_event_id: row.last_seq,
-    open_requests: pending.filter(({ session_id }) => session_id === row.id).map((it) => requestView(it, row)),
+    open_requests: pending.map((it) => requestView(it, row)),
     created_at: timestamp(row.created_at),
     updated_at: timestamp(row.updated_at),
   };
 }
 
+async function withOpenRequests(engine: Engine, db: Db, rows: SessionRow[]): Promise<Session[]> {
+  const selection = await selectPending(db, rows);
+  const pending = Map.groupBy(await readSelection(db, selection), ({ session_id }) => session_id);
+  return rows.map((row) => ({
+    ...sessionView(engine, row, pending.get(row.id) ?? []),
+    ...truncatedField(selection.truncated.has(row.id)),
+  }));
+}
+
 export function showSession(engine: Engine, id: string): Promise<Session> {
   return engine.store.read(async (db) => {
-    const row = await getSession(db, id);
-    return sessionView(engine, row, await pendingRequests(db, row));
+    const [session] = await withOpenRequests(engine, db, [await getSession(db, id)]);
+    return session!;
   });
 }
 
 export function listSessions(engine: Engine, page: PageQuery): Promise<Page<Session>> {
   return engine.store.read(async (db) => {
-    const rows = await pageSessions(db, page);
-    const pending = await pendingRequests(db, ...rows.items);
-    return mapPage(rows, (row) => sessionView(engine, row, pending));
+    const { items, next_cursor } = await pageSessions(db, page);
+    return { items: await withOpenRequests(engine, db, items), next_cursor };
   });
 }
 
@@ -70,7 +79,7 @@ export async function showPreamble({ store }: Engine, id: string): Promise<Pream
 }
 
 export async function showImage({ store }: Engine, id: string, turnId: string, position: string): Promise<ImageRow> {
-  const image = (await store.read((db) => listImages(db, id, turnId)))[Number(position)];
+  const image = /^\d{1,9}$/.test(position) && await store.read((db) => findImage(db, id, turnId, Number(position)));
   if (!image) throw notFound("image", position);
   return image;
 }

@@ -14,8 +14,8 @@ import type { Engine } from "../engine.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
 import { type IdempotencyKey, useKey } from "../../store/idempotency.ts";
-import { mapPage } from "../../store/paging.ts";
-import { pendingRequests } from "../../store/requests.ts";
+import { readSelection, selectPending, truncatedField } from "../../store/open-requests.ts";
+import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
 import { getSession } from "../../store/sessions.ts";
 import { getTurn, pageTurns } from "../../store/turns.ts";
@@ -24,17 +24,28 @@ import { turnView } from "../../store/views.ts";
 /** Long enough for a dead process's lease to run out, and its command then to be stopped. */
 const CANCEL_SECONDS = 30;
 
+/** Only the active turn can have open requests. */
+async function withOpenRequests(db: Db, session: SessionRow, turns: TurnRow[]): Promise<Turn[]> {
+  const isActive = ({ id }: TurnRow): boolean => id === session.active_turn_id;
+  const selection = await selectPending(db, turns.some(isActive) ? [session] : [], turns);
+  const pending = await readSelection(db, selection);
+  return turns.map((turn) => ({
+    ...turnView(turn, session, pending),
+    ...truncatedField(isActive(turn) && selection.truncated.size > 0),
+  }));
+}
+
 export function listTurns({ store }: Engine, sessionId: string, page: PageQuery): Promise<Page<Turn>> {
   return store.read(async (db) => {
     const session = await getSession(db, sessionId);
-    const pending = await pendingRequests(db, session);
-    return mapPage(await pageTurns(db, sessionId, page), (turn) => turnView(turn, session, pending));
+    const { items, next_cursor } = await pageTurns(db, sessionId, page);
+    return { items: await withOpenRequests(db, session, items), next_cursor };
   });
 }
 
 async function readTurn(db: Db, sessionId: string, id: string): Promise<Turn> {
-  const session = await getSession(db, sessionId);
-  return turnView(await getTurn(db, sessionId, id), session, await pendingRequests(db, session));
+  const [turn] = await withOpenRequests(db, await getSession(db, sessionId), [await getTurn(db, sessionId, id)]);
+  return turn!;
 }
 
 /** A turn, which is ready once it has ended or, unless `until` says otherwise, waits for a person. */

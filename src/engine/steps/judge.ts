@@ -3,7 +3,8 @@ import { byRule } from "../../inbox/close.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
-import type { CallRow } from "../../store/rows.ts";
+import { asLargeValue, saveLargeValue } from "../../store/large-values.ts";
+import type { CallRow, LargeRef } from "../../store/rows.ts";
 import type { Overlay } from "../../tools/tool.ts";
 import { askAboutCall } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
@@ -16,6 +17,8 @@ import { review, type Reviewed } from "./review.ts";
 interface Finding {
   call: CallRow;
   examined: Examined | Faulty;
+  /** Its diff, if that is large and has been stored. */
+  storedDiff?: LargeRef;
 }
 
 function unjudged(call: CallRow): boolean {
@@ -45,11 +48,23 @@ async function examineCalls(engine: Engine, scope: Scope, calls: readonly CallRo
   return findings;
 }
 
+/** Each in a commit of its own, since one commit of them all would keep the database from every other session. */
+async function storeLargeDiffs({ redactor }: Engine, claim: Claim, findings: Finding[]): Promise<void> {
+  for (const finding of findings) {
+    const { examined } = finding;
+    if ("fault" in examined || examined.verdict.kind !== "ask") continue;
+    const large = asLargeValue(redactor.redact(examined.preview?.diff() ?? ""));
+    if (!large) continue;
+    await claim.commit(({ db, session }) => saveLargeValue(db, session.id, large));
+    finding.storedDiff = large.ref;
+  }
+}
+
 async function applyVerdict(
   { config, redactor }: Engine,
   change: Change,
   scope: Scope,
-  { call: { id }, examined }: Finding,
+  { call: { id }, examined, storedDiff }: Finding,
   reviewed: Reviewed | undefined,
 ): Promise<void> {
   if ("fault" in examined) return await endCall(change, id, { status: "failed", result: examined.fault });
@@ -69,7 +84,7 @@ async function applyVerdict(
 
   if (binding) await change.updateCall(id, { binding });
   const diff = examined.preview?.diff();
-  const detail = { ...verdict.ask.detail, ...diff && { diff: redactor.redact(diff) } };
+  const detail = { ...verdict.ask.detail, ...diff && { diff: storedDiff ?? redactor.redact(diff) } };
   const reason = opinion ? `The reviewer left this to you. ${opinion.reason}` : verdict.ask.reason;
   await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config.timeouts);
 }
@@ -91,6 +106,7 @@ export async function judge(engine: Engine, claim: Claim): Promise<void> {
     return [{ call, intent: examined.intent }];
   });
   const reviews = await review(engine, claim, reviewable);
+  await storeLargeDiffs(engine, claim, findings);
 
   await claim.commit(async (change) => {
     await addReviewUsage(change, [...reviews.values()]);

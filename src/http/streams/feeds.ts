@@ -1,5 +1,13 @@
-import type { Frame, InboxRequest } from "../../contract/mod.ts";
-import { allPendingRequests, inboxHead, pendingRequests } from "../../store/requests.ts";
+import type { Frame } from "../../contract/mod.ts";
+import {
+  readSelection,
+  selectAllPending,
+  type Selection,
+  selectPending,
+  truncatedField,
+} from "../../store/open-requests.ts";
+import { inboxHead } from "../../store/requests.ts";
+import type { Db } from "../../store/schema.ts";
 import { getSession } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { requestView } from "../../store/views.ts";
@@ -11,15 +19,21 @@ function frame(data: Frame, named: boolean): Uint8Array {
   return encoder.encode(`${named ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
 }
 
+/** What closing a request changes. */
+const STILL_PENDING = { status: "pending", answer: null, resolved_by: null, surface: null, closed_at: null } as const;
+
+/** The requests as they were when they were selected. If one has closed since, its event follows this frame. */
+async function openRequestsFrame(db: Db, selection: Selection, named: boolean): Promise<Uint8Array> {
+  const items = (await readSelection(db, selection)).map((row) => requestView({ ...row, ...STILL_PENDING }, row));
+  return frame({ type: "open_requests", items, ...truncatedField(selection.truncated.size > 0) }, named);
+}
+
 /** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
 export function sessionFeed(store: Store, id: string, cursor: number, named: boolean): OpenFeed {
   return async (channel) => {
-    let snapshot: { seq: number; items: InboxRequest[] } | null = await store.read(async (db) => {
+    let snapshot: { seq: number; selection: Selection } | null = await store.read(async (db) => {
       const session = await getSession(db, id);
-      return {
-        seq: session.last_seq,
-        items: (await pendingRequests(db, session)).map((it) => requestView(it, session)),
-      };
+      return { seq: session.last_seq, selection: await selectPending(db, [session]) };
     });
     channel.advance(snapshot.seq);
     return async () => {
@@ -28,9 +42,15 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
         return frame({ type: "reset" }, named);
       }
       if (cursor === snapshot?.seq) {
-        const { items } = snapshot;
+        const { seq, selection } = snapshot;
         snapshot = null;
-        return frame({ type: "open_requests", items }, named);
+        if (selection.bytes === 0 && selection.truncated.size === 0) {
+          return frame({ type: "open_requests", items: [] }, named);
+        }
+        return await store.sharedRead(
+          `open requests ${id} ${seq} ${named}`,
+          (db) => openRequestsFrame(db, selection, named),
+        );
       }
       if (cursor >= channel.head) return channel.deleted ? null : "idle";
       const batch = await channel.after(cursor, snapshot?.seq);
@@ -54,9 +74,12 @@ export function inboxFeed(store: Store, named: boolean): OpenFeed {
         return batch.frames({ ids: false, named });
       }
     }
-    const [head, rows] = await store.read(async (db) => [await inboxHead(db), await allPendingRequests(db)] as const);
-    cursor = head.seq;
+    const snapshot = await store.sharedRead(`open requests ${named}`, async (db) => ({
+      seq: (await inboxHead(db)).seq,
+      frame: await openRequestsFrame(db, await selectAllPending(db), named),
+    }));
+    cursor = snapshot.seq;
     channel.advance(cursor);
-    return frame({ type: "open_requests", items: rows.map((row) => requestView(row, row)) }, named);
+    return snapshot.frame;
   };
 }

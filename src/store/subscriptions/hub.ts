@@ -1,5 +1,6 @@
 import { logHeads, readEvents, readInboxEvents } from "../events.ts";
 import { inboxHead } from "../requests.ts";
+import type { EventRow } from "../rows.ts";
 import type { Commit, Store } from "../store.ts";
 import { coalesce } from "../../support/bell.ts";
 import { Channel } from "./channel.ts";
@@ -10,6 +11,12 @@ export interface Subscription extends Disposable {
 }
 
 const TURN_ENDS = new Set(["turn_completed", "turn_failed", "turn_cancelled"]);
+
+/** Events with large values are not passed on in memory: readers get them from the database, a page at a time. */
+function announce(channel: Channel, events: EventRow[]): void {
+  if (events.some(({ gaps }) => gaps)) channel.advance(events.at(-1)!.seq);
+  else if (events.length > 0) channel.append(events);
+}
 
 /** Passes commits, this process's and others', to whoever is waiting for them. */
 export class Hub {
@@ -61,12 +68,12 @@ export class Hub {
 
   #publish({ session, events, deleted, inboxRevised }: Commit): void {
     const channel = this.#sessions.get(session.id);
-    if (channel && events.length > 0) channel.append(events);
+    if (channel) announce(channel, events);
     if (channel && deleted) this.#markDeleted(channel);
     if (session.status !== "running" || events.some(({ type }) => TURN_ENDS.has(type))) channel?.milestones.ring();
     if (this.#inbox.subscribers === 0) return;
-    const inboxEvents = events.flatMap(({ inbox_seq: seq, type, body }) => seq === null ? [] : [{ seq, type, body }]);
-    if (inboxEvents.length > 0) this.#inbox.append(inboxEvents);
+    const inboxEvents = events.flatMap((event) => event.inbox_seq === null ? [] : [{ ...event, seq: event.inbox_seq }]);
+    announce(this.#inbox, inboxEvents);
     if (inboxRevised) this.#inbox.wake();
   }
 

@@ -1,0 +1,64 @@
+/**
+ * Arguments and diffs are shown in several rows and events. One that is large is stored once in its session, under its
+ * hash, and the others refer to it.
+ */
+import { Buffer } from "node:buffer";
+import { LIMITS } from "../contract/mod.ts";
+import { sha256 } from "../support/ids.ts";
+import { compiled } from "./compiled.ts";
+import { declareSize } from "./large-reads.ts";
+import type { LargeRef } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+export interface LargeValue {
+  ref: LargeRef;
+  json: string;
+}
+
+export function isRef(value: unknown): value is LargeRef {
+  return Array.isArray(value);
+}
+
+/** The size of what `values` refer to. Those that are not references count for nothing. */
+export function referredBytes(...values: unknown[]): number {
+  return values.filter(isRef).reduce((sum, [, bytes]) => sum + bytes, 0);
+}
+
+/** Null if `value` is small, absent or already a reference. */
+export function asLargeValue(value: unknown): LargeValue | null {
+  if (!value || isRef(value)) return null;
+  const json = JSON.stringify(value);
+  return json.length > LIMITS.inlineChars ? { ref: [sha256(json), Buffer.byteLength(json)], json } : null;
+}
+
+const insertValue = compiled((db, session_id: string, hash: string, json: string) =>
+  db.insertInto("large_values").values({ session_id, hash, json }).onConflict((it) => it.doNothing())
+);
+
+export async function saveLargeValue(db: Db, sessionId: string, { ref: [hash], json }: LargeValue): Promise<void> {
+  await insertValue(db, sessionId, hash, json);
+}
+
+/** Gives what a row should hold: `value` itself if it is small, and otherwise a reference to it, now stored. */
+export async function storeIfLarge<T>(db: Db, sessionId: string, value: T): Promise<T | LargeRef> {
+  const large = asLargeValue(value);
+  if (!large) return value;
+  await saveLargeValue(db, sessionId, large);
+  return large.ref;
+}
+
+const valueByHash = compiled((db, sessionId: string, hash: string) =>
+  db.selectFrom("large_values").select("json").where("session_id", "=", sessionId).where("hash", "=", hash)
+);
+
+export async function readLargeJson(db: Db, sessionId: string, [hash, bytes]: LargeRef): Promise<string> {
+  declareSize(db, bytes);
+  const [row] = await valueByHash(db, sessionId, hash);
+  if (!row) throw new Error(`The session ${sessionId} lacks the stored value ${hash}.`);
+  return row.json;
+}
+
+/** The opposite of `storeIfLarge`. */
+export async function loadIfLarge<T>(db: Db, sessionId: string, value: T | LargeRef): Promise<T> {
+  return isRef(value) ? JSON.parse(await readLargeJson(db, sessionId, value)) : value;
+}

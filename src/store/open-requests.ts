@@ -1,0 +1,74 @@
+/** The pending requests that are shown inside a session, a turn or a stream's first frame: as many as fit a reply. */
+import { Buffer } from "node:buffer";
+import { LIMITS } from "../contract/mod.ts";
+import { compiled } from "./compiled.ts";
+import { declareSize } from "./large-reads.ts";
+import { ITEM_OVERHEAD_BYTES } from "./paging.ts";
+import { getRequests, type ListedRequest, REQUEST_BYTES, withSessions } from "./requests.ts";
+import type { SessionRow } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+/** More than can fit, however small they are. */
+const MOST_MEASURED = LIMITS.pageBytes / ITEM_OVERHEAD_BYTES + 1;
+
+interface Measured {
+  id: string;
+  session_id: string;
+  bytes: number;
+}
+
+/** Which requests fit. It is small, so it can be kept until they are needed. */
+export interface Selection {
+  ids: string[];
+  bytes: number;
+  /** The sessions that have more. */
+  truncated: Set<string>;
+}
+
+function measurePending(db: Db) {
+  return withSessions(db).select(["requests.id", "requests.session_id", REQUEST_BYTES.as("bytes")])
+    .where("requests.status", "=", "pending").orderBy("requests.position").limit(MOST_MEASURED);
+}
+
+const measureSession = compiled((db, id: string) => measurePending(db).where("requests.session_id", "=", id));
+
+/** The oldest of each session, so that one session's large requests do not crowd out another's small ones. */
+function select(measured: Measured[], room: number): Selection {
+  const selection: Selection = { ids: [], bytes: 0, truncated: new Set() };
+  for (const { id, session_id, bytes } of measured) {
+    const total = selection.bytes + Number(bytes) + ITEM_OVERHEAD_BYTES;
+    if (total > room) selection.truncated.add(session_id);
+    if (selection.truncated.has(session_id)) continue;
+    selection.ids.push(id);
+    selection.bytes = total;
+  }
+  return selection;
+}
+
+/** `beside` are the rows that the same reply shows. */
+export async function selectPending(db: Db, sessions: SessionRow[], beside: object[] = sessions): Promise<Selection> {
+  const ids = sessions.filter(({ status }) => status !== "idle").map(({ id }) => id);
+  let measured: Measured[] = [];
+  if (ids.length === 1) measured = await measureSession(db, ids[0]!);
+  if (ids.length > 1) measured = await measurePending(db).where("requests.session_id", "in", ids).execute();
+  if (measured.length === 0) return select([], 0);
+
+  const taken = Buffer.byteLength(JSON.stringify(beside)) + (beside.length + 1) * ITEM_OVERHEAD_BYTES;
+  const selection = select(measured, LIMITS.pageBytes - taken);
+  // Any session may have more beyond those that were measured.
+  return measured.length === MOST_MEASURED ? { ...selection, truncated: new Set(ids) } : selection;
+}
+
+export async function selectAllPending(db: Db): Promise<Selection> {
+  return select(await measurePending(db).execute(), LIMITS.pageBytes - ITEM_OVERHEAD_BYTES);
+}
+
+export function readSelection(db: Db, { ids, bytes }: Selection): Promise<ListedRequest[]> {
+  declareSize(db, bytes);
+  return getRequests(db, ids);
+}
+
+/** The field that says that a list was cut. A whole list has none. */
+export function truncatedField(isTruncated: boolean): { truncated?: true } {
+  return isTruncated ? { truncated: true } : {};
+}

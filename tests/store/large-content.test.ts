@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { LIMITS } from "../../src/contract/mod.ts";
+import { readEvents } from "../../src/store/events.ts";
+import { declareSize } from "../../src/store/large-reads.ts";
+import { readHistory } from "../../src/store/messages.ts";
+import { tempFolder } from "../support/files.ts";
+import { shared } from "../support/shared.ts";
+import { addSession, openStore } from "../support/store.ts";
+
+const sharedFolder = shared(() => tempFolder());
+const open = async () => await openStore(`file:${(await sharedFolder()).path}/test.db`);
+
+Deno.test("an event with large values is read back as the very text that it would have been", async () => {
+  await using store = await open();
+  const { id } = await addSession(store);
+  const large = { text: `"\\\0😀\ud800 null $& `.repeat(LIMITS.inlineChars) };
+  const lookalike = { arguments: ["0".repeat(64), 5], diff: null };
+  const tool_calls = [large, lookalike, large].map((value) => ({ id: "😀", arguments: value, result: null }));
+  const data = { message: { text: "é", tool_calls, model: null } };
+  await store.change(id, (change) => change.emit("message_completed", "turn_1", data));
+
+  const [{ body }] = await store.read((db) => readEvents(db, id, 0, 1));
+  assert.ok(body.endsWith(`"data":${JSON.stringify(data)}}`));
+  const stored = () =>
+    store.read((db) => db.selectFrom("large_values").select("hash").where("session_id", "=", id).execute());
+  assert.equal((await stored()).length, 1);
+  await store.change(id, (change) => change.delete());
+  assert.deepEqual(await stored(), []);
+});
+
+Deno.test("a small read is served before the large ones that were asked for first", async () => {
+  await using store = await open();
+  const order = [];
+  const read = (name, bytes) =>
+    store.read((db) => {
+      declareSize(db, bytes);
+      return Promise.resolve(order.push(name));
+    });
+  await Promise.all([read("large", LIMITS.pageBytes), read("large too", LIMITS.pageBytes), read("small", 100)]);
+  assert.deepEqual(order, ["small", "large", "large too"]);
+});
+
+Deno.test("a model call's history has the newest images that fit, and always those of the newest prompt", async () => {
+  await using store = await open();
+  const { id: session_id } = await addSession(store);
+  let position = 0;
+  const addPrompt = (bytes) =>
+    store.change(session_id, async (change) => {
+      const turn_id = `turn_${++position}`;
+      const parts = [{ type: "image", media_type: "image/png" }];
+      await change.addMessage({ session_id, position, id: "msg", turn_id, role: "user", created_at: 0, parts });
+      const image = { session_id, turn_id, position: 0, media_type: "image/png", data: "A".repeat(bytes) };
+      await change.db.insertInto("images").values(image).execute();
+    });
+  const imageCounts = async () =>
+    (await store.read((db) => readHistory(db, session_id, 0))).map((it) => it.images.length);
+
+  await addPrompt(4);
+  await addPrompt(LIMITS.historyImageBytes + 4);
+  assert.deepEqual(await imageCounts(), [0, 1]);
+  await addPrompt(4);
+  await addPrompt(4);
+  assert.deepEqual(await imageCounts(), [0, 0, 1, 1]);
+});

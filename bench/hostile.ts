@@ -1,4 +1,5 @@
 import { sleep } from "../src/support/clock.ts";
+import { CLIENT_CASES } from "./hostile-clients.ts";
 import { CASES, type HostileCase, writeFiles } from "./hostile-cases.ts";
 import { millisecondsOf } from "./measure.ts";
 import type { Model } from "./model.ts";
@@ -40,6 +41,8 @@ async function measure(model: Model, { name, config = "", files, page, run, expe
 export async function hostile(model: Model): Promise<object> {
   const wanted = Deno.env.get("BENCH_CASES")?.split(",");
   const results: Record<string, object> = {};
-  for (const it of CASES) if (!wanted || wanted.includes(it.name)) results[it.name] = await measure(model, it);
+  for (const it of [...CASES, ...CLIENT_CASES]) {
+    if (!wanted || wanted.includes(it.name)) results[it.name] = await measure(model, it);
+  }
   return results;
 }

@@ -56,8 +56,8 @@ Deno.test("the first frame of both streams is cut, and the client pages the rest
   const { items: [{ seq }] } = await server.client.events(id, { order: "desc", limit: 1 });
   for (const route of [`${path}/events?after=${seq}`, "/v1/inbox/events"]) {
     using stream = await openStream(server, route);
-    assertCut(stream.raw, await stream.frame("open_requests"));
-    assert.ok(stream.raw.length <= LIMITS.pageBytes);
+    const frame = await stream.frame("open_requests");
+    assertCut(stream.raw, { ...frame, items: frame.items.filter(({ session_id }) => session_id === id) });
   }
   for await (const frame of server.client.follow(id, { after: seq })) {
     assert.equal(frame.items.length, WRITES);

@@ -1,4 +1,4 @@
-import type { Decision } from "../../contract/mod.ts";
+import type { Decision, Detail } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { isOverdue } from "../../inbox/expiry.ts";
 import type { Origin } from "../../inbox/inbox.ts";
@@ -8,7 +8,7 @@ import { pendingInSession } from "../../store/requests.ts";
 import type { Offer, StoredRequest } from "../../store/rows.ts";
 import { insertGrant, listGrants } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
-import { allowCall, endCall, type Ruling } from "../state/calls.ts";
+import { allowCall, endCall, endWithoutRunning, type Ruling } from "../state/calls.ts";
 import type { Acceptance } from "./effect.ts";
 import { effectOf } from "./effects.ts";
 
@@ -18,9 +18,17 @@ function rulingOf(closed: StoredRequest, decision: Decision["decision"], reason:
   return { by: closed.resolved_by!, surface: closed.surface!, decision, reason };
 }
 
+/** Release 0.1.0 bound only the calls that change a file. For the others, the request says what was shown. */
+async function bindIfUnbound(change: Change, { tool_call_id, kind, detail }: StoredRequest): Promise<void> {
+  if (kind !== "approval" || (await change.call(tool_call_id)).binding) return;
+  const { path, cwd } = detail as Detail<"approval">;
+  await change.updateCall(tool_call_id, { binding: { target: path ?? cwd } });
+}
+
 /** Moves the call of a request that has just been closed with a yes. */
 export async function applyAcceptance(change: Change, closed: StoredRequest, acceptance: Acceptance): Promise<void> {
   const ruling = rulingOf(closed, "allow", closed.answer?.reason ?? null);
+  await bindIfUnbound(change, closed);
   if ("run" in acceptance) await allowCall(change, closed.tool_call_id, ruling, acceptance.run);
   else await endCall(change, closed.tool_call_id, acceptance.outcome, ruling);
   for (const offer of acceptance.grants ?? []) await addGrant(change, offer);
@@ -37,7 +45,8 @@ function explainRefusal({ status, answer, resolved_by }: StoredRequest): { reaso
 /** Ends the call of a request that has just been denied, or has expired. */
 export async function applyRefusal(change: Change, closed: StoredRequest): Promise<void> {
   const { reason, why } = explainRefusal(closed);
-  await endCall(change, closed.tool_call_id, effectOf(closed).refuse(why, closed), rulingOf(closed, "deny", reason));
+  const outcome = effectOf(closed).refuse(why, closed);
+  await endWithoutRunning(change, closed.tool_call_id, outcome, rulingOf(closed, "deny", reason));
 }
 
 /** Stores a grant, and allows the pending approvals that it covers. */

@@ -10,7 +10,7 @@ import { askAboutCall } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
 import { currentVerdict, examine, type Examined, type Faulty } from "../examine.ts";
 import type { Claim } from "../scheduler/claim.ts";
-import { allowCall, argumentsOf, endCall, refuseCall } from "../state/calls.ts";
+import { allowCall, argumentsOf, endWithoutRunning, refuseCall } from "../state/calls.ts";
 import { callEnded } from "../state/next-step.ts";
 import { review, type Reviewed } from "./review.ts";
 
@@ -64,12 +64,14 @@ async function applyVerdict(
   { config, redactor }: Engine,
   change: Change,
   scope: Scope,
-  { call: { id }, examined, storedDiff }: Finding,
+  { call: { id, name }, examined, storedDiff }: Finding,
   reviewed: Reviewed | undefined,
 ): Promise<void> {
-  if ("fault" in examined) return await endCall(change, id, { status: "failed", result: examined.fault });
+  if ("fault" in examined) return await endWithoutRunning(change, id, { status: "failed", result: examined.fault });
+  // People and their scripts must see the name of the tool that would run, however the model spelt it.
+  if (name !== examined.tool.name) await change.updateCall(id, { name: examined.tool.name });
   const verdict = currentVerdict(examined, scope);
-  const binding = examined.preview?.binding ?? null;
+  const { binding } = examined;
   const allow = (rule: string, reason: string | null): Promise<void> =>
     allowCall(change, id, { ...byRule(rule), decision: "allow", reason }, { binding });
   if (verdict.kind === "refuse") return await refuseCall(change, id, verdict);
@@ -82,7 +84,7 @@ async function applyVerdict(
     return await refuseCall(change, id, { rule: REVIEWER, reason });
   }
 
-  if (binding) await change.updateCall(id, { binding });
+  await change.updateCall(id, { binding });
   const diff = examined.preview?.diff();
   const detail = { ...verdict.ask.detail, ...diff && { diff: storedDiff ?? redactor.redact(diff) } };
   const reason = opinion ? `The reviewer left this to you. ${opinion.reason}` : verdict.ask.reason;

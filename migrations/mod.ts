@@ -10,6 +10,7 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0001-core": () => import("./0001-core.ts"),
   "0002-notifications": () => import("./0002-notifications.ts"),
   "0003-origins-and-claims": () => import("./0003-origins-and-claims.ts"),
+  "0004-timers-and-queues": () => import("./0004-timers-and-queues.ts"),
   "0005-stop-message": () => import("./0005-stop-message.ts"),
   "0006-large-values": () => import("./0006-large-values.ts"),
 };

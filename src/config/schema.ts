@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { RequestKind } from "../contract/mod.ts";
+import { LIMITS, RequestKind } from "../contract/mod.ts";
 import { PERMISSION_KEYS } from "./permissions.ts";
 import { Providers } from "./providers.ts";
 import { HttpUrl, Seconds, VariableName } from "./values.ts";
 
 const timeouts = Object.fromEntries(RequestKind.options.map((kind) => [kind, Seconds.default(0)]));
 const Origins = z.array(HttpUrl.overwrite((url) => URL.parse(url)?.origin ?? url)).default([]);
+const AtOnce = z.int().min(1).max(100_000);
 const Contact = z.url({ protocol: /^(https|mailto)$/, error: "must be a mailto: or https:// URL" });
 
 /** config.toml. */
@@ -13,6 +14,10 @@ export const Config = z.strictObject({
   model: z.string().trim().min(1).optional(),
   allowed_origins: Origins,
   retention_days: z.number().min(0).max(36_500).default(0),
+  limits: z.strictObject({
+    model_calls: AtOnce.default(LIMITS.modelCalls),
+    commands: AtOnce.default(LIMITS.commands),
+  }).prefault({}),
   providers: Providers.default({}),
   timeouts: z.strictObject(timeouts as Record<RequestKind, z.ZodDefault<typeof Seconds>>).prefault({}),
   webhooks: z.array(z.strictObject({ url: HttpUrl, secret_env: VariableName })).default([]),

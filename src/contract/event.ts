@@ -2,13 +2,15 @@ import { z } from "zod";
 import { CallStatus, Message } from "./message.ts";
 import { PageQuery, Time, Truncated, WaitSeconds } from "./page.ts";
 import { Arguments, InboxRequest } from "./request.ts";
-import { StopReason, TurnError } from "./turn.ts";
+import { StopReason, TurnError, WaitingFor } from "./turn.ts";
 
 const Delta = z.object({ message_id: z.string(), text: z.string() });
 
 export const EVENT_DATA = {
   turn_queued: z.object({ prompt: z.string() }),
   turn_started: z.object({ prompt: z.string(), message_id: z.string() }),
+  turn_delayed: z.object({ waiting_for: WaitingFor }),
+  turn_resumed: z.object({}),
   text_delta: Delta,
   reasoning_delta: Delta,
   message_completed: z.object({ message: Message }),
@@ -22,6 +24,7 @@ export const EVENT_DATA = {
     attempt: z.int(),
     of: z.int(),
     delay_seconds: z.number(),
+    retry_at: Time.optional(),
     error: z.string(),
     error_type: z.string(),
     cause: z.string().nullable(),

@@ -34,7 +34,11 @@ export const LIMITS = {
 
   // Turns
   queuedPrompts: 100,
-  runningTurns: 64,
+  modelCalls: 1000,
+  commands: 256,
+  otherSteps: 1000,
+  takeovers: 3,
+  suspectTurns: 16,
   stepsPerTurn: 150,
   replyChars: 4_000_000,
   historyImageBytes: 20 * MB,

@@ -39,7 +39,7 @@ export function turnEnded(status: TurnStatus): boolean {
 }
 
 export const TurnError = z.object({
-  code: z.string().describe("model_error, max_steps or internal_error"),
+  code: z.string().describe("model_error, max_steps, too_many_crashes or internal_error"),
   message: z.string(),
   error_type: z.string().optional(),
   cause: z.string().nullish(),
@@ -48,6 +48,14 @@ export type TurnError = z.infer<typeof TurnError>;
 
 export const StopReason = z.enum(["end", "length", "refusal"]);
 export type StopReason = z.infer<typeof StopReason>;
+
+/** What an unfinished turn is waiting for, other than a person or the turn before it. */
+export const WaitingFor = z.object({
+  kind: z.enum(["retry", "slot", "model", "workspace"]),
+  message: z.string(),
+  until: Time.nullable().describe("When the wait ends, where that is known"),
+});
+export type WaitingFor = z.infer<typeof WaitingFor>;
 
 export const Turn = z.object({
   id: z.string(),
@@ -60,6 +68,7 @@ export const Turn = z.object({
   error: TurnError.nullable(),
   usage: Usage,
   blocked_by: z.string().nullable(),
+  waiting_for: WaitingFor.nullable(),
   open_requests: z.array(InboxRequest),
   truncated: Truncated,
   created_at: Time,

@@ -1,20 +1,25 @@
+import { expireRequest } from "../inbox/expiry.ts";
 import type { Inbox } from "../inbox/inbox.ts";
+import { TimerLoop } from "../store/timer-loop.ts";
+import { countTimers, makeTimersDue } from "../store/timers.ts";
 import { callOrigin } from "./answers/origin.ts";
 import type { Engine, EngineDependencies } from "./engine.ts";
-import { canRun, runTurn } from "./runner.ts";
+import { runTurn, whyUnrunnable } from "./runner.ts";
 import type { Presence } from "./scheduler/presence.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
+import { slotLimits } from "./scheduler/slots.ts";
+import { endDelay } from "./state/delays.ts";
 
 /** An engine, which runs no turn until `scheduler.start()`. */
-export function createEngine(dependencies: EngineDependencies, presence: Presence, capacity?: number): Engine {
-  const { store, clock, log } = dependencies;
+export function createEngine(dependencies: EngineDependencies, presence: Presence): Engine {
+  const { store, clock, log, config } = dependencies;
   const scheduler = new Scheduler({
     store,
     clock,
     log,
     presence,
-    capacity,
-    canRun: (session) => canRun(engine, session),
+    limits: slotLimits(config.limits),
+    whyUnrunnable: (session) => whyUnrunnable(engine, session),
     run: (claim) => runTurn(engine, claim),
   });
   const engine: Engine = { ...dependencies, scheduler, unsavedResults: new Map() };
@@ -24,4 +29,23 @@ export function createEngine(dependencies: EngineDependencies, presence: Presenc
 /** The inbox, connected to `engine`: an answer reaches its call, and the same commit lets the turn go on. */
 export function inboxOf(engine: Engine): Inbox {
   return { store: engine.store, changes: engine.scheduler, origins: { call: callOrigin(engine) } };
+}
+
+/** See `sleepBeforeRetry` for why a start ends them. */
+async function endBackoffs({ store }: Engine): Promise<void> {
+  if (await store.read((db) => countTimers(db, ["backoff"])) === 0) return;
+  await store.write((db, now) => makeTimersDue(db, "backoff", now));
+}
+
+/** Fires the durable timers, until the result is stopped. */
+export function startTimers(engine: Engine, inbox: Inbox): TimerLoop {
+  const loop = new TimerLoop(engine.store, engine.scheduler, engine.clock, {
+    request_expiry: (change, id) => expireRequest(inbox, change, id),
+    backoff: endDelay,
+    retry_after: endDelay,
+  });
+  loop.start();
+  // If this fails, they only end at their own time.
+  endBackoffs(engine).catch(() => {}).then(() => loop.check());
+  return loop;
 }

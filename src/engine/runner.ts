@@ -1,14 +1,24 @@
+import { LIMITS, type WaitingFor } from "../contract/mod.ts";
 import { modelOf } from "../models/catalogue.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { SessionRow } from "../store/rows.ts";
 import { messageOf, stackOf } from "../support/log.ts";
 import type { Engine } from "./engine.ts";
 import { type Claim, ClaimLost } from "./scheduler/claim.ts";
-import { nextStep } from "./state/next-step.ts";
-import { failTurn, yieldTurn } from "./state/turns.ts";
+import type { SlotKind } from "./scheduler/slots.ts";
+import { delayTurn, UNCLAIMED } from "./state/delays.ts";
+import { nextStep, type Step } from "./state/next-step.ts";
+import { fruitlessTakeovers } from "./state/takeovers.ts";
+import { failTurn } from "./state/turns.ts";
 import { callModel } from "./steps/call-model.ts";
 import { judge } from "./steps/judge.ts";
 import { collectCall, startCall } from "./steps/run-call.ts";
+
+const TOO_MANY_CRASHES = {
+  code: "too_many_crashes",
+  message: `The server crashed or hung ${LIMITS.takeovers} times at the same step of this turn, so the turn was ` +
+    "stopped in case it is the cause. The server's log may say more. Send a prompt to go on.",
+};
 
 /** Never throws: a folder that this process may not look at must not keep it from other turns. */
 function isFolder(path: string): boolean {
@@ -19,38 +29,61 @@ function isFolder(path: string): boolean {
   }
 }
 
-function hasModel({ models }: Engine, session: Readonly<SessionRow>): boolean {
-  return models.whyUnavailable(modelOf(session)) === null;
+/** What this process lacks to run a session's turn: the model's key or, among several machines, the workspace. */
+export function whyUnrunnable({ models, store }: Engine, session: Readonly<SessionRow>): WaitingFor | null {
+  const message = models.whyUnavailable(modelOf(session));
+  if (message) return { kind: "model", message, until: null };
+  if (!store.database.shared || isFolder(session.workspace)) return null;
+  return { kind: "workspace", message: `No server has the workspace ${session.workspace}.`, until: null };
 }
 
-/** Whether this process has the key for the session's model and, among several machines, its workspace. */
-export function canRun(engine: Engine, session: Readonly<SessionRow>): boolean {
-  return hasModel(engine, session) && (!engine.store.database.shared || isFolder(session.workspace));
+function slotFor({ toolbox }: Engine, claim: Claim, step: Step): SlotKind {
+  const takeovers = fruitlessTakeovers(claim.state);
+  if (takeovers?.suspect) return "suspect";
+  if (takeovers?.count === LIMITS.takeovers - 1) return "last_try";
+  if (step.kind === "call_model") return "model";
+  return "call" in step && toolbox.runsCommand(step.call.name) ? "command" : "step";
+}
+
+/** Fails a turn that has been taken over too often. A command that is still running is progress of its own. */
+async function checkTakeovers({ store, toolbox }: Engine, claim: Claim): Promise<void> {
+  const { state } = claim;
+  const takeovers = fruitlessTakeovers(state);
+  if (!takeovers) return;
+  const step = nextStep(state);
+  const stillRunning = step.kind === "collect" &&
+    toolbox.isRunning(step.call, await store.read((db) => toolbox.readScope(db, state.session)));
+  if (stillRunning) await claim.commit((change) => change.updateSession({ takeovers: null }));
+  else if (takeovers.count >= LIMITS.takeovers) await claim.commit((change) => failTurn(change, TOO_MANY_CRASHES));
+}
+
+async function takeStep(engine: Engine, claim: Claim, step: Step): Promise<void> {
+  switch (step.kind) {
+    case "call_model":
+      // The session's model may have been changed to one that only another process has the key for.
+      if (!whyUnrunnable(engine, claim.state.session)) return await callModel(engine, claim);
+      return await claim.commit((change) => change.updateSession({ ...UNCLAIMED, ready_at: change.now }));
+    case "judge":
+      return await judge(engine, claim);
+    case "start":
+      return await startCall(engine, claim, step.call);
+    case "collect":
+      return await collectCall(engine, claim, step.call);
+    default:
+      throw new Error(`A claimed turn cannot be at the step ${step.kind}: settling it takes that step.`);
+  }
 }
 
 async function takeSteps(engine: Engine, claim: Claim): Promise<void> {
-  for (let stepsTaken = 0; claim.active; stepsTaken++) {
+  const { running, slots } = engine.scheduler;
+  await checkTakeovers(engine, claim);
+  while (claim.active) {
     const step = nextStep(claim.state);
-    switch (step.kind) {
-      case "call_model": {
-        const othersFirst = stepsTaken > 0 && engine.scheduler.hasBacklog;
-        // The session's model may have been changed to one that only another process has the key for.
-        if (othersFirst || !hasModel(engine, claim.state.session)) await claim.commit(yieldTurn);
-        else await callModel(engine, claim);
-        break;
-      }
-      case "judge":
-        await judge(engine, claim);
-        break;
-      case "start":
-        await startCall(engine, claim, step.call);
-        break;
-      case "collect":
-        await collectCall(engine, claim, step.call);
-        break;
-      default: // The commit that led here has already taken this step, and given up the claim.
-        return;
-    }
+    const slot = slotFor(engine, claim, step);
+    // A call that has started is running whether or not there is room, and may have to be stopped.
+    const force = step.kind === "collect" && (slot !== "last_try" || Boolean(claim.state.session.cancelling));
+    if (running.trySlot(claim, slot, { force })) await takeStep(engine, claim, step);
+    else await claim.commit((change) => delayTurn(change, slot, slots.explain(slot)));
   }
 }
 

@@ -8,7 +8,7 @@ import { Counter, gauge, Histogram } from "./prometheus.ts";
 /** The labels under which each event that ends a turn is counted. */
 const TURN_END_LABELS = new Map(["completed", "failed", "cancelled"].map((status) => [`turn_${status}`, { status }]));
 
-function backlogText({ running, waiting, ready, pending }: Backlog, now: number): string {
+function backlogText({ running, waiting, retrying, ready, pending }: Backlog, now: number): string {
   const age = (since: number | null | undefined): number => since ? Math.max(0, now - since) / 1000 : 0;
   const kinds = RequestKind.options.map((kind) => ({ kind, found: pending.find((it) => it.kind === kind) }));
   return [
@@ -16,6 +16,7 @@ function backlogText({ running, waiting, ready, pending }: Backlog, now: number)
       [{ state: "ready" }, ready.count],
       [{ state: "running" }, running],
       [{ state: "waiting" }, waiting],
+      [{ state: "retrying" }, retrying],
     ]),
     gauge("holdpoint_ready_turn_age_seconds", "The longest wait of a turn for a server to run it.", age(ready.since)),
     gauge(

@@ -34,6 +34,7 @@ export async function closeRequest(change: Change, request: StoredRequest, closi
     closed_at: change.now,
   };
   await updateRequest(change.db, request, patch);
+  if (request.expires_at !== null) await change.clearTimers(request.id);
   const closed = { ...request, ...patch };
   change.emitForRequest("request_closed", closed);
   return closed;

@@ -41,6 +41,7 @@ export async function openRequest(
     detail: ask.detail,
   };
   const stored = await insertRequest(change.db, request);
+  if (request.expires_at !== null) await change.setTimer("request_expiry", request.id, request.expires_at);
   change.emitForRequest("request_opened", stored);
   return stored;
 }

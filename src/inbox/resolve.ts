@@ -4,7 +4,7 @@ import { getRequest, getStoredRequest, type ListedRequest } from "../store/reque
 import type { Db } from "../store/schema.ts";
 import { requestView } from "../store/views.ts";
 import { closeRequest, type Decider } from "./close.ts";
-import { expireOverdue, isOverdue } from "./expiry.ts";
+import { expireRequest, isOverdue } from "./expiry.ts";
 import type { Inbox } from "./inbox.ts";
 import { checkAnswer } from "./kinds/mod.ts";
 
@@ -44,7 +44,7 @@ export async function resolveRequest(
     const request = await getStoredRequest(change.db, id);
     if (request.status !== "pending") return await repeatedAnswer(change.db, await getRequest(change.db, id), key);
     if (isOverdue(request, change.now)) {
-      await expireOverdue(inbox, change);
+      await expireRequest(inbox, change, id);
       // Returned and not thrown, since a throw would undo the expiry.
       return alreadyClosed(await getRequest(change.db, id));
     }

@@ -15,6 +15,9 @@ const LINES: { [T in EventType]?: (event: EventOf<T>) => Line } = {
   turn_started: () => ["info", "turn started"],
   request_opened: (event) => ["info", "request opened", requestFields(event)],
   request_closed: (event) => ["info", "request closed", requestFields(event)],
+  turn_delayed: (
+    { data: { waiting_for: { kind, message } } },
+  ) => [kind === "slot" ? "info" : "warn", "turn delayed", { waiting_for: kind, reason: message }],
   provider_retry: ({ data: { attempt, error } }) => ["warn", "model call failed", { attempt, error }],
   turn_completed: () => ["info", "turn completed"],
   turn_cancelled: () => ["info", "turn cancelled"],

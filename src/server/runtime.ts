@@ -1,5 +1,5 @@
 import { ROUTES } from "../../routes/mod.ts";
-import { createEngine, inboxOf } from "../engine/create.ts";
+import { createEngine, inboxOf, startTimers } from "../engine/create.ts";
 import { Access } from "../http/access.ts";
 import { SettingsError } from "../config/file.ts";
 import type { Settings } from "../config/settings.ts";
@@ -13,7 +13,6 @@ import { Polls } from "../http/streams/polls.ts";
 import { Streams } from "../http/streams/streams.ts";
 import { createApp } from "../http/app.ts";
 import type { Services } from "../http/route.ts";
-import { startExpiry } from "../inbox/expiry.ts";
 import { Catalogue } from "../models/catalogue.ts";
 import { Dispatcher } from "../notify/dispatcher.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
@@ -130,7 +129,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       scheduler.start();
       dispatcher.start();
       opened.defer(startRetention(engine, config.retention_days));
-      opened.defer(startExpiry(inbox, systemClock, Object.values(config.timeouts).some(Boolean)));
+      opened.adopt(startTimers(engine, inbox), (timers) => timers.stop());
     },
     drain,
     async close() {

@@ -1,5 +1,6 @@
 import type { RequestKind } from "../contract/mod.ts";
 import type { Db } from "./schema.ts";
+import { countTimers } from "./timers.ts";
 
 interface Queue {
   count: number;
@@ -13,6 +14,7 @@ export interface Backlog {
   ready: Queue;
   running: number;
   waiting: number;
+  retrying: number;
   pending: (Queue & { kind: RequestKind })[];
 }
 
@@ -29,6 +31,7 @@ export async function readBacklog(db: Db): Promise<Backlog> {
       .where("ready_at", "is not", null).where("claimed_by", "is", null).executeTakeFirstOrThrow(),
     running: running.count,
     waiting: waiting.count,
+    retrying: await countTimers(db, ["backoff", "retry_after"]),
     pending: await requests.select(({ fn }) => ["kind", count, fn.min("created_at").as("since")]).groupBy("kind")
       .execute(),
   };

@@ -6,9 +6,19 @@ import { encodeEvent, gapBytes } from "./event-body.ts";
 import { type LargeValue, saveLargeValue } from "./large-values.ts";
 import { insertMessage, listCalls, updateCall } from "./messages.ts";
 import { reviseInbox } from "./requests.ts";
-import type { CallRow, EventRow, MessageRow, RequestRow, SessionRow, StoredRequest, TurnRow } from "./rows.ts";
+import type {
+  CallRow,
+  EventRow,
+  MessageRow,
+  RequestRow,
+  SessionRow,
+  StoredRequest,
+  TimerKind,
+  TurnRow,
+} from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { deleteSessionRows } from "./sessions.ts";
+import { deleteTimers, saveTimer } from "./timers.ts";
 import { getTurn } from "./turns.ts";
 import { requestView } from "./views.ts";
 
@@ -26,6 +36,8 @@ export class Change {
   /** Whether requests changed in a way that no event reports. */
   inboxRevised = false;
   readonly #largeValues: LargeValue[] = [];
+  /** When the soonest of the timers that this change has set is due. */
+  soonestTimer = Infinity;
   #session: Readonly<SessionRow>;
   readonly #sessionPatch: Partial<SessionRow> = {};
   #turn: Readonly<TurnRow> | null = null;
@@ -121,6 +133,16 @@ export class Change {
   preload(turn: Readonly<TurnRow>, calls: readonly CallRow[]): void {
     this.#turn = turn;
     if (turn.reply_position !== null) this.#calls = { messagePosition: turn.reply_position, rows: calls };
+  }
+
+  /** Has the handler of `kind` called for `subjectId` at `dueAt`, by whichever process is running then. */
+  async setTimer(kind: TimerKind, subjectId: string, dueAt: number): Promise<void> {
+    await saveTimer(this.db, { session_id: this.session.id, kind, subject_id: subjectId, due_at: dueAt });
+    this.soonestTimer = Math.min(this.soonestTimer, dueAt);
+  }
+
+  clearTimers(subjectId: string): Promise<void> {
+    return deleteTimers(this.db, this.session.id, subjectId);
   }
 
   async reviseInbox(): Promise<void> {

@@ -1,25 +1,42 @@
-import type { SessionRow } from "./rows.ts";
+import { compiled } from "./compiled.ts";
+import { type Queue, QUEUES, type SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
-/** Sessions with work to do and no live claim, longest waiting first, after `last`. */
-export function unclaimedSessions(db: Db, now: number, limit: number, last?: SessionRow): Promise<SessionRow[]> {
-  let query = db.selectFrom("sessions").selectAll().where("ready_at", "is not", null)
-    .where((eb) => eb("claimed_by", "is", null).or("lease_until", "<=", now));
+export type ClaimRow = Pick<SessionRow, "id" | "claimed_by" | "epoch" | "lease_until" | "cancelling">;
+
+function queued(db: Db, queue: Queue) {
+  return db.selectFrom("sessions").where("queue", "=", queue).where("ready_at", "is not", null)
+    .where("claimed_by", "is", null);
+}
+
+const queueFlags = compiled((db) =>
+  db.selectNoFrom(({ exists }) => QUEUES.map((queue) => exists(queued(db, queue).select("id")).as(queue)))
+);
+
+/** The queues in which some session is waiting. */
+export async function occupiedQueues(db: Db): Promise<Queue[]> {
+  const [flags] = await queueFlags(db);
+  return QUEUES.filter((queue) => flags![queue]);
+}
+
+/** The sessions of a queue, longest waiting first, after `last`. */
+export function queuedSessions(db: Db, queue: Queue, limit: number, last?: SessionRow): Promise<SessionRow[]> {
+  let query = queued(db, queue).selectAll();
   if (last) query = query.where((eb) => eb(eb.refTuple("ready_at", "id"), ">", eb.tuple(last.ready_at, last.id)));
   return query.orderBy("ready_at").orderBy("id").limit(limit).execute();
 }
 
-export function claimedSessions(db: Db): Promise<SessionRow[]> {
-  return db.selectFrom("sessions").selectAll().where("claimed_by", "is not", null).execute();
+export const listClaims: (db: Db) => Promise<ClaimRow[]> = compiled((db) =>
+  db.selectFrom("sessions").select(["id", "claimed_by", "epoch", "lease_until", "cancelling"])
+    .where("claimed_by", "is not", null)
+);
+
+/** Extends all of a process's leases. One that ran out is renewed too, as long as nobody has taken its turn. */
+export async function renewLeases(db: Db, processId: string, until: number): Promise<void> {
+  await db.updateTable("sessions").set({ lease_until: until }).where("claimed_by", "=", processId).execute();
 }
 
-/** Extends the leases that have not run out. One that has stays lapsed, so its holder can commit nothing more. */
-export async function renewLeases(db: Db, processId: string, ids: string[], now: number, until: number): Promise<void> {
-  await db.updateTable("sessions").set({ lease_until: until })
-    .where("claimed_by", "=", processId).where("id", "in", ids).where("lease_until", ">", now).execute();
-}
-
-export async function releaseClaims(db: Db, processIds: string[]): Promise<void> {
-  await db.updateTable("sessions").set({ claimed_by: null, lease_until: null }).where("claimed_by", "in", processIds)
+export async function releaseClaims(db: Db, processId: string): Promise<void> {
+  await db.updateTable("sessions").set({ claimed_by: null, lease_until: null }).where("claimed_by", "=", processId)
     .execute();
 }

@@ -165,15 +165,6 @@ export async function updateRequest(
   await updateRow(db, "requests", { id }, { ...patch, answer, large_edit_bytes: referredBytes(answer.arguments) });
 }
 
-/** The pending requests that have a deadline, soonest first. */
-export function expiringRequests(
-  db: Db,
-  limit: number,
-): Promise<Pick<RequestRow, "id" | "session_id" | "expires_at">[]> {
-  return db.selectFrom("requests").select(["id", "session_id", "expires_at"])
-    .where("expires_at", "is not", null).where("closed_at", "is", null).orderBy("expires_at").limit(limit).execute();
-}
-
 const advanceInbox = compiled((db) => db.updateTable("inbox_head").set({ seq: sql`seq + 1` }).returning("seq"));
 
 /** The next place in the order of all requests' events. Held until the commit, so that order is the commits' own. */

@@ -18,15 +18,34 @@ import type {
   TurnError,
   TurnStatus,
   Usage,
+  WaitingFor,
 } from "../contract/mod.ts";
+
+/**
+ * Where a ready turn waits to be claimed. A turn begins in "step", and is put in another queue when it finds that kind
+ * of slot full. "unrunnable" is for one that needs a key or a workspace that no process has.
+ */
+export const QUEUES = ["last_try", "suspect", "command", "model", "step", "unrunnable"] as const;
+export type Queue = (typeof QUEUES)[number];
+
+/** How often the active turn has been taken from a dead or silent process, since it reached `progress`. */
+export interface Takeovers {
+  count: number;
+  /** Whether it is having its extra try in a small group. */
+  suspect: boolean;
+  progress: string;
+}
 
 /** Every change to a session locks this row first. A session runs one turn at a time, so the claim lives here. */
 export interface SessionRow {
   id: string;
   status: Session["status"];
   active_turn_id: string | null;
-  /** Since when the active turn has had work to do; null while it waits, or when there is none. */
+  /** Since when the active turn has had work to do; null while it waits for a person or a timer, or if there is none. */
   ready_at: number | null;
+  queue: Queue;
+  waiting_for: WaitingFor | null;
+  takeovers: Takeovers | null;
   /** The process that is running the active turn. */
   claimed_by: string | null;
   /** Rises with every claim, and fences the writes made under earlier ones. */
@@ -248,6 +267,16 @@ export type StoredRequestOf<K extends RequestKind> = StoredRequest & { detail: W
 export interface Gap {
   at: number;
   ref: LargeRef;
+}
+
+/** The subject of "request_expiry" is a request. That of the two waits before a retry is a turn. */
+export type TimerKind = "request_expiry" | "backoff" | "retry_after";
+
+export interface TimerRow {
+  session_id: string;
+  kind: TimerKind;
+  subject_id: string;
+  due_at: number;
 }
 
 export interface EventRow {

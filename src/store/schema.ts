@@ -28,7 +28,14 @@ function table<Row>(jsonColumns: JsonColumns<Row>): Table<Row> {
  * escapes it.
  */
 const TABLES = {
-  sessions: table<Rows.SessionRow>({ unattended: "json", model: "json", workspace: "json", title: "json" }),
+  sessions: table<Rows.SessionRow>({
+    waiting_for: "json",
+    takeovers: "json",
+    unattended: "json",
+    model: "json",
+    workspace: "json",
+    title: "json",
+  }),
   setups: table<Rows.SetupRow>({ instructions: "json", mcp_servers: "json", compaction: "json", script: "json" }),
   preambles: table<{ id: string; preamble: Preamble }>({ preamble: "json" }),
   turns: table<Rows.TurnRow>({ usage: "json", error: "json", image_types: "json", prompt: "json", reply: "json" }),
@@ -54,6 +61,7 @@ const TABLES = {
     detail: "json",
   }),
   grants: table<Rows.GrantRow>({ description: "json", covers: "json" }),
+  timers: table<Rows.TimerRow>({}),
   events: table<Rows.EventRow>({ gaps: "json" }),
   /** `json` stays text, so that it can be put into an event without being parsed. */
   large_values: table<{ session_id: string; hash: string; json: string }>({}),

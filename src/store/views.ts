@@ -52,6 +52,7 @@ export function turnView(row: TurnRow, session: SessionRow, pending: RequestRow[
     error: row.error,
     usage: row.usage,
     blocked_by: blocked ? session.active_turn_id : null,
+    waiting_for: session.active_turn_id === row.id ? session.waiting_for : null,
     open_requests: pending.filter(({ turn_id }) => turn_id === row.id).map((it) => requestView(it, session)),
     created_at: timestamp(row.created_at),
     ended_at: maybeTimestamp(row.ended_at),

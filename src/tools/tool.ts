@@ -67,6 +67,11 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
   prepare?(run: CallRun, scope: Scope): void;
   /** Absent from a tool whose result is the person's answer. */
   run?(args: A, intent: I, context: RunContext): Promise<RunResult>;
+  /**
+   * Only for a tool that runs commands, which outlive the server: whether a run is still going. Its calls count against
+   * the limit on commands.
+   */
+  isRunning?(run: CallRun, scope: Scope): boolean;
   /** Finds out what became of a run that another process began. Without this, it is lost. */
   recover?(context: RunContext): Promise<RunResult>;
   /** Called once the run's traces are no longer needed. */
@@ -83,6 +88,9 @@ export interface Toolbox {
   readScope(db: Db, session: Readonly<SessionRow>): Promise<Scope>;
   preamble(session: Readonly<SessionRow>, setup: SetupRow): Promise<Preamble>;
   find(name: string, scope: Scope): Promise<Tool | undefined>;
+  runsCommand(name: string): boolean;
+  /** Whether a started call is a command that is still running. */
+  isRunning(call: CallRow, scope: Scope): boolean;
   /** Frees what is kept in memory for a session, such as its MCP servers. It comes back when next needed. */
   release(sessionId: string): Promise<void>;
   /** Releases a session that has been deleted, and removes its folders. */

@@ -47,6 +47,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
   const { rules } = settings.config;
   const sandbox = new Sandbox(settings, store);
   const builtIn = builtInTools(settings, secrets, sandbox, host.bootId, log);
+  const builtInNamed = (name: string): Tool | undefined => builtIn.find((it) => it.name === name);
   const mcp = new McpPool(settings.config.mcp, secrets, log);
   return {
     bootId: host.bootId,
@@ -62,11 +63,14 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
     },
 
     async find(name, scope) {
-      const tool = builtIn.find((it) => it.name === name);
+      const tool = builtInNamed(name);
       if (tool) return tool;
       const { mcp_servers } = await store.read((db) => getSetup(db, scope.sessionId));
       return await mcp.find(name, scope, mcp_servers);
     },
+
+    runsCommand: (name) => builtInNamed(name)?.isRunning !== undefined,
+    isRunning: (call, scope) => builtInNamed(call.name)?.isRunning?.(call.run!, scope) ?? false,
 
     release: (sessionId) => mcp.release(sessionId),
 

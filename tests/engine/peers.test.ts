@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { LIMITS } from "../../src/contract/mod.ts";
 import { chunk, sse } from "../support/fake-model.ts";
 import { exists } from "../support/files.ts";
 import { commandsIn, heldCommand, isAlive } from "../support/held-command.ts";
@@ -11,7 +10,8 @@ import { until } from "../support/wait.ts";
 
 // Several server processes on one database file.
 
-const setup = sharedServer();
+const MODEL_CALLS = 2;
+const setup = sharedServer((model) => ({ config: `${model.config()}[limits]\nmodel_calls = ${MODEL_CALLS}` }));
 
 Deno.test("a new server leaves a live server's turn alone, and takes it over when that server dies", async () => {
   const { server: one, model } = await setup();
@@ -54,12 +54,12 @@ Deno.test("each server sees the other's events and requests, and can answer and 
   assert.deepEqual(events.frames.slice(1).map(({ data }) => data), await session.events());
 });
 
-Deno.test("a server at its limit of running turns takes over a dead server's turn once it has room", async () => {
+Deno.test("a server at its limit of model calls takes over a dead server's turn once it has room", async () => {
   const { server: one, model } = await setup();
   const held = [];
 
-  model.replies.push(...Array(LIMITS.runningTurns + 1).fill(() => new Promise((release) => held.push(release))));
-  for (let count = 0; count < LIMITS.runningTurns; count++) await (await one.session()).send();
+  model.replies.push(...Array(MODEL_CALLS + 1).fill(() => new Promise((release) => held.push(release))));
+  for (let count = 0; count < MODEL_CALLS; count++) await (await one.session()).send();
   await using two = await startServer({ beside: one });
   const orphan = await two.session();
   const { id } = await orphan.send();
@@ -72,13 +72,13 @@ Deno.test("a server at its limit of running turns takes over a dead server's tur
   await until("all have ended", async () => (await one.client.sessions()).items.every((it) => it.status === "idle"));
 });
 
-Deno.test("a server at its limit of running turns still cancels a command that a stopped server left", async () => {
+Deno.test("a server at its limit of model calls still cancels a command that a stopped server left", async () => {
   const { server: one, model } = await setup();
   const { begun } = commandsIn(one);
   const replies = [];
 
-  model.replies.push(...Array(LIMITS.runningTurns).fill(() => new Promise((reply) => replies.push(reply))));
-  for (let count = 0; count < LIMITS.runningTurns; count++) await (await one.session()).send();
+  model.replies.push(...Array(MODEL_CALLS).fill(() => new Promise((reply) => replies.push(reply))));
+  for (let count = 0; count < MODEL_CALLS; count++) await (await one.session()).send();
   await using two = await startServer({ beside: one });
   const left = await two.session([calls(heldCommand("left"))], { approval_mode: "bypass-approvals" });
   await left.send();

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { LIMITS } from "../../src/contract/mod.ts";
 import { chunk, httpError, NEVER, sse } from "../support/fake-model.ts";
 import { exists, textOf, writeFiles } from "../support/files.ts";
 import { commandsIn, heldCommand, isAlive, processGroupOf } from "../support/held-command.ts";
@@ -33,6 +34,30 @@ Deno.test("after kill -9, turns that were in mid-stream, in a retry wait or queu
   }
   assert.deepEqual((await streaming.events("message_discarded")).map(({ data }) => data), [{ message_id }]);
   assert.deepEqual((await streaming.messages()).map(({ text }) => text), ["go", "done", "queued", "done"]);
+});
+
+Deno.test("restarts during a long command do not count against its turn", async () => {
+  const { server, model } = await setup();
+  const { begun, release, runs } = commandsIn(server);
+  const session = await startTurn({ server, model }, heldCommand("long"));
+  await begun("long");
+  for (let kills = 0; kills <= LIMITS.takeovers; kills++) await server.restart();
+  release("long");
+  assert.equal((await session.ended()).reply, "done");
+  assert.equal(runs("long").length, 1);
+});
+
+Deno.test("a turn that kills each server that takes it up is stopped at the third", async () => {
+  const { server, model } = await setup();
+  model.replies.push(...Array(LIMITS.takeovers).fill(() => NEVER));
+  const session = await server.session();
+  await session.send();
+  for (let tries = 1; tries <= LIMITS.takeovers; tries++) {
+    await until("the model is called", () => model.requests.length === tries);
+    await server.restart();
+  }
+  assert.partialDeepStrictEqual(await session.ended(), { status: "failed", error: { code: "too_many_crashes" } });
+  assert.equal((await session.prompt()).reply, "done");
 });
 
 const STOPS = [

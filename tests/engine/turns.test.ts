@@ -107,22 +107,3 @@ Deno.test("the queue of a session has a limit", async () => {
   await server.client.closeSession(session.id);
   assert.equal((await server.client.session(session.id)).status, "idle");
 });
-
-Deno.test("only so many turns run at once, and a long one gives way to one that is waiting", async () => {
-  const { server, model } = await setup();
-  const held = [];
-  const hold = () => new Promise((release) => held.push(release));
-  model.replies.push(...Array(LIMITS.runningTurns + 2).fill(hold));
-  const busy = await Promise.all(Array.from({ length: LIMITS.runningTurns }, () => server.session()));
-  await Promise.all(busy.map((session) => session.send("busy")));
-  await until("all are running", () => held.length === LIMITS.runningTurns);
-  const late = await server.session();
-  const { id } = await late.send("late");
-  assert.equal((await server.client.turn(late.id, id, { wait: 0.1 })).status, "queued");
-  held.shift()(calls(call("nothing")));
-  await until("the model is called again", () => held.length === LIMITS.runningTurns);
-  assert.equal(model.requests.at(-1).body.messages.at(-1).content, "late");
-  model.replies.length = 0;
-  for (const release of held) release(say("done"));
-  for (const session of [...busy, late]) assert.equal((await session.ended()).status, "completed");
-});

@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { invalid } from "../../src/contract/mod.ts";
-import { startExpiry } from "../../src/inbox/expiry.ts";
+import { expireRequest } from "../../src/inbox/expiry.ts";
 import { openRequest } from "../../src/inbox/open.ts";
 import { resolveRequest } from "../../src/inbox/resolve.ts";
 import { getRequest } from "../../src/store/requests.ts";
+import { TimerLoop } from "../../src/store/timer-loop.ts";
 import { systemClock } from "../../src/support/clock.ts";
 import { tempFolder } from "../support/files.ts";
 import { ALLOW, DENY } from "../support/script.ts";
@@ -23,7 +24,8 @@ async function openInbox({ timeoutSeconds = 0, ...overrides } = {}) {
   const hear = (how) => (_change, { status, answer }) => void heard.push({ how, status, answer });
   const origin = { accept: () => hear("accepted"), refuse: hear("refused"), ...overrides };
   const inbox = { store, changes: store, origins: { test: origin } };
-  resources.defer(startExpiry(inbox, systemClock, true));
+  const handlers = { request_expiry: (change, id) => expireRequest(inbox, change, id) };
+  resources.adopt(new TimerLoop(store, store, systemClock, handlers), (loop) => loop.stop()).start();
   const session = await addSession(store);
   const { id } = await store.change(session.id, (change) => openRequest(change, SOURCE, ASK, timeoutSeconds));
   return {

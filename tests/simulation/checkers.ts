@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 /** The tables as one commit left them. */
-export type Tables = Record<"sessions" | "turns" | "calls" | "requests" | "events", any[]>;
+export type Tables = Record<"sessions" | "turns" | "calls" | "requests" | "events" | "timers", any[]>;
 
 /** What has happened outside the database. */
 export class Facts {
@@ -11,6 +11,8 @@ export class Facts {
   readonly answers = new Map<string, object>();
   /** By call: how often its side effect has happened. */
   readonly effects = new Map<string, number>();
+  /** By call: how many processes it has brought down. */
+  readonly poisonings = new Map<string, number>();
   /** By session: the seqs that a reconnecting reader has been sent. */
   readonly streamed = new Map<string, number[]>();
 }
@@ -51,14 +53,17 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       const next = after.calls.find((call) => call.turn_id === turn.id && call.result === null);
       const waits = next !== undefined && requestsOf(after, next).some(({ status }) => status === "pending");
       assert.equal(turn.status === "waiting", waits, `${turn.id} is ${turn.status}`);
-      assert.equal(session.ready_at === null, waits, `${turn.id} is neither ready nor waiting for a person`);
-      if (waits) assert.equal(session.claimed_by, null, "a waiting turn is not claimed");
+      const sleeps = after.timers.some(({ subject_id }) => subject_id === turn.id);
+      assert.equal(session.ready_at === null, waits || sleeps, `${turn.id} waits for no slot, person or timer`);
+      if (waits || sleeps) assert.equal(session.claimed_by, null, "a waiting turn is not claimed");
     }
   },
 
   "nothing gated runs without consent"({ after, facts }) {
     for (const call of after.calls) {
-      if (call.name === "look" || !(call.status === "started" || facts.effects.has(keyOf(call)))) continue;
+      if (["look", "poison"].includes(call.name) || !(call.status === "started" || facts.effects.has(keyOf(call)))) {
+        continue;
+      }
       const own = requestsOf(after, call).filter(({ kind }) => kind === "approval");
       const granted = after.requests.some((it) =>
         it.session_id === call.session_id && it.answer?.scope === "session" &&
@@ -113,12 +118,36 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     }
   },
 
-  "only a live owner moves a turn"({ before, after, by, now }) {
+  "only the claim's holder moves a turn"({ before, after, by }) {
     for (const { type, session_id } of after.events.slice(before.events.length)) {
       if (!/_delta|message_completed|tool_started|tool_output|provider_retry/.test(type)) continue;
-      const { claimed_by, lease_until } = before.sessions.find(({ id }) => id === session_id);
-      assert.ok(claimed_by === by && lease_until > now, `${by} committed ${type} with no claim`);
+      assert.equal(before.sessions.find(({ id }) => id === session_id).claimed_by, by, `${by} committed ${type}`);
     }
+  },
+
+  "every wait has its timer, and no timer outlives its wait"({ after }) {
+    const expiring = after.requests.filter(({ status, expires_at }) => status === "pending" && expires_at !== null);
+    const sleeping = after.sessions.filter(({ waiting_for }) => waiting_for?.kind === "retry");
+    const subjects = [...expiring.map(({ id }) => id), ...sleeping.map(({ active_turn_id }) => active_turn_id)];
+    assert.deepEqual(after.timers.map(({ subject_id }) => subject_id), subjects.sort());
+  },
+
+  "a provider's Retry-After is honoured"({ before, after, now }) {
+    for (const { kind, subject_id, due_at } of before.timers) {
+      if (kind !== "retry_after" || after.timers.some((timer) => timer.subject_id === subject_id)) continue;
+      assert.ok(now >= due_at || ended(after.turns.find(({ id }) => id === subject_id)), `${subject_id} woke early`);
+    }
+  },
+
+  "a turn that waits for a slot says so, and holds nothing"({ after }) {
+    for (const { id, queue, waiting_for, claimed_by } of after.sessions) {
+      if (queue !== "step") assert.ok(waiting_for, `${id} waits in silence`);
+      if (waiting_for) assert.equal(claimed_by, null, `${id} is claimed while it waits`);
+    }
+  },
+
+  "a poison turn is stopped"({ facts }) {
+    for (const [call, count] of facts.poisonings) assert.ok(count <= 3, `${call} brought down ${count} processes`);
   },
 };
 

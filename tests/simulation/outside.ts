@@ -7,11 +7,22 @@ import { sleep } from "../../src/support/clock.ts";
 import { askUser } from "../../src/tools/ask/ask-user.ts";
 import { AGAIN, CANCEL, defineTool, LOST, runAgain, succeeded } from "../../src/tools/tool.ts";
 import { keyOf } from "./checkers.ts";
+import type { Process } from "./process.ts";
 import type { World } from "./world.ts";
 
 /** The model and the tools, as one simulated process meets them. */
 
-export function simulatedModel(world: World, clock: any) {
+/** What a poison turn does to the process that runs it. It never returns: the process is dead, or is killed later. */
+function bringDown(world: World, process: Process, how: "crash" | "hang") {
+  if (how === "crash") world.crash(process);
+  else {
+    process.stall(30_000);
+    world.timeline.after(29_000, () => world.crash(process));
+  }
+  return new Promise(() => {});
+}
+
+export function simulatedModel(world: World, process: Process, clock: any) {
   return {
     name: "simulated",
     async reply(request: any) {
@@ -19,18 +30,25 @@ export function simulatedModel(world: World, clock: any) {
         world.fail(new Error("Broken: history is valid. The model was sent a call without its result."));
       }
       const entry = world.nextReply(request);
+      if (entry.ms) await sleep(entry.ms, request.signal, clock);
+      request.signal.throwIfAborted();
+      if (entry.poison) await bringDown(world, process, entry.poison);
       for (let pieces = world.random.below(3); pieces > 0; pieces--) {
         request.onDelta("text", "word ");
         await sleep(world.random.below(30), request.signal, clock);
         request.signal.throwIfAborted();
       }
       if (entry.overflow) throw new ModelError("too long", { type: "ContextLengthError", remedy: "compact" });
+      if (entry.retryAfterSeconds) {
+        const { retryAfterSeconds } = entry;
+        throw new ModelError("slow down", { type: "RateLimitError", remedy: "retry", retryAfterSeconds });
+      }
       return await play(entry, request);
     },
   };
 }
 
-export function simulatedTools(world: World, clock: any) {
+export function simulatedTools(world: World, process: Process, clock: any) {
   const { facts, random, spools, timeline } = world;
   const gated = {
     description: "",
@@ -60,6 +78,18 @@ export function simulatedTools(world: World, clock: any) {
       schema: z.object({}),
       intent: (_, { workspace }) => ({ effect: "read" as const, path: workspace }),
       run: () => sleep(random.below(10), undefined, clock).then(() => succeeded("seen")),
+      recover: runAgain,
+    }),
+    // Changes nothing, and brings down every process that runs it.
+    defineTool({
+      name: "poison",
+      description: "",
+      schema: z.object({ how: z.enum(["crash", "hang"]) }),
+      intent: (_, { workspace }) => ({ effect: "read" as const, path: workspace }),
+      run({ how }, _intent, { call }) {
+        facts.poisonings.set(keyOf(call), (facts.poisonings.get(keyOf(call)) ?? 0) + 1);
+        return bringDown(world, process, how) as Promise<never>;
+      },
       recover: runAgain,
     }),
     // Outlives its process, as a shell command does, behind a claim that only one party gets.

@@ -1,8 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import { Redactor } from "../../src/config/secrets.ts";
-import { createEngine, inboxOf } from "../../src/engine/create.ts";
+import { createEngine, inboxOf, startTimers } from "../../src/engine/create.ts";
 import { Hub } from "../../src/store/subscriptions/hub.ts";
-import { startExpiry } from "../../src/inbox/expiry.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { Store } from "../../src/store/store.ts";
 import { readScope } from "../../src/tools/scope.ts";
@@ -36,23 +35,25 @@ export class Process {
       write: (work: any) => this.#later((settle) => this.#write(work).then(...settle)),
       watch: (look: () => void) => this.#look = look,
     } as any, world.newId);
-    const tools = simulatedTools(world, clock);
+    const tools = simulatedTools(world, this, clock);
     const toolbox: any = {
       bootId: host.bootId,
       closedPaths: host.closedPaths,
       readScope: (db: any, session: any) => readScope(db, session, config.rules, host),
       sandbox: () => ({ active: false, reason: null }),
       preamble: () => Promise.resolve({ system: "system", tools: [] }),
+      runsCommand: (name: string) => name === "command",
+      isRunning: ({ name, run }: any) => name === "command" && world.commandIsRunning(run.id),
       find: (name: string) => Promise.resolve(tools.find((tool) => tool.name === name)),
     };
     const models: any = {
       whyUnavailable: () => null,
       whyMisnamed: () => null,
-      open: () => simulatedModel(world, clock),
+      open: () => simulatedModel(world, this, clock),
     };
     // Across machines a death does not show, and the lease must run out.
-    const isDead = (owner: string) =>
-      world.deathsShow && !world.processes.some(({ id, dead }) => id === owner && !dead);
+    const isDead = (processId: string) =>
+      world.deathsShow && !world.processes.some(({ id, dead }) => id === processId && !dead);
     const log = (level: string, _: string, fields: any) => {
       if (level === "error" && !/planted/.test(fields.error)) world.fail(new Error(fields.error));
     };
@@ -71,11 +72,15 @@ export class Process {
         log,
       },
       { id: this.id, isDead },
-      world.capacity,
     );
     this.inbox = inboxOf(this.engine);
     this.engine.scheduler.start();
-    startExpiry(this.inbox, clock, true);
+    startTimers(this.engine, this.inbox);
+  }
+
+  /** Nothing happens in this process for `ms`, as if it were suspended or its event loop were blocked. */
+  stall(ms: number) {
+    this.stoppedUntil = this.world.timeline.now + ms;
   }
 
   /** Another process has committed. */
@@ -109,7 +114,7 @@ export class Process {
     const value = await world.database.write(work);
     await world.committed(this);
     if (fault === "crash after") world.crash(this);
-    if (fault === "stop after") this.stoppedUntil = world.timeline.now + world.random.pick([100, 16_000, 40_000]);
+    if (fault === "stop after") this.stall(world.random.pick([100, 16_000, 40_000]));
     if (fault === "fail after") {
       this.tell();
       throw new DatabaseUnavailable("The connection was lost during the commit.");

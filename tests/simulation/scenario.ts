@@ -14,16 +14,22 @@ const PERSON = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
 
 function randomReply({ random, faults }: World, { history }: any) {
   if (faults && random.chance(0.15)) {
-    return random.pick([{ error: "down", error_type: "APIConnectionError" }, {
-      error: "no",
-      error_type: "AuthenticationError",
-    }, { overflow: true }]);
+    return random.pick([
+      { error: "down", error_type: "APIConnectionError" },
+      {
+        error: "no",
+        error_type: "AuthenticationError",
+      },
+      { overflow: true },
+      { retryAfterSeconds: random.pick([0.2, 900]) },
+    ]);
   }
   if (random.chance(history.at(-1)?.message.role === "user" ? 0.1 : 0.7)) return { text: "done" };
   const one = () => {
     const command = random.pick(["a", "b", "c"]);
     // Providers reuse ids.
     const id = random.pick(["call_0", "call_1", ""]);
+    if (faults && random.chance(0.02)) return call("poison", { how: random.pick(["crash", "hang"]) }, id);
     return random.pick([
       call("command", { command }, id),
       call("command", { command }, id),
@@ -87,17 +93,17 @@ function follow(world: World, sessionId: string) {
 export async function simulate(seed: number, tamper: (world: World) => void = () => {}) {
   await using world = new World(seed, {
     timeouts: seed % 3 === 0 ? { approval: 0.3, question: 0.2, recovery: 0.5 } : {},
+    limits: seed % 2 === 0 ? { model_calls: 1, commands: 1 } : {},
   });
   const { random, timeline, facts } = world;
   world.deathsShow = random.chance(0.8);
-  world.capacity = random.pick([1, 64]);
   world.nextReply = (request) => randomReply(world, request);
   world.nextFault = () => world.faults && random.chance(0.1) ? random.pick(FAULTS) : undefined;
   tamper(world);
   await world.start(1 + random.below(2));
 
   const sessions: string[] = [];
-  for (let count = 1 + random.below(2); count > 0; count--) {
+  for (let count = 1 + random.below(3); count > 0; count--) {
     const approval_mode = random.chance(0.2) ? "bypass-approvals" : "ask";
     const unattended: any = random.chance(0.1) ? ["question", "recovery"] : [];
     sessions.push((await world.run(createSession(world.processes[0].engine, { approval_mode, unattended }))).id);
@@ -131,7 +137,11 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
     }
   };
   const actions = [prompt, prompt, race, race, race, race, race, race, () => random.pick(reconnects)()];
-  const rare = [cancel, () => world.crash(random.pick(world.processes))];
+  const rare = [
+    cancel,
+    () => world.crash(random.pick(world.processes)),
+    () => random.pick(world.processes).stall(random.pick([100, 16_000])),
+  ];
   const pause = (ms: number) => world.run(sleep(ms, undefined, timeline as any));
 
   world.faults = true;
@@ -143,15 +153,22 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   world.faults = false;
   const keepAnswering = () => {
     for (const request of pending()) answerAtRandom(world, request);
-    timeline.after(700, keepAnswering);
+    // With nothing to answer, as through a long wait for a retry, it looks less often.
+    timeline.after(pending().length > 0 ? 700 : 5000, keepAnswering);
   };
   keepAnswering();
   const calm = () => world.processes.every(({ dead, stoppedUntil }) => !dead && stoppedUntil < timeline.now);
-  await world.runUntil("every process is back", calm);
-  for (const reconnect of reconnects) reconnect();
-  await pause(10);
   const allSent = () => world.tables.sessions.every(({ id, last_seq }) => facts.streamed.get(id)!.length === last_seq);
-  await world.runUntil("every turn ends and every event is sent", () => unfinished().length === 0 && allSent());
+  // A poison turn can still bring down the process that a reader is on, and only then does the reader connect again.
+  let crashesBefore;
+  do {
+    await world.runUntil("every process is back", calm);
+    crashesBefore = world.crashes;
+    for (const reconnect of reconnects) reconnect();
+    await pause(10);
+    const done = () => world.crashes > crashesBefore! || (unfinished().length === 0 && allSent());
+    await world.runUntil("every turn ends and every event is sent", done);
+  } while (world.crashes > crashesBefore);
 
   const { commits, crashes, tables } = world;
   return { commits, crashes, tables, digest: sha256(JSON.stringify(tables)) };

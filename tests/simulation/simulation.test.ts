@@ -15,10 +15,21 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
     for (const { status } of tables.calls) reached.add(`call ${status}`);
     for (const { kind, status } of tables.requests) reached.add(`${kind} ${status}`);
     for (const { type } of tables.events) reached.add(type);
+    for (const { error } of tables.turns) reached.add(error?.code);
   }
   // Or the runs would prove little.
   const wanted = ["call unknown", "call cancelled", "approval expired", "approval cancelled", "recovery resolved"];
-  for (const state of [...wanted, "message_discarded", "provider_retry", "context_compacted", "turn_failed"]) {
+  for (
+    const state of [
+      ...wanted,
+      "message_discarded",
+      "provider_retry",
+      "context_compacted",
+      "turn_failed",
+      "turn_delayed",
+      "too_many_crashes",
+    ]
+  ) {
     assert.ok(reached.has(state), `no run reached ${state}`);
   }
 });
@@ -62,8 +73,8 @@ function replacing(target, name, replace) {
 }
 
 const SABOTAGE = {
-  "an owner's writes are not fenced": {
-    caught: /only a live owner|history is valid|the stream is the log/,
+  "a claim's writes are not fenced": {
+    caught: /only the claim's holder|history is valid|the stream is the log/,
     apply: () => replacing(Claim.prototype, "fence", () => () => {}),
   },
   "an answer does not make its turn ready": {
@@ -81,6 +92,18 @@ const SABOTAGE = {
         function (type, turn, data, ...rest) {
           if (data.status !== "denied") emit.call(this, type, turn, data, ...rest);
         }),
+  },
+  "takeovers are not counted": {
+    caught: /a poison turn is stopped/,
+    apply: () =>
+      replacing(Change.prototype, "updateSession", (update) =>
+        function ({ takeovers: _, ...patch }) {
+          update.call(this, patch);
+        }),
+  },
+  "a retry has no timer": {
+    caught: /nothing accepted is stranded|every wait has its timer/,
+    apply: () => replacing(Change.prototype, "setTimer", () => () => Promise.resolve()),
   },
   "a lost call is silently run again": {
     caught: /never happens twice/,

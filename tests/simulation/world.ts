@@ -27,7 +27,7 @@ export class World {
   readonly database = new LibsqlDatabase({ path: join(this.#folder, "db") }, { now: () => this.timeline.now } as any);
   readonly host = describeHost({ home: "/simulated", databasePath: "/simulated/db", workspace: "/" });
   readonly config: Config;
-  tables: Tables = { sessions: [], turns: [], calls: [], requests: [], events: [] };
+  tables: Tables = { sessions: [], turns: [], calls: [], requests: [], events: [], timers: [] };
   commits = 0;
   crashes = 0;
   #ids = 0;
@@ -36,7 +36,6 @@ export class World {
   // What a scenario may set.
   faults = false;
   deathsShow = true;
-  capacity = 64;
   nextReply: (request: any) => any = () => ({ text: "done" });
   nextFault: (process: Process) => Fault | undefined = () => undefined;
   afterCommit = () => {};
@@ -62,6 +61,11 @@ export class World {
     this.timeline.after(this.random.pick([5, 300, 3000]), restart);
   }
 
+  commandIsRunning(runId: string) {
+    const spool = this.spools.get(runId);
+    return !spool?.lost && this.timeline.now < (spool?.endsAt ?? 0);
+  }
+
   fail(error: Error) {
     this.#failure ??= error;
   }
@@ -80,7 +84,9 @@ export class World {
       return {
         sessions,
         events,
-        turns: await db.selectFrom("turns").select(["id", "session_id", "status", "reply_position"]).orderBy("position")
+        timers: await db.selectFrom("timers").selectAll().orderBy("subject_id").execute(),
+        turns: await db.selectFrom("turns").select(["id", "session_id", "status", "reply_position", "error", "prompt"])
+          .orderBy("position")
           .execute(),
         calls: await db.selectFrom("calls").orderBy("message_position").orderBy("position")
           .select([
@@ -95,7 +101,8 @@ export class World {
             "result",
           ]).execute(),
         requests: await db.selectFrom("requests").orderBy("position")
-          .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer"]).execute(),
+          .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
+          .execute(),
       };
     });
     this.commits++;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { MIGRATIONS } from "../../migrations/mod.ts";
 import { LIMITS } from "../../src/contract/mod.ts";
 import { queueTurn } from "../../src/engine/state/turns.ts";
-import { claimedSessions, releaseClaims, renewLeases, unclaimedSessions } from "../../src/store/claims.ts";
+import { listClaims, occupiedQueues, queuedSessions, releaseClaims, renewLeases } from "../../src/store/claims.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../../src/store/events.ts";
 import { useKey } from "../../src/store/idempotency.ts";
@@ -21,8 +21,7 @@ const upTo = (count) => Array.from({ length: count }, (_, at) => at + 1);
 const delta = (change, text = "x", inboxSeq = null) =>
   change.emit("text_delta", "turn_1", { message_id: "msg_1", text }, inboxSeq);
 const MESSAGE = { id: "msg_1", turn_id: "turn_1", role: "user", model: null, usage: null, created_at: 0 };
-const unclaimedIds = async (store) =>
-  (await store.read((db) => unclaimedSessions(db, store.database.now(), 10))).map(({ id }) => id);
+const unclaimedIds = async (store) => (await store.read((db) => queuedSessions(db, "step", 10))).map(({ id }) => id);
 const sessionOf = (store, id) => store.read((db) => findSession(db, id));
 
 const { testStores, testNewDatabase } = everyDatabase();
@@ -115,25 +114,36 @@ testStores("one of many racing claims wins", async (a, b) => {
   await a.change(id, (change) => change.delete());
 });
 
-testStores("only a live lease is renewed", async (a, b) => {
-  const { id } = await addSession(a, { ready_at: 1, claimed_by: "one", lease_until: a.database.now() + 600_000 });
-  await a.write((db, now) => renewLeases(db, "one", [id], now, now - 1000));
-  await a.write((db, now) => renewLeases(db, "one", [id], now, now + 600_000));
-  assert.deepEqual(await unclaimedIds(b), [id]);
-  await a.change(id, (change) => change.delete());
+testStores("a lease that ran out is renewed only while nobody else has taken it", async (a, b) => {
+  const kept = await addSession(a, { ready_at: 1, claimed_by: "one", lease_until: 1 });
+  const taken = await addSession(a, { ready_at: 1, claimed_by: "two", lease_until: 2 });
+  await a.write((db) => renewLeases(db, "one", 600_000));
+  assert.equal((await sessionOf(b, kept.id)).lease_until, 600_000);
+  assert.equal((await sessionOf(b, taken.id)).lease_until, 2);
+  for (const { id } of [kept, taken]) await a.change(id, (change) => change.delete());
 });
 
-testStores("a released claim has no claimed_by", async (a, b) => {
-  const session = await addSession(a, { claimed_by: "one", lease_until: 1 });
-  assert.deepEqual(await b.read(claimedSessions), [session]);
-  await a.write((db) => releaseClaims(db, ["one"]));
-  assert.deepEqual(await b.read(claimedSessions), []);
+testStores("a released claim is no longer listed", async (a, b) => {
+  const { id } = await addSession(a, { claimed_by: "one", lease_until: 1 });
+  assert.deepEqual(await b.read(listClaims), [{ id, claimed_by: "one", lease_until: 1, epoch: 0, cancelling: 0 }]);
+  await a.write((db) => releaseClaims(db, "one"));
+  assert.deepEqual(await b.read(listClaims), []);
+});
+
+testStores("a queue is occupied only by a ready session that nobody has claimed", async (a) => {
+  const rows = [
+    await addSession(a, { ready_at: 1, queue: "model" }),
+    await addSession(a, { ready_at: 1, queue: "command", claimed_by: "one" }),
+    await addSession(a, { ready_at: null, queue: "step" }),
+  ];
+  assert.deepEqual(await a.read(occupiedQueues), ["model"]);
+  for (const { id } of rows) await a.change(id, (change) => change.delete());
 });
 
 testStores("ready sessions come longest waiting first, a page at a time", async (a) => {
   const rows = await times(5, (at) => addSession(a, { ready_at: [9, 10, 10, 100, 1e12][at] }));
-  const first = await a.read((db) => unclaimedSessions(db, 0, 2));
-  assert.deepEqual([...first, ...await a.read((db) => unclaimedSessions(db, 0, 9, first[1]))], rows);
+  const first = await a.read((db) => queuedSessions(db, "step", 2));
+  assert.deepEqual([...first, ...await a.read((db) => queuedSessions(db, "step", 9, first[1]))], rows);
   for (const { id } of rows) await a.change(id, (change) => change.delete());
 });
 

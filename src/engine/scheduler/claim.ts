@@ -1,12 +1,12 @@
 import { LIMITS, Problem } from "../../contract/mod.ts";
 import type { Change, ChangeWork } from "../../store/change.ts";
-import type { SessionRow } from "../../store/rows.ts";
+import type { ClaimRow } from "../../store/claims.ts";
 import type { Store } from "../../store/store.ts";
 import { CANCEL, DETACH } from "../../tools/tool.ts";
+import { endDelay } from "../state/delays.ts";
 import type { TurnState } from "../state/next-step.ts";
-import { readTurnState, settle } from "../state/settle.ts";
+import { needsClaim, readTurnState, settle } from "../state/settle.ts";
 import { discardDraft, startTurn } from "../state/turns.ts";
-import type { Presence } from "./presence.ts";
 
 export const LEASE_MS = LIMITS.leaseSeconds * 1000;
 
@@ -15,7 +15,7 @@ export class ClaimLost extends Error {
   override readonly name = "ClaimLost";
 }
 
-/** The right to run one session's active turn. Every write made under it is fenced by its epoch and its lease. */
+/** The right to run one session's active turn. Every write made under it is fenced by its epoch. */
 export class Claim {
   /** The turn as of this claim's last commit. */
   state!: TurnState;
@@ -25,23 +25,22 @@ export class Claim {
   #epoch = Infinity;
   readonly #abort = new AbortController();
 
-  constructor(private readonly store: Store, private readonly presence: Presence, readonly sessionId: string) {}
+  constructor(private readonly store: Store, private readonly processId: string, readonly sessionId: string) {}
 
   /** Aborts with CANCEL or DETACH. */
   get signal(): AbortSignal {
     return this.#abort.signal;
   }
 
-  /**
-   * Takes the turn if it is ready and no live process has it. A queued turn starts, and a half-streamed reply is
-   * dropped. The claim must not be used until `change` is committed.
-   */
+  /** Takes the turn if it is ready and unclaimed. The claim must not be used until `change` is committed. */
   async take(change: Change): Promise<void> {
-    if (change.session.ready_at === null || !this.#isFree(change.session, change.now)) return;
+    if (!needsClaim(change.session)) return;
     this.#epoch = change.session.epoch + 1;
-    change.updateSession({ claimed_by: this.presence.id, epoch: this.#epoch, lease_until: change.now + LEASE_MS });
+    change.updateSession({ claimed_by: this.processId, epoch: this.#epoch, lease_until: change.now + LEASE_MS });
     this.active = true;
+    // A process that was stopped in mid-reply has left its draft.
     discardDraft(change);
+    await endDelay(change);
     if ((await change.activeTurn()).status === "queued") await startTurn(change);
     await settle(change);
     this.state = await readTurnState(change) ?? this.state;
@@ -68,13 +67,13 @@ export class Claim {
     }
   }
 
-  /** Throws unless the session is still ours, so that a process that was paused past its lease commits nothing. */
-  fence({ session, now }: Change): void {
-    if (!this.#owns(session) || session.lease_until! <= now) throw new ClaimLost();
+  /** Throws unless the session is still ours. A lease that has run out still holds, until somebody takes the turn. */
+  fence({ session }: Change): void {
+    if (!this.#owns(session)) throw new ClaimLost();
   }
 
   /** Takes note of the session as some commit left it. Null means that it is gone, or that nobody has claimed it. */
-  observe(session: Readonly<SessionRow> | null): void {
+  observe(session: ClaimRow | null): void {
     if (session && session.epoch < this.#epoch) return;
     if (!session || !this.#owns(session)) this.release();
     else if (session.cancelling) this.#abort.abort(CANCEL);
@@ -86,13 +85,7 @@ export class Claim {
     this.#abort.abort(DETACH);
   }
 
-  #isFree({ claimed_by, lease_until }: Readonly<SessionRow>, now: number): boolean {
-    // A process has one Claim for a session at a time, so a claim in its own name is one that it has abandoned.
-    return claimed_by === null || claimed_by === this.presence.id || lease_until! <= now ||
-      this.presence.isDead(claimed_by);
-  }
-
-  #owns({ claimed_by, epoch }: Readonly<SessionRow>): boolean {
-    return claimed_by === this.presence.id && epoch === this.#epoch;
+  #owns({ claimed_by, epoch }: ClaimRow): boolean {
+    return claimed_by === this.processId && epoch === this.#epoch;
   }
 }

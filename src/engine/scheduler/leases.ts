@@ -14,7 +14,7 @@ export class LeaseRenewal {
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly processId: string,
-    private readonly sessionIds: () => string[],
+    private readonly hasClaims: () => boolean,
   ) {}
 
   /** Call whenever a claim is taken. */
@@ -28,13 +28,12 @@ export class LeaseRenewal {
   }
 
   async #renew(): Promise<void> {
-    const ids = this.sessionIds();
     try {
-      if (ids.length > 0) {
-        await this.store.write((db, now) => renewLeases(db, this.processId, ids, now, now + LEASE_MS));
+      if (this.hasClaims()) {
+        await this.store.write((db, now) => renewLeases(db, this.processId, now + LEASE_MS));
       }
     } catch { /* The database is away. A lease outlasts three more tries. */ }
     this.#cancelTimer = null;
-    if (this.sessionIds().length > 0) this.schedule();
+    if (this.hasClaims()) this.schedule();
   }
 }

@@ -1,77 +1,76 @@
-import { LIMITS } from "../../contract/mod.ts";
+import type { WaitingFor } from "../../contract/mod.ts";
 import type { Change, ChangeWork, SessionChanges } from "../../store/change.ts";
-import { claimedSessions, releaseClaims, unclaimedSessions } from "../../store/claims.ts";
-import type { SessionRow } from "../../store/rows.ts";
+import { listClaims, occupiedQueues, queuedSessions, releaseClaims } from "../../store/claims.ts";
+import type { Queue, SessionRow } from "../../store/rows.ts";
 import type { Commit, Store } from "../../store/store.ts";
+import { atMost, type Clock } from "../../support/clock.ts";
 import { coalesce } from "../../support/bell.ts";
-import { atMost, type Clock, sleep } from "../../support/clock.ts";
-import { type Log, messageOf } from "../../support/log.ts";
-import { settle } from "../state/settle.ts";
-import { Claim, ClaimLost } from "./claim.ts";
-import { LeaseRenewal } from "./leases.ts";
+import type { Log } from "../../support/log.ts";
+import { delayTurn } from "../state/delays.ts";
+import { needsClaim, settle } from "../state/settle.ts";
+import { abandonedClaims, freeAbandoned } from "./abandoned.ts";
+import type { Claim } from "./claim.ts";
 import type { Presence } from "./presence.ts";
+import { AFTER_FAILURE_MS, RunningTurns } from "./running-turns.ts";
+import { type SlotKind, type SlotLimits, Slots } from "./slots.ts";
 
 /** A process that dies writes nothing, so poll for deaths while another process holds a claim. */
 const POLL_FOR_DEATHS_MS = 200;
 /** A missing workspace can appear without a commit. */
 const POLL_UNRUNNABLE_MS = 2000;
-const AFTER_FAILURE_MS = 500;
+/** A turn that this process cannot run is left this long to other processes, before it is said to be waiting. */
+const LEAVE_TO_OTHERS_MS = 1000;
 const STOP_MS = 1500;
+const BATCH = 100;
 
 export interface SchedulerOptions {
   store: Store;
   clock: Clock;
   log: Log;
   presence: Presence;
-  /** How many turns may run at once. */
-  capacity?: number;
-  /** Whether this process has what the session's turn needs. */
-  canRun(session: Readonly<SessionRow>): boolean;
+  limits: SlotLimits;
+  /** What this process lacks to run the session's turn, or null. */
+  whyUnrunnable(session: Readonly<SessionRow>): WaitingFor | null;
   run(claim: Claim): Promise<void>;
 }
 
-/** A turn that this process is running, or is about to. */
-interface Slot {
-  claim: Claim;
-  /** Whether the commit that takes the claim is on disk. */
-  committed: boolean;
-  /** The session may be ready again when its runner leaves. */
-  rescan: boolean;
-  done?: Promise<void>;
-}
-
-function needsClaim(session: Readonly<SessionRow>): boolean {
-  return session.ready_at !== null && session.claimed_by === null;
+function slotFor(queue: Queue): SlotKind {
+  return queue === "unrunnable" ? "step" : queue;
 }
 
 /**
- * Finds the turns that are ready and runs them, a bounded number at a time, longest waiting first. A commit only
- * prompts it to scan: the tables say what is ready.
+ * Finds the turns that are ready and runs them, longest waiting first within each queue. A commit only prompts it to
+ * look: the tables say what is ready.
  */
 export class Scheduler implements SessionChanges {
-  readonly #slots = new Map<string, Slot>();
-  readonly #leases: LeaseRenewal;
-  readonly #capacity: number;
-  readonly #stopping = new AbortController();
-  readonly #scan = coalesce(() => this.#scanOnce());
-  #started = false;
-  #backlog = false;
-  #failuresInARow = 0;
-  #cancelNextScan: (() => void) | null = null;
+  readonly slots: Slots;
+  readonly running: RunningTurns;
+  /** Claims queued turns for the slots that are free. */
+  readonly #fill = coalesce(() => this.#guarded(() => this.#fillSlots({ unrunnableToo: false })));
+  /** Also looks at what no commit of ours reports: other processes' claims, and keys or workspaces that were missing. */
+  readonly #scan = coalesce(() => this.#guarded(() => this.#scanAll()));
+  /** Sessions that became ready again before their runner had left. */
+  readonly #readyAgain = new Set<string>();
+  #nextScan: { at: number; cancel(): void } | null = null;
+  #othersHoldClaims = false;
+  #active = false;
 
   constructor(private readonly options: SchedulerOptions) {
-    const { store, clock, presence, capacity = LIMITS.runningTurns } = options;
-    this.#capacity = capacity;
-    this.#leases = new LeaseRenewal(store, clock, presence.id, () => [...this.#slots.keys()]);
-  }
-
-  /** Whether ready turns are waiting for a slot. */
-  get hasBacklog(): boolean {
-    return this.#backlog;
+    this.slots = new Slots(options.limits);
+    this.running = new RunningTurns({
+      ...options,
+      processId: options.presence.id,
+      slots: this.slots,
+      onSlotFreed: this.#fill,
+      onLeft: (sessionId, interrupted) => {
+        if (this.#readyAgain.delete(sessionId)) this.#fill();
+        if (interrupted) this.#scan();
+      },
+    });
   }
 
   start(): void {
-    this.#started = true;
+    this.#active = true;
     this.options.store.afterCommit((commit) => this.#onCommit(commit));
     this.options.store.afterCommitElsewhere(this.#scan);
     this.#scan();
@@ -80,14 +79,10 @@ export class Scheduler implements SessionChanges {
   /** Releases every turn, so that another process can take it at once. Commands are left running. */
   async stop(): Promise<void> {
     const { store, presence, clock } = this.options;
-    this.#stopping.abort();
-    this.#cancelNextScan?.();
-    this.#leases.stop();
-    const slots = [...this.#slots.values()];
-    if (slots.length === 0) return;
-    for (const { claim } of slots) claim.release();
-    await atMost(STOP_MS, Promise.all(slots.map(({ done }) => done)), clock);
-    await atMost(STOP_MS, store.write((db) => releaseClaims(db, [presence.id])).catch(() => {}), clock);
+    this.#active = false;
+    this.#nextScan?.cancel();
+    const hadTurns = await this.running.stop(STOP_MS);
+    if (hadTurns) await atMost(STOP_MS, store.write((db) => releaseClaims(db, presence.id)).catch(() => {}), clock);
   }
 
   /**
@@ -114,131 +109,117 @@ export class Scheduler implements SessionChanges {
     const value = await work(change);
     await settle(change);
     const { session } = change;
-    const hasFreeSlot = !this.#backlog && this.#slots.size < this.#capacity;
-    if (needsClaim(session) && hasFreeSlot && this.#mayClaim(session.id) && this.#canRun(session)) {
-      await this.#runOnceCommitted(session.id, () => committed).take(change);
-    }
+    if (!needsClaim(session) || !this.#mayClaim(session.id) || this.#whyUnrunnable(session)) return value;
+    const slot = slotFor(session.queue);
+    if (this.slots.isOpen(slot)) await this.running.add(session.id, slot, () => committed).take(change);
+    else if (session.waiting_for === null) delayTurn(change, slot, this.slots.explain(slot));
     return value;
   }
 
   #onCommit({ session, deleted }: Commit): void {
-    const slot = this.#slots.get(session.id);
-    slot?.claim.observe(deleted ? null : session);
+    const claim = this.running.claimOf(session.id);
+    claim?.observe(deleted ? null : session);
     if (deleted || !needsClaim(session)) return;
-    if (slot) slot.rescan = true;
-    else if (!this.#canRun(session)) this.#scan();
-    else if (!this.#backlog || session.cancelling) this.#claimIfRoom(session);
+    if (session.queue === "unrunnable") this.#scanIn(POLL_UNRUNNABLE_MS);
+    else if (claim) this.#readyAgain.add(session.id);
+    else this.#fill();
   }
 
   #mayClaim(sessionId: string): boolean {
-    return this.#started && !this.#stopping.signal.aborted && !this.#slots.has(sessionId);
+    return this.#active && !this.running.claimOf(sessionId);
   }
 
   /** Any process can carry out a cancel. */
-  #canRun(session: Readonly<SessionRow>): boolean {
-    return Boolean(session.cancelling) || this.options.canRun(session);
+  #whyUnrunnable(session: Readonly<SessionRow>): WaitingFor | null {
+    return session.cancelling ? null : this.options.whyUnrunnable(session);
   }
 
-  /** False if there is no room. A cancel is brief and frees a slot, so it never waits for one. */
-  #claimIfRoom({ id, cancelling }: Readonly<SessionRow>): boolean {
-    if (!this.#mayClaim(id)) return true;
-    if (this.#slots.size >= this.#capacity && !cancelling) {
-      this.#backlog = true;
-      return false;
-    }
-    this.#runOnceCommitted(id, (claim) => this.options.store.changeIfFree(id, (change) => claim.take(change)));
-    return true;
+  /** If the database is away, clients are told of it. The scheduler only tries again. */
+  async #guarded(work: () => Promise<void>): Promise<void> {
+    if (this.#active) await work().catch(() => this.#scanIn(AFTER_FAILURE_MS));
   }
 
-  /** Reserves a slot for a new claim. `commit` must resolve once the change that takes that claim is on disk. */
-  #runOnceCommitted(sessionId: string, commit: (claim: Claim) => Promise<unknown>): Claim {
-    const claim = new Claim(this.options.store, this.options.presence, sessionId);
-    const slot: Slot = { claim, committed: false, rescan: false };
-    this.#slots.set(sessionId, slot);
-    slot.done = this.#run(slot, commit(claim)).then(() => {
-      this.#slots.delete(sessionId);
-      if (slot.rescan || this.#backlog) this.#scan();
-    });
-    this.#leases.schedule();
-    return claim;
-  }
-
-  async #run(slot: Slot, committed: Promise<unknown>): Promise<void> {
-    const { run, log, clock } = this.options;
-    try {
-      await committed;
-      slot.committed = true;
-      if (slot.claim.active && !this.#stopping.signal.aborted) await run(slot.claim);
-      this.#failuresInARow = 0;
-    } catch (error) {
-      slot.rescan = true;
-      slot.claim.release();
-      if (error instanceof ClaimLost) return;
-      log("warn", "turn held up", { session_id: slot.claim.sessionId, error: messageOf(error) });
-      // Each new try may repeat a model call, so they come more slowly while the fault lasts.
-      this.#failuresInARow++;
-      await sleep(Math.min(this.#failuresInARow, 10) * AFTER_FAILURE_MS, this.#stopping.signal, clock);
-    }
-  }
-
-  async #scanOnce(): Promise<void> {
-    if (this.#stopping.signal.aborted) return;
-    // If the database is away, clients are told of it. The scheduler only tries again.
-    const nextScanMs = await this.#claimWhatIsFree().catch(() => AFTER_FAILURE_MS);
-    this.#cancelNextScan?.();
-    if (nextScanMs === Infinity || this.#stopping.signal.aborted) return;
-    this.#cancelNextScan = this.options.clock.after(nextScanMs, this.#scan);
-  }
-
-  /** Gives the time until the next scan, should no commit prompt one. */
-  async #claimWhatIsFree(): Promise<number> {
-    const claimed = await this.#readClaims();
-    for (const session of this.#abandoned(claimed)) this.#claimIfRoom(session);
-    const { skippedUnrunnable } = await this.#claimReadyTurns();
-    if (claimed.some(({ claimed_by }) => claimed_by !== this.options.presence.id)) return POLL_FOR_DEATHS_MS;
-    return skippedUnrunnable ? POLL_UNRUNNABLE_MS : Infinity;
-  }
-
-  /** Reads every claimed session, and tells our runners what other processes have done to theirs. */
-  async #readClaims(): Promise<SessionRow[]> {
-    const ours = [...this.#slots.values()].filter(({ committed }) => committed);
-    const claimed = await this.options.store.read(claimedSessions);
-    const byId = new Map(claimed.map((session) => [session.id, session]));
-    for (const { claim } of ours) claim.observe(byId.get(claim.sessionId) ?? null);
-    return claimed;
-  }
-
-  /** The sessions whose claim is a dead process's, or one that we gave up without a commit. Cancels come first. */
-  #abandoned(claimed: SessionRow[]): SessionRow[] {
-    const { presence } = this.options;
-    const byProcess = Map.groupBy(claimed, ({ claimed_by }) => claimed_by!);
-    return [...byProcess]
-      .flatMap(([id, sessions]) => id === presence.id || presence.isDead(id) ? sessions : [])
-      .filter((session) => !this.#slots.has(session.id) && this.#canRun(session))
-      .sort((a, b) => b.cancelling - a.cancelling);
-  }
-
-  /** Claims ready turns, longest waiting first, until there are no more or the slots are full. */
-  async #claimReadyTurns(): Promise<{ skippedUnrunnable: boolean }> {
-    const { store } = this.options;
-    const pageSize = this.#capacity + 1;
-    let skippedUnrunnable = false;
-    let page: SessionRow[] = [];
-    do {
-      const last = page.at(-1);
-      page = await store.read((db) => unclaimedSessions(db, store.database.now(), pageSize, last));
-      for (const session of page) {
-        const slot = this.#slots.get(session.id);
-        if (slot) slot.rescan = true;
-        else if (!this.#canRun(session)) skippedUnrunnable = true;
-        else if (!this.#claimIfRoom(session)) return { skippedUnrunnable };
-      }
-    } while (page.length === pageSize);
-    // While there was a backlog, a turn that became ready was left for a scan, and this one may have missed it.
-    if (this.#backlog && this.#slots.size < this.#capacity) {
-      this.#backlog = false;
+  /** Makes sure of a scan within `ms`. */
+  #scanIn(ms: number): void {
+    const { clock } = this.options;
+    const at = clock.now() + ms;
+    if (!this.#active || (this.#nextScan && this.#nextScan.at <= at)) return;
+    this.#nextScan?.cancel();
+    const cancel = clock.after(ms, () => {
+      this.#nextScan = null;
       this.#scan();
+    });
+    this.#nextScan = { at, cancel };
+  }
+
+  async #scanAll(): Promise<void> {
+    const { store, presence } = this.options;
+    const ours = this.running.committedClaims();
+    const claims = await store.read(listClaims);
+    // Tells our runners what other processes have done to their turns.
+    const bySession = new Map(claims.map((claim) => [claim.id, claim]));
+    for (const claim of ours) claim.observe(bySession.get(claim.sessionId) ?? null);
+
+    this.#othersHoldClaims = claims.some(({ claimed_by }) => claimed_by !== presence.id);
+    if (this.#othersHoldClaims) this.#scanIn(POLL_FOR_DEATHS_MS);
+    const abandoned = abandonedClaims(claims, presence, store.database.now(), (id) => !!this.running.claimOf(id));
+    while (abandoned.length > 0) {
+      const batch = abandoned.splice(0, BATCH);
+      const sessions = await Promise.all(
+        batch.map((claim) => this.changeIfFree(claim.id, (change) => freeAbandoned(change, claim).then(() => true))),
+      );
+      if (sessions.includes(undefined)) this.#scanIn(POLL_FOR_DEATHS_MS);
     }
-    return { skippedUnrunnable };
+    await this.#fillSlots({ unrunnableToo: true });
+  }
+
+  async #fillSlots({ unrunnableToo }: { unrunnableToo: boolean }): Promise<void> {
+    const occupied = await this.options.store.read(occupiedQueues);
+    for (const kind of this.slots.backlog) if (!occupied.includes(kind)) this.slots.backlog.delete(kind);
+    for (const queue of occupied) {
+      if (queue !== "unrunnable" || unrunnableToo) await this.#fillFrom(queue);
+    }
+    if (occupied.includes("unrunnable")) this.#scanIn(POLL_UNRUNNABLE_MS);
+  }
+
+  /** Claims the turns of one queue, until it is empty or its slots are full. */
+  async #fillFrom(queue: Queue): Promise<void> {
+    const { store } = this.options;
+    const slot = slotFor(queue);
+    let last: SessionRow | undefined;
+    while (this.slots.free(slot) > 0) {
+      const limit = last ? BATCH : Math.min(BATCH, this.slots.free(slot) + 1);
+      const page = await store.read((db) => queuedSessions(db, queue, limit, last));
+      for (const session of page) {
+        if (this.slots.free(slot) === 0) return void this.slots.backlog.add(slot);
+        await this.#claimOrExplain(session, slot);
+      }
+      if (page.length < limit) return void this.slots.backlog.delete(slot);
+      last = page.at(-1);
+    }
+    this.slots.backlog.add(slot);
+  }
+
+  async #claimOrExplain(session: SessionRow, slot: SlotKind): Promise<void> {
+    const { store } = this.options;
+    const { id } = session;
+    if (this.running.claimOf(id)) return void this.#readyAgain.add(id);
+    const missing = this.#whyUnrunnable(session);
+    if (missing) await this.#explainUnrunnable(session, missing);
+    else if (this.#active) this.running.add(id, slot, (claim) => store.changeIfFree(id, (it) => claim.take(it)));
+  }
+
+  /** Says what a turn waits for, once it is plain that no other process is about to run it. */
+  async #explainUnrunnable({ id, queue, ready_at, epoch }: SessionRow, missing: WaitingFor): Promise<void> {
+    const { store } = this.options;
+    if (queue === "unrunnable") return;
+    const queuedAtAnother = queue !== "step" && this.#othersHoldClaims;
+    const leftMs = ready_at! + LEAVE_TO_OTHERS_MS - store.database.now();
+    if (queuedAtAnother || leftMs > 0) return this.#scanIn(Math.max(leftMs, POLL_FOR_DEATHS_MS));
+    await store.changeIfFree(id, (change) => {
+      const { session } = change;
+      const unchanged = needsClaim(session) && session.epoch === epoch && session.ready_at === ready_at;
+      if (unchanged) delayTurn(change, "unrunnable", missing);
+    });
   }
 }

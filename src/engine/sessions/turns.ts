@@ -89,7 +89,8 @@ export async function sendPrompt(
 /** Ends the turn in this change, unless a started call must be stopped first: the claim's holder then ends it. */
 export async function askToCancel(change: Change, id: string): Promise<void> {
   if (change.session.active_turn_id === id) {
-    change.updateSession({ cancelling: 1 });
+    // Stopping a started call never waits in the queue for a slot or a key.
+    change.updateSession({ cancelling: 1, queue: "step" });
     return;
   }
   const turn = await getTurn(change.db, change.session.id, id);

@@ -2,6 +2,7 @@ import { notFound, type Session, type SessionPatch } from "../../contract/mod.ts
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
 import { setUnattended } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
+import { endDelay } from "../state/delays.ts";
 import { blockedTurnIds } from "../state/turns.ts";
 import { checkModel } from "./create.ts";
 import { showSession } from "./read.ts";
@@ -13,6 +14,8 @@ export async function updateSession(engine: Engine, id: string, body: SessionPat
     if (model !== undefined && model !== change.session.model) {
       if (!change.session.scripted) checkModel(engine, model);
       change.updateSession({ model });
+      // A wait for the old model, to retry it or for its key, says nothing of the new one.
+      if (change.session.waiting_for?.kind !== "slot") await endDelay(change);
     }
     if (patch.title !== undefined && patch.title !== change.session.title) await change.reviseInbox();
     const serversChanged = mcp_servers && await saveMcpServers(change.db, id, mcp_servers);

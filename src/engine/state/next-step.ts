@@ -15,6 +15,7 @@ export type Step =
   | { kind: "start"; call: CallRow }
   | { kind: "collect"; call: CallRow }
   | { kind: "wait" }
+  | { kind: "sleep" }
   | { kind: "cancel" }
   | { kind: "out_of_steps" };
 
@@ -32,6 +33,7 @@ export function nextStep({ session, turn, calls }: TurnState): Step {
   const next = calls.find((call) => !callEnded(call));
   if (next && callInFlight(next)) return { kind: "collect", call: next };
   if (session.cancelling) return { kind: "cancel" };
+  if (session.waiting_for?.kind === "retry") return { kind: "sleep" };
   if (!next) return { kind: turn.steps < LIMITS.stepsPerTurn ? "call_model" : "out_of_steps" };
   if (next.request_id !== null) return { kind: "wait" };
   if (next.status === "allowed") return { kind: "start", call: next };

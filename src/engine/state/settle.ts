@@ -1,7 +1,13 @@
 import { LIMITS } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
+import type { SessionRow } from "../../store/rows.ts";
+import { UNCLAIMED } from "./delays.ts";
 import { nextStep, type TurnState } from "./next-step.ts";
-import { endTurn, failTurn, UNCLAIMED } from "./turns.ts";
+import { endTurn, failTurn } from "./turns.ts";
+
+export function needsClaim(session: Readonly<SessionRow>): boolean {
+  return session.ready_at !== null && session.claimed_by === null;
+}
 
 /** Null if the session has no active turn. */
 export async function readTurnState(change: Change): Promise<TurnState | null> {

@@ -14,14 +14,13 @@ import { pendingInSession } from "../../store/requests.ts";
 import type { Part, TurnRow } from "../../store/rows.ts";
 import { insertTurn, queuedTurnIds } from "../../store/turns.ts";
 import { endCall, OUTCOME_UNKNOWN } from "./calls.ts";
+import { UNCLAIMED } from "./delays.ts";
 import { callEnded } from "./next-step.ts";
 
 export type TurnEnding =
   | { status: "completed"; reply: string; stop_reason: StopReason; stop_message?: string }
   | { status: "failed"; error: TurnError }
   | { status: "cancelled" };
-
-export const UNCLAIMED = { claimed_by: null, lease_until: null };
 
 /** Makes `turnId` the active turn, at the back of the queue for a slot. With null, leaves the session idle. */
 function activate(change: Change, turnId: string | null): void {
@@ -30,6 +29,9 @@ function activate(change: Change, turnId: string | null): void {
     active_turn_id: turnId,
     status: turnId ? "running" : "idle",
     ready_at: turnId ? change.now : null,
+    queue: "step",
+    waiting_for: null,
+    takeovers: null,
     cancelling: 0,
   });
 }
@@ -122,6 +124,7 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
   const wasActive = change.session.active_turn_id === id;
   if (wasActive) {
     discardDraft(change);
+    if (change.session.waiting_for?.kind === "retry") await change.clearTimers(id);
     await abandonCalls(change, ending.status === "failed" ? "the turn failed" : "the turn was cancelled");
   }
   await change.updateTurn(id, { ...ending, ended_at: change.now });
@@ -143,9 +146,4 @@ export async function addTurnUsage(change: Change, usage: Usage | undefined): Pr
 /** Ends the active turn with `error`. */
 export function failTurn(change: Change, error: TurnError): Promise<void> {
   return endTurn(change, change.session.active_turn_id!, { status: "failed", error });
-}
-
-/** Gives up the claim, and goes to the back of the queue. */
-export function yieldTurn(change: Change): void {
-  change.updateSession({ ...UNCLAIMED, ready_at: change.now });
 }

@@ -22,7 +22,7 @@ export function retriesFor({ retryDelays }: Engine, { failure }: ModelError): nu
 
 async function streamReply(engine: Engine, claim: Claim, input: ModelInput): Promise<Attempt> {
   const { session } = claim.state;
-  const draft = new Draft(engine.store.newId("msg"), claim, engine.clock);
+  const draft = new Draft(engine, claim);
   const result = await replyOrError(input.model, {
     sessionId: session.id,
     position: session.model_calls,

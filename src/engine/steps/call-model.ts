@@ -2,9 +2,9 @@ import { LIMITS } from "../../contract/mod.ts";
 import { ModelError, type Reply } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
 import { savePreamble } from "../../store/sessions.ts";
-import { sleep } from "../../support/clock.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
+import { sleepBeforeRetry } from "../state/delays.ts";
 import { addTurnUsage, discardDraft, failTurn } from "../state/turns.ts";
 import { attemptReply, retriesFor } from "./attempt.ts";
 import { storeCompaction } from "./compaction.ts";
@@ -14,8 +14,8 @@ import { storeReply } from "./reply.ts";
 /** The most that a retry's delay is lengthened by, so that turns which failed together do not retry together. */
 const JITTER = 0.25;
 
-/** Records a failed attempt. Gives the seconds to wait before the next, or null if the turn has failed. */
-async function storeFailure(engine: Engine, change: Change, error: ModelError): Promise<number | null> {
+/** Records a failed attempt. The turn then fails, or sleeps until its next. */
+async function storeFailure(engine: Engine, change: Change, error: ModelError): Promise<void> {
   const { retryDelays, redactor } = engine;
   const { type: error_type, rootCause, retryAfterSeconds = 0 } = error.failure;
   const message = redactor.redact(error.message);
@@ -24,16 +24,14 @@ async function storeFailure(engine: Engine, change: Change, error: ModelError): 
   await addTurnUsage(change, error.usage);
   const turn = await change.activeTurn();
   discardDraft(change);
-  if (turn.attempt >= retries) {
-    await failTurn(change, { code: "model_error", message, error_type, cause });
-    return null;
-  }
+  if (turn.attempt >= retries) return await failTurn(change, { code: "model_error", message, error_type, cause });
   const attempt = turn.attempt + 1;
   const delay_seconds = Math.max(retryDelays[turn.attempt]!, retryAfterSeconds);
   await change.updateTurn(turn.id, { attempt });
-  const retry = { attempt, of: retries, delay_seconds, error: message, error_type, cause };
+  const ms = delay_seconds * 1000 * (1 + JITTER * engine.random());
+  const retry_at = await sleepBeforeRetry(change, ms, retryAfterSeconds > 0);
+  const retry = { attempt, of: retries, delay_seconds, retry_at, error: message, error_type, cause };
   change.emit("provider_retry", turn.id, retry);
-  return delay_seconds;
 }
 
 function stopRepeating(change: Change): Promise<void> {
@@ -47,7 +45,7 @@ function withoutSecrets({ redactor }: Engine, reply: Reply): Reply {
   return reply.stop_message ? { ...reply, stop_message: redactor.redact(reply.stop_message) } : reply;
 }
 
-/** One attempt at the next reply. The wait before a retry is in memory only: after a restart the call is made at once. */
+/** One attempt at the next reply. */
 export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const input = await readModelInput(engine, claim);
   if (input.repeats >= LIMITS.repeatedCalls) return await claim.commit(stopRepeating);
@@ -55,16 +53,13 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   if (attempt === "compacted") return;
   const { result, draft, compacted } = attempt;
 
-  const retrySeconds = await claim.commit(async (change) => {
+  await claim.commit(async (change) => {
     // The preamble is fixed from here on, since prompt caches and signed reasoning both need an unchanged prefix.
     if (!input.preambleIsStored) change.updateSession({ preamble_id: await savePreamble(change.db, input.preamble) });
     change.updateSession({ model_calls: change.session.model_calls + 1 });
     if (compacted) await storeCompaction(change, compacted);
     draft?.flush(change);
-    if (result instanceof ModelError) return await storeFailure(engine, change, result);
-    await storeReply(change, draft!.id, input.model.name, withoutSecrets(engine, result));
-    return null;
+    if (result instanceof ModelError) await storeFailure(engine, change, result);
+    else await storeReply(change, draft!.id, input.model.name, withoutSecrets(engine, result));
   });
-  if (retrySeconds === null) return;
-  await sleep(retrySeconds * 1000 * (1 + JITTER * engine.random()), claim.signal, engine.clock);
 }

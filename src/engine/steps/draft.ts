@@ -1,20 +1,25 @@
 import type { Change } from "../../store/change.ts";
-import type { Clock } from "../../support/clock.ts";
+import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
 
 /** Pieces that arrive within this time share one event and one commit. */
 const GATHER_MS = 8;
+/** With many replies streaming, each gathers for longer, so that together they commit 2,000 times a second at most. */
+const GATHER_MS_PER_REPLY = 0.5;
 const EVENT_CHARS = 64 * 1024;
 
 /** A reply while it streams. Its deltas are committed in the background, so the model is never kept waiting. */
 export class Draft {
+  readonly id: string;
   #pieces: { type: "text" | "reasoning"; text: string }[] = [];
   #cancelTimer: (() => void) | null = null;
   #writing: Promise<void> = Promise.resolve();
   #failure: { error: unknown } | null = null;
   #closed = false;
 
-  constructor(readonly id: string, private readonly claim: Claim, private readonly clock: Clock) {}
+  constructor(private readonly engine: Engine, private readonly claim: Claim) {
+    this.id = engine.store.newId("msg");
+  }
 
   /** Throws once a commit has failed, which ends the model call. */
   add(type: "text" | "reasoning", text: string): void {
@@ -45,7 +50,9 @@ export class Draft {
 
   #schedule(): void {
     if (this.#closed || this.#pieces.length === 0) return;
-    this.#cancelTimer ??= this.clock.after(GATHER_MS, () => {
+    const { clock, scheduler } = this.engine;
+    const gatherMs = Math.max(GATHER_MS, GATHER_MS_PER_REPLY * scheduler.slots.used("model"));
+    this.#cancelTimer ??= clock.after(gatherMs, () => {
       this.#writing = this.#write();
     });
   }

@@ -95,6 +95,8 @@ export class Transcript {
         const retry = `Retry ${data.attempt} of ${data.of} in ${data.delay_seconds} s.`;
         return live ? await this.editor.notice("warning", `The model call failed: ${data.error} ${retry}`) : undefined;
       }
+      case "turn_delayed":
+        return live ? await this.editor.notice("warning", `Waiting. ${data.waiting_for.message}`) : undefined;
       case "context_compacted":
         return live
           ? await this.editor.notice("info", "Earlier messages were summarized to fit the model.")

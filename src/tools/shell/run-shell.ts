@@ -69,6 +69,7 @@ export function runShell({ sandbox, secrets, bootId, toolsFolder, log }: ShellOp
       return { effect: "command" as const, command, cwd: workspace };
     },
     prepare: (run, scope) => prepareSpool(spoolOf(run, scope)),
+    isRunning: (run, scope) => spoolOf(run, scope).wrapperIsRunning(),
     cleanUp: (run, scope) => spoolOf(run, scope).remove(),
 
     async run({ timeout_seconds = LIMITS.commandSeconds }, { command, cwd }, context) {

@@ -77,6 +77,8 @@ export class Progress {
         return;
       case "context_compacted":
         return screen.line(paint.dim("The context was full, so the model goes on from a summary."));
+      case "turn_delayed":
+        return screen.line(paint.yellow(`Waiting. ${inline(event.data.waiting_for.message)}`));
       case "provider_retry": {
         const { error_type, error, cause, attempt, of, delay_seconds } = event.data;
         const retry = `retry ${attempt}/${of} in ${Number(delay_seconds.toFixed(2))}s`;

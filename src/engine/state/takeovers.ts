@@ -1,0 +1,35 @@
+import type { Change } from "../../store/change.ts";
+import type { Takeovers } from "../../store/rows.ts";
+import { sha256 } from "../../support/ids.ts";
+import { readTurnState } from "./settle.ts";
+import type { TurnState } from "./next-step.ts";
+
+/**
+ * A turn that kills or hangs its process would do the same to each process that took it up. So takeovers are counted
+ * for as long as the turn makes no progress, and at the limit it fails.
+ *
+ * The other turns of such a process are taken over just as often. To spare them, a turn's last try waits until no
+ * other turn is on its own last try. Where many turns were lost together that would take too long, so they first get
+ * one more try in small groups, which clears all but the group of the guilty one.
+ */
+
+/** Changes whenever a step of the turn is completed. Streamed text and output do not count, since they can repeat. */
+function progressOf({ session, calls }: TurnState): string {
+  const steps = [session.model_calls, calls.map(({ status, decisions }) => [status, decisions.length])];
+  return sha256(JSON.stringify(steps)).slice(0, 16);
+}
+
+/** The takeovers since the turn last made progress, or null if there are none. */
+export function fruitlessTakeovers(state: TurnState): Takeovers | null {
+  const { takeovers } = state.session;
+  return takeovers && takeovers.progress === progressOf(state) ? takeovers : null;
+}
+
+/** `amongMany` means that the lost process had more turns than one group of suspects. */
+export async function countTakeover(change: Change, amongMany: boolean): Promise<void> {
+  const state = (await readTurnState(change))!;
+  const earlier = fruitlessTakeovers(state);
+  const suspect = amongMany && earlier?.count === 1 && !earlier.suspect;
+  const count = (earlier?.count ?? 0) + (suspect ? 0 : 1);
+  change.updateSession({ takeovers: { count, suspect, progress: progressOf(state) } });
+}

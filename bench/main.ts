@@ -1,5 +1,6 @@
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
+import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
 import { chunks, start, turns } from "./speed.ts";
 
@@ -8,6 +9,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   turns,
   sandboxed: (model) => turns(model, "required"),
   chunks,
+  replies,
   waiting,
   streams,
   growth,

@@ -1,4 +1,20 @@
-/** A model on loopback. The prompt `stream N` gets N chunks of text; any other, a call of `echo hi` and then "done". */
+import { sleep } from "../src/support/clock.ts";
+
+const DRIP_MS = 100;
+const encoder = new TextEncoder();
+
+async function* dripping(chunks: string[]): AsyncGenerator<Uint8Array> {
+  const began = performance.now();
+  for (const [at, chunk] of chunks.entries()) {
+    await sleep(Math.max(0, began + at * DRIP_MS - performance.now()));
+    yield encoder.encode(chunk);
+  }
+}
+
+/**
+ * A model on loopback. The prompt `stream N` gets N chunks of text, and `drip N` gets them ten a second. Any other gets
+ * a call of `echo hi`, and then "done".
+ */
 export class Model {
   /** When the latest request arrived, and its size. */
   calledAt = 0;
@@ -12,7 +28,7 @@ export class Model {
     const body = await request.text();
     this.requestBytes = body.length;
     const { role, content } = JSON.parse(body).messages.at(-1);
-    const words = Number(/^stream (\d+)/.exec(content)?.[1] ?? 0);
+    const words = Number(/^(?:stream|drip) (\d+)/.exec(content)?.[1] ?? 0);
     const asks = role === "user" && words === 0;
     const called = { name: "run_shell", arguments: '{"command":"echo hi"}' };
     const deltas = asks
@@ -26,8 +42,10 @@ export class Model {
     };
     const usage = { prompt_tokens: 10, completion_tokens: 1, total_tokens: 11 };
     const chunks = [{ role: "assistant" }, ...deltas].map((delta) => chunk(delta));
-    // One piece, as from a server that writes its chunks without yielding.
-    const stream = [...chunks, chunk({}, asks ? "tool_calls" : "stop", { usage }), "data: [DONE]\n\n"].join("");
+    const end = `${chunk({}, asks ? "tool_calls" : "stop", { usage })}data: [DONE]\n\n`;
+    const pieces = [...chunks.slice(0, -1), chunks.at(-1) + end];
+    // Otherwise in one piece, as from a server that writes its chunks without yielding.
+    const stream = /^drip/.test(content) ? ReadableStream.from(dripping(pieces)) : pieces.join("");
     return new Response(stream, { headers: { "Content-Type": "text/event-stream" } });
   }
 

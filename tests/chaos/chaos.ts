@@ -1,12 +1,15 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { allPages, Client, persistently } from "../../src/client/mod.ts";
+import { LIMITS } from "../../src/contract/mod.ts";
 import { sleep } from "../../src/support/clock.ts";
-import { chatReply, chunk, fakeModel, sse } from "../support/fake-model.ts";
+import { chatReply, chunk, fakeModel, httpError, sse } from "../support/fake-model.ts";
 import { textOf } from "../support/files.ts";
 import { type Random, seeded } from "../support/random.ts";
 import { shell } from "../support/script.ts";
 import { startServer, type TestServer, TOKEN } from "../support/server.ts";
+import { until } from "../support/wait.ts";
+import { badNeighbour, RATE_LIMITED } from "./neighbour.ts";
 
 const SESSIONS = 6;
 /** A turn that takes longer than this is stranded: it is twice a lease, and then some. */
@@ -16,6 +19,7 @@ const STRANDED_MS = 120_000;
 function modelReply(random: Random) {
   return async ({ messages }: any) => {
     const last = messages.at(-1);
+    if (last.content === RATE_LIMITED) return httpError(429, "slow down", {}, { "Retry-After": "900" });
     const pause = () => sleep(random.below(25));
     const commands = (last.role === "user" ? last.content.split(" ") : [])
       .map((label: string) =>
@@ -61,6 +65,12 @@ class User {
       clearTimeout(timer);
     }
     await Promise.all([...answering, frames.return(undefined)]);
+  }
+
+  /** When its turn last completed a step, as far as it has heard. */
+  get progressedAt() {
+    const step = this.events.findLast(({ type }) => !/_delta|tool_output|message_discarded/.test(type));
+    return step ? Date.parse(step.at) : Infinity;
   }
 
   async #race(request: any) {
@@ -114,7 +124,7 @@ class User {
   }
 }
 
-/** Two real servers on one database, under load, killed at random moments. Throws if a promise was broken. */
+/** Two real servers on one database, under load and with a bad neighbour, killed at random moments. Throws if a promise was broken. */
 export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: string; seed?: number }) {
   const random = seeded(seed);
   using model = fakeModel([], modelReply(random));
@@ -130,18 +140,26 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   const client = new Client({ url: first.url, token: TOKEN, fetch: balanced });
   const users = Array.from({ length: SESSIONS }, (_, at) => new User(`s${at}`, client, random));
 
-  let killed = 0;
+  const killedAt: number[] = [];
   let over = false;
   const killing = (async () => {
-    while (killed < kills && !over) {
+    while (killedAt.length < kills && !over) {
       await sleep(50 + random.below(500));
       const victims = random.chance(0.25) ? servers : [random.pick(servers)];
-      await Promise.all(victims.map((server) => server.restart()));
-      killed += victims.length;
+      // Three kills at one step would rightly fail a turn as poison. Short of that, every turn must complete.
+      const safe = (user: User) =>
+        killedAt.filter((at) => at >= user.progressedAt).length + victims.length < LIMITS.takeovers;
+      await until("every turn has moved since the last kills", () => over || users.every(safe), STRANDED_MS / 1000);
+      await Promise.all(victims.map(async (server) => {
+        await server.stop();
+        killedAt.push(Date.now());
+        await server.start();
+      }));
     }
   })().finally(() => over = true);
+  const neighbour = badNeighbour(client, servers, random, () => over);
   try {
-    await Promise.all([killing, ...users.map((user) => user.work(() => over))]);
+    await Promise.all([killing, neighbour, ...users.map((user) => user.work(() => over))]);
   } finally {
     over = true;
     await killing;
@@ -153,7 +171,8 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   assert.deepEqual(model.rejected, []);
   const total = (count: (user: User) => number) => users.reduce((sum, user) => sum + count(user), 0);
   return {
-    kills: killed,
+    kills: killedAt.length,
+    misdeeds: await neighbour,
     turns: total(({ prompts }) => prompts.size),
     answers: total(({ winners }) => winners.size),
     commands: ledger.length,

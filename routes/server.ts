@@ -9,7 +9,7 @@ export const serverRoutes = [
     method: "GET",
     path: "/healthz",
     name: "health",
-    summary: "Say whether the server can reach its database",
+    summary: "Say whether the server can read and write its database",
     access: "anyone",
     reply: z.object({ status: z.literal("ok") }),
     async handle({ services }) {

@@ -62,7 +62,7 @@ export class Helper {
       if (reply?.kind === "error") throw new Error(reply.message);
       kill();
       if (!started) throw new Error("Holdpoint's helper process did not start. Try again.");
-      throw new JobTooCostly(`It needs more than ${LIMITS.jobMemoryBytes >> 20} MB of memory.`);
+      throw new JobTooCostly(`The work was stopped at the limit of ${LIMITS.jobMemoryBytes >> 20} MB of memory.`);
     } finally {
       signal.removeEventListener("abort", kill);
       // An idle helper must not keep the program from ending.

@@ -32,7 +32,7 @@ export class Pool {
     await lane.enter(signal);
     const stop = new AbortController();
     const cancel = (): void => stop.abort(signal!.reason);
-    const timeOut = (): void => stop.abort(new JobTooCostly(`It takes more than ${seconds} s.`));
+    const timeOut = (): void => stop.abort(new JobTooCostly(`The work was stopped after ${seconds} s.`));
     const moveToLongLane = (): void => {
       if (!this.#long.tryEnter()) return stop.abort(LONG_LANE_FULL);
       lane.leave();

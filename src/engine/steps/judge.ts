@@ -29,12 +29,14 @@ function unjudged(call: CallRow): boolean {
  * Examines the calls that can be judged together, in order. The unfinished calls before each are examined too, since
  * they may change the file that it edits.
  */
-async function examineCalls(engine: Engine, scope: Scope, calls: readonly CallRow[]): Promise<Finding[]> {
-  const unfinished = calls.filter((call) => !callEnded(call));
+async function examineCalls(engine: Engine, scope: Scope, { state, signal }: Claim): Promise<Finding[]> {
+  const unfinished = state.calls.filter((call) => !callEnded(call));
   const overlay: Overlay = new Map();
   const findings: Finding[] = [];
   let effectsAhead = false;
   for (const call of unfinished.slice(0, unfinished.findLastIndex(unjudged) + 1)) {
+    // Each call may take seconds to examine, and a cancel or a shutdown must not wait for them all.
+    if (signal.aborted && findings.length > 0) break;
     const examined = await examine(engine, scope, call.name, argumentsOf(call), overlay);
     // An edit of a file that an earlier command is yet to make is judged once that command has run.
     const tooEarly = "fault" in examined && !examined.invalid && effectsAhead;
@@ -101,8 +103,8 @@ async function addReviewUsage(change: Change, reviews: Reviewed[]): Promise<void
 /** Decides, for each new call of a reply, whether it runs, is refused or waits for a person, all in one commit. */
 export async function judge(engine: Engine, claim: Claim): Promise<void> {
   const { store, toolbox } = engine;
-  const { session, calls } = claim.state;
-  const findings = await examineCalls(engine, await store.read((db) => toolbox.readScope(db, session)), calls);
+  const { session } = claim.state;
+  const findings = await examineCalls(engine, await store.read((db) => toolbox.readScope(db, session)), claim);
   const reviewable = findings.flatMap(({ call, examined }) => {
     if ("fault" in examined || examined.verdict.kind !== "ask" || !examined.verdict.reviewable) return [];
     return [{ call, intent: examined.intent }];

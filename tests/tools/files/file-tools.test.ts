@@ -6,6 +6,7 @@ import { BYPASS, commands, ran } from "../../support/outside.ts";
 import { call, calls, say, shell } from "../../support/script.ts";
 import { startServer } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
+import { until } from "../../support/wait.ts";
 
 const KEY = "sk-test-0123456789abcdef";
 const config = 'sandbox = "off"\n[rules]\ndeny = ["run_shell(git push*)", "read_file(hidden.txt)"]';
@@ -167,6 +168,17 @@ Deno.test("a command line that is too complex to read is refused where there is 
   const [{ status, result }] = await ran(await sharedServer(), [shell("$(a ".repeat(24_000))]);
   assert.equal(status, "denied");
   assert.match(result, /too complex/);
+});
+
+Deno.test("a cancel does not wait until every complex command of a reply has been read", async () => {
+  const server = await sharedServer();
+  const made = Array(20).fill(shell("$(a ".repeat(24_000)));
+  const session = await server.session([calls(...made), say("done")], BYPASS);
+  await session.send();
+  await until("the calls are stored", async () => (await session.calls()).length > 0);
+  await session.cancel();
+  await until("the last call has ended", async () => (await session.calls()).at(-1).result);
+  assert.equal((await session.calls()).at(-1).status, "cancelled");
 });
 
 Deno.test("edits of a large file in one reply build on each other, and each diff shows its own lines", async () => {

@@ -51,11 +51,11 @@ async function openLargeRequests(server: Server, count: number): Promise<string>
 
 function promptWithImage(megabytes: number): Uint8Array {
   const images = [{ media_type: "image/png", data: "AAAA".repeat(megabytes * MB / 3) }];
-  return encoder.encode(JSON.stringify({ prompt: "stream 1", images }));
+  return encoder.encode(JSON.stringify({ prompt: "look", images }));
 }
 
 async function newPromptsPath(server: Server, script?: []): Promise<string> {
-  return `/sessions/${(await server.client.createSession({ script })).id}/prompts`;
+  return `/sessions/${(await server.client.createSession({ script, approval_mode: "bypass-approvals" })).id}/prompts`;
 }
 
 /** What a client can do to the server, as opposed to a model or a file. */

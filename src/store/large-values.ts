@@ -3,6 +3,7 @@
  * hash, and the others refer to it.
  */
 import { Buffer } from "node:buffer";
+import { sql } from "kysely";
 import { LIMITS } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { compiled } from "./compiled.ts";
@@ -48,7 +49,9 @@ export async function storeIfLarge<T>(db: Db, sessionId: string, value: T): Prom
 }
 
 const valueByHash = compiled((db, sessionId: string, hash: string) =>
-  db.selectFrom("large_values").select("json").where("session_id", "=", sessionId).where("hash", "=", hash)
+  db.selectFrom("large_values").select("json").where("session_id", "=", sessionId).where("hash", "=", hash).limit(
+    sql.lit(1),
+  )
 );
 
 export async function readLargeJson(db: Db, sessionId: string, [hash, bytes]: LargeRef): Promise<string> {

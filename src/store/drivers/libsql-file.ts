@@ -31,15 +31,16 @@ function prepare(db: Libsql.Database, sql: string): Prepared {
     for (let at = 0; at < columns.length; at++) row[columns[at]!] = values[at];
     return row;
   };
-  if (/^\s*select\b/i.test(sql)) {
+  // One row needs no joining, which would escape and parse a large value once more.
+  if (/^\s*select\b/i.test(sql) && !sql.endsWith(" limit 1")) {
     const aliases = columns.map((_, at) => `c${at}`).join();
     const joined = db.prepare(
       `with found(${aliases}) as (${sql}) select json_group_array(json_array(${aliases})) from found`,
     ).raw();
     return (parameters) => ({ rows: JSON.parse((joined.get(parameters) as [string])[0]).map(toRow) });
   }
-  // A pragma, or a write with RETURNING. Neither can be a subquery.
-  const changes = /^\s*pragma\b/i.test(sql) ? null : db.prepare("select changes()").raw();
+  // That, or a pragma or a write with RETURNING, neither of which can be a subquery.
+  const changes = /^\s*(pragma|select)\b/i.test(sql) ? null : db.prepare("select changes()").raw();
   return (parameters) => {
     const values = statement.get(parameters) as unknown[] | undefined;
     if (changes && (changes.get([]) as [number])[0] > 1) {

@@ -6,6 +6,7 @@ import { nearest } from "../support/text.ts";
 import { demoModel } from "./demo.ts";
 import type { Model, Models } from "./model.ts";
 import { scriptedModel } from "./scripted.ts";
+import { describeChanges, fitTools } from "./tool-schemas.ts";
 
 /** The model of a session that has a script. */
 export const SCRIPTED = "scripted";
@@ -52,6 +53,7 @@ export class Catalogue implements Models {
     return {
       name: `${provider.name}/${id}`,
       contextWindow: provider.context_window,
+      toolChanges: (tools) => describeChanges(fitTools(provider.api, tools).changes),
       reply: async (request) => await (await (this.#remote ??= import("./remote.ts"))).reply(provider, id, request),
     };
   }

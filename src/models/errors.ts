@@ -105,12 +105,19 @@ function rootCauseOf(error: Loose): string | null {
   return root === error ? null : oneLine(describeCause(root.name ?? "Error", String(root.message)), 500);
 }
 
+/** A library's complaint about the shape of an event is pages of a validator's words. */
+function plainly(message: unknown): string {
+  const event = /^Type validation failed: Value: (.*)/.exec(String(message))?.[1];
+  if (event === undefined) return oneLine(String(message), 2000);
+  return `The provider sent an event that does not fit its API. Check api in config.toml: ${oneLine(event, 500)}`;
+}
+
 /** What a provider library threw while it connected or read. */
 export function thrownError(thrown: unknown): ModelError {
   if (thrown instanceof ModelError) return thrown;
   const error = Object(thrown) as Loose;
   const { statusCode = 0, responseBody = "" } = error;
-  const message = oneLine(String(error.message || responseBody || thrown), 2000);
+  const message = plainly(error.message || responseBody || thrown);
   if (statusCode >= 300) {
     const failure = byStatus(statusCode, `${message} ${responseBody}`, error.responseHeaders);
     const said = error.data || !responseBody ? message : oneLine(responseBody, 500);
@@ -126,7 +133,7 @@ export function thrownError(thrown: unknown): ModelError {
 export function streamedError(sent: unknown): ModelError {
   const outer = (typeof sent === "string" ? { message: sent } : Object(sent)) as Loose;
   const error = (typeof outer.error === "object" && outer.error ? outer.error : outer) as Loose;
-  const message = oneLine(String(error.message ?? JSON.stringify(sent)), 2000) + upstreamWords(error);
+  const message = plainly(error.message ?? JSON.stringify(sent)) + upstreamWords(error);
   const labels = `${error.type} ${error.code} ${error.status}`;
   const status = [error.statusCode, error.code, error.status].map(Number).find((it) => it >= 400 && it < 600) ??
     STATUS_IN_WORDS.find(([words]) => words.test(labels))?.[1];

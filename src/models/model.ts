@@ -1,4 +1,4 @@
-import type { Preamble, Script, StopReason, Usage } from "../contract/mod.ts";
+import type { Preamble, Script, StopReason, ToolSpec, Usage } from "../contract/mod.ts";
 import type { HistoryEntry } from "../store/messages.ts";
 import type { Part, ProviderData } from "../store/rows.ts";
 
@@ -38,6 +38,8 @@ export interface Model {
   name: string;
   /** Tokens, where the settings say. */
   contextWindow?: number;
+  /** Sentences on those of `tools` that the provider would refuse, and what is done about each. */
+  toolChanges?(tools: ToolSpec[]): string[];
   /** One attempt. Gives a whole reply or throws a ModelError. */
   reply(request: ModelRequest): Promise<Reply>;
 }

@@ -128,6 +128,11 @@ Deno.test("OpenRouter's errors carry the words of the provider behind it", async
   assert.equal(turn.error.message, `${retries[0]} (HTTP 400)`);
 });
 
+Deno.test("an event that does not fit the API is shown, without a validator's words", async () => {
+  const { retries } = await runTurn(CHAT, sse(sseData({ choices: 7 })));
+  assert.match(retries[0], /^The provider sent an event that does not fit its API\..*\{"choices":7\}\.$/);
+});
+
 Deno.test("pings keep a reply open for longer than its limit on silence", async () => {
   const text = [{ type: "text", text: "" }, ...["one", " two"].map((text) => ({ type: "text_delta", text }))];
   const events = anthropicEvents({ stop_reason: "end_turn" }, text);

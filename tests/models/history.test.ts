@@ -50,6 +50,17 @@ for (const status of [400, 500]) {
   });
 }
 
+Deno.test("a prompt works after a change to a model that cannot see the images in the history", async () => {
+  const { mock, client, session: open } = await setup();
+  const session = await open(MODEL);
+  await client.prompt(session.id, { prompt: "look", images: [{ media_type: "image/png", data: "AAAA" }] }, {
+    wait: 60,
+  });
+  await client.updateSession(session.id, { model: "chat/blind" });
+  mock.fallback = ({ text }) => text.includes("image_url") ? providerError(400, "unknown variant") : { text: "done" };
+  assert.equal((await session.prompt()).reply, "done");
+});
+
 Deno.test("the summariser sees every word of the user's, however small its window", async () => {
   const { mock, session: open } = await setup();
   const session = await open(MODEL);

@@ -118,10 +118,11 @@ Deno.test("a model that the libraries do not know gets room to reply, and keeps 
   assert.equal((await firstRequest("responses/gpt-4.1")).include, undefined);
 });
 
-Deno.test("no built-in tool is left out for any API", async () => {
-  const { client, session: open } = await setup();
+Deno.test("no built-in tool is left out for any API, or puts a warning in the log", async () => {
+  const { client, logged, session: open } = await setup();
   const session = await open(MODELS[0]);
   await session.prompt();
+  assert.deepEqual(logged.filter((line) => line.startsWith("tools for")), []);
   const { tools } = await client.preamble(session.id);
   for (const api of ["openai-chat", "openai-responses", "anthropic", "google"]) {
     assert.equal(fitTools(api, tools).tools.length, tools.length);

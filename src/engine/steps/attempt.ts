@@ -71,8 +71,15 @@ async function tryLikelyCauses(engine: Engine, claim: Claim, input: ModelInput, 
   return failed;
 }
 
+function logToolChanges({ log }: Engine, claim: Claim, { model, preamble }: ModelInput): void {
+  for (const change of model.toolChanges?.(preamble.tools) ?? []) {
+    log("warn", `tools for ${model.name}: ${change}`, { session_id: claim.sessionId });
+  }
+}
+
 /** Asks for a reply. If the history is too long, or nearly so, it is compacted, and the next step asks again. */
 export async function attemptReply(engine: Engine, claim: Claim, input: ModelInput): Promise<Attempt | "compacted"> {
+  if (!input.preambleIsStored) logToolChanges(engine, claim, input);
   const canCompact = pastOf(claim, input).entries.length > 0;
   if (canCompact && nearlyFull(input)) return await compactNow(engine, claim, input);
   const attempt = await streamReply(engine, claim, input);

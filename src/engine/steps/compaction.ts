@@ -51,6 +51,10 @@ export function likelyCauses(claim: Claim, input: ModelInput, { failure }: Model
   const previous = input.history.findLast(({ message }) => message.turn_id !== claim.state.turn.id);
   if (previous && input.failedTurns.has(previous.message.turn_id)) return ["the history", "a failed turn"];
   if (failure.remedy === "retry" || failure.type === "NotFoundError") return [];
+  // The session may have changed to a model that cannot see. A summary has no images.
+  const lastImage = input.history.findLastIndex(({ images }) => images.length > 0);
+  const lastReply = input.history.findLastIndex(({ message }) => message.role === "assistant");
+  if (lastImage >= 0 && lastImage < lastReply) return ["the history"];
   return recordOf(past, Infinity).length < SHORT_HISTORY_CHARS ? [] : ["the history"];
 }
 

@@ -106,6 +106,18 @@ browserTest("an image reaches the model, and a failed turn says why, also after 
   await sees(page, /The turn failed.*no eyes here/);
 });
 
+browserTest("a reply that was cut off says so, also after a reload", async () => {
+  const server = await idleServer();
+  await using profile = await openPage(server);
+  const { page, show, send } = profile;
+  (await sharedModel()).replies.push(sse(chunk({ reasoning_content: "Hmm" }, "length")));
+  await show(await server.session());
+  await send("Think");
+  await sees(page, "cut off at its length limit, before the model had said anything");
+  await page.reload();
+  await sees(page, "cut off at its length limit, before the model had said anything");
+});
+
 browserTest("a prompt whose HTTP response was lost is kept, and sending it again makes no second turn", async () => {
   const server = await idleServer();
   await using profile = await openPage(server);

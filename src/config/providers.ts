@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { isLoopback } from "../support/net/proxy.ts";
 import { BaseUrl, Seconds, VariableName } from "./values.ts";
 
 const Provider = z.strictObject({
@@ -9,8 +8,8 @@ const Provider = z.strictObject({
   context_window: z.int().min(1000).optional(),
   max_output_tokens: z.int().min(1).optional(),
   reasoning: z.enum(["none", "minimal", "low", "medium", "high", "xhigh"]).optional(),
-  first_token_seconds: Seconds.positive().optional(),
-  idle_seconds: Seconds.positive().optional(),
+  first_token_seconds: Seconds.positive().default(300),
+  idle_seconds: Seconds.positive().default(120),
 });
 type Declared = z.infer<typeof Provider>;
 
@@ -58,19 +57,13 @@ export interface ProviderSettings extends Declared {
   api: BuiltIn["api"];
   base_url: string;
   api_key: string | undefined;
-  first_token_seconds: number;
-  idle_seconds: number;
   /** The variable to set, if the provider cannot be called without it. */
   missing_key_env: string | undefined;
 }
 
-/**
- * How long a model may be silent by default. Anthropic sends pings. Others send nothing while the model thinks or
- * writes a long call, which on the user's own machine can take very long.
- */
-function silenceSeconds(api: BuiltIn["api"], base_url: string): number {
-  if (isLoopback(base_url)) return 1800;
-  return api === "anthropic" ? 300 : 600;
+/** Whether the provider is Ollama, going by its name or its usual port. */
+export function isOllama({ name, base_url }: ProviderSettings): boolean {
+  return name === "ollama" || URL.parse(base_url)?.port === "11434";
 }
 
 export function providerNames(declared: Record<string, Declared>): string[] {
@@ -94,7 +87,5 @@ export function providerSettings(
   const base_url = api === "anthropic" && !/\/v\d+$/.test(url) ? `${url}/v1` : url;
   // A server at the user's own URL may need no key.
   const missing_key_env = api_key || own.base_url ? undefined : keyEnvs[0];
-  const silence = silenceSeconds(api, base_url);
-  const { first_token_seconds = silence, idle_seconds = silence } = own;
-  return { ...own, name, api, base_url, api_key, missing_key_env, first_token_seconds, idle_seconds };
+  return { ...own, name, api, base_url, api_key, missing_key_env };
 }

@@ -1,4 +1,4 @@
-import type { ProviderSettings } from "../config/providers.ts";
+import { isOllama, type ProviderSettings } from "../config/providers.ts";
 import { LIMITS } from "../contract/mod.ts";
 import { systemClock } from "../support/clock.ts";
 import { ModelError } from "./model.ts";
@@ -21,7 +21,7 @@ export class Liveness {
   #chunkBefore = NOTHING;
   #cancelTimer = (): void => {};
 
-  constructor(private readonly provider: Pick<ProviderSettings, "first_token_seconds" | "idle_seconds">) {
+  constructor(private readonly provider: ProviderSettings) {
     this.#check();
   }
 
@@ -53,8 +53,10 @@ export class Liveness {
   }
 
   #check(): void {
-    const seconds = this.#hadToken ? this.provider.idle_seconds : this.provider.first_token_seconds;
-    const mostSeconds = seconds * LIMITS.keepAliveFactor;
+    const setting = this.#hadToken ? this.provider.idle_seconds : this.provider.first_token_seconds;
+    const mostSeconds = setting * LIMITS.keepAliveFactor;
+    // Ollama sends nothing until a call is whole, and no keep-alives, so its open connection has to stand for them.
+    const seconds = isOllama(this.provider) ? mostSeconds : setting;
     const silenceEnds = this.#heardAt + seconds * 1000;
     const patienceEnds = this.#progressAt + mostSeconds * 1000;
     const left = Math.min(silenceEnds, patienceEnds) - performance.now();

@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
-import type { ProviderSettings } from "../config/providers.ts";
+import { isOllama, type ProviderSettings } from "../config/providers.ts";
 import { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { Catalogue, HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
@@ -72,9 +72,9 @@ async function checkReply(models: Catalogue, name: string): Promise<string> {
 const SMALL_WINDOW = 16_000;
 
 /** Ollama cuts a prompt that is over its window and says nothing, and that window may be as small as 4,096 tokens. */
-function windowWarning({ name, base_url, context_window }: ProviderSettings): string {
-  const isOllama = name === "ollama" || new URL(base_url).port === "11434";
-  if (isOllama && !context_window) {
+function windowWarning(provider: ProviderSettings): string {
+  const { name, context_window } = provider;
+  if (isOllama(provider) && !context_window) {
     return " Warning: Ollama cuts long prompts without a word, by default at as few as 4,096 tokens. Start it with " +
       `OLLAMA_CONTEXT_LENGTH=32768 or more, and set context_window under [providers.${name}] to the same number.`;
   }

@@ -7,6 +7,7 @@ import { read, sharedWorld } from "./world.ts";
 
 const setup = sharedWorld((url) =>
   `[providers.hasty]\napi = "anthropic"\nbase_url = "${url}/anthropic/v1"\nidle_seconds = 0.4\n` +
+  `[providers.ollama]\nbase_url = "${url}/chat/v1"\nidle_seconds = 0.3\n` +
   `[providers.impatient]\nbase_url = "${url}/chat/v1"\nidle_seconds = 0.1\n`
 );
 const [CLAUDE, , GEMINI, CHAT] = MODELS;
@@ -142,6 +143,13 @@ Deno.test("pings keep a reply open for longer than its limit on silence", async 
     sse(namedEvents(events.slice(0, 3)), ...pings, namedEvents(events.slice(3))),
   );
   assert.equal(turn.reply, "one two");
+});
+
+Deno.test("Ollama may be silent for longer than that while it writes a call", async () => {
+  const slow = sse(chunk({ content: "Writing." }), pause(600), chunk(CALL, "tool_calls"), DONE);
+  const { session, retries } = await runTurn("ollama/m", slow);
+  assert.deepEqual(retries, []);
+  assert.equal((await session.calls()).length, 1);
 });
 
 Deno.test("keep-alives do not hold a reply open for ever", async () => {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { ApprovalMode, LIMITS, McpServers, siteOf } from "../contract/mod.ts";
+import { ApprovalMode, LIMITS, siteOf } from "../contract/mod.ts";
+import { ConfiguredServers } from "./mcp.ts";
 import { nearest } from "../support/text.ts";
 import { findUnusualSpace } from "./pasted.ts";
 import { BaseUrl, HttpUrl } from "./values.ts";
@@ -78,7 +79,7 @@ export const PERMISSION_KEYS = {
   sandbox: z.enum(["auto", "required", "off"]).default("auto"),
   private_sites: z.array(PrivateSite).default([]),
   rules: z.strictObject({ allow: RuleList, ask: RuleList, deny: RuleList }).prefault({}),
-  mcp: McpServers.default({}),
+  mcp: ConfiguredServers.default({}),
   github: z.strictObject({ base_url: BaseUrl.default("https://api.github.com") }).prefault({}),
   tools: z.record(FileName, CatalogueEntry).default({}),
 };

@@ -1,23 +1,15 @@
 import { Buffer } from "node:buffer";
-import type { McpServer } from "../contract/mod.ts";
 import { headAndTail, redacted } from "../support/text.ts";
+import { configuredServer } from "./mcp.ts";
 import { BUILT_IN_PROVIDERS } from "./providers.ts";
 import type { Settings } from "./settings.ts";
 
 /** Shorter values are too likely to be ordinary words. */
 const SHORTEST_SECRET = 8;
-const SECRET_NAME = /token|secret|key|passw|auth|credential|cookie/i;
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value.trim()];
   return value && typeof value === "object" ? Object.values(value).flatMap(stringsIn) : [];
-}
-
-/** The values in an MCP server's settings that, going by their names, are secret. */
-export function secretsOfServer({ env, headers, url }: McpServer): string[] {
-  const query = URL.parse(url ?? "")?.searchParams ?? [];
-  return [...Object.entries(env ?? {}), ...Object.entries(headers ?? {}), ...query]
-    .filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ""));
 }
 
 /** Keeps some values out of text, whether they are spelt as they are or as JSON or a URL would spell them. */
@@ -78,11 +70,12 @@ export class Secrets extends Redactor {
 
   constructor(settings: Settings, others: string[]) {
     const { config, env, secrets } = settings;
-    const variables = secretVariables(settings);
+    const servers = Object.values(config.mcp).map((server) => configuredServer(server, env));
+    const variables = [...secretVariables(settings), ...servers.flatMap((server) => server.secretVariables)];
     super([
       ...variables.map((name) => env[name]?.trim() ?? ""),
       ...stringsIn(secrets),
-      ...Object.values(config.mcp).flatMap(secretsOfServer),
+      ...servers.flatMap((server) => server.secrets),
       ...others,
     ]);
     for (const [name, value] of Object.entries(env)) {

@@ -14,6 +14,8 @@ export function providerOf(model: string | null): string | undefined {
 }
 
 export const McpServer = z.strictObject({
+  type: z.enum(["stdio", "http", "streamable-http", "sse"]).optional()
+    .describe("As in .mcp.json. Only sse must be named: command means stdio, and url means http"),
   command: z.string().min(1).optional(),
   args: z.array(z.string()).optional(),
   cwd: z.string().min(1).optional(),
@@ -21,10 +23,15 @@ export const McpServer = z.strictObject({
   url: z.url({ protocol: /^https?$/ }).optional(),
   headers: z.record(z.string(), z.string()).optional(),
   timeout_seconds: z.number().positive().max(86_400).optional(),
-}).refine((server) => !server.command !== !server.url, "needs either command or url");
+}).refine((server) => !server.command !== !server.url, "needs either command or url")
+  .refine(({ type, url }) => !type || (type === "stdio") === !url, {
+    path: ["type"],
+    error: "stdio goes with command, and the other types go with url",
+  });
 export type McpServer = z.infer<typeof McpServer>;
 
-export const McpServers = z.record(z.string().regex(/^[\w-]{1,40}$/), McpServer);
+export const McpServerName = z.string().regex(/^[\w-]{1,40}$/);
+export const McpServers = z.record(McpServerName, McpServer);
 export type McpServers = z.infer<typeof McpServers>;
 
 const Title = z.string().max(LIMITS.titleChars);
@@ -48,7 +55,7 @@ export const SessionPatch = z.strictObject({
   model: ModelName.optional(),
   approval_mode: ApprovalMode.optional(),
   unattended: z.array(RequestKind).optional().describe("The rule also answers pending requests of these kinds"),
-  mcp_servers: McpServers.optional().describe("Replaces the session's own. The model's list of tools stays as it is"),
+  mcp_servers: McpServers.optional().describe("Replaces the session's own. The next model call has their tools"),
 });
 export type SessionPatch = z.infer<typeof SessionPatch>;
 

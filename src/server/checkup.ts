@@ -12,7 +12,8 @@ import { databaseFile, inspectDatabase } from "../store/open.ts";
 import { ifThere } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
-import { type Check, checkTools } from "./check-tools.ts";
+import type { Check } from "./check.ts";
+import { checkTools } from "./check-tools.ts";
 
 export type { Check };
 
@@ -119,7 +120,7 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
   const checks = await Promise.all([
     outcome("model", checkModel(options)),
     outcome("database", checkDatabase(options.databaseUrl)),
-    checkTools(options.settings),
+    checkTools(options.settings, options.model),
   ]);
   const secrets = new Secrets(options.settings, []);
   return checks.flat().map((check) => ({ ...check, detail: secrets.redact(check.detail) }));

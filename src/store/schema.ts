@@ -2,6 +2,11 @@ import type { Kysely } from "kysely";
 import type { Preamble } from "../contract/mod.ts";
 import type * as Rows from "./rows.ts";
 
+export interface StoredPreamble extends Preamble {
+  /** If it replaced another, the position of the last message that came before it. */
+  changed_after?: number;
+}
+
 /** The columns whose values no database can hold as they are. */
 type Structured<Row> = { [Column in keyof Row]-?: Row[Column] extends string | number | null ? never : Column }[
   keyof Row
@@ -37,7 +42,7 @@ const TABLES = {
     title: "json",
   }),
   setups: table<Rows.SetupRow>({ instructions: "json", mcp_servers: "json", compaction: "json", script: "json" }),
-  preambles: table<{ id: string; preamble: Preamble }>({ preamble: "json" }),
+  preambles: table<{ id: string; preamble: StoredPreamble }>({ preamble: "json" }),
   turns: table<Rows.TurnRow>({ usage: "json", error: "json", image_types: "json", prompt: "json", reply: "json" }),
   images: table<Rows.ImageRow>({}),
   messages: table<Rows.MessageRow>({ model: "json", usage: "json", parts: "json" }),

@@ -1,10 +1,10 @@
 import { sql } from "kysely";
-import { type McpServers, notFound, type Page, type PageQuery, type Preamble } from "../contract/mod.ts";
+import { type McpServers, notFound, type Page, type PageQuery } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { compiled, insertRows } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { Compaction, GrantRow, SessionRow, SetupRow } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, StoredPreamble } from "./schema.ts";
 
 const sessionById = compiled((db, id: string) => db.selectFrom("sessions").selectAll().where("id", "=", id));
 
@@ -68,11 +68,17 @@ const OWNED_TABLES = [
   "outbox",
 ] as const;
 
-export async function deleteSessionRows(db: Db, { id, preamble_id }: SessionRow): Promise<void> {
+export async function deleteSessionRows(db: Db, session: SessionRow): Promise<void> {
+  const { id } = session;
   for (const table of OWNED_TABLES) await db.deleteFrom(table).where("session_id", "=", id).execute();
   await db.deleteFrom("sessions").where("id", "=", id).execute();
+  await releasePreamble(db, session);
+}
+
+/** Deletes a session's preamble, unless another session has it too. */
+export async function releasePreamble(db: Db, { id, preamble_id }: Readonly<SessionRow>): Promise<void> {
   if (preamble_id === null) return;
-  const users = db.selectFrom("sessions").select("id").where("preamble_id", "=", preamble_id);
+  const users = db.selectFrom("sessions").select("id").where("preamble_id", "=", preamble_id).where("id", "!=", id);
   await db.deleteFrom("preambles").where("id", "=", preamble_id).where(({ not, exists }) => not(exists(users)))
     .execute();
 }
@@ -98,7 +104,7 @@ export async function saveMcpServers(db: Db, sessionId: string, mcp_servers: Mcp
 
 const preambleById = compiled((db, id: string) => db.selectFrom("preambles").select("preamble").where("id", "=", id));
 
-export async function findPreamble(db: Db, id: string | null): Promise<Preamble | undefined> {
+export async function findPreamble(db: Db, id: string | null): Promise<StoredPreamble | undefined> {
   return id === null ? undefined : (await preambleById(db, id))[0]?.preamble;
 }
 
@@ -108,7 +114,7 @@ const insertPreamble = compiled((db, id: string, json: string) =>
 );
 
 /** Preambles are stored under their hash, which is returned, so sessions that have the same one share a row. */
-export async function savePreamble(db: Db, preamble: Preamble): Promise<string> {
+export async function savePreamble(db: Db, preamble: StoredPreamble): Promise<string> {
   const json = JSON.stringify(preamble);
   const id = sha256(json);
   await insertPreamble(db, id, json);

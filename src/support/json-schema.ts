@@ -6,14 +6,13 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { fieldName } from "../contract/mod.ts";
 import { SchemaMeter } from "./json-schema-meter.ts";
 import { messageOf } from "./log.ts";
 import { oneLine } from "./text.ts";
 
 export interface Fault {
-  /** Such as `items[0].name`. It is empty for the value as a whole. */
-  field: string;
+  /** It is empty for the value as a whole. */
+  path: (string | number)[];
   /** Follows the field's name: "is required". */
   why: string;
 }
@@ -97,7 +96,7 @@ function faultOf(error: ErrorObject): Fault {
     .map((key) => /^\d+$/.test(key) ? Number(key) : key.replaceAll("~1", "/").replaceAll("~0", "~"));
   const member = error.keyword === "required" ? missingProperty : additionalProperty ?? unevaluatedProperty;
   if (member !== undefined) path.push(member);
-  return { field: oneLine(fieldName(path), 200), why: oneLine(whyOf(error), 300) };
+  return { path, why: oneLine(whyOf(error), 300) };
 }
 
 function compile(schema: Schema, meter: SchemaMeter): ValidateFunction {

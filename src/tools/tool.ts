@@ -86,7 +86,8 @@ export interface Toolbox {
   readonly closedPaths: string[];
   sandbox(): SandboxState;
   readScope(db: Db, session: Readonly<SessionRow>): Promise<Scope>;
-  preamble(session: Readonly<SessionRow>, setup: SetupRow): Promise<Preamble>;
+  /** Gives `stored` itself, unless there is none or the MCP servers offer something else. */
+  preamble(session: Readonly<SessionRow>, setup: SetupRow, stored?: Preamble): Promise<Preamble>;
   find(name: string, scope: Scope): Promise<Tool | undefined>;
   runsCommand(name: string): boolean;
   /** Whether a started call is a command that is still running. */

@@ -1,6 +1,7 @@
 import { toolsFolder } from "../config/home.ts";
 import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
+import type { ToolSpec } from "../contract/mod.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
@@ -15,6 +16,7 @@ import { searchFiles } from "./files/search-files.ts";
 import { writeFile } from "./files/write-file.ts";
 import type { Host } from "./host.ts";
 import { McpPool } from "./mcp/pool.ts";
+import { isCurrent } from "./mcp/preamble.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 import { readScope } from "./scope.ts";
 import { runShell } from "./shell/run-shell.ts";
@@ -43,30 +45,39 @@ function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bo
   ];
 }
 
+/** For a process that opens no database. Only running a command would need one. */
+export function builtInSpecs(settings: Settings, secrets: Secrets): ToolSpec[] {
+  return builtInTools(settings, secrets, new Sandbox(settings, null as never), "", () => {}).map((tool) => tool.spec());
+}
+
 export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
   const { rules } = settings.config;
   const sandbox = new Sandbox(settings, store);
   const builtIn = builtInTools(settings, secrets, sandbox, host.bootId, log);
   const builtInNamed = (name: string): Tool | undefined => builtIn.find((it) => it.name === name);
-  const mcp = new McpPool(settings.config.mcp, secrets, log);
+  const mcp = new McpPool(settings, secrets, log);
   return {
     bootId: host.bootId,
     closedPaths: host.closedPaths,
     sandbox: () => sandbox.state(),
     readScope: (db, session) => readScope(db, session, rules, host),
 
-    async preamble(session, { instructions, mcp_servers }) {
+    async preamble(session, { instructions, mcp_servers: own }, stored) {
+      const offered = await mcp.preamble(
+        { sessionId: session.id, workspace: session.workspace, own },
+        session.active_turn_id,
+      );
+      if (stored && isCurrent(stored, offered)) return stored;
       const scope = await store.read((db) => readScope(db, session, rules, host));
-      const { tools, faults } = await mcp.list(scope, mcp_servers);
-      const system = [await systemPrompt(scope, session.created_at, instructions), ...faults.sort()].join("\n\n");
-      return { system, tools: [...builtIn, ...tools].map((tool) => tool.spec()) };
+      const system = await systemPrompt(scope, session.created_at, instructions) + offered.section;
+      return { system, tools: [...builtIn.map((tool) => tool.spec()), ...offered.tools] };
     },
 
     async find(name, scope) {
       const tool = builtInNamed(name);
       if (tool) return tool;
       const { mcp_servers } = await store.read((db) => getSetup(db, scope.sessionId));
-      return await mcp.find(name, scope, mcp_servers);
+      return await mcp.find(name, { sessionId: scope.sessionId, workspace: scope.workspace, own: mcp_servers });
     },
 
     runsCommand: (name) => builtInNamed(name)?.isRunning !== undefined,

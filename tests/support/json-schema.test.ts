@@ -12,10 +12,10 @@ Deno.test("a fault names its field, in plain words", () => {
     properties: { rows: { items: { properties: { n: { type: "integer" }, c: { enum: ["a", "b"] } } } } },
   });
   assert.deepEqual(check({ rows: [{ n: "1", c: "x" }], extra: 1 }).faults, [
-    { field: "name", why: "is required" },
-    { field: "extra", why: "is not a known field" },
-    { field: "rows[0].n", why: "must be a whole number" },
-    { field: "rows[0].c", why: 'must be one of "a","b"' },
+    { path: ["name"], why: "is required" },
+    { path: ["extra"], why: "is not a known field" },
+    { path: ["rows", 0, "n"], why: "must be a whole number" },
+    { path: ["rows", 0, "c"], why: 'must be one of "a","b"' },
   ]);
 });
 
@@ -40,7 +40,7 @@ Deno.test("a recursive schema checks a tree", () => {
   const node = { type: "object", properties: { children: { items: { $ref: "#/$defs/node" } } } };
   const check = field({ $ref: "#/$defs/node" }, { $defs: { node } });
   assert.equal(kindOf(check, { children: [{ children: [{}] }] }), "valid");
-  assert.equal(check({ v: { children: [{ children: [5] }] } }).faults[0].field, "v.children[0].children[0]");
+  assert.deepEqual(check({ v: { children: [{ children: [5] }] } }).faults[0].path, ["v", "children", 0, "children", 0]);
 });
 
 Deno.test("a pattern that would backtrack for ever is decided", () => {
@@ -100,5 +100,5 @@ Deno.test("a schema that cannot be used is refused with the reason", () => {
 
 Deno.test("names that every object inherits are not taken for fields, and $async changes nothing", () => {
   const check = compileSchema({ $async: true, required: ["constructor"] });
-  assert.deepEqual(check({}).faults, [{ field: "constructor", why: "is required" }]);
+  assert.deepEqual(check({}).faults, [{ path: ["constructor"], why: "is required" }]);
 });

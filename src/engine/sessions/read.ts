@@ -75,7 +75,7 @@ export function listSessionGrants({ store }: Engine, id: string, page: PageQuery
 export async function showPreamble({ store }: Engine, id: string): Promise<Preamble> {
   const preamble = await store.read(async (db) => await findPreamble(db, (await getSession(db, id)).preamble_id));
   if (!preamble) throw new Problem(404, "not_found", "The session has no preamble until its first model call ends.");
-  return preamble;
+  return { system: preamble.system, tools: preamble.tools };
 }
 
 export async function showImage({ store }: Engine, id: string, turnId: string, position: string): Promise<ImageRow> {

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { ModelError, type Reply } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
-import { savePreamble } from "../../store/sessions.ts";
+import { releasePreamble, savePreamble } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
 import { sleepBeforeRetry } from "../state/delays.ts";
@@ -54,8 +54,10 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const { result, draft, compacted } = attempt;
 
   await claim.commit(async (change) => {
-    // The preamble is fixed from here on, since prompt caches and signed reasoning both need an unchanged prefix.
-    if (!input.preambleIsStored) change.updateSession({ preamble_id: await savePreamble(change.db, input.preamble) });
+    if (!input.preambleIsStored) {
+      await releasePreamble(change.db, change.session);
+      change.updateSession({ preamble_id: await savePreamble(change.db, input.preamble) });
+    }
     change.updateSession({ model_calls: change.session.model_calls + 1 });
     if (compacted) await storeCompaction(change, compacted);
     draft?.flush(change);

@@ -1,19 +1,20 @@
-import type { Preamble } from "../../contract/mod.ts";
 import { modelOf } from "../../models/catalogue.ts";
 import type { Model } from "../../models/model.ts";
 import { type HistoryEntry, readHistory } from "../../store/messages.ts";
 import type { Compaction } from "../../store/rows.ts";
+import type { StoredPreamble } from "../../store/schema.ts";
 import { findPreamble, getSetup } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
 import { readTroubledTurns, withoutTurns } from "./left-out-turns.ts";
+import { currentPreamble, withoutVoidReasoning } from "./preamble.ts";
 import { withoutRefusedImages } from "./refused-images.ts";
 import { countRepeats, withWarnings } from "./repeats.ts";
 
 /** What a session's next model call is made from. */
 export interface ModelInput {
   model: Model;
-  preamble: Preamble;
+  preamble: StoredPreamble;
   /** False if the preamble has just been made, and is not stored yet. */
   preambleIsStored: boolean;
   compaction: Compaction | null;
@@ -26,7 +27,7 @@ export interface ModelInput {
 }
 
 export async function readModelInput(engine: Engine, claim: Claim): Promise<ModelInput> {
-  const { store, models, toolbox, redactor } = engine;
+  const { store, models } = engine;
   const { session } = claim.state;
   const { setup, troubled, compaction, entries, stored } = await store.read(async (db) => {
     const setup = await getSetup(db, session.id);
@@ -42,16 +43,13 @@ export async function readModelInput(engine: Engine, claim: Claim): Promise<Mode
   // A script repeats itself on purpose, and ends by itself.
   const counts = session.scripted ? [] : countRepeats(history);
 
-  const makePreamble = async (): Promise<Preamble> => {
-    const { system, tools } = await toolbox.preamble(session, setup);
-    return { system: redactor.redact(system), tools };
-  };
+  const preamble = await currentPreamble(engine, session, setup, stored);
   return {
     model: models.open(modelOf(session), setup.script),
-    preamble: stored ?? await makePreamble(),
-    preambleIsStored: stored !== undefined,
+    preamble,
+    preambleIsStored: preamble === stored,
     compaction,
-    history: withWarnings(history, counts),
+    history: withWarnings(withoutVoidReasoning(history, preamble), counts),
     failedTurns: troubled.failed,
     repeats: counts.at(-1) ?? 1,
   };

@@ -1,18 +1,11 @@
-// @ts-types="@modelcontextprotocol/sdk/client/index"
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-// @ts-types="@modelcontextprotocol/sdk/client/stdio"
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-// @ts-types="@modelcontextprotocol/sdk/client/streamableHttp"
-import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
-import { type Arguments, LIMITS, type McpServer, VERSION } from "../../contract/mod.ts";
-import { neverSent, rootMessage } from "../../support/net/errors.ts";
+import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
+import { type Arguments, LIMITS, type McpServer } from "../../contract/mod.ts";
 import { atMost } from "../../support/clock.ts";
-import { expandHome } from "../../support/files.ts";
-import { abortableFetch } from "../../support/net/fetch.ts";
+import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
-import { Lines } from "./lines.ts";
+import { LenientClient, type RawResult, type ToolDefinition } from "./client.ts";
+import { jsonOf, MAY_HAVE_RUN } from "./result.ts";
+import { closeTransport, openTransport } from "./transport.ts";
 
 export interface ConnectionOptions {
   cwd: string;
@@ -20,131 +13,205 @@ export interface ConnectionOptions {
   redact(text: string): string;
 }
 
-const STDERR_CHARS = 4000;
-const GOODBYE_MS = 500;
+/** What a server offers, unchecked. */
+export interface Listing {
+  tools: unknown[];
+  /** Whether it has further pages, which were not read. */
+  cut?: boolean;
+  instructions: string | undefined;
+}
 
-/** The SDK reads a reply whole, however long it is. */
-async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-  const response = await abortableFetch(url, init);
-  if (!response.body) return response;
-  let size = 0;
-  const bounded = new TransformStream<Uint8Array, Uint8Array>({
-    transform(bytes, next): void {
-      if ((size += bytes.length) <= LIMITS.mcpMessageBytes) return next.enqueue(bytes);
-      throw new Error(`the reply is over the limit of ${LIMITS.mcpMessageBytes} bytes`);
-    },
-  });
-  return new Response(response.body.pipeThrough(bounded), response);
+/** Its message adds the server's last output to `reason`. That output may differ each time, as the reason does not. */
+export class ServerFailure extends Error {
+  constructor(readonly reason: string, output = "") {
+    super(output ? `${reason}. Its last output: ${output}` : `${reason}.`);
+  }
+}
+
+const STDERR_CHARS = 4000;
+const SUBSCRIBE_MS = 2000;
+/** How long a server that failed to list its tools again is left alone. */
+const RELIST_MS = 60_000;
+
+function hasCode(error: unknown, code: SdkErrorCode): boolean {
+  return error instanceof SdkError && error.code === code;
+}
+
+function isUnreadable(error: unknown): boolean {
+  return hasCode(error, SdkErrorCode.InvalidResult) || (error instanceof Error && /Syntax|Zod/.test(error.name));
+}
+
+/** Whether this is how a server that speaks only 2026-07-28 or later might meet the older handshake. */
+function refusesHandshake(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return error.status !== 401 && error.status !== 403;
+  return error instanceof ProtocolError || hasCode(error, SdkErrorCode.ConnectionClosed);
 }
 
 /** One run of a stdio server, or one session with an HTTP server. Once `ended`, it is of no more use. */
 export class Connection {
   ended = false;
-  readonly #client = new Client({ name: "holdpoint", version: VERSION });
-  readonly #transport: StdioClientTransport | StreamableHTTPClientTransport;
+  #client!: LenientClient;
+  #transport?: Transport;
+  #subscribed = false;
+  /** When the last list of tools stops being good. */
+  #listExpires = Infinity;
   #stderr = "";
   #lastFault: unknown = null;
+  #excess: unknown = null;
 
-  constructor(private readonly server: McpServer, private readonly options: ConnectionOptions) {
-    if (server.url) {
-      const httpOptions = { requestInit: { headers: server.headers }, fetch: boundedFetch };
-      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), httpOptions);
-    } else {
-      this.#transport = new StdioClientTransport({
-        command: expandHome(server.command!),
-        args: server.args,
-        cwd: expandHome(server.cwd ?? options.cwd),
-        env: { ...options.env, ...server.env },
-        stderr: "pipe",
-      });
-      Object.assign(this.#transport, { _readBuffer: new Lines() });
-      this.#transport.stderr!.on("data", (bytes: unknown) => {
-        this.#stderr = options.redact(this.#stderr + String(bytes)).slice(-STDERR_CHARS);
-      });
-    }
-    this.#client.onclose = () => this.ended = true;
-    this.#client.onerror = (error) => this.#lastFault = error;
+  constructor(private readonly server: McpServer, private readonly options: ConnectionOptions) {}
+
+  get listIsStale(): boolean {
+    return !this.ended && Date.now() >= this.#listExpires;
   }
 
-  /** Connects, and gives the server's tools. */
-  async start(): Promise<Tool[]> {
-    const seconds = Math.min(this.server.timeout_seconds ?? Infinity, LIMITS.mcpStartSeconds);
-    const { promise: late, reject } = Promise.withResolvers<never>();
-    const timer = setTimeout(() => reject(new McpError(ErrorCode.RequestTimeout, "timed out")), seconds * 1000);
+  /** Connects, and gives what the server offers. */
+  async start(): Promise<Listing> {
     try {
-      return await Promise.race([this.#listTools(), late]);
+      return await this.#inTime(async () => {
+        await this.#negotiate();
+        this.#client.onclose = () => this.ended = true;
+        return await this.#list();
+      });
     } catch (error) {
       void this.close();
-      throw new Error(this.#explain(error, seconds));
+      throw error;
+    }
+  }
+
+  async list(): Promise<Listing> {
+    try {
+      return await this.#inTime(() => this.#list());
+    } catch (error) {
+      this.#listExpires = Date.now() + RELIST_MS;
+      throw error;
+    }
+  }
+
+  /** "stale" means that the server has forgotten this connection, and so did not run the call. */
+  async call(tool: ToolDefinition, args: Arguments, signal: AbortSignal): Promise<RawResult | "stale"> {
+    const seconds = this.server.timeout_seconds ?? LIMITS.mcpCallSeconds;
+    signal.throwIfAborted();
+    this.#lastFault = null;
+    try {
+      return await this.#client.rawCall(tool, args, { signal, timeout: seconds * 1000 });
+    } catch (error) {
+      const answered = error instanceof ProtocolError;
+      if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) void this.close();
+      if (error instanceof SdkHttpError && error.status === 404) return "stale";
+      const { message } = this.#explain(error, seconds);
+      throw new Error(answered || neverSent(error) ? message : `${message} ${MAY_HAVE_RUN}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.ended = true;
+    if (this.#transport) await closeTransport(this.#transport);
+  }
+
+  /**
+   * The older handshake goes first. Some older servers exit, hang or answer 500 if anything comes before it, whereas a
+   * newer one says that it does not speak it.
+   */
+  async #negotiate(): Promise<void> {
+    try {
+      await this.#connect("legacy");
+    } catch (error) {
+      if (this.ended || !refusesHandshake(error)) throw error;
+      await this.#connect("auto").catch(() => Promise.reject(error));
+    }
+  }
+
+  async #connect(mode: "legacy" | "auto"): Promise<void> {
+    if (this.#transport) void closeTransport(this.#transport);
+    this.#stderr = "";
+    this.#transport = openTransport(this.server, {
+      ...this.options,
+      onStderr: (text) => this.#stderr = this.options.redact(this.#stderr + text).slice(-STDERR_CHARS),
+      onExcess: (error) => {
+        this.#excess = error;
+        void this.close();
+      },
+    });
+    this.#client = new LenientClient(mode);
+    this.#client.onerror = (error) => this.#lastFault = error;
+    this.#client.setNotificationHandler("notifications/tools/list_changed", () => void (this.#listExpires = 0));
+    await this.#client.connect(this.#transport);
+  }
+
+  /** From 2026-07-28 on, a server tells of changes only those who ask. */
+  async #subscribe(): Promise<void> {
+    const client = this.#client;
+    if (this.#subscribed || client.getProtocolEra() !== "modern") return;
+    if (!client.getServerCapabilities()?.tools?.listChanged) return;
+    const subscribing = client.listen({ toolsListChanged: true }, { timeout: SUBSCRIBE_MS }).then(({ closed }) => {
+      this.#subscribed = true;
+      void closed.then(() => {
+        this.#subscribed = false;
+        this.#listExpires = 0;
+      });
+    });
+    await atMost(SUBSCRIBE_MS, subscribing.catch(() => {}));
+  }
+
+  async #list(): Promise<Listing> {
+    const listing: Listing = { tools: [], instructions: this.#client.getInstructions() };
+    if (!this.#client.getServerCapabilities()?.tools) return listing;
+    // A change that is announced while the pages are read makes the list stale again.
+    this.#listExpires = Infinity;
+    await this.#subscribe();
+    const cursors = new Set<string>();
+    let cursor: string | undefined;
+    let chars = 0;
+    while (listing.tools.length < LIMITS.mcpTools && cursors.size < LIMITS.mcpTools && chars < LIMITS.mcpMessageBytes) {
+      const { tools, nextCursor, ttlMs } = await this.#client.rawList(cursor, {});
+      if (!Array.isArray(tools)) throw new SdkError(SdkErrorCode.InvalidResult, "It has no list of tools.");
+      listing.tools = listing.tools.concat(tools);
+      chars += jsonOf(tools).length;
+      if (typeof ttlMs === "number" && !this.#subscribed) {
+        this.#listExpires = Math.min(this.#listExpires, Date.now() + ttlMs);
+      }
+      if (typeof nextCursor !== "string" || !nextCursor || cursors.has(nextCursor)) return listing;
+      cursors.add(cursor = nextCursor);
+    }
+    return { ...listing, cut: true };
+  }
+
+  /** Holds all of `work` to one time limit, however many requests it makes. */
+  async #inTime<T>(work: () => Promise<T>): Promise<T> {
+    const seconds = Math.min(this.server.timeout_seconds ?? Infinity, LIMITS.mcpStartSeconds);
+    const { promise: late, reject } = Promise.withResolvers<never>();
+    const timer = setTimeout(() => reject(new SdkError(SdkErrorCode.RequestTimeout, "timed out")), seconds * 1000);
+    try {
+      return await Promise.race([work(), late]);
+    } catch (error) {
+      throw this.#explain(error, seconds);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  /** "stale" means that the server has forgotten this connection, and so did not run the call. */
-  async call(name: string, args: Arguments, cancel: AbortSignal): Promise<CallToolResult | "stale"> {
-    const seconds = this.server.timeout_seconds ?? LIMITS.mcpCallSeconds;
-    // The SDK never stops listening to a signal, and would cancel this call long after its end.
-    const own = new AbortController();
-    const abort = (): void => own.abort();
-    cancel.throwIfAborted();
-    cancel.addEventListener("abort", abort);
-    this.#lastFault = null;
-    try {
-      const options = { signal: own.signal, timeout: seconds * 1000 };
-      return await this.#client.callTool({ name, arguments: args }, undefined, options) as CallToolResult;
-    } catch (error) {
-      if (!(error instanceof McpError) && this.server.url) void this.close();
-      if (error instanceof StreamableHTTPError && error.code === 404) return "stale";
-      const silent = [ErrorCode.RequestTimeout, ErrorCode.ConnectionClosed].includes((error as McpError).code);
-      const refused = neverSent(error) || (error instanceof McpError && !silent);
-      const doubt = refused ? "" : " The call may or may not have taken effect, so check before you repeat it.";
-      throw new Error(this.#explain(error, seconds) + doubt);
-    } finally {
-      cancel.removeEventListener("abort", abort);
+  #explain(error: unknown, seconds: number): ServerFailure {
+    const quote = (text: string, max: number): string => oneLine(this.options.redact(text), max);
+    if (this.#excess) return new ServerFailure(rootMessage(this.#excess));
+    if (error instanceof ProtocolError) {
+      const data = error.data === undefined ? "" : ` ${jsonOf(error.data)}`;
+      return new ServerFailure(`it answered with error ${error.code}: ${quote(rootMessage(error) + data, 4000)}`);
     }
-  }
+    let what = quote(rootMessage(error), 1000);
+    if (isUnreadable(error)) what = "its reply is not valid MCP";
+    else if (error instanceof SdkHttpError) what = `it answered ${error.status} (${what})`;
+    else if (hasCode(error, SdkErrorCode.RequestTimeout)) what = `it timed out, with no answer in ${seconds} s`;
+    else if (hasCode(error, SdkErrorCode.ConnectionClosed)) what = "it closed the connection";
+    else if ((error as { code?: unknown }).code === "ENOENT") {
+      return new ServerFailure(`the program ${quote(this.server.command!, 500)}, or its folder, was not found`);
+    } else return new ServerFailure(what);
 
-  async close(): Promise<void> {
-    const transport = this.#transport;
-    this.ended = true;
-    if (transport instanceof StreamableHTTPClientTransport) {
-      await atMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
-    } else if (transport.pid) {
-      // The SDK would wait two seconds before this, which is longer than our own shutdown does.
-      await Promise.try(() => Deno.kill(transport.pid!, "SIGTERM")).catch(() => {});
+    if (isUnreadable(this.#lastFault) && this.#lastFault !== error) {
+      what += ", after sending something that is not valid MCP";
+    } else if (this.server.url && this.#lastFault && !(error instanceof SdkHttpError) && this.#lastFault !== error) {
+      what += ` (${quote(rootMessage(this.#lastFault), 200)})`;
     }
-    await this.#client.close().catch(() => {});
-  }
-
-  async #listTools(): Promise<Tool[]> {
-    await this.#client.connect(this.#transport);
-    const tools: Tool[] = [];
-    if (!this.#client.getServerCapabilities()?.tools) return tools;
-    let cursor: string | undefined;
-    do {
-      const page = await this.#client.listTools({ cursor });
-      tools.push(...page.tools.slice(0, LIMITS.mcpTools - tools.length));
-      cursor = page.nextCursor;
-    } while (cursor && tools.length < LIMITS.mcpTools);
-    return tools;
-  }
-
-  #explain(error: unknown, seconds: number): string {
-    const { code } = error as { code?: unknown };
-    const unreadable = (it: unknown): boolean => it instanceof Error && /SyntaxError|ZodError/.test(it.name);
-    let what = oneLine(this.options.redact(rootMessage(error)), 1000);
-    if (unreadable(error)) what = "its reply is not valid MCP";
-    else if (code === "ENOENT") what = `the program ${this.server.command}, or its folder, was not found`;
-    else if (error instanceof StreamableHTTPError && error.code! > 0) what = `it answered ${code} (${what})`;
-    else if (code === ErrorCode.RequestTimeout) what = `it timed out, with no answer in ${seconds} s`;
-    else if (code === ErrorCode.ConnectionClosed) what = "it closed the connection";
-    else return `${what}.`;
-    if (this.#lastFault && this.#lastFault !== error) {
-      const fault = oneLine(this.options.redact(rootMessage(this.#lastFault)), 200);
-      what += unreadable(this.#lastFault) ? ", after sending something that is not valid MCP" : ` (${fault})`;
-    }
-    const said = this.#stderr.trim().slice(-500);
-    return said ? `${what}. Its last output: ${oneLine(said, 500)}` : `${what}.`;
+    return new ServerFailure(what, oneLine(this.#stderr.trim().slice(-500), 500));
   }
 }

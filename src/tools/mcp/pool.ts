@@ -1,26 +1,57 @@
+import { configuredServer, sessionServer } from "../../config/mcp.ts";
 import type { Secrets } from "../../config/secrets.ts";
+import type { Settings } from "../../config/settings.ts";
 import type { McpServers } from "../../contract/mod.ts";
-import type { Scope } from "../../policy/scope.ts";
-import { type Log, messageOf } from "../../support/log.ts";
+import { atMost } from "../../support/clock.ts";
+import type { Log } from "../../support/log.ts";
 import type { Tool } from "../tool.ts";
+import { type McpPreamble, mcpPreamble } from "./preamble.ts";
 import type { Server } from "./server.ts";
+
+/** How long a turn waits for a server that has failed before. If it starts later, a later model call has its tools. */
+const RETRY_WAIT_MS = 5000;
+
+export interface McpSession {
+  sessionId: string;
+  workspace: string;
+  /** The servers that it has besides those of config.toml. */
+  own: McpServers;
+}
+
+interface Running {
+  /** `own`, as JSON. */
+  settings: string;
+  servers: Server[];
+  /** The turn in which the servers that failed were last tried. */
+  triedInTurn?: string | null;
+}
 
 /** The MCP servers of every session. No two sessions share one, and the SDK is loaded only for one that has any. */
 export class McpPool {
-  readonly #sessions = new Map<string, { settings: string; servers: Server[] }>();
+  readonly #sessions = new Map<string, Running>();
 
-  constructor(private readonly configured: McpServers, private readonly secrets: Secrets, private readonly log: Log) {}
+  constructor(private readonly settings: Settings, private readonly secrets: Secrets, private readonly log: Log) {}
 
-  /** The tools of the servers that work, and a line for each that does not. */
-  async list(scope: Scope, own: McpServers): Promise<{ tools: Tool[]; faults: string[] }> {
-    return await this.#toolsOf(await this.#serversOf(scope, own), scope);
+  /** What the servers offer at this moment. One that cannot start is tried again once in each turn. */
+  async preamble(session: McpSession, turnId: string | null): Promise<McpPreamble> {
+    const running = await this.#running(session);
+    const retry = running.triedInTurn !== turnId;
+    running.triedInTurn = turnId;
+    await Promise.all(running.servers.map(async (server) => {
+      if (!server.failure) await this.#refresh(server, session);
+      else if (retry) await atMost(RETRY_WAIT_MS, this.#refresh(server, session));
+    }));
+    return mcpPreamble(running.servers);
   }
 
-  async find(name: string, scope: Scope, own: McpServers): Promise<Tool | undefined> {
-    const servers = (await this.#serversOf(scope, own)).filter((server) => name.startsWith(`mcp__${server.name}__`));
-    const { tools, faults } = await this.#toolsOf(servers, scope);
-    const tool = tools.find((it) => it.name === name);
-    if (!tool && faults[0]) throw new Error(faults[0]);
+  /** Looks among the tools that the model was last offered. */
+  async find(name: string, session: McpSession): Promise<Tool | undefined> {
+    const servers = (await this.#running(session)).servers.filter((server) => name.startsWith(`mcp__${server.name}__`));
+    const untried = servers.filter(({ offer, failure }) => !offer && !failure);
+    await Promise.all(untried.map((server) => this.#refresh(server, session)));
+    const tool = servers.flatMap(({ offer }) => offer?.tools ?? []).find((it) => it.name === name);
+    const failed = servers.find(({ failure }) => failure);
+    if (!tool && failed) throw new Error(whyNotStarted(failed));
     return tool;
   }
 
@@ -34,31 +65,36 @@ export class McpPool {
     await Promise.all([...this.#sessions.keys()].map((id) => this.release(id)));
   }
 
-  async #serversOf({ sessionId, workspace }: Scope, own: McpServers): Promise<Server[]> {
-    const settings = Object.entries({ ...this.configured, ...own });
-    if (settings.length === 0 && !this.#sessions.has(sessionId)) return [];
+  async #running({ sessionId, workspace, own }: McpSession): Promise<Running> {
+    const { config, env } = this.settings;
+    const settings = JSON.stringify(own);
+    const entries = Object.entries({ ...config.mcp, ...own });
+    if (entries.length === 0 && !this.#sessions.has(sessionId)) return { settings, servers: [] };
     const { Server } = await import("./server.ts");
     const kept = this.#sessions.get(sessionId);
-    if (kept?.settings === JSON.stringify(own)) return kept.servers;
+    if (kept?.settings === settings) return kept;
     // Another process may have replaced the session's servers.
     const stopped = this.release(sessionId);
-    const servers = settings.map(([name, server]) => new Server(name, server, workspace, this.secrets));
-    this.#sessions.set(sessionId, { settings: JSON.stringify(own), servers });
+    const servers = entries.map(([name, entry]) => {
+      const resolved = Object.hasOwn(own, name) ? sessionServer(entry) : configuredServer(entry, env);
+      return new Server(name, resolved, workspace, this.secrets);
+    });
+    const running = { settings, servers };
+    this.#sessions.set(sessionId, running);
     await stopped;
-    return servers;
+    return running;
   }
 
-  async #toolsOf(servers: Server[], { sessionId }: Scope): Promise<{ tools: Tool[]; faults: string[] }> {
-    const faults: string[] = [];
-    const lists = await Promise.all(servers.map((server) =>
-      server.tools().catch((error) => {
-        const fault = `The MCP server ${server.name} could not be started: ${messageOf(error)}`;
-        this.log("warn", fault, { session_id: sessionId });
-        faults.push(fault);
-        return [];
-      })
-    ));
-    // Providers refuse a list that has one name twice.
-    return { tools: [...Map.groupBy(lists.flat(), ({ name }) => name).values()].map(([first]) => first!), faults };
+  async #refresh(server: Server, { sessionId }: McpSession): Promise<void> {
+    const logged = new Set(server.offer?.notes);
+    await server.refresh();
+    if (server.failure) this.log("warn", whyNotStarted(server), { session_id: sessionId });
+    const notes = server.offer?.notes.filter((note) => !logged.has(note)) ?? [];
+    if (notes.length === 0) return;
+    this.log("warn", `Of the MCP server ${server.name}: ${notes.join(" ")}`, { session_id: sessionId });
   }
+}
+
+function whyNotStarted({ name, failure }: Server): string {
+  return `The MCP server ${name} could not be started: ${failure!.message}`;
 }

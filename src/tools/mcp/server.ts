@@ -1,48 +1,55 @@
-// @ts-types="@modelcontextprotocol/sdk/types"
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { Redactor, type Secrets, secretsOfServer } from "../../config/secrets.ts";
-import { type Arguments, LIMITS, type McpServer } from "../../contract/mod.ts";
+import type { ResolvedServer } from "../../config/mcp.ts";
+import { Redactor, type Secrets } from "../../config/secrets.ts";
+import { type Arguments, LIMITS } from "../../contract/mod.ts";
 import { sha256 } from "../../support/ids.ts";
 import type { Tool } from "../tool.ts";
-import { Connection } from "./connection.ts";
+import type { RawResult, ToolDefinition } from "./client.ts";
+import { Connection, type Listing, ServerFailure } from "./connection.ts";
+import { type Offer, readOffer } from "./offer.ts";
 import { mcpTool, type Provider } from "./tool.ts";
-
-/** One reply's calls are each looked up more than once. They share a failure rather than each wait for their own. */
-const FAILURE_HOLDS_MS = 2000;
 
 /** One session's use of one MCP server. It is started when needed, and again after it has died or been idle. */
 export class Server implements Provider {
+  /** What it last offered, which outlasts its connection. Undefined until it has started once. */
+  offer?: Omit<Offer, "tools"> & { tools: Tool[] };
+  /** Why it has never started. */
+  failure?: ServerFailure;
   readonly identity: string;
-  readonly #own: Redactor;
+  readonly #redactor: Redactor;
   #connection?: Connection;
   #started?: Promise<Connection>;
-  #retryAt = 0;
-  #tools?: Tool[];
   #idle?: ReturnType<typeof setTimeout>;
 
   constructor(
     readonly name: string,
-    private readonly settings: McpServer,
+    private readonly resolved: ResolvedServer,
     private readonly cwd: string,
     private readonly secrets: Secrets,
   ) {
-    this.#own = new Redactor(secretsOfServer(settings));
+    this.#redactor = new Redactor(resolved.secrets);
     // A new token or time limit does not make it another server.
+    const { settings } = resolved;
     const { command, args, url, env = {}, headers = {} } = settings;
     const place = [command, args, url, settings.cwd, Object.entries(env).sort(), Object.entries(headers).sort()];
-    this.identity = sha256(this.#own.redact(JSON.stringify(place)));
+    this.identity = sha256(this.#redactor.redact(JSON.stringify(place)));
   }
 
+  /** All text from the server passes through here. The engine's own redactor does not know a session's servers. */
   redact(text: string): string {
-    return this.#own.redact(this.secrets.redact(text));
+    return this.#redactor.redact(this.secrets.redact(text));
   }
 
-  async tools(): Promise<Tool[]> {
-    if (!this.#tools) await this.#connect();
-    return this.#tools!;
+  /** Brings `offer` up to date, or sets `failure`. If a server cannot list its tools again, it keeps those it had. */
+  async refresh(): Promise<void> {
+    try {
+      if (!this.offer) await this.#connect();
+      else if (this.#connection?.listIsStale) this.#take(await this.#connection.list());
+    } catch (error) {
+      if (!this.offer) this.failure = error as ServerFailure;
+    }
   }
 
-  async call(tool: string, args: Arguments, signal: AbortSignal): Promise<CallToolResult> {
+  async call(tool: ToolDefinition, args: Arguments, signal: AbortSignal): Promise<RawResult> {
     for (let tries = 0; tries < 2; tries++) {
       const connection = await this.#connect();
       clearTimeout(this.#idle);
@@ -58,17 +65,21 @@ export class Server implements Provider {
   }
 
   #connect(): Promise<Connection> {
-    if (this.#started && (!this.#connection!.ended || Date.now() < this.#retryAt)) return this.#started;
+    if (this.resolved.fault) throw new ServerFailure(this.resolved.fault);
+    if (this.#started && !this.#connection!.ended) return this.#started;
     const options = { cwd: this.cwd, env: this.secrets.commandEnv, redact: (text: string) => this.redact(text) };
-    const connection = this.#connection = new Connection(this.settings, options);
-    return this.#started = connection.start().then((offered) => {
-      this.#tools = offered.map((it) => mcpTool(this, it));
+    const connection = this.#connection = new Connection(this.resolved.settings, options);
+    return this.#started = connection.start().then((listing) => {
+      this.#take(listing);
       this.#stopWhenIdle();
       return connection;
-    }, (error) => {
-      this.#retryAt = Date.now() + FAILURE_HOLDS_MS;
-      throw error;
     });
+  }
+
+  #take(listing: Listing): void {
+    const offer = readOffer(this.name, listing, (text) => this.redact(text));
+    this.offer = { ...offer, tools: offer.tools.map((tool) => mcpTool(this, tool)) };
+    this.failure = undefined;
   }
 
   #stopWhenIdle(): void {

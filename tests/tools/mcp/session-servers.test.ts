@@ -1,16 +1,13 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { ROOT, textOf } from "../../support/files.ts";
+import { McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { textOf } from "../../support/files.ts";
 import { BYPASS, mockSite, ran } from "../../support/outside.ts";
 import { call, calls, DENY, say } from "../../support/script.ts";
 import { startServer, TestServer, TOKEN } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 import { until } from "../../support/wait.ts";
+import { UNRULY } from "./servers.ts";
 
-const DENO = ["run", "-A", "--no-check", `--config=${join(ROOT, "deno.json")}`];
-const UNRULY = { command: Deno.execPath(), args: [...DENO, join(ROOT, "tests/support/unruly-mcp.ts")] };
 const unruly = (tool: string) => call(`mcp__u__${tool}`);
 /** The settings of a session that has the unruly server as its own. */
 const own = (more = {}) => ({ mcp_servers: { u: { ...UNRULY, ...more } } });

@@ -1,0 +1,42 @@
+import { configuredServer } from "../config/mcp.ts";
+import { Secrets } from "../config/secrets.ts";
+import type { Settings } from "../config/settings.ts";
+import { Catalogue } from "../models/catalogue.ts";
+import { describeChanges, fitTools, type ToolChange } from "../models/tool-schemas.ts";
+import { Server } from "../tools/mcp/server.ts";
+import { builtInSpecs } from "../tools/toolbox.ts";
+import type { Check } from "./check.ts";
+
+/** What a model's API does to each server's tools. They are fitted together, since they share its limit on tools. */
+function changesByServer(servers: Server[], settings: Settings, secrets: Secrets, model = ""): ToolChange[][] {
+  // With no real model to go by, take the API that most providers speak.
+  const api = new Catalogue(settings).split(model)?.provider.api ?? "openai-chat";
+  const specs = servers.map(({ offer }) => offer?.tools.map((tool) => tool.spec()) ?? []);
+  const { changes } = fitTools(api, [...builtInSpecs(settings, secrets), ...specs.flat()]);
+  return specs.map((own) => changes.filter(({ tool }) => own.some(({ name }) => name === tool)));
+}
+
+function checkOf({ name, offer, failure }: Server, changes: ToolChange[], { config }: Settings): Check {
+  if (!offer) {
+    const keys = config.mcp[name]!.url ? "url and headers" : "command, args and env";
+    const detail = `It could not be started: ${failure!.message} Check ${keys} under [mcp.${name}] in config.toml.`;
+    return { name: `mcp ${name}`, ok: false, detail };
+  }
+  const { length } = offer.tools;
+  const lines = [
+    `It offers ${length} ${length === 1 ? "tool" : "tools"}.`,
+    ...offer.notes,
+    ...describeChanges(changes),
+  ];
+  return { name: `mcp ${name}`, ok: true, detail: lines.join("\n") };
+}
+
+/** Starts and stops each MCP server of config.toml, and names each tool that `model` would get adapted, or not get. */
+export async function checkMcpServers(settings: Settings, model: string | undefined): Promise<Check[]> {
+  const secrets = new Secrets(settings, []);
+  const servers = Object.entries(settings.config.mcp)
+    .map(([name, entry]) => new Server(name, configuredServer(entry, settings.env), Deno.cwd(), secrets));
+  await Promise.all(servers.map((server) => server.refresh().finally(() => server.close())));
+  const changes = changesByServer(servers, settings, secrets, model);
+  return servers.map((server, index) => checkOf(server, changes[index]!, settings));
+}

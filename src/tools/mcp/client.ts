@@ -1,0 +1,44 @@
+import { Client, type JSONRPCResponse, type RequestOptions, type Tool } from "@modelcontextprotocol/client";
+import { type Arguments, VERSION } from "../../contract/mod.ts";
+
+/** A result as the server sent it. Nothing in it has been checked. */
+export type RawResult = Record<string, unknown>;
+
+/** A tool as the server lists it. */
+export type ToolDefinition = Pick<Tool, "name" | "inputSchema">;
+
+/** What the SDK takes for a valid result of both `tools/list` and `tools/call`, in every revision. */
+const EMPTY_RESULT = { resultType: "complete", ttlMs: 0, cacheScope: "private", tools: [], content: [] };
+
+/**
+ * The SDK's client, less its checks of results. It would refuse a whole list for one odd tool, and report a call that
+ * took effect as failed for one odd field of its result.
+ */
+export class LenientClient extends Client {
+  constructor(mode: "legacy" | "auto") {
+    super({ name: "holdpoint", version: VERSION }, { versionNegotiation: { mode } });
+  }
+
+  async rawList(cursor: string | undefined, options: RequestOptions): Promise<RawResult> {
+    const params = cursor === undefined ? {} : { cursor };
+    return (await this.request({ method: "tools/list", params }, options) as RawResult).raw as RawResult;
+  }
+
+  /** The SDK needs the input schema for arguments that also go in headers. It is not told of the output schema. */
+  async rawCall({ name, inputSchema }: ToolDefinition, args: Arguments, options: RequestOptions): Promise<RawResult> {
+    const result = await this.callTool({ name, arguments: args }, {
+      ...options,
+      toolDefinition: { name, inputSchema },
+    });
+    return (result as RawResult).raw as RawResult;
+  }
+
+  protected override _onresponse(response: JSONRPCResponse): void {
+    const connected = this.getProtocolEra() !== undefined;
+    // A request for input is the SDK's to handle: it asks our handlers, and calls again with their answers.
+    if (connected && "result" in response && (response.result as RawResult).resultType !== "input_required") {
+      response = { ...response, result: { ...EMPTY_RESULT, raw: response.result } };
+    }
+    super._onresponse(response);
+  }
+}

@@ -1,0 +1,131 @@
+import { Buffer } from "node:buffer";
+import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
+import { LIMITS } from "../../contract/mod.ts";
+import { abortableFetch } from "../../support/net/fetch.ts";
+
+const [NEWLINE, QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('\n"\\,[{');
+
+/** Measures a JSON message as it arrives. Parsing takes time for each value, so values are limited as bytes are. */
+class MessageMeter {
+  #bytes = 0;
+  #values = 0;
+  #inString = false;
+  #escaped = false;
+
+  /** Throws once the message is over a limit. */
+  add(bytes: Uint8Array): void {
+    this.#bytes += bytes.length;
+    if (this.#bytes > LIMITS.mcpMessageBytes) {
+      throw new Error(`it sent a message over the limit of ${LIMITS.mcpMessageBytes} bytes`);
+    }
+    for (let at = 0; at < bytes.length; at++) {
+      const byte = bytes[at];
+      if (byte === NEWLINE) this.#inString = this.#escaped = false;
+      else if (this.#escaped) this.#escaped = false;
+      else if (byte === QUOTE) this.#inString = !this.#inString;
+      else if (this.#inString) this.#escaped = byte === BACKSLASH;
+      else if (byte === COMMA || byte === BRACKET || byte === BRACE) this.#values++;
+    }
+    if (this.#values > LIMITS.mcpMessageValues) {
+      throw new Error(`it sent a message over the limit of ${LIMITS.mcpMessageValues} values`);
+    }
+  }
+}
+
+/** The pieces of `bytes`, each with its newline. The last has none if its line goes on in the next chunk. */
+function* linesOf(bytes: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0; start < bytes.length;) {
+    const end = bytes.indexOf(NEWLINE!, start) + 1 || bytes.length;
+    yield bytes.subarray(start, end);
+    start = end;
+  }
+}
+
+/** A `fetch` that holds each message to the limits. The SDK would read a reply whole, however long it is. */
+export async function limitedFetch(
+  url: string | URL,
+  init: RequestInit | undefined,
+  onExcess: (error: unknown) => void,
+): Promise<Response> {
+  const response = await abortableFetch(url, init);
+  if (!response.body) return response;
+  const isStream = response.ok && /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+  let meter = new MessageMeter();
+  let atLineStart = true;
+  /** A stream may last for hours, and has a blank line after each message. */
+  const measureEvents = (bytes: Uint8Array): void => {
+    for (const line of linesOf(bytes)) {
+      const ended = line.at(-1) === NEWLINE;
+      if (atLineStart && ended && /^\r?\n$/.test(String.fromCharCode(...line.subarray(0, 3)))) {
+        meter = new MessageMeter();
+      } else meter.add(line);
+      atLineStart = ended;
+    }
+  };
+  const limited = new TransformStream<Uint8Array, Uint8Array>({
+    transform(bytes, next): void {
+      try {
+        if (isStream) measureEvents(bytes);
+        else meter.add(bytes);
+      } catch (error) {
+        onExcess(error);
+        throw error;
+      }
+      next.enqueue(bytes);
+    },
+  });
+  return new Response(response.body.pipeThrough(limited), response);
+}
+
+/**
+ * Stands in for the SDK's ReadBuffer, which passes over lines that are not JSON in silence and without end: a program
+ * that only prints rubbish would keep the event loop busy. The transport reports a line that cannot be read, and
+ * goes on.
+ */
+export class LimitedReadBuffer {
+  #partial: Uint8Array[] = [];
+  #meter = new MessageMeter();
+  #whole: string[] = [];
+  #unreadable = 0;
+  #fault: unknown = null;
+
+  constructor(private readonly onExcess: (error: unknown) => void) {}
+
+  append(chunk: Uint8Array): void {
+    if (this.#fault) return;
+    try {
+      for (const line of linesOf(chunk)) {
+        this.#meter.add(line);
+        this.#partial.push(line);
+        if (line.at(-1) !== NEWLINE) continue;
+        this.#whole.push(Buffer.concat(this.#partial.splice(0)).toString());
+        this.#meter = new MessageMeter();
+      }
+    } catch (error) {
+      this.#giveUp(error);
+    }
+  }
+
+  readMessage(): JSONRPCMessage | null {
+    const line = this.#whole.shift();
+    if (line === undefined) return null;
+    if (++this.#unreadable > LIMITS.mcpUnreadableLines) {
+      this.#giveUp(new Error("it sends nothing that is valid MCP"));
+      return null;
+    }
+    const message = deserializeMessage(line);
+    this.#unreadable = 0;
+    return message;
+  }
+
+  clear(): void {
+    this.#partial = [];
+    this.#whole = [];
+  }
+
+  #giveUp(fault: unknown): void {
+    this.#fault = fault;
+    this.clear();
+    this.onExcess(fault);
+  }
+}

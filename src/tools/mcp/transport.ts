@@ -1,0 +1,48 @@
+import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import type { McpServer } from "../../contract/mod.ts";
+import { atMost } from "../../support/clock.ts";
+import { expandHome } from "../../support/files.ts";
+import { limitedFetch, LimitedReadBuffer } from "./message-limits.ts";
+
+const GOODBYE_MS = 500;
+
+export interface TransportOptions {
+  cwd: string;
+  env: Record<string, string>;
+  onStderr(text: string): void;
+  /** The server sent more than a limit allows. Nothing more is read from it. */
+  onExcess(error: unknown): void;
+}
+
+/** Given its own class, the SDK would start a second copy of the program just to ask which revision it speaks. */
+class StdioTransport extends StdioClientTransport {}
+
+export function openTransport(server: McpServer, { cwd, env, onStderr, onExcess }: TransportOptions): Transport {
+  if (server.url) {
+    const HttpTransport = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+    return new HttpTransport(new URL(server.url), {
+      requestInit: { headers: server.headers },
+      fetch: (url, init) => limitedFetch(url, init, onExcess),
+    });
+  }
+  const transport = new StdioTransport({
+    command: expandHome(server.command!),
+    args: server.args,
+    cwd: expandHome(server.cwd ?? cwd),
+    env: { ...env, ...server.env },
+    stderr: "pipe",
+  });
+  transport.stderr!.on("data", (bytes: unknown) => onStderr(String(bytes)));
+  return Object.assign(transport, { _readBuffer: new LimitedReadBuffer(onExcess) });
+}
+
+export async function closeTransport(transport: Transport): Promise<void> {
+  if (transport instanceof StreamableHTTPClientTransport) {
+    await atMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
+  } else if (transport instanceof StdioTransport && transport.pid) {
+    // The SDK would wait two seconds before this, which is longer than our own shutdown does.
+    await Promise.try(() => Deno.kill(transport.pid!, "SIGTERM")).catch(() => {});
+  }
+  await transport.close().catch(() => {});
+}

@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import { sessionServer } from "../../../src/config/mcp.ts";
+import { Secrets } from "../../../src/config/secrets.ts";
+import { loadSettings } from "../../../src/config/settings.ts";
+import { Server } from "../../../src/tools/mcp/server.ts";
+import { mockSite } from "../../support/outside.ts";
+import { until } from "../../support/wait.ts";
+import { offering } from "./servers.ts";
+
+/** A started server, used as a session would use it. */
+async function connect(settings) {
+  const secrets = new Secrets(await loadSettings("/", Deno.env.toObject(), true), []);
+  const server = new Server("s", sessionServer(settings), Deno.cwd(), secrets);
+  await server.refresh();
+  assert.equal(server.failure, undefined);
+  const find = (name) => server.offer.tools.find((it) => it.name === `mcp__s__${name}`);
+  const run = (name, args = {}) => find(name).run(find(name).parse(args), null, new AbortController());
+  return { server, find, run, [Symbol.asyncDispose]: () => server.close() };
+}
+
+const ODD_TOOLS = [
+  { name: "broken", inputSchema: 5 },
+  { name: "any", inputSchema: { type: "object", properties: { v: true } }, annotations: "none" },
+  { name: "regex", inputSchema: { type: "object", properties: { v: { pattern: "(?P<a>x)++" } } } },
+  { name: "typed", inputSchema: { type: "object" }, outputSchema: { type: "object", required: ["id"] } },
+  { name: "mistyped", inputSchema: { type: "object" }, outputSchema: { properties: { a: { pattern: "(" } } } },
+];
+
+for (const [revision, env] of Object.entries({ "2025-11-25": {}, "2026-07-28": { MODERN: "1" } })) {
+  Deno.test(`MCP ${revision}: odd schemas cost no other tool, and a result need not fit its output schema`, async () => {
+    await using mcp = await connect(offering(ODD_TOOLS, env));
+    assert.equal(mcp.find("broken"), undefined);
+    for (const name of ["any", "regex", "typed", "mistyped"]) {
+      assert.deepEqual(await mcp.run(name, { v: "x" }), { status: "succeeded", result: '{"v":"x"}' }, name);
+    }
+  });
+
+  Deno.test(`MCP ${revision}: an error keeps the server's own words, whatever its code`, async () => {
+    await using mcp = await connect(offering([], env));
+    for (const code of [-32000, -32001, -32002, -32602]) {
+      assert.deepEqual(await mcp.run("error", { code, message: "Quota used up", data: { left: 0 } }), {
+        status: "failed",
+        result: `The MCP server s failed: it answered with error ${code}: Quota used up {"left":0}.`,
+      });
+    }
+  });
+}
+
+Deno.test("a result of a million values is refused before it is parsed, and the next call works", async () => {
+  await using mcp = await connect(offering([]));
+  assert.match((await mcp.run("swarm")).result, /over the limit of \d+ values.*may or may not have taken effect/);
+  assert.equal((await mcp.run("pid")).status, "succeeded");
+});
+
+Deno.test("an HTTP server that speaks only MCP 2026-07-28 is called, and followed when its tools change", async () => {
+  const offered = ["where"];
+  const inputSchema = z.object({ region: z.string().meta({ "x-mcp-header": "Region" }) });
+  const handler = createMcpHandler(() => {
+    const mcp = new McpServer({ name: "new", version: "1" }, { instructions: "Name a region." });
+    for (const name of offered) {
+      mcp.registerTool(name, { inputSchema }, ({ region }) => ({ content: [{ type: "text", text: region }] }));
+    }
+    return mcp;
+  }, { legacy: "reject" });
+  using site = mockSite((request) => handler.fetch(request));
+  await using mcp = await connect({ type: "http", url: site.url });
+  assert.equal(mcp.server.offer.instructions, "Name a region.");
+  assert.deepEqual(await mcp.run("where", { region: "north" }), { status: "succeeded", result: "north" });
+  assert.equal(site.requests.at(-1).headers.get("mcp-param-region"), "north");
+
+  offered.push("when");
+  handler.notify.toolsChanged();
+  await until("the new tool is offered", () => mcp.server.refresh().then(() => mcp.find("when")));
+  await handler.close();
+});
+
+Deno.test("a server of the older HTTP with SSE transport is sent its headers and called", async () => {
+  let stream;
+  const emit = (event, data) => stream.enqueue(new TextEncoder().encode(`event: ${event}\ndata: ${data}\n\n`));
+  const results = {
+    "initialize": {
+      protocolVersion: "2024-11-05",
+      capabilities: { tools: {} },
+      serverInfo: { name: "o", version: "1" },
+    },
+    "tools/list": { tools: [{ name: "hello", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: "hi" }] },
+  };
+  using site = mockSite(async (request) => {
+    if (request.method === "GET") {
+      const body = new ReadableStream({ start: (it) => void (stream = it) });
+      emit("endpoint", "/messages");
+      return new Response(body, { headers: { "content-type": "text/event-stream" } });
+    }
+    const { id, method } = await request.json();
+    if (id !== undefined) emit("message", JSON.stringify({ jsonrpc: "2.0", id, result: results[method] }));
+    return new Response(null, { status: 202 });
+  });
+  await using mcp = await connect({ type: "sse", url: site.url, headers: { "X-Team": "a" } });
+  assert.equal((await mcp.run("hello")).result, "hi");
+  assert.deepEqual([...new Set(site.requests.map(({ headers }) => headers.get("x-team")))], ["a"]);
+});

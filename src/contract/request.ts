@@ -2,9 +2,6 @@ import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time, WaitSeconds } from "./page.ts";
 
-export const RequestKind = z.enum(["approval", "question", "directory", "network", "install", "recovery"]);
-export type RequestKind = z.infer<typeof RequestKind>;
-
 export const RequestStatus = z.enum(["pending", "resolved", "cancelled", "expired"]);
 export type RequestStatus = z.infer<typeof RequestStatus>;
 
@@ -25,6 +22,7 @@ export const Question = z.object({
 });
 export type Question = z.infer<typeof Question>;
 
+/** Every kind of request, with the schema of its `detail`. */
 const DETAILS = {
   approval: z.object({
     grant: z.string().nullable().describe('What scope "session" would allow; null where it cannot be used'),
@@ -43,6 +41,9 @@ const DETAILS = {
     diff: z.string().optional().describe("What a second run would do to the file as it is now"),
   }),
 };
+
+export type RequestKind = keyof typeof DETAILS;
+export const RequestKind = z.enum(Object.keys(DETAILS) as [RequestKind, ...RequestKind[]]);
 export type Detail<K extends RequestKind = RequestKind> = z.infer<(typeof DETAILS)[K]>;
 
 const AnswerText = z.string().max(LIMITS.answerChars);

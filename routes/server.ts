@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ServerInfo, VERSION } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 import { SCRIPTED } from "../src/models/catalogue.ts";
-import { promptly } from "../src/http/health.ts";
+import { withHealthTimeout } from "../src/http/health.ts";
 
 export const serverRoutes = [
   route({
@@ -13,7 +13,7 @@ export const serverRoutes = [
     access: "anyone",
     reply: z.object({ status: z.literal("ok") }),
     async handle({ services }) {
-      await promptly(services.store.check());
+      await withHealthTimeout(services.store.check());
       return { status: "ok" as const };
     },
   }),

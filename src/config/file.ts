@@ -1,5 +1,5 @@
 import { LIMITS } from "../contract/mod.ts";
-import { decodeSaved, ifThere } from "../support/files.ts";
+import { decodeStrictly, unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { jsonDepth } from "../support/text.ts";
 import { normalizeSpaces, quotesHint } from "./pasted.ts";
@@ -13,7 +13,7 @@ export class SettingsError extends Error {
 export function readSettingsFile(path: string): string | null {
   let bytes: Uint8Array | null;
   try {
-    bytes = ifThere(() => {
+    bytes = unlessMissing(() => {
       if (Deno.statSync(path).size > LIMITS.settingsFileBytes) {
         throw new Error(`it is over the limit of ${LIMITS.settingsFileBytes} bytes`);
       }
@@ -24,7 +24,7 @@ export function readSettingsFile(path: string): string | null {
   }
   if (bytes === null) return null;
   try {
-    return decodeSaved(bytes).replace(/\r\n?/g, "\n");
+    return decodeStrictly(bytes).replace(/\r\n?/g, "\n");
   } catch {
     const validStart = new TextDecoder().decode(bytes).split("\ufffd", 1)[0]!;
     const line = validStart.split("\n").length;

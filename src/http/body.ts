@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { LIMITS, Problem } from "../contract/mod.ts";
-import { decodeSaved } from "../support/files.ts";
+import { decodeStrictly } from "../support/files.ts";
 import { jsonShape } from "../support/text.ts";
 import type { Upload } from "./uploads.ts";
 
@@ -9,7 +9,7 @@ const LONG_CHARS = 1_000_000;
 
 async function readText(request: Request, upload: Upload, maxBytes: number): Promise<string> {
   try {
-    return decodeSaved(await upload.read(request, maxBytes));
+    return decodeStrictly(await upload.read(request, maxBytes));
   } catch (error) {
     if (error instanceof Problem) throw error;
     throw new Problem(400, "unreadable", "The body is not UTF-8 text, or did not arrive whole.");

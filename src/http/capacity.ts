@@ -1,12 +1,12 @@
 import { LIMITS } from "../contract/mod.ts";
-import { ifThere } from "../support/files.ts";
+import { unlessMissing } from "../support/files.ts";
 
 /** What Deno raises the limit to on macOS, where nothing cheap tells of it. */
 const ASSUMED_DESCRIPTORS = 10_240;
 
 /** How many file descriptors this process may have. Deno has already raised the soft limit to the hard one. */
 export function descriptorLimit(): number {
-  const limits = ifThere(() => Deno.readTextFileSync("/proc/self/limits")) ?? "";
+  const limits = unlessMissing(() => Deno.readTextFileSync("/proc/self/limits")) ?? "";
   return Number(/^Max open files\s+(\d+)/m.exec(limits)?.[1] ?? ASSUMED_DESCRIPTORS);
 }
 

@@ -2,7 +2,7 @@ import { RequestKind, VERSION } from "../contract/mod.ts";
 import type { Models } from "../models/model.ts";
 import { type Backlog, readBacklog } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
-import { promptly } from "./health.ts";
+import { withHealthTimeout } from "./health.ts";
 import { Counter, gauge, Histogram } from "./prometheus.ts";
 
 /** The labels under which each event that ends a turn is counted. */
@@ -94,7 +94,7 @@ export class Metrics {
 
   /** The reply to a scrape. While the database is down it still succeeds, without the gauges that are read from it. */
   async text(): Promise<string> {
-    const backlog = await promptly(this.store.read(readBacklog)).catch(() => null);
+    const backlog = await withHealthTimeout(this.store.read(readBacklog)).catch(() => null);
     return [
       gauge("holdpoint_build_info", "The version of this server.", [[{ version: VERSION }, 1]]),
       gauge("holdpoint_database_up", "Whether the database answered this scrape.", backlog ? 1 : 0),

@@ -25,7 +25,7 @@ export function watchInbox(hub: Hub, query: InboxQuery, ifNoneMatch: string | un
   return {
     key: ["inbox", { ...query, wait: undefined }, ifNoneMatch],
     subscribe: () => hub.inbox(),
-    bell: ({ channel }) => channel.bell,
+    notifier: ({ channel }) => channel.notifier,
     async read(db) {
       const version = await inboxVersion(db, query);
       const etag = `"${sha256(JSON.stringify([version, status, session_id, kind, view])).slice(0, 24)}"`;

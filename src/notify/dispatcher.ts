@@ -4,8 +4,8 @@ import { deleteDeliveriesUpTo, nextDeliveries, oldestDelivery } from "../store/o
 import { liveSubscriptions } from "../store/push.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
-import { coalesce } from "../support/bell.ts";
-import { atMost, sleep, systemClock } from "../support/clock.ts";
+import { coalesce } from "../support/coalesce.ts";
+import { sleep, systemClock, waitAtMost } from "../support/clock.ts";
 import { sha256 } from "../support/ids.ts";
 import type { Log } from "../support/log.ts";
 import { attemptDelivery } from "./attempt.ts";
@@ -53,7 +53,7 @@ export class Dispatcher {
 
   /** Keeps sending what is due for up to `graceMs`. Attempts still in flight are then aborted, and are due at once. */
   async stop(graceMs: number): Promise<void> {
-    await atMost(graceMs, this.#drain());
+    await waitAtMost(graceMs, this.#drain());
     this.#stopping.abort();
     // This waits for a pass that is under way, and cancels the timer.
     await this.#dispatch();

@@ -3,7 +3,7 @@ import { SettingsError } from "../config/file.ts";
 import { databaseUrl, homeFolder } from "../config/home.ts";
 import { LibsqlDatabase } from "../store/drivers/libsql.ts";
 import { databaseFile } from "../store/open.ts";
-import { ifThere } from "../support/files.ts";
+import { unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 
 /**
@@ -16,9 +16,11 @@ export async function backup(file: string, options: { db?: string }): Promise<vo
   if (path === null) {
     throw new SettingsError("backup copies a database file. For a server, use its own tools, such as pg_dump.");
   }
-  if (!ifThere(() => Deno.statSync(path))) throw new SettingsError(`there is no database at ${path}`);
+  if (!unlessMissing(() => Deno.statSync(path))) throw new SettingsError(`there is no database at ${path}`);
   const target = resolve(file);
-  if (ifThere(() => Deno.lstatSync(target))) throw new SettingsError(`${target} exists, and backup never overwrites`);
+  if (unlessMissing(() => Deno.lstatSync(target))) {
+    throw new SettingsError(`${target} exists, and backup never overwrites`);
+  }
   const partial = `${target}.${Deno.pid}.partial`;
   try {
     Deno.openSync(partial, { createNew: true, write: true, mode: 0o600 }).close();
@@ -33,7 +35,7 @@ export async function backup(file: string, options: { db?: string }): Promise<vo
     Deno.renameSync(partial, target);
     console.log(`Copied ${path} to ${target} (${copy.statSync().size} bytes).`);
   } finally {
-    ifThere(() => Deno.removeSync(partial));
+    unlessMissing(() => Deno.removeSync(partial));
     await database.close();
   }
 }

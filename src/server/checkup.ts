@@ -9,7 +9,7 @@ import { listModels } from "../models/probe.ts";
 import { rootMessage } from "../support/net/errors.ts";
 import { serverAddress } from "../store/drivers/address.ts";
 import { databaseFile, inspectDatabase } from "../store/open.ts";
-import { ifThere } from "../support/files.ts";
+import { unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
 import type { Check } from "./check.ts";
@@ -96,7 +96,7 @@ async function checkModel({ settings, model = settings.config.model, callModel }
 }
 
 function checkWritable(path: string): void {
-  if (!ifThere(() => Deno.statSync(path))) return checkWritable(dirname(path));
+  if (!unlessMissing(() => Deno.statSync(path))) return checkWritable(dirname(path));
   try {
     accessSync(path, constants.W_OK);
   } catch {
@@ -107,7 +107,7 @@ function checkWritable(path: string): void {
 async function checkDatabase(url: string): Promise<string> {
   const file = databaseFile(url);
   if (file) checkWritable(file);
-  if (file && !ifThere(() => Deno.statSync(file))) return `${file} is made when the server first starts.`;
+  if (file && !unlessMissing(() => Deno.statSync(file))) return `${file} is made when the server first starts.`;
   const { length } = await inspectDatabase(url);
   const state = length ? `opens; the server will apply its migrations (${length} due)` : "opens, and is up to date";
   return `${file ?? serverAddress(url).label} ${state}.`;

@@ -1,6 +1,6 @@
 import { LIMITS } from "../contract/mod.ts";
-import { coalesce } from "../support/bell.ts";
-import { atMost } from "../support/clock.ts";
+import { coalesce } from "../support/coalesce.ts";
+import { waitAtMost } from "../support/clock.ts";
 import { type Log, logLine } from "../support/log.ts";
 
 const FLUSH_MS = 200;
@@ -28,6 +28,6 @@ export function queuedLog(output: Pick<typeof Deno.stderr, "write">): { log: Log
       else dropped++;
       flush();
     },
-    [Symbol.asyncDispose]: () => atMost(FLUSH_MS, flush()),
+    [Symbol.asyncDispose]: () => waitAtMost(FLUSH_MS, flush()),
   };
 }

@@ -10,7 +10,7 @@ import { Listener } from "../http/listener.ts";
 import { HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
 import { queuedLog } from "./log-queue.ts";
-import { atMost } from "../support/clock.ts";
+import { waitAtMost } from "../support/clock.ts";
 import { messageOf } from "../support/log.ts";
 import { announce, dialable } from "../config/address.ts";
 import { stopSignal } from "../support/signals.ts";
@@ -79,8 +79,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     console.log(`listening on ${url}\nopen ${link} (logs in once, within ${LIMITS.loginLinkMinutes} minutes)`);
     advise(runtime.services.engine, home);
     await signalled;
-    await Promise.all([runtime.drain(), atMost(REQUESTS_MS, server.shutdown())]);
+    await Promise.all([runtime.drain(), waitAtMost(REQUESTS_MS, server.shutdown())]);
   } finally {
-    await atMost(CLOSE_MS, runtime.close());
+    await waitAtMost(CLOSE_MS, runtime.close());
   }
 }

@@ -1,5 +1,5 @@
 import type { Clock } from "../support/clock.ts";
-import { coalesce } from "../support/bell.ts";
+import { coalesce } from "../support/coalesce.ts";
 import type { Change, SessionChanges } from "./change.ts";
 import type { TimerKind } from "./rows.ts";
 import type { Store } from "./store.ts";

@@ -21,23 +21,23 @@ export function sleep(ms: number, signal?: AbortSignal, clock: Clock = systemClo
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
     const done = (): void => {
-      callOff();
+      cancelTimer();
       signal?.removeEventListener("abort", done);
       resolve();
     };
-    const callOff = clock.after(ms, done);
+    const cancelTimer = clock.after(ms, done);
     signal?.addEventListener("abort", done);
   });
 }
 
 /** Waits for `work`, but no longer than `ms`. Running out of time is not an error, and does not stop the work. */
-export async function atMost(ms: number, work: Promise<unknown>, clock: Clock = systemClock): Promise<void> {
+export async function waitAtMost(ms: number, work: Promise<unknown>, clock: Clock = systemClock): Promise<void> {
   const { promise: timeout, resolve } = Promise.withResolvers<void>();
-  const callOff = clock.after(ms, resolve);
+  const cancelTimer = clock.after(ms, resolve);
   try {
     await Promise.race([work, timeout]);
   } finally {
-    callOff();
+    cancelTimer();
   }
 }
 

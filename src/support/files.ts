@@ -6,7 +6,7 @@ export function isMissing(error: unknown): boolean {
 }
 
 /** Runs a file operation. Returns null if the file does not exist, and throws any other error. */
-export function ifThere<T>(operation: () => T): T | null {
+export function unlessMissing<T>(operation: () => T): T | null {
   try {
     return operation();
   } catch (error) {
@@ -25,7 +25,7 @@ export function isInside(path: string, folder: string): boolean {
 }
 
 /** Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. Throws if it is neither. */
-export function decodeSaved(bytes: Uint8Array): string {
+export function decodeStrictly(bytes: Uint8Array): string {
   const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
   const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
   return new TextDecoder(encoding, { fatal: true }).decode(bytes);

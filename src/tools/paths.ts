@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
 import { z } from "zod";
 import { LIMITS } from "../contract/mod.ts";
-import { expandHome, ifThere } from "../support/files.ts";
+import { expandHome, unlessMissing } from "../support/files.ts";
 
 export const PathArgument = z.string().min(1).max(LIMITS.pathChars)
   .refine((path) => !path.includes("\0"), "must not contain NUL")
@@ -29,7 +29,7 @@ export function realPath(base: string, path: string): string {
       continue;
     }
     const next = join(existing, name);
-    const info = missing.length > 0 ? null : ifThere(() => Deno.lstatSync(next));
+    const info = missing.length > 0 ? null : unlessMissing(() => Deno.lstatSync(next));
     if (!info) missing.push(name);
     else if (!info.isSymlink) existing = next;
     else {
@@ -39,5 +39,5 @@ export function realPath(base: string, path: string): string {
     }
   }
   // Where a file system ignores case, this gives the names as they are stored.
-  return join(ifThere(() => Deno.realPathSync(existing)) ?? existing, ...missing);
+  return join(unlessMissing(() => Deno.realPathSync(existing)) ?? existing, ...missing);
 }

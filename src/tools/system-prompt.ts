@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LIMITS } from "../contract/mod.ts";
 import { decide } from "../policy/decide.ts";
 import type { Scope } from "../policy/scope.ts";
-import { decodeSaved } from "../support/files.ts";
+import { decodeStrictly } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { headAndTail } from "../support/text.ts";
 import { readBytes } from "./files/file-content.ts";
@@ -42,7 +42,7 @@ async function agentsFile(scope: Scope): Promise<string | null> {
     if (bytes === null) return null;
     let text: string;
     try {
-      text = decodeSaved(bytes);
+      text = decodeStrictly(bytes);
     } catch {
       text = new TextDecoder("windows-1252").decode(bytes);
     }

@@ -30,7 +30,7 @@ async function setup() {
   const watch = {
     key: ["flag"],
     subscribe: () => hub.inbox(),
-    bell: ({ channel }) => channel.bell,
+    bell: ({ channel }) => channel.notifier,
     read() {
       state.reads++;
       return Promise.resolve(state.ready);
@@ -98,11 +98,11 @@ Deno.test("a poll and a stream send nothing after a revocation that their proces
 Deno.test("whoever first learns of another process's events wakes the waits for a turn", () => {
   const channel = new Channel(() => Promise.resolve([]));
   channel.advance(5);
-  assert.equal(channel.milestones.rings, 1, "a stream that opens reads the head");
+  assert.equal(channel.milestones.version, 1, "a stream that opens reads the head");
   channel.append([{ seq: 6, type: "text_delta", body: "{}" }]);
-  assert.equal(channel.milestones.rings, 1, "this process's own event hides nothing");
+  assert.equal(channel.milestones.version, 1, "this process's own event hides nothing");
   channel.append([{ seq: 9, type: "turn_queued", body: "{}" }]);
-  assert.equal(channel.milestones.rings, 2, "its next event follows two of another's");
+  assert.equal(channel.milestones.version, 2, "its next event follows two of another's");
 });
 
 Deno.test("a poll on any route is freed when its client leaves", async () => {

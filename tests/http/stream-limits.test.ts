@@ -10,7 +10,7 @@ import { openStream } from "../support/stream.ts";
 import { until } from "../support/wait.ts";
 
 Deno.test("a stream that closes wakes no other, and makes room for one that was over the limit", async () => {
-  const streams = new Streams({ closing: false, forget() {} }, new Places());
+  const streams = new Streams({ closing: false, clearCache() {} }, new Places());
   const channel = new Channel(() => Promise.resolve([]));
   let polls = 0;
   const feed = () => {

@@ -76,14 +76,14 @@ function follow(world: World, sessionId: string) {
     toAnyProcess(world, async (process) => {
       const own = ++connection;
       using subscription = process.engine.hub.session(sessionId);
-      const { bell } = subscription.channel;
+      const { notifier } = subscription.channel;
       const clock: any = { after: (ms: number, then: () => void) => world.timeline.after(ms, then, process) };
       const feed = await sessionFeed(process.engine.store, sessionId, seqs.at(-1) ?? 0, true)(subscription.channel);
       while (true) {
-        const seen = bell.rings;
+        const seen = notifier.version;
         const chunk = await feed();
         if (own !== connection || !chunk) return;
-        if (chunk === "idle") await bell.wait(seen, 60_000, clock);
+        if (chunk === "idle") await notifier.wait(seen, 60_000, clock);
         else seqs.push(...new TextDecoder().decode(chunk).matchAll(/^id: (\d+)$/gm).map(([, seq]) => Number(seq)));
       }
     });

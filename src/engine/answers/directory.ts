@@ -2,7 +2,7 @@ import { invalid } from "../../contract/mod.ts";
 import { whyClosed } from "../../policy/folders.ts";
 import { folderOffer } from "../../policy/grants.ts";
 import type { Scope } from "../../policy/scope.ts";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
 import { realPath } from "../../tools/paths.ts";
 import { succeeded } from "../../tools/tool.ts";
@@ -15,7 +15,7 @@ function grantableFolder(given: string, scope: Scope): string {
     const path = realPath(scope.workspace, given);
     const closed = whyClosed(path, scope);
     if (closed) throw new Error(closed);
-    const info = ifThere(() => Deno.statSync(path));
+    const info = unlessMissing(() => Deno.statSync(path));
     if (!info?.isDirectory) throw new Error(`${path} ${info ? "is not a folder" : "does not exist"}`);
     return path;
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { PeerWatcher } from "../../store/database.ts";
-import { Bell } from "../../support/bell.ts";
+import { Notifier } from "../../support/notifier.ts";
 import { type Clock, systemClock } from "../../support/clock.ts";
 import type { Presence } from "./presence.ts";
 
@@ -16,7 +16,7 @@ const ASSUME_PEER_MS = 5000;
  * SQLite's locks.
  */
 export function watchPeers(folder: string, presence: Presence, clock: Clock = systemClock): PeerWatcher & Disposable {
-  const bell = new Bell();
+  const notifier = new Notifier();
   let watcher: Deno.FsWatcher | null = null;
   let assumePeerUntil = 0;
 
@@ -24,11 +24,11 @@ export function watchPeers(folder: string, presence: Presence, clock: Clock = sy
     // On other systems a change to a folder may be reported too late.
     if (Deno.build.os !== "linux") return;
     watcher = Deno.watchFs(folder, { recursive: false });
-    for await (const { kind } of watcher) if (kind !== "access") bell.ring();
+    for await (const { kind } of watcher) if (kind !== "access") notifier.notify();
   };
   listen().catch(() => {}).finally(() => {
     watcher = null;
-    bell.ring();
+    notifier.notify();
   });
 
   const isAlone = (): boolean => {
@@ -42,7 +42,7 @@ export function watchPeers(folder: string, presence: Presence, clock: Clock = sy
   return {
     async waitForPeer() {
       if (clock.now() < assumePeerUntil) return;
-      if (watcher && isAlone()) await bell.wait(bell.rings, LONGEST_WAIT_MS);
+      if (watcher && isAlone()) await notifier.wait(notifier.version, LONGEST_WAIT_MS);
       else assumePeerUntil = clock.now() + ASSUME_PEER_MS;
     },
     [Symbol.dispose]: () => watcher?.close(),

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import { newId } from "../../support/ids.ts";
 
 /** This process among the others that share the database. */
@@ -31,12 +31,12 @@ export function lockPresence(folder: string, otherMachines = false): Presence & 
     if (processId === id || !/^lock_\w+$/.test(processId)) return false;
     const path = join(folder, processId);
     try {
-      using file = ifThere(() => Deno.openSync(path));
+      using file = unlessMissing(() => Deno.openSync(path));
       if (!file) return !otherMachines;
       if (!file.tryLockSync(false)) return false;
       const { size, mtime } = file.statSync();
       if (otherMachines && size === 0) Deno.writeTextFileSync(path, "dead\n");
-      else if (!otherMachines || Date.now() - Number(mtime) > REMEMBER_MS) ifThere(() => Deno.removeSync(path));
+      else if (!otherMachines || Date.now() - Number(mtime) > REMEMBER_MS) unlessMissing(() => Deno.removeSync(path));
       return true;
     } catch {
       return false;

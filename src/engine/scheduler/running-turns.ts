@@ -1,5 +1,5 @@
 import type { Store } from "../../store/store.ts";
-import { atMost, type Clock, sleep } from "../../support/clock.ts";
+import { type Clock, sleep, waitAtMost } from "../../support/clock.ts";
 import { type Log, messageOf } from "../../support/log.ts";
 import { Claim, ClaimLost } from "./claim.ts";
 import { LeaseRenewal } from "./leases.ts";
@@ -83,7 +83,7 @@ export class RunningTurns {
     this.#leases.stop();
     const turns = [...this.#turns.values()];
     for (const { claim } of turns) claim.release();
-    await atMost(ms, Promise.all(turns.map(({ done }) => done)), this.options.clock);
+    await waitAtMost(ms, Promise.all(turns.map(({ done }) => done)), this.options.clock);
     return turns.length > 0;
   }
 

@@ -3,8 +3,8 @@ import type { Change, ChangeWork, SessionChanges } from "../../store/change.ts";
 import { listClaims, occupiedQueues, queuedSessions, releaseClaims } from "../../store/claims.ts";
 import type { Queue, SessionRow } from "../../store/rows.ts";
 import type { Commit, Store } from "../../store/store.ts";
-import { atMost, type Clock } from "../../support/clock.ts";
-import { coalesce } from "../../support/bell.ts";
+import { type Clock, waitAtMost } from "../../support/clock.ts";
+import { coalesce } from "../../support/coalesce.ts";
 import type { Log } from "../../support/log.ts";
 import { delayTurn } from "../state/delays.ts";
 import { needsClaim, settle } from "../state/settle.ts";
@@ -82,7 +82,7 @@ export class Scheduler implements SessionChanges {
     this.#active = false;
     this.#nextScan?.cancel();
     const hadTurns = await this.running.stop(STOP_MS);
-    if (hadTurns) await atMost(STOP_MS, store.write((db) => releaseClaims(db, presence.id)).catch(() => {}), clock);
+    if (hadTurns) await waitAtMost(STOP_MS, store.write((db) => releaseClaims(db, presence.id)).catch(() => {}), clock);
   }
 
   /**

@@ -53,7 +53,7 @@ export function watchTurn({ hub }: Engine, sessionId: string, id: string, until?
   return {
     key: ["turn", sessionId, id],
     subscribe: () => hub.session(sessionId),
-    bell: ({ channel }) => channel.milestones,
+    notifier: ({ channel }) => channel.milestones,
     read: (db) => readTurn(db, sessionId, id),
     isReady: ({ status }) => turnEnded(status) || (status === "waiting" && until !== "ended"),
   };

@@ -39,7 +39,7 @@ export function watchEvents(hub: Hub, id: string, query: EventPageQuery): Watch<
   return {
     key: ["events", id, query.cursor, query.limit, query.order],
     subscribe: () => hub.session(id),
-    bell: ({ channel }) => channel.bell,
+    notifier: ({ channel }) => channel.notifier,
     read: (db) => readPage(db, id, query),
     isReady: ({ hasNews }) => hasNews,
   };

@@ -86,12 +86,12 @@ export class Streams {
 
   #stream(channel: Channel, feed: Feed, reader: Reader, resources: DisposableStack): ReadableStream<Uint8Array> {
     const { hub } = this;
-    const { bell } = channel;
+    const { notifier } = channel;
     let download: Download | undefined;
     let heartbeatAt = performance.now() + HEARTBEAT_MS;
     const hurry = (): void => {
       heartbeatAt = 0;
-      bell.dismiss(open);
+      notifier.cancelWait(open);
     };
     const open: OpenStream = { unreadSince: performance.now(), reader, hurry, disconnect() {} };
     const release = (): void => {
@@ -99,7 +99,7 @@ export class Streams {
       if (this.#open.size === 0) clearInterval(this.#sweeper);
       resources.dispose();
       download?.[Symbol.dispose]();
-      bell.dismiss(open);
+      notifier.cancelWait(open);
     };
     const nextChunk = async (): Promise<Uint8Array | null> => {
       while (this.#open.has(open) && !hub.closing) {
@@ -107,10 +107,10 @@ export class Streams {
           heartbeatAt = performance.now() + HEARTBEAT_MS;
           return HEARTBEAT;
         }
-        const seen = bell.rings;
+        const seen = notifier.version;
         const chunk = await feed();
         if (chunk !== "idle") return chunk;
-        if (this.#open.has(open)) await bell.wait(seen, heartbeatAt - performance.now(), systemClock, open);
+        if (this.#open.has(open)) await notifier.wait(seen, heartbeatAt - performance.now(), systemClock, open);
       }
       return null;
     };
@@ -158,7 +158,7 @@ export class Streams {
 
   /** Frees cached batches, and disconnects clients that have stopped reading. */
   #sweep(): void {
-    this.hub.forget();
+    this.hub.clearCache();
     const cutoff = performance.now() - LIMITS.streamStallSeconds * 1000;
     for (const open of this.#open) {
       if (open.unreadSince !== null && open.unreadSince < cutoff) open.disconnect();

@@ -1,5 +1,5 @@
 import pg from "pg";
-import { coalesce } from "../../support/bell.ts";
+import { coalesce } from "../../support/coalesce.ts";
 import { sleep } from "../../support/clock.ts";
 
 const CHANNEL = "holdpoint";

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../contract/mod.ts";
 import type { LoggedEvent } from "../events.ts";
-import { Bell } from "../../support/bell.ts";
+import { Notifier } from "../../support/notifier.ts";
 
 export interface Framing {
   /** Whether frames have an `id:` line. It must be the same for all readers of a channel. */
@@ -44,9 +44,9 @@ export class Channel {
   deleted = false;
   subscribers = 0;
   /** Notified of every new event, and by `wake`. */
-  readonly bell = new Bell();
+  readonly notifier = new Notifier();
   /** Notified only when a turn may have ended or begun to wait. */
-  readonly milestones = new Bell();
+  readonly milestones = new Notifier();
   /** Cached batches, keyed by the seq before their first event. */
   readonly #recent = new Map<number, Batch>();
   readonly #loading = new Map<number, Promise<Batch | null>>();
@@ -62,7 +62,7 @@ export class Channel {
     this.advance(before);
     if (batch.last <= this.head) return;
     this.head = batch.last;
-    this.bell.ring();
+    this.notifier.notify();
   }
 
   /**
@@ -78,8 +78,8 @@ export class Channel {
 
   /** Wakes every reader for a change that adds no event, such as a deletion or a shutdown. */
   wake(): void {
-    this.bell.ring();
-    this.milestones.ring();
+    this.notifier.notify();
+    this.milestones.notify();
   }
 
   /** The events that follow `cursor`, up to `through` at most; null if they have been deleted. */
@@ -89,7 +89,7 @@ export class Channel {
     return new Batch(batch.events.filter(({ seq }, at) => seq <= through || at === 0));
   }
 
-  forget(): void {
+  clearCache(): void {
     this.#recent.clear();
     this.#recentSize = 0;
   }

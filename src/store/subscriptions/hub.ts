@@ -2,7 +2,7 @@ import { logHeads, readEvents, readInboxEvents } from "../events.ts";
 import { inboxHead } from "../requests.ts";
 import type { EventRow } from "../rows.ts";
 import type { Commit, Store } from "../store.ts";
-import { coalesce } from "../../support/bell.ts";
+import { coalesce } from "../../support/coalesce.ts";
 import { Channel } from "./channel.ts";
 
 /** A channel, kept alive until this is disposed of. */
@@ -42,12 +42,12 @@ export class Hub {
   }
 
   inbox(): Subscription {
-    return this.#subscribe(this.#inbox, () => this.#inbox.forget());
+    return this.#subscribe(this.#inbox, () => this.#inbox.clearCache());
   }
 
   /** Frees the cached batches. A reader that still needs one gets it from the database. */
-  forget(): void {
-    for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.forget();
+  clearCache(): void {
+    for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.clearCache();
   }
 
   close(): void {
@@ -70,7 +70,7 @@ export class Hub {
     const channel = this.#sessions.get(session.id);
     if (channel) announce(channel, events);
     if (channel && deleted) this.#markDeleted(channel);
-    if (session.status !== "running" || events.some(({ type }) => TURN_ENDS.has(type))) channel?.milestones.ring();
+    if (session.status !== "running" || events.some(({ type }) => TURN_ENDS.has(type))) channel?.milestones.notify();
     if (this.#inbox.subscribers === 0) return;
     const inboxEvents = events.flatMap((event) => event.inbox_seq === null ? [] : [{ ...event, seq: event.inbox_seq }]);
     announce(this.#inbox, inboxEvents);

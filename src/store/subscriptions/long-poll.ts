@@ -1,4 +1,4 @@
-import type { Bell } from "../../support/bell.ts";
+import type { Notifier } from "../../support/notifier.ts";
 import type { Db } from "../schema.ts";
 import type { Hub, Subscription } from "./hub.ts";
 
@@ -8,7 +8,7 @@ export interface Watch<T> {
   key: readonly unknown[];
   subscribe(): Subscription;
   /** Which of the channel's bells says that the result may have changed. */
-  bell(subscription: Subscription): Bell;
+  notifier(subscription: Subscription): Notifier;
   /** The result is shared, so nobody may modify it. */
   read(db: Db): Promise<T>;
   isReady(result: T): boolean;
@@ -25,7 +25,7 @@ export interface Patience {
 /** Reads at once and after each notification, until the result is ready or the time is up. */
 export async function longPoll<T>(hub: Hub, watch: Watch<T>, { seconds, signal, onWait }: Patience): Promise<T> {
   using subscription = watch.subscribe();
-  const bell = watch.bell(subscription);
+  const notifier = watch.notifier(subscription);
   const key = JSON.stringify(watch.key);
   const deadline = performance.now() + seconds * 1000;
 
@@ -35,16 +35,16 @@ export async function longPoll<T>(hub: Hub, watch: Watch<T>, { seconds, signal, 
     return watch.isReady(result) || hub.closing || performance.now() >= deadline ? { result } : null;
   };
   const waiter = {};
-  const stopWaiting = (): void => bell.dismiss(waiter);
+  const stopWaiting = (): void => notifier.cancelWait(waiter);
   signal?.addEventListener("abort", stopWaiting);
   try {
     for (let looks = 1;; looks++) {
-      const rings = bell.rings;
+      const version = notifier.version;
       const found = await look();
       if (found) return found.result;
       signal?.throwIfAborted();
       if (looks === 1) onWait?.();
-      await bell.wait(rings, deadline - performance.now(), undefined, waiter);
+      await notifier.wait(version, deadline - performance.now(), undefined, waiter);
       signal?.throwIfAborted();
     }
   } finally {

@@ -7,7 +7,7 @@ import { readScript } from "../../config/script.ts";
 import { serverAt } from "../../config/server.ts";
 import { loadGuestSettings } from "../../config/settings.ts";
 import type { NewSession } from "../../contract/mod.ts";
-import { atMost } from "../../support/clock.ts";
+import { waitAtMost } from "../../support/clock.ts";
 import { newSecret } from "../../support/ids.ts";
 import { stderrLog } from "../../support/log.ts";
 
@@ -79,9 +79,9 @@ async function hosted({ db, model, scripted }: BackendOptions, env: Environment)
     cancels: new Set(),
     async closeSession(id) {
       await client.closeSession(id);
-      await atMost(CLOSE_MS, closeOnLocalServer(id, env).catch(() => {}));
+      await waitAtMost(CLOSE_MS, closeOnLocalServer(id, env).catch(() => {}));
     },
-    [Symbol.asyncDispose]: () => atMost(CLOSE_MS, runtime.close()),
+    [Symbol.asyncDispose]: () => waitAtMost(CLOSE_MS, runtime.close()),
   };
 }
 

@@ -1,5 +1,5 @@
 import { agentProtocolRouter } from "@agentclientprotocol/sdk/experimental/v2";
-import { atMost, sleep } from "../../support/clock.ts";
+import { sleep, waitAtMost } from "../../support/clock.ts";
 import { stopSignal } from "../../support/signals.ts";
 import { type BackendOptions, openBackend } from "./backend.ts";
 import { stdio } from "./stdio.ts";
@@ -19,5 +19,5 @@ export async function acp(options: BackendOptions): Promise<void> {
   await Promise.race([closed, signalled]);
   // An editor may cancel and exit at once. If that cancel were lost, the next process would resume the turn.
   await sleep(0);
-  await atMost(CANCELS_MS, Promise.all(backend.cancels));
+  await waitAtMost(CANCELS_MS, Promise.all(backend.cancels));
 }

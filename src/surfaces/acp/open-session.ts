@@ -1,6 +1,6 @@
 import { persistently } from "../../client/mod.ts";
 import type { NewPrompt, Session, SessionPatch } from "../../contract/mod.ts";
-import { atMost } from "../../support/clock.ts";
+import { waitAtMost } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import { EditorPrompter } from "./prompter.ts";
@@ -117,7 +117,7 @@ export class OpenSession {
     this.#prompter.withdrawAll();
     try {
       await this.#enqueue(() => this.backend.closeSession(this.session.id));
-      await atMost(PATIENCE_MS, Promise.all(this.#unfinished().map((turn) => turn.ended)));
+      await waitAtMost(PATIENCE_MS, Promise.all(this.#unfinished().map((turn) => turn.ended)));
     } catch (error) {
       await this.#lost(error);
       throw error;

@@ -1,6 +1,6 @@
 import { type AnyMessage, ndJsonStream, type Stream } from "@agentclientprotocol/sdk/experimental/v2";
 import { LIMITS } from "../../contract/mod.ts";
-import { Bell } from "../../support/bell.ts";
+import { Notifier } from "../../support/notifier.ts";
 import { messageOf, stderrLog } from "../../support/log.ts";
 
 /** How long the end of the input waits for replies that are still owed. */
@@ -13,7 +13,7 @@ const GRACE_MS = 1000;
 export function stdio(): Stream {
   const lines = ndJsonStream(Deno.stdout.writable, Deno.stdin.readable, { maxMessageBytes: LIMITS.editorMessageBytes });
   const owed = new Set<unknown>();
-  const settled = new Bell();
+  const settled = new Notifier();
 
   async function* incoming(): AsyncGenerator<AnyMessage> {
     try {
@@ -24,7 +24,7 @@ export function stdio(): Stream {
     } catch (error) {
       stderrLog("error", "The editor's input cannot be read.", { error: messageOf(error) });
     }
-    if (owed.size > 0) await settled.wait(settled.rings, GRACE_MS);
+    if (owed.size > 0) await settled.wait(settled.version, GRACE_MS);
   }
 
   const writer = lines.writable.getWriter();
@@ -33,7 +33,7 @@ export function stdio(): Stream {
     writable: new WritableStream({
       async write(message) {
         await writer.write(message);
-        if ("id" in message && !("method" in message) && owed.delete(message.id) && owed.size === 0) settled.ring();
+        if ("id" in message && !("method" in message) && owed.delete(message.id) && owed.size === 0) settled.notify();
       },
     }),
   };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
 import type { Installation } from "./install.ts";
 import { type Asking, Reason } from "./requesting.ts";
@@ -37,7 +37,7 @@ export function requestToolInstall(catalogue: Config["tools"], folder: string): 
     intent({ name, reason }): Asking & { installation: Installation } {
       const installation = installationOf(name, catalogue, folder);
       const { version, summary, program, link } = installation;
-      const there = ifThere(() => Deno.realPathSync(link) === Deno.realPathSync(program));
+      const there = unlessMissing(() => Deno.realPathSync(link) === Deno.realPathSync(program));
       if (there) return { effect: "none", result: installed(installation), installation };
       const title = `Install ${name} ${version}`;
       const ask = { kind: "install" as const, title, reason, detail: { name, version, summary } };

@@ -3,7 +3,7 @@ import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 
 /** A command may put a pipe in a file's place at any moment, and opening that would otherwise wait for a writer. */
 const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -15,7 +15,7 @@ function tooLarge(path: string, size: number): Error {
 
 /** The bytes of a regular file, or null if there is nothing at `path`. */
 export async function readBytes(path: string): Promise<Uint8Array | null> {
-  const info = ifThere(() => Deno.statSync(path));
+  const info = unlessMissing(() => Deno.statSync(path));
   if (info === null) return null;
   if (info.isDirectory) throw new Error(`${path} is a folder. Use list_files.`);
   if (!info.isFile) throw new Error(`${path} is not a regular file.`);
@@ -39,7 +39,7 @@ export async function readBytes(path: string): Promise<Uint8Array | null> {
 
 /** Whether the file has just these bytes, or for null is absent. Synchronous, so that the answer can be acted on. */
 export function stillHolds(path: string, expected: Uint8Array | null): boolean {
-  if (ifThere(() => Deno.statSync(path)) === null) return expected === null;
+  if (unlessMissing(() => Deno.statSync(path)) === null) return expected === null;
   if (expected === null) return false;
   const file = openSync(path, WITHOUT_WAITING);
   try {
@@ -82,7 +82,7 @@ export async function writeAtomically(
   runId: string,
   stillWanted: () => void,
 ): Promise<void> {
-  const old = ifThere(() => Deno.statSync(path));
+  const old = unlessMissing(() => Deno.statSync(path));
   await Deno.mkdir(dirname(path), { recursive: true });
   const draft = draftOf(path, runId);
   try {

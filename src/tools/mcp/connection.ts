@@ -1,6 +1,6 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
 import { type Arguments, LIMITS, type McpServer } from "../../contract/mod.ts";
-import { atMost } from "../../support/clock.ts";
+import { waitAtMost } from "../../support/clock.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
 import { LenientClient, type RawResult, type ToolDefinition } from "./client.ts";
@@ -151,7 +151,7 @@ export class Connection {
         this.#listExpires = 0;
       });
     });
-    await atMost(SUBSCRIBE_MS, subscribing.catch(() => {}));
+    await waitAtMost(SUBSCRIBE_MS, subscribing.catch(() => {}));
   }
 
   async #list(): Promise<Listing> {

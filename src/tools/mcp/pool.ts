@@ -2,7 +2,7 @@ import { configuredServer, sessionServer } from "../../config/mcp.ts";
 import type { Secrets } from "../../config/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { McpServers } from "../../contract/mod.ts";
-import { atMost } from "../../support/clock.ts";
+import { waitAtMost } from "../../support/clock.ts";
 import type { Log } from "../../support/log.ts";
 import type { Tool } from "../tool.ts";
 import { type McpPreamble, mcpPreamble } from "./preamble.ts";
@@ -39,7 +39,7 @@ export class McpPool {
     running.triedInTurn = turnId;
     await Promise.all(running.servers.map(async (server) => {
       if (!server.failure) await this.#refresh(server, session);
-      else if (retry) await atMost(RETRY_WAIT_MS, this.#refresh(server, session));
+      else if (retry) await waitAtMost(RETRY_WAIT_MS, this.#refresh(server, session));
     }));
     return mcpPreamble(running.servers);
   }

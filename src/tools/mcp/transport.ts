@@ -1,7 +1,7 @@
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpServer } from "../../contract/mod.ts";
-import { atMost } from "../../support/clock.ts";
+import { waitAtMost } from "../../support/clock.ts";
 import { expandHome } from "../../support/files.ts";
 import { limitedFetch, LimitedReadBuffer } from "./message-limits.ts";
 
@@ -39,7 +39,7 @@ export function openTransport(server: McpServer, { cwd, env, onStderr, onExcess 
 
 export async function closeTransport(transport: Transport): Promise<void> {
   if (transport instanceof StreamableHTTPClientTransport) {
-    await atMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
+    await waitAtMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
   } else if (transport instanceof StdioTransport && transport.pid) {
     // The SDK would wait two seconds before this, which is longer than our own shutdown does.
     await Promise.try(() => Deno.kill(transport.pid!, "SIGTERM")).catch(() => {});

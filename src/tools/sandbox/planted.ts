@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import { realEntry, realTarget } from "./inspect.ts";
 
 /**
@@ -26,12 +26,12 @@ export function noteUnguarded(runFolder: string, unguarded: Unguarded): void {
 }
 
 function readNote<K extends keyof Unguarded>(runFolder: string, name: K): Unguarded[K] {
-  return JSON.parse(ifThere(() => Deno.readTextFileSync(join(runFolder, `${name}.json`))) || "[]");
+  return JSON.parse(unlessMissing(() => Deno.readTextFileSync(join(runFolder, `${name}.json`))) || "[]");
 }
 
 function removeIfPlanted(path: string): string[] {
   try {
-    if (!realEntry(dirname(path)) || !ifThere(() => Deno.lstatSync(path))) return [];
+    if (!realEntry(dirname(path)) || !unlessMissing(() => Deno.lstatSync(path))) return [];
     Deno.removeSync(path, { recursive: true });
     return [`${path} was removed: it would change what git runs outside the sandbox.`];
   } catch {

@@ -1,4 +1,4 @@
-import { Bell } from "../../support/bell.ts";
+import { Notifier } from "../../support/notifier.ts";
 import type { Patiently } from "./patience.ts";
 import type { Spool } from "./spool.ts";
 import { GRACE_SECONDS } from "./wrapper.ts";
@@ -27,15 +27,15 @@ export interface Watch {
  * The same loop serves a command that this process started and one that it inherited.
  */
 export async function follow(spool: Spool, watch: Watch): Promise<"ended" | "stopped"> {
-  const bell = new Bell();
-  const ring = (): void => bell.ring();
+  const notifier = new Notifier();
+  const wake = (): void => notifier.notify();
   const began = performance.now();
   let gone = false;
   let killAt = Infinity;
   let stopped = false;
   watch.exited?.finally(() => {
     gone = true;
-    ring();
+    wake();
   });
 
   /** Sends whatever signal is due, and says whether the wrapper is still there. */
@@ -56,17 +56,17 @@ export async function follow(spool: Spool, watch: Watch): Promise<"ended" | "sto
     return true;
   };
 
-  watch.signal.addEventListener("abort", ring);
+  watch.signal.addEventListener("abort", wake);
   try {
-    for (let seen = 0;; seen = bell.rings) {
-      if (watch.exited && !gone) await bell.wait(seen, POLL_MS);
+    for (let seen = 0;; seen = notifier.version) {
+      if (watch.exited && !gone) await notifier.wait(seen, POLL_MS);
       if (!await watch.patiently(supervise)) break;
       if (!watch.cancelled()) watch.signal.throwIfAborted();
       await watch.progress();
-      if (!watch.exited) await bell.wait(seen, POLL_MS);
+      if (!watch.exited) await notifier.wait(seen, POLL_MS);
     }
   } finally {
-    watch.signal.removeEventListener("abort", ring);
+    watch.signal.removeEventListener("abort", wake);
   }
   // The wrapper alone was killed. What it started must not run on behind a request to run it again.
   await watch.patiently(() => {

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import type { Redactor } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import { spareBytes } from "./room.ts";
 import type { Spool } from "./spool.ts";
 
 function sizeOf(path: string): number {
-  return ifThere(() => Deno.statSync(path).size) ?? 0;
+  return unlessMissing(() => Deno.statSync(path).size) ?? 0;
 }
 
 function readRange(path: string, start: number, length: number): Uint8Array {

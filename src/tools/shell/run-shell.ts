@@ -4,7 +4,7 @@ import type { Secrets } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { CallRun } from "../../store/rows.ts";
-import { ifThere } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import type { Log } from "../../support/log.ts";
 import { freeBytes } from "../../support/resources.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -22,7 +22,7 @@ const SANDBOX = " It may run in a sandbox, where only the granted folders and $H
 let shell: string | undefined;
 
 function findShell(): string {
-  return shell ??= ["/bin/bash", "/usr/bin/bash"].find((path) => ifThere(() => Deno.statSync(path))) ?? "/bin/sh";
+  return shell ??= ["/bin/bash", "/usr/bin/bash"].find((path) => unlessMissing(() => Deno.statSync(path))) ?? "/bin/sh";
 }
 
 function spoolOf(run: CallRun, { folders }: Scope): Spool {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
-import { ifThere, isMissing } from "../../support/files.ts";
+import { isMissing, unlessMissing } from "../../support/files.ts";
 import { groupIsRunning, isRunning, signalGroup } from "./processes.ts";
 import { createWithRoom } from "./room.ts";
 
@@ -36,7 +36,7 @@ export class Spool {
 
   /** A wrapper that starts after this finds no folder to claim, and runs nothing. */
   remove(): void {
-    ifThere(() => Deno.removeSync(this.folder, { recursive: true }));
+    unlessMissing(() => Deno.removeSync(this.folder, { recursive: true }));
   }
 
   /** Takes the claim unless a wrapper has. True means that the command has not run from here, and never will. */
@@ -87,7 +87,7 @@ export class Spool {
   }
 
   #read(name: string): string | null {
-    return ifThere(() => Deno.readTextFileSync(join(this.folder, name)));
+    return unlessMissing(() => Deno.readTextFileSync(join(this.folder, name)));
   }
 
   /** The line end shows that the number was written whole. */

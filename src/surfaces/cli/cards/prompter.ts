@@ -1,7 +1,7 @@
 import { type Client, closedFirst, persistently } from "../../../client/mod.ts";
 import { describeCard } from "../../../contract/cards/mod.ts";
 import { type Answer, type Frame, type InboxRequest, Problem } from "../../../contract/mod.ts";
-import { atMost } from "../../../support/clock.ts";
+import { waitAtMost } from "../../../support/clock.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
 import { paint } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
@@ -73,7 +73,7 @@ export class CardPrompter {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#open?.dismiss.abort(null);
-    await atMost(STOP_MS, Promise.resolve(this.#serving));
+    await waitAtMost(STOP_MS, Promise.resolve(this.#serving));
   }
 
   async #serve(): Promise<void> {

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { LIMITS } from "../../../contract/mod.ts";
-import { expandHome, ifThere } from "../../../support/files.ts";
+import { expandHome, unlessMissing } from "../../../support/files.ts";
 import { sha256 } from "../../../support/ids.ts";
 import { messageOf } from "../../../support/log.ts";
 import { usage } from "../failure.ts";
@@ -37,13 +37,13 @@ export function newRunId(): string {
 }
 
 function exists(path: string): boolean {
-  return ifThere(() => Deno.lstatSync(path)) !== null;
+  return unlessMissing(() => Deno.lstatSync(path)) !== null;
 }
 
 function findRun(home: string, runId: string): string | undefined {
   if (!/^[\w-]{1,64}$/.test(runId)) return undefined;
   const sessions = join(home, "sessions");
-  const workspaces = ifThere(() => [...Deno.readDirSync(sessions)]) ?? [];
+  const workspaces = unlessMissing(() => [...Deno.readDirSync(sessions)]) ?? [];
   return workspaces.map(({ name }) => join(sessions, name, runId)).find(exists);
 }
 
@@ -102,7 +102,7 @@ export class RecordFolder {
   }
 
   remove(name: string): void {
-    ifThere(() => Deno.removeSync(join(this.path, name)));
+    unlessMissing(() => Deno.removeSync(join(this.path, name)));
   }
 
   appendEvent(event: unknown): void {

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { homeFolder } from "../../../config/home.ts";
 import { loadGuestSettings } from "../../../config/settings.ts";
 import { providerOf, RequestKind, type Session, turnEnded } from "../../../contract/mod.ts";
-import { expandHome, ifThere } from "../../../support/files.ts";
+import { expandHome, unlessMissing } from "../../../support/files.ts";
 import { oneLine } from "../../../support/text.ts";
 import { explain } from "../explain.ts";
 import { usage } from "../failure.ts";
@@ -32,7 +32,7 @@ function unattendedKinds({ server }: Host, autoAnswer: boolean): RequestKind[] {
 /** Resolves links. A folder that does not exist here may exist on the server's computer. */
 function workspaceOf({ workspace = ".", server }: Plan): string {
   const path = resolve(expandHome(workspace));
-  const real = ifThere(() => Deno.realPathSync(path));
+  const real = unlessMissing(() => Deno.realPathSync(path));
   if (!real && !server) throw usage(`--workspace ${workspace} does not exist.`);
   if (real && !Deno.statSync(real).isDirectory) throw usage(`--workspace ${workspace} is not a folder.`);
   return real ?? path;

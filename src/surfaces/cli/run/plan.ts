@@ -1,7 +1,7 @@
 import { readScript } from "../../../config/script.ts";
 import { type ApprovalMode, LIMITS, type Script } from "../../../contract/mod.ts";
 import { readAtMost } from "../../../support/net/read.ts";
-import { decodeSaved } from "../../../support/files.ts";
+import { decodeStrictly } from "../../../support/files.ts";
 import { usage } from "../failure.ts";
 import { tell } from "../terminal/output.ts";
 import { allowedSites } from "./sites.ts";
@@ -35,7 +35,7 @@ async function readStdin(): Promise<string> {
   const { bytes, cut } = await readAtMost(Deno.stdin.readable.values({ preventCancel: true }), 4 * LIMITS.promptChars);
   if (cut) throw usage(TOO_LONG);
   try {
-    return decodeSaved(bytes).replaceAll("\r\n", "\n").trimEnd();
+    return decodeStrictly(bytes).replaceAll("\r\n", "\n").trimEnd();
   } catch {
     throw usage("the task on stdin is not UTF-8 text.");
   }

@@ -1,5 +1,5 @@
 import type { Preamble } from "../../../contract/mod.ts";
-import { atMost } from "../../../support/clock.ts";
+import { waitAtMost } from "../../../support/clock.ts";
 import { messageOf } from "../../../support/log.ts";
 import { stopSignal } from "../../../support/signals.ts";
 import { visible } from "../../../support/visible.ts";
@@ -27,7 +27,7 @@ function introduce({ manifest, session, folder, host, notes }: StartedRun, scree
 /** Null if no model call has ended, or the server is gone. */
 async function preambleOf({ host, session }: StartedRun): Promise<Preamble | null> {
   let preamble: Preamble | null = null;
-  await atMost(PREAMBLE_MS, host.client.preamble(session.id).then((it) => preamble = it, () => {}));
+  await waitAtMost(PREAMBLE_MS, host.client.preamble(session.id).then((it) => preamble = it, () => {}));
   return preamble;
 }
 
@@ -69,7 +69,7 @@ export async function run(words: string[], options: RunOptions): Promise<number>
   const { session, folder } = run;
   const manifest = { ...run.manifest, wall_seconds: Number((run.manifest.wall_seconds + seconds).toFixed(3)) };
   const preamble = await preambleOf(run);
-  await atMost(CLOSE_MS, run.host.close().then(() => folder.tidy(), () => {}));
+  await waitAtMost(CLOSE_MS, run.host.close().then(() => folder.tidy(), () => {}));
   try {
     const autoAnswer = session.unattended.includes("question");
     writeRecord(folder, { manifest, session, history, preamble, result, autoAnswer });

@@ -1,9 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../contract/mod.ts";
 import { decide } from "../policy/decide.ts";
 import type { Scope } from "../policy/scope.ts";
-import { decodeStrictly } from "../support/files.ts";
+import { decodeText } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { headAndTail } from "../support/text.ts";
 import { readBytes } from "./files/file-content.ts";
@@ -40,12 +41,7 @@ async function agentsFile(scope: Scope): Promise<string | null> {
     if (verdict.kind === "ask" && path !== named) return LINK_NEEDS_APPROVAL;
     const bytes = await readBytes(path);
     if (bytes === null) return null;
-    let text: string;
-    try {
-      text = decodeStrictly(bytes);
-    } catch {
-      text = new TextDecoder("windows-1252").decode(bytes);
-    }
+    const text = await decodeText(bytes, isUtf8(bytes) ? "utf-8" : "windows-1252");
     return headAndTail(text.trim(), LIMITS.agentsFileChars).replace(/\r\n?/g, "\n");
   } catch (error) {
     return `(It could not be read: ${messageOf(error)})`;

@@ -5,15 +5,12 @@ import { runJob } from "../../support/jobs/run.ts";
 import type { Page } from "../../support/net/get.ts";
 import { htmlTextJob } from "./html-text.ts";
 
-function decode(bytes: Uint8Array, type: string): string {
+/** Decodes by the page's BOM, or else by the charset in its Content-Type or a meta tag, or else as UTF-8. */
+async function decode(bytes: Uint8Array, type: string): Promise<string> {
+  const { legacyHookDecode, normalizeEncoding } = await import("@exodus/bytes/encoding.js");
   const start = new TextDecoder("latin1").decode(bytes.subarray(0, 1024));
-  const marked = start.startsWith("ÿþ") ? "utf-16le" : start.startsWith("þÿ") ? "utf-16be" : undefined;
-  const named = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start);
-  try {
-    return new TextDecoder(marked ?? named?.[1]).decode(bytes);
-  } catch {
-    return new TextDecoder().decode(bytes);
-  }
+  const [, label = ""] = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start) ?? [];
+  return legacyHookDecode(bytes, normalizeEncoding(label) ?? "utf-8");
 }
 
 /** A page as text that fits in a result: HTML without its markup, and other text as it is. */
@@ -24,7 +21,7 @@ export async function pageText(
   signal: AbortSignal,
 ): Promise<string> {
   const type = headers["content-type"] ?? "";
-  const text = decode(bytes, type);
+  const text = await decode(bytes, type);
   if (text.includes("\0") || /^(image\/(?!svg)|audio|video|application\/pdf)/i.test(type)) {
     throw new Error(`${url} is not text (${type || "no type given"}).`);
   }

@@ -11,6 +11,11 @@ function path(parts: TemplateStringsArray, ...ids: string[]): string {
   return String.raw(parts, ...ids.map((id) => /^\.*$/.test(id) ? "-" : encodeURIComponent(id)));
 }
 
+/** Node 20 lacks `Uint8Array.prototype.toBase64`. */
+function toBase64(bytes: Uint8Array): string {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+
 /**
  * The HTTP API, typed. Every surface but the web page goes through this. One session, one turn and a stream come with
  * all of their open requests; only the items of a list may say `truncated`.
@@ -105,7 +110,7 @@ export class Client {
   async image(id: string, turnId: string, position: number): Promise<Api.Image> {
     const response = await send(this.options, "GET", path`/v1/sessions/${id}/turns/${turnId}/images/${`${position}`}`);
     const media_type = response.headers.get("Content-Type") as Api.Image["media_type"];
-    return { media_type, data: (await response.bytes()).toBase64() };
+    return { media_type, data: toBase64(new Uint8Array(await response.arrayBuffer())) };
   }
 
   cancel(id: string, turnId: string): Promise<Api.Turn> {

@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { type Frame, type InboxRequest, LIMITS } from "../contract/mod.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { Frame, InboxRequest } from "../contract/mod.ts";
 import { sleep } from "../support/clock.ts";
 import { type ClientOptions, isTransient, send } from "./transport.ts";
 

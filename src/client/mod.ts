@@ -1,3 +1,5 @@
+export { Problem } from "../contract/problem-error.ts";
+export type * as Api from "../contract/mod.ts";
 export { Client } from "./client.ts";
 export type { FollowOptions } from "./follow.ts";
 export { allPages, closedFirst, persistently } from "./patterns.ts";

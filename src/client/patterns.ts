@@ -1,4 +1,6 @@
-import { type InboxRequest, LIMITS, type Page, Problem } from "../contract/mod.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { InboxRequest, Page } from "../contract/mod.ts";
+import { Problem } from "../contract/problem-error.ts";
 import { sleep } from "../support/clock.ts";
 import { isTransient } from "./transport.ts";
 

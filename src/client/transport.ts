@@ -1,5 +1,5 @@
-import { Problem } from "../contract/problem.ts";
-import { SURFACE_HEADER } from "../contract/token.ts";
+import { Problem } from "../contract/problem-error.ts";
+import { SURFACE_HEADER } from "../contract/headers.ts";
 import { abortableFetch } from "../support/net/fetch.ts";
 
 export interface ClientOptions {

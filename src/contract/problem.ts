@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { Problem } from "./problem-error.ts";
+
+export { Problem };
 
 export const ProblemDocument = z.looseObject({
   type: z.string(),
@@ -9,39 +12,6 @@ export const ProblemDocument = z.looseObject({
   field: z.string().optional().describe("On a 422, the field at fault"),
 });
 export type ProblemDocument = z.infer<typeof ProblemDocument>;
-
-const TITLES: Record<number, string> = {
-  400: "Bad Request",
-  401: "Unauthorized",
-  403: "Forbidden",
-  404: "Not Found",
-  405: "Method Not Allowed",
-  408: "Request Timeout",
-  409: "Conflict",
-  413: "Content Too Large",
-  422: "Unprocessable Content",
-  500: "Internal Server Error",
-  503: "Service Unavailable",
-};
-
-/** A refusal that a client is meant to read. The server sends it as an RFC 9457 document; the client throws it. */
-export class Problem extends Error {
-  override readonly name = "Problem";
-
-  constructor(
-    readonly status: number,
-    readonly code: string,
-    detail: string,
-    readonly extra: Record<string, unknown> = {},
-  ) {
-    super(detail);
-  }
-
-  toJSON(): ProblemDocument {
-    const { status, code, message: detail } = this;
-    return { type: "about:blank", title: TITLES[status] ?? "Error", status, code, detail, ...this.extra };
-  }
-}
 
 export function notFound(what: string, id: string): Problem {
   return new Problem(404, "not_found", `There is no ${what} with the id ${JSON.stringify(id.slice(0, 100))}.`);

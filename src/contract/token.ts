@@ -16,5 +16,4 @@ export type CreatedToken = z.infer<typeof CreatedToken>;
 
 export const Login = z.object({ token: z.string().max(1000) });
 
-/** Names the kind of client in the audit trail. */
-export const SURFACE_HEADER = "Holdpoint-Surface";
+export { SURFACE_HEADER } from "./headers.ts";

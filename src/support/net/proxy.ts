@@ -7,9 +7,9 @@ export function isLoopback(url: string | URL): boolean {
   return LOOPBACK_HOST.test(URL.parse(url)?.hostname ?? "");
 }
 
-/** Null where no proxy is set. The typed client also runs outside Deno, and without leave to read the environment. */
+/** Null where no proxy is set. The typed client also runs without leave to read the environment. */
 function makeDirectClient(): Deno.HttpClient | null {
-  if (typeof Deno === "undefined" || Deno.permissions.querySync({ name: "env" }).state !== "granted") return null;
+  if (Deno.permissions.querySync({ name: "env" }).state !== "granted") return null;
   if (!PROXY_VARIABLES.some((name) => Deno.env.get(name))) return null;
   // A client has no option for this, but reads the variable as it is made. Commands must get the user's own value.
   const before = Deno.env.get("NO_PROXY");
@@ -24,8 +24,11 @@ function makeDirectClient(): Deno.HttpClient | null {
 
 let directClient: Deno.HttpClient | null | undefined;
 
-/** The client for `url`, or null for Deno's own, which would send even a request for loopback, and its key, to a proxy. */
+/**
+ * The client for `url`, or null for the runtime's own. Deno's would send even a request for loopback, and its key, to a
+ * proxy. The typed client also runs in Node and in browsers.
+ */
 export function clientFor(url: string | URL): Deno.HttpClient | null {
-  if (directClient === null || !isLoopback(url)) return null;
+  if (typeof Deno === "undefined" || directClient === null || !isLoopback(url)) return null;
   return directClient ??= makeDirectClient();
 }

@@ -1,0 +1,978 @@
+// Built from src/ by `deno task build`. Do not edit.
+/*! eventsource-parser
+
+MIT License
+
+Copyright (c) 2026 Espen Hovlandsdal <espen@hovlandsdal.com>
+
+Permission is hereby granted, free of charge, to any person obtaining a copy
+of this software and associated documentation files (the "Software"), to deal
+in the Software without restriction, including without limitation the rights
+to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+copies of the Software, and to permit persons to whom the Software is
+furnished to do so, subject to the following conditions:
+
+The above copyright notice and this permission notice shall be included in all
+copies or substantial portions of the Software.
+
+THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+SOFTWARE.
+*/
+// src/contract/problem-error.ts
+var TITLES = {
+  400: "Bad Request",
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "Not Found",
+  405: "Method Not Allowed",
+  408: "Request Timeout",
+  409: "Conflict",
+  413: "Content Too Large",
+  422: "Unprocessable Content",
+  500: "Internal Server Error",
+  503: "Service Unavailable"
+};
+var Problem = class extends Error {
+  status;
+  code;
+  extra;
+  name;
+  constructor(status, code, detail, extra = {}) {
+    super(detail), this.status = status, this.code = code, this.extra = extra, this.name = "Problem";
+  }
+  toJSON() {
+    const { status, code, message: detail } = this;
+    return {
+      type: "about:blank",
+      title: TITLES[status] ?? "Error",
+      status,
+      code,
+      detail,
+      ...this.extra
+    };
+  }
+};
+
+// npm:eventsource-parser@4.1.3/dist/errors.js
+var ParseError = class extends Error {
+  constructor(message, options) {
+    super(message);
+    this.name = "ParseError";
+    this.type = options.type;
+    this.field = options.field;
+    this.value = options.value;
+    this.line = options.line;
+  }
+};
+
+// npm:eventsource-parser@4.1.3/dist/parse.js
+var LF = 10;
+var CR = 13;
+var SPACE = 32;
+var MAX_FIELD_PREFIX_LENGTH = 6;
+function createParser(config) {
+  if (typeof config === "function") {
+    throw new TypeError("`config` must be an object, got a function instead. Did you mean `createParser({onEvent: fn})`?");
+  }
+  const { maxBufferSize, onComment, onError, onEvent, onId, onRetry } = config;
+  const pendingFragments = [];
+  let pendingFragmentsLength = 0;
+  let bomPrefix = "";
+  let id;
+  let data = "";
+  let dataLines = 0;
+  let eventType;
+  let terminated = false;
+  let skippingLine = false;
+  let skipNextLineFeed = false;
+  function feed(chunk) {
+    if (terminated) {
+      throw new Error("Cannot feed parser: it was terminated after exceeding the configured max buffer size. Call `reset()` to resume parsing.");
+    }
+    if (bomPrefix !== void 0) {
+      chunk = bomPrefix + chunk;
+      if (chunk === "" || chunk === "\xEF" || chunk === "\xEF\xBB") {
+        bomPrefix = chunk;
+        return;
+      }
+      bomPrefix = void 0;
+      chunk = chunk.replace(/^(?:\uFEFF|\xEF\xBB\xBF)/, "");
+    }
+    if (skippingLine || skipNextLineFeed) {
+      chunk = resumeAfterSkip(chunk);
+      if (!chunk) {
+        return;
+      }
+    }
+    if (!pendingFragments.length) {
+      const trailing = processLines(chunk);
+      if (trailing !== "") {
+        storeTrailing(trailing);
+      }
+      checkForBufferOverflow();
+      return;
+    }
+    if (chunk.indexOf("\n") === -1 && chunk.indexOf("\r") === -1) {
+      if (pendingFragmentsLength < MAX_FIELD_PREFIX_LENGTH) {
+        const head = pendingFragments.join("") + chunk.slice(0, MAX_FIELD_PREFIX_LENGTH - pendingFragmentsLength);
+        if (!shouldBufferTrailing(head)) {
+          pendingFragments.length = 0;
+          pendingFragmentsLength = 0;
+          skippingLine = true;
+          return;
+        }
+      }
+      pendingFragments.push(chunk);
+      pendingFragmentsLength += chunk.length;
+      checkForBufferOverflow();
+      return;
+    }
+    pendingFragments.push(chunk);
+    const input = pendingFragments.join("");
+    pendingFragments.length = 0;
+    pendingFragmentsLength = 0;
+    storeTrailing(processLines(input));
+    checkForBufferOverflow();
+  }
+  function resumeAfterSkip(chunk) {
+    if (chunk.length === 0) {
+      return chunk;
+    }
+    if (skipNextLineFeed) {
+      skipNextLineFeed = false;
+      return chunk.charCodeAt(0) === LF ? chunk.slice(1) : chunk;
+    }
+    const crIndex = chunk.indexOf("\r");
+    const lfIndex = chunk.indexOf("\n");
+    const lineEnd = crIndex === -1 ? lfIndex : lfIndex === -1 ? crIndex : crIndex < lfIndex ? crIndex : lfIndex;
+    if (lineEnd === -1) {
+      return "";
+    }
+    if (lineEnd === chunk.length - 1 && chunk.charCodeAt(lineEnd) === CR) {
+      skippingLine = false;
+      skipNextLineFeed = true;
+      return "";
+    }
+    skippingLine = false;
+    return chunk.slice(lineEnd + (chunk.charCodeAt(lineEnd) === CR && chunk.charCodeAt(lineEnd + 1) === LF ? 2 : 1));
+  }
+  function storeTrailing(trailing) {
+    if (!trailing) return;
+    if (trailing.charCodeAt(trailing.length - 1) === CR) {
+      parseLine(trailing, 0, trailing.length - 1);
+      if (checkForBufferOverflow()) return;
+      skipNextLineFeed = true;
+      return;
+    }
+    if (shouldBufferTrailing(trailing)) {
+      pendingFragments.push(trailing);
+      pendingFragmentsLength = trailing.length;
+      return;
+    }
+    skippingLine = true;
+  }
+  function shouldBufferTrailing(trailing) {
+    const firstCharCode = trailing.charCodeAt(0);
+    return firstCharCode === 58 && !!onComment || firstCharCode === 100 && isPotentialField(trailing, "data") || firstCharCode === 101 && isPotentialField(trailing, "event") || firstCharCode === 105 && isPotentialField(trailing, "id") || firstCharCode === 114 && isPotentialField(trailing, "retry");
+  }
+  function checkForBufferOverflow() {
+    if (terminated) return true;
+    if (maxBufferSize === void 0) return false;
+    if (pendingFragmentsLength + data.length <= maxBufferSize) return false;
+    terminated = true;
+    pendingFragments.length = 0;
+    pendingFragmentsLength = 0;
+    id = void 0;
+    data = "";
+    dataLines = 0;
+    eventType = void 0;
+    skippingLine = false;
+    skipNextLineFeed = false;
+    onError === null || onError === void 0 ? void 0 : onError(new ParseError(`Buffered data exceeded max buffer size of ${maxBufferSize} characters`, {
+      type: "max-buffer-size-exceeded"
+    }));
+    return true;
+  }
+  function processLines(chunk) {
+    let searchIndex = 0;
+    if (chunk.indexOf("\r") === -1) {
+      let lfIndex2 = chunk.indexOf("\n", searchIndex);
+      while (lfIndex2 !== -1) {
+        if (searchIndex === lfIndex2) {
+          if (id !== void 0) {
+            onId === null || onId === void 0 ? void 0 : onId(id);
+          }
+          if (dataLines > 0) {
+            onEvent === null || onEvent === void 0 ? void 0 : onEvent({
+              id,
+              event: eventType,
+              data
+            });
+          }
+          id = void 0;
+          data = "";
+          dataLines = 0;
+          eventType = void 0;
+          searchIndex = lfIndex2 + 1;
+          lfIndex2 = chunk.indexOf("\n", searchIndex);
+          continue;
+        }
+        const firstCharCode = chunk.charCodeAt(searchIndex);
+        if (isDataPrefix(chunk, searchIndex, firstCharCode)) {
+          const valueStart = chunk.charCodeAt(searchIndex + 5) === SPACE ? searchIndex + 6 : searchIndex + 5;
+          const value = chunk.slice(valueStart, lfIndex2);
+          if (dataLines === 0 && chunk.charCodeAt(lfIndex2 + 1) === LF) {
+            if (id !== void 0) {
+              onId === null || onId === void 0 ? void 0 : onId(id);
+            }
+            onEvent === null || onEvent === void 0 ? void 0 : onEvent({
+              id,
+              event: eventType,
+              data: value
+            });
+            id = void 0;
+            data = "";
+            eventType = void 0;
+            searchIndex = lfIndex2 + 2;
+            lfIndex2 = chunk.indexOf("\n", searchIndex);
+            continue;
+          }
+          data = dataLines === 0 ? value : `${data}
+${value}`;
+          dataLines++;
+        } else if (isEventPrefix(chunk, searchIndex, firstCharCode)) {
+          eventType = chunk.slice(chunk.charCodeAt(searchIndex + 6) === SPACE ? searchIndex + 7 : searchIndex + 6, lfIndex2) || void 0;
+        } else {
+          parseLine(chunk, searchIndex, lfIndex2);
+        }
+        if (checkForBufferOverflow()) return "";
+        searchIndex = lfIndex2 + 1;
+        lfIndex2 = chunk.indexOf("\n", searchIndex);
+      }
+      return chunk.slice(searchIndex);
+    }
+    let crIndex = chunk.indexOf("\r", searchIndex);
+    let lfIndex = chunk.indexOf("\n", searchIndex);
+    while (searchIndex < chunk.length) {
+      let lineEnd = -1;
+      if (crIndex !== -1 && lfIndex !== -1) {
+        lineEnd = crIndex < lfIndex ? crIndex : lfIndex;
+      } else if (crIndex !== -1) {
+        if (crIndex === chunk.length - 1) {
+          lineEnd = -1;
+        } else {
+          lineEnd = crIndex;
+        }
+      } else if (lfIndex !== -1) {
+        lineEnd = lfIndex;
+      }
+      if (lineEnd === -1) {
+        break;
+      }
+      parseLine(chunk, searchIndex, lineEnd);
+      if (checkForBufferOverflow()) return "";
+      searchIndex = lineEnd + 1;
+      if (chunk.charCodeAt(searchIndex - 1) === CR && chunk.charCodeAt(searchIndex) === LF) {
+        searchIndex++;
+      }
+      if (crIndex !== -1 && crIndex < searchIndex) {
+        crIndex = chunk.indexOf("\r", searchIndex);
+      }
+      if (lfIndex !== -1 && lfIndex < searchIndex) {
+        lfIndex = chunk.indexOf("\n", searchIndex);
+      }
+    }
+    return chunk.slice(searchIndex);
+  }
+  function parseLine(chunk, start, end) {
+    if (start === end) {
+      dispatchEvent();
+      return;
+    }
+    const firstCharCode = chunk.charCodeAt(start);
+    if (isDataPrefix(chunk, start, firstCharCode)) {
+      const valueStart = chunk.charCodeAt(start + 5) === SPACE ? start + 6 : start + 5;
+      const value2 = chunk.slice(valueStart, end);
+      data = dataLines === 0 ? value2 : `${data}
+${value2}`;
+      dataLines++;
+      return;
+    }
+    if (isEventPrefix(chunk, start, firstCharCode)) {
+      eventType = chunk.slice(chunk.charCodeAt(start + 6) === SPACE ? start + 7 : start + 6, end) || void 0;
+      return;
+    }
+    if (firstCharCode === 105 && chunk.charCodeAt(start + 1) === 100 && chunk.charCodeAt(start + 2) === 58) {
+      const value2 = chunk.slice(chunk.charCodeAt(start + 3) === SPACE ? start + 4 : start + 3, end);
+      if (!value2.includes("\0")) id = value2;
+      return;
+    }
+    if (firstCharCode === 58) {
+      if (onComment) {
+        const line2 = chunk.slice(start, end);
+        onComment(line2.slice(chunk.charCodeAt(start + 1) === SPACE ? 2 : 1));
+      }
+      return;
+    }
+    const line = chunk.slice(start, end);
+    const fieldSeparatorIndex = line.indexOf(":");
+    if (fieldSeparatorIndex === -1) {
+      processField(line, "", line);
+      return;
+    }
+    const field = line.slice(0, fieldSeparatorIndex);
+    const offset = line.charCodeAt(fieldSeparatorIndex + 1) === SPACE ? 2 : 1;
+    const value = line.slice(fieldSeparatorIndex + offset);
+    processField(field, value, line);
+  }
+  function processField(field, value, line) {
+    switch (field) {
+      case "event":
+        eventType = value || void 0;
+        break;
+      case "data":
+        data = dataLines === 0 ? value : `${data}
+${value}`;
+        dataLines++;
+        break;
+      case "id":
+        if (!value.includes("\0")) id = value;
+        break;
+      case "retry":
+        if (/^\d+$/.test(value)) {
+          onRetry === null || onRetry === void 0 ? void 0 : onRetry(parseInt(value, 10));
+        } else {
+          onError === null || onError === void 0 ? void 0 : onError(new ParseError(`Invalid \`retry\` value: "${value}"`, {
+            type: "invalid-retry",
+            value,
+            line
+          }));
+        }
+        break;
+      default:
+        onError === null || onError === void 0 ? void 0 : onError(new ParseError(`Unknown field "${field.length > 20 ? `${field.slice(0, 20)}\u2026` : field}"`, {
+          type: "unknown-field",
+          field,
+          value,
+          line
+        }));
+        break;
+    }
+  }
+  function dispatchEvent() {
+    if (id !== void 0) {
+      onId === null || onId === void 0 ? void 0 : onId(id);
+    }
+    if (dataLines > 0) {
+      onEvent === null || onEvent === void 0 ? void 0 : onEvent({
+        id,
+        event: eventType,
+        data
+      });
+    }
+    id = void 0;
+    data = "";
+    dataLines = 0;
+    eventType = void 0;
+  }
+  function reset(options = {}) {
+    if (options.consume && pendingFragments.length > 0) {
+      const incompleteLine = pendingFragments.join("");
+      parseLine(incompleteLine, 0, incompleteLine.length);
+    }
+    bomPrefix = "";
+    id = void 0;
+    data = "";
+    dataLines = 0;
+    eventType = void 0;
+    pendingFragments.length = 0;
+    pendingFragmentsLength = 0;
+    terminated = false;
+    skippingLine = false;
+    skipNextLineFeed = false;
+  }
+  return {
+    feed,
+    reset
+  };
+}
+function isDataPrefix(chunk, i, firstCharCode) {
+  return firstCharCode === 100 && chunk.charCodeAt(i + 1) === 97 && chunk.charCodeAt(i + 2) === 116 && chunk.charCodeAt(i + 3) === 97 && chunk.charCodeAt(i + 4) === 58;
+}
+function isEventPrefix(chunk, i, firstCharCode) {
+  return firstCharCode === 101 && chunk.charCodeAt(i + 1) === 118 && chunk.charCodeAt(i + 2) === 101 && chunk.charCodeAt(i + 3) === 110 && chunk.charCodeAt(i + 4) === 116 && chunk.charCodeAt(i + 5) === 58;
+}
+function isPotentialField(line, field) {
+  let i = 1;
+  while (i < line.length && i < field.length) {
+    if (line.charCodeAt(i) !== field.charCodeAt(i)) {
+      return false;
+    }
+    i++;
+  }
+  return line.length <= field.length || line.charCodeAt(field.length) === 58;
+}
+
+// src/contract/limits.ts
+var KB = 1024;
+var MB = 1024 * KB;
+var LIMITS = {
+  // Requests
+  requestBodyBytes: 32 * MB,
+  anonymousBodyBytes: 16 * KB,
+  jsonDepth: 64,
+  jsonValues: 2e5,
+  promptChars: 2e6,
+  promptImages: 20,
+  titleChars: 500,
+  nameChars: 200,
+  pathChars: 4096,
+  instructionsChars: 2e5,
+  answerChars: 1e5,
+  scriptEntries: 1e4,
+  allowedSites: 1e3,
+  idempotencyKeyChars: 255,
+  idempotencyHours: 48,
+  loginDays: 30,
+  loginLinkMinutes: 15,
+  pageItems: 1e3,
+  pageBytes: 16 * MB,
+  waitSeconds: 600,
+  // Connections
+  openConnections: 3e4,
+  idleConnections: 4096,
+  requestStallSeconds: 30,
+  incomingBytes: 64 * MB,
+  outgoingBytes: 128 * MB,
+  // Turns
+  queuedPrompts: 100,
+  modelCalls: 1e3,
+  commands: 256,
+  otherSteps: 1e3,
+  takeovers: 3,
+  suspectTurns: 16,
+  stepsPerTurn: 150,
+  replyChars: 4e6,
+  historyImageBytes: 20 * MB,
+  callsPerReply: 128,
+  repeatedCalls: 10,
+  retryAfterSeconds: 900,
+  keepAliveFactor: 10,
+  summaryChars: 16e3,
+  summaryCalls: 40,
+  leaseSeconds: 15,
+  reviewSeconds: 60,
+  reviewChars: 6e4,
+  // Streams
+  openStreams: 1e4,
+  openPolls: 1e4,
+  streamPageBytes: 256 * KB,
+  streamStallSeconds: 30,
+  heartbeatSeconds: 10,
+  // Files and questions
+  fileBytes: 32 * MB,
+  diffChars: 1e6,
+  readLines: 2e3,
+  resultChars: 3e4,
+  listedFiles: 1e3,
+  searchMatches: 200,
+  searchSeconds: 20,
+  agentsFileChars: 64e3,
+  settingsFileBytes: 32 * MB,
+  questions: 10,
+  questionOptions: 30,
+  // Matching, parsing and converting
+  jobProcesses: 4,
+  jobMemoryBytes: 512 * MB,
+  jobIdleSeconds: 60,
+  jobSeconds: 5,
+  commandLineSeconds: 2,
+  commandLineParts: 5e3,
+  commandLineChars: 4e6,
+  nestedShells: 8,
+  globSeconds: 1,
+  pathSteps: 256,
+  // Commands
+  commandBytes: 100 * KB,
+  commandSeconds: 120,
+  commandSecondsMax: 600,
+  commandOutputBytes: 256 * MB,
+  assuredOutputBytes: 32 * KB,
+  databaseReserveBytes: 64 * MB,
+  keptOutputBytes: 16 * MB,
+  liveOutputBytes: 256 * KB,
+  requestedSites: 5,
+  blockedSites: 100,
+  proxyConnections: 256,
+  proxyHeadBytes: 64 * KB,
+  guardedRepositories: 100,
+  searchedFolders: 2e4,
+  // Outside tools
+  fetchBytes: 2 * MB,
+  fetchSeconds: 30,
+  redirects: 5,
+  installBytes: 512 * MB,
+  installSeconds: 600,
+  mcpStartSeconds: 30,
+  mcpCallSeconds: 120,
+  mcpMessageBytes: 16 * MB,
+  mcpMessageValues: 25e4,
+  mcpUnreadableLines: 1e3,
+  mcpTools: 256,
+  mcpListChars: 1e6,
+  mcpInstructionsChars: 8e3,
+  mcpResultPieces: 1e3,
+  mcpIdleSeconds: 1800,
+  schemaChars: 1e5,
+  schemaKeywords: 1e3,
+  schemaNameChars: 256,
+  schemaPatternChars: 500,
+  schemaSteps: 3e5,
+  // Notifications
+  deliverySeconds: 10,
+  deliveryHours: 72,
+  deliveriesAtOnce: 16,
+  pushSubscriptions: 20,
+  pushEndpointChars: 2048,
+  // The terminal and editors
+  cardDiffLines: 120,
+  cardValueChars: 300,
+  recordFolderBytes: 180,
+  editorMessageBytes: 64 * MB,
+  editorAnswerTries: 3,
+  // The database and logs
+  databaseBusySeconds: 5,
+  commitGroupMs: 50,
+  serverCommitGroupMs: 1e3,
+  inlineChars: 8e3,
+  databasePauseSeconds: 4,
+  databaseStatementSeconds: 20,
+  databaseReaders: 4,
+  databaseWriters: 5,
+  healthSeconds: 2,
+  healthyFreeBytes: 1 * MB,
+  logQueueChars: 4e6
+};
+
+// src/support/clock.ts
+var LONGEST_TIMER = 2 ** 31 - 1;
+var systemClock = {
+  now: () => Date.now(),
+  after(ms, callback) {
+    const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER));
+    return () => clearTimeout(timer);
+  }
+};
+function sleep(ms, signal, clock = systemClock) {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const done = () => {
+      cancelTimer();
+      signal?.removeEventListener("abort", done);
+      resolve();
+    };
+    const cancelTimer = clock.after(ms, done);
+    signal?.addEventListener("abort", done);
+  });
+}
+
+// src/contract/headers.ts
+var SURFACE_HEADER = "Holdpoint-Surface";
+
+// src/support/net/proxy.ts
+var PROXY_VARIABLES = [
+  "HTTP_PROXY",
+  "HTTPS_PROXY",
+  "ALL_PROXY"
+].flatMap((name) => [
+  name,
+  name.toLowerCase()
+]);
+var LOOPBACK = "localhost,127.0.0.0/8,0.0.0.0,::1,::,::ffff:127.0.0.0/104";
+var LOOPBACK_HOST = /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
+function isLoopback(url) {
+  return LOOPBACK_HOST.test(URL.parse(url)?.hostname ?? "");
+}
+function makeDirectClient() {
+  if (Deno.permissions.querySync({
+    name: "env"
+  }).state !== "granted") return null;
+  if (!PROXY_VARIABLES.some((name) => Deno.env.get(name))) return null;
+  const before = Deno.env.get("NO_PROXY");
+  Deno.env.set("NO_PROXY", [
+    LOOPBACK,
+    before ?? Deno.env.get("no_proxy")
+  ].filter(Boolean).join(","));
+  try {
+    return Deno.createHttpClient({});
+  } finally {
+    if (before === void 0) Deno.env.delete("NO_PROXY");
+    else Deno.env.set("NO_PROXY", before);
+  }
+}
+var directClient;
+function clientFor(url) {
+  if (typeof Deno === "undefined" || directClient === null || !isLoopback(url)) return null;
+  return directClient ??= makeDirectClient();
+}
+
+// src/support/net/fetch.ts
+async function abortableFetch(input, init, onChunk) {
+  const client = clientFor(input instanceof Request ? input.url : input);
+  const response = await fetch(input, client ? {
+    ...init,
+    client
+  } : init);
+  const signal = init?.signal;
+  if (!signal || !response.body) return response;
+  const reader = response.body.getReader();
+  const cancelBody = () => void reader.cancel().catch(() => {
+  });
+  const stopListening = () => signal.removeEventListener("abort", cancelBody);
+  if (signal.aborted) cancelBody();
+  else signal.addEventListener("abort", cancelBody);
+  const body = new ReadableStream({
+    async pull(stream) {
+      const { value } = await reader.read().catch((error) => {
+        stopListening();
+        throw error;
+      });
+      signal.throwIfAborted();
+      if (value) {
+        onChunk?.(value);
+        return stream.enqueue(value);
+      }
+      stopListening();
+      stream.close();
+    },
+    cancel() {
+      stopListening();
+      cancelBody();
+    }
+  }, {
+    highWaterMark: 0
+  });
+  return new Response(body, response);
+}
+
+// src/client/transport.ts
+var Unreachable = class extends Error {
+  name = "Unreachable";
+};
+function isTransient(error) {
+  return error instanceof Unreachable || error instanceof Problem && error.status >= 502;
+}
+function jsonFields(text) {
+  try {
+    return {
+      ...JSON.parse(text)
+    };
+  } catch {
+    return {};
+  }
+}
+async function problemOf(response) {
+  const { type: _type, title: _title, status: _status, code, detail, ...extra } = jsonFields(await response.text());
+  return new Problem(response.status, code ?? "http_error", detail ?? `The server answered ${response.status}.`, extra);
+}
+async function send(options, method, path2, call = {}) {
+  const url = new URL(options.url.replace(/\/+$/, "") + path2);
+  for (const [name, value] of Object.entries(call.query ?? {})) {
+    if (value !== void 0) url.searchParams.set(name, String(value));
+  }
+  const headers = new Headers({
+    Authorization: `Bearer ${options.token}`,
+    Accept: "application/json",
+    ...call.headers
+  });
+  if (options.surface) headers.set(SURFACE_HEADER, options.surface);
+  if (call.key) headers.set("Idempotency-Key", call.key);
+  if (call.body !== void 0) headers.set("Content-Type", "application/json");
+  const request = new Request(url, {
+    method,
+    headers,
+    body: JSON.stringify(call.body),
+    signal: call.signal
+  });
+  let problem;
+  try {
+    const response = await (options.fetch?.(request) ?? abortableFetch(request, {
+      signal: call.signal
+    }));
+    if (response.status < 400) return response;
+    problem = await problemOf(response);
+  } catch (error) {
+    call.signal?.throwIfAborted();
+    throw new Unreachable(`cannot reach ${options.url}`, {
+      cause: error
+    });
+  }
+  throw problem;
+}
+
+// src/client/follow.ts
+var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
+var RECONNECT_MS = [
+  50,
+  100,
+  250,
+  500,
+  1e3
+];
+async function* framesOf(body, signal) {
+  const frames = [];
+  const parser = createParser({
+    onEvent: ({ data }) => frames.push(JSON.parse(data))
+  });
+  const decoder = new TextDecoder();
+  const reader = body.getReader();
+  const disconnect = () => void reader.cancel().catch(() => {
+  });
+  signal?.addEventListener("abort", disconnect);
+  try {
+    while (!signal?.aborted) {
+      const silence = setTimeout(disconnect, SILENCE_MS);
+      const { value } = await reader.read().catch(() => ({
+        value: void 0
+      }));
+      clearTimeout(silence);
+      if (!value) return;
+      parser.feed(decoder.decode(value, {
+        stream: true
+      }));
+      yield* frames.splice(0);
+    }
+  } finally {
+    signal?.removeEventListener("abort", disconnect);
+    disconnect();
+  }
+}
+async function* follow(client, path2, { after = 0, signal, onDisconnect }, listPending) {
+  for (let failures = 0; !signal?.aborted; failures++) {
+    try {
+      const headers = {
+        Accept: "text/event-stream",
+        "Last-Event-ID": String(after)
+      };
+      const response = await send(client, "GET", path2, {
+        headers,
+        signal
+      });
+      for await (const frame of framesOf(response.body, signal)) {
+        failures = 0;
+        if (frame.type === "reset") after = 0;
+        else if (frame.type !== "open_requests") after = frame.seq;
+        const isCut = frame.type === "open_requests" && frame.truncated;
+        yield isCut ? {
+          type: "open_requests",
+          items: await listPending()
+        } : frame;
+      }
+    } catch (error) {
+      if (!signal?.aborted && !isTransient(error)) throw error;
+    }
+    if (signal?.aborted) return;
+    if (failures === 0) onDisconnect?.();
+    await sleep(RECONNECT_MS[failures] ?? RECONNECT_MS.at(-1), signal);
+  }
+}
+
+// src/client/patterns.ts
+async function allPages(page) {
+  const items = [];
+  let cursor;
+  do {
+    const next = await page({
+      cursor,
+      limit: LIMITS.pageItems
+    });
+    items.push(...next.items);
+    cursor = next.next_cursor ?? void 0;
+  } while (cursor);
+  return items;
+}
+var RETRY_MS = 200;
+async function persistently(request, signal) {
+  const key = crypto.randomUUID();
+  while (true) {
+    try {
+      return await request({
+        key
+      });
+    } catch (error) {
+      if (!isTransient(error) || signal?.aborted) throw error;
+      await sleep(RETRY_MS, signal);
+    }
+  }
+}
+function closedFirst(error) {
+  return error instanceof Problem && error.code === "already_closed" ? error.extra.request : null;
+}
+
+// src/client/client.ts
+function path(parts, ...ids) {
+  return String.raw(parts, ...ids.map((id) => /^\.*$/.test(id) ? "-" : encodeURIComponent(id)));
+}
+function toBase64(bytes) {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+var Client = class {
+  options;
+  constructor(options) {
+    this.options = options;
+  }
+  /** Calls any route. Returns its JSON, or undefined for a 204. */
+  async call(method, route, call) {
+    const response = await send(this.options, method, route, call);
+    try {
+      return response.status === 204 ? void 0 : await response.json();
+    } catch (error) {
+      throw new Unreachable(`the reply from ${this.options.url} was cut short or is not JSON`, {
+        cause: error
+      });
+    }
+  }
+  server() {
+    return this.call("GET", "/v1/server");
+  }
+  createToken(body) {
+    return this.call("POST", "/v1/tokens", {
+      body
+    });
+  }
+  tokens(query) {
+    return this.call("GET", "/v1/tokens", {
+      query
+    });
+  }
+  revokeToken(id) {
+    return this.call("DELETE", path`/v1/tokens/${id}`);
+  }
+  createSession(body = {}, retry) {
+    return this.call("POST", "/v1/sessions", {
+      body,
+      ...retry
+    });
+  }
+  sessions(query) {
+    return this.call("GET", "/v1/sessions", {
+      query
+    });
+  }
+  async session(id) {
+    return await this.#whole(id, await this.call("GET", path`/v1/sessions/${id}`));
+  }
+  async updateSession(id, body) {
+    return await this.#whole(id, await this.call("PATCH", path`/v1/sessions/${id}`, {
+      body
+    }));
+  }
+  closeSession(id) {
+    return this.call("POST", path`/v1/sessions/${id}/close`);
+  }
+  deleteSession(id) {
+    return this.call("DELETE", path`/v1/sessions/${id}`);
+  }
+  preamble(id) {
+    return this.call("GET", path`/v1/sessions/${id}/preamble`);
+  }
+  messages(id, query) {
+    return this.call("GET", path`/v1/sessions/${id}/messages`, {
+      query
+    });
+  }
+  grants(id, query) {
+    return this.call("GET", path`/v1/sessions/${id}/grants`, {
+      query
+    });
+  }
+  revokeGrant(id, grantId) {
+    return this.call("DELETE", path`/v1/sessions/${id}/grants/${grantId}`);
+  }
+  async prompt(id, body, { key, signal, ...query } = {}) {
+    const turn = await this.call("POST", path`/v1/sessions/${id}/prompts`, {
+      body,
+      query,
+      key,
+      signal
+    });
+    return await this.#whole(id, turn);
+  }
+  turns(id, query) {
+    return this.call("GET", path`/v1/sessions/${id}/turns`, {
+      query
+    });
+  }
+  async turn(id, turnId, query) {
+    return await this.#whole(id, await this.call("GET", path`/v1/sessions/${id}/turns/${turnId}`, {
+      query
+    }));
+  }
+  /** An image that was sent with the turn's prompt. */
+  async image(id, turnId, position) {
+    const response = await send(this.options, "GET", path`/v1/sessions/${id}/turns/${turnId}/images/${`${position}`}`);
+    const media_type = response.headers.get("Content-Type");
+    return {
+      media_type,
+      data: toBase64(new Uint8Array(await response.arrayBuffer()))
+    };
+  }
+  cancel(id, turnId) {
+    return this.call("POST", path`/v1/sessions/${id}/turns/${turnId}/cancel`);
+  }
+  events(id, query) {
+    return this.call("GET", path`/v1/sessions/${id}/events`, {
+      query
+    });
+  }
+  /** The session's stream. It reconnects by cursor, and throws only a refusal, such as a 401 or a 404. */
+  follow(id, options = {}) {
+    return follow(this.options, path`/v1/sessions/${id}/events`, options, () => this.#pending(id));
+  }
+  inbox(query) {
+    return this.call("GET", "/v1/inbox", {
+      query
+    });
+  }
+  followInbox(options = {}) {
+    return follow(this.options, "/v1/inbox/events", options, () => this.#pending());
+  }
+  request(id) {
+    return this.call("GET", path`/v1/inbox/${id}`);
+  }
+  /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
+  resolve(id, body, retry) {
+    return this.call("POST", path`/v1/inbox/${id}/resolve`, {
+      body,
+      ...retry
+    });
+  }
+  #pending(session_id) {
+    return allPages((page) => this.inbox({
+      ...page,
+      session_id
+    }));
+  }
+  async #whole(sessionId, reply) {
+    if (!reply.truncated) return reply;
+    const { truncated: _truncated, ...rest } = reply;
+    return {
+      ...rest,
+      open_requests: await this.#pending(sessionId)
+    };
+  }
+};
+export {
+  Client,
+  Problem,
+  Unreachable,
+  allPages,
+  closedFirst,
+  isTransient,
+  persistently
+};

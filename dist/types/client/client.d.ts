@@ -1,0 +1,49 @@
+// Built from src/ by `deno task build`. Do not edit.
+import type * as Api from "../contract/mod.js";
+import { type FollowOptions } from "./follow.js";
+import { type Call, type ClientOptions } from "./transport.js";
+type Paging = Partial<Api.PageQuery>;
+type RetryOptions = Pick<Call, "key" | "signal">;
+/**
+ * The HTTP API, typed. Every surface but the web page goes through this. One session, one turn and a stream come with
+ * all of their open requests; only the items of a list may say `truncated`.
+ */
+export declare class Client {
+    #private;
+    readonly options: ClientOptions;
+    constructor(options: ClientOptions);
+    /** Calls any route. Returns its JSON, or undefined for a 204. */
+    call<T>(method: string, route: string, call?: Call): Promise<T>;
+    server(): Promise<Api.ServerInfo>;
+    createToken(body: Api.NewToken): Promise<Api.CreatedToken>;
+    tokens(query?: Paging): Promise<Api.Page<Api.Token>>;
+    revokeToken(id: string): Promise<void>;
+    createSession(body?: Api.NewSession, retry?: RetryOptions): Promise<Api.Session>;
+    sessions(query?: Paging): Promise<Api.Page<Api.Session>>;
+    session(id: string): Promise<Api.Session>;
+    updateSession(id: string, body: Api.SessionPatch): Promise<Api.Session>;
+    closeSession(id: string): Promise<void>;
+    deleteSession(id: string): Promise<void>;
+    preamble(id: string): Promise<Api.Preamble>;
+    messages(id: string, query?: Paging): Promise<Api.MessagePage>;
+    grants(id: string, query?: Paging): Promise<Api.Page<Api.Grant>>;
+    revokeGrant(id: string, grantId: string): Promise<void>;
+    prompt(id: string, body: Api.NewPrompt, { key, signal, ...query }?: Api.TurnWait & RetryOptions): Promise<Api.Turn>;
+    turns(id: string, query?: Paging): Promise<Api.Page<Api.Turn>>;
+    turn(id: string, turnId: string, query?: Api.TurnWait): Promise<Api.Turn>;
+    /** An image that was sent with the turn's prompt. */
+    image(id: string, turnId: string, position: number): Promise<Api.Image>;
+    cancel(id: string, turnId: string): Promise<Api.Turn>;
+    events(id: string, query?: Paging & {
+        after?: number;
+        wait?: number;
+    }): Promise<Api.EventPage>;
+    /** The session's stream. It reconnects by cursor, and throws only a refusal, such as a 401 or a 404. */
+    follow(id: string, options?: FollowOptions): AsyncGenerator<Api.Frame>;
+    inbox(query?: Partial<Api.InboxQuery>): Promise<Api.Page<Api.InboxRequest>>;
+    followInbox(options?: Omit<FollowOptions, "after">): AsyncGenerator<Api.Frame>;
+    request(id: string): Promise<Api.InboxRequest>;
+    /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
+    resolve(id: string, body: Api.Answer, retry?: RetryOptions): Promise<Api.InboxRequest>;
+}
+export {};

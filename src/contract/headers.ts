@@ -1,0 +1,2 @@
+/** Names the kind of client in the audit trail. */
+export const SURFACE_HEADER = "Holdpoint-Surface";

@@ -24,6 +24,7 @@ export async function replies(model: Model): Promise<object> {
   })();
 
   const cpuBefore = gauges.cpuMs().own;
+  const began = performance.now();
   const ms = await millisecondsOf(async () => {
     const turns: { id: string; session_id: string }[] = [];
     await perSecond(REPLIES, 32, async () => turns.push(await client.prompt(sessionIds.pop()!, { prompt: "drip 50" })));
@@ -36,5 +37,6 @@ export async function replies(model: Model): Promise<object> {
   done = true;
   await probing;
   const serverCpuSeconds = (gauges.cpuMs().own - cpuBefore) / 1000;
-  return { seconds: ms / 1000, peakMb: gauges.peakMb(), serverCpuSeconds, slowestHealthMs };
+  const lastCallSeconds = (model.calledAt - began) / 1000;
+  return { seconds: ms / 1000, lastCallSeconds, peakMb: gauges.peakMb(), serverCpuSeconds, slowestHealthMs };
 }

@@ -1,19 +1,25 @@
 import type { LanguageModelV4, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
-import { abortableFetch } from "../support/net/fetch.ts";
+import { fetchHead, withAbortableBody } from "../support/net/fetch.ts";
 import { extrasKeeper } from "./chat-extras.ts";
 import { finishChatRequest } from "./chat-request.ts";
+import { joinedStream } from "./joined-stream.ts";
 
-/** Who is shown the bytes of a call's reply, by the call's signal: the one thing of ours that reaches `fetch`. */
-export const chunkListeners = new WeakMap<AbortSignal, (chunk: Uint8Array) => void>();
+/** Who is shown a call's reply as it arrives, by the call's signal: the one thing of ours that reaches `fetch`. */
+export const textListeners = new WeakMap<AbortSignal, (text: string) => void>();
 
-function watchedFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  return abortableFetch(input, init, init?.signal ? chunkListeners.get(init.signal) : undefined);
+function fetchFor(api: ProviderSettings["api"]): typeof fetch {
+  return async (input, init) => {
+    const response = await fetchHead(input, init);
+    const signal = (init as RequestInit).signal!;
+    if (!response.ok || !response.body) return withAbortableBody(response, signal);
+    return new Response(joinedStream(api, response.body, signal, textListeners.get(signal)!), response);
+  };
 }
 
 async function load({ api, base_url: baseURL, api_key }: ProviderSettings, id: string): Promise<LanguageModelV4> {
   // With no key of its own a library would take the vendor's from the environment, and send it to whatever URL.
-  const access = { baseURL, apiKey: api_key ?? "none", fetch: watchedFetch };
+  const access = { baseURL, apiKey: api_key ?? "none", fetch: fetchFor(api) };
   switch (api) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(access)(id);
@@ -25,7 +31,7 @@ async function load({ api, base_url: baseURL, api_key }: ProviderSettings, id: s
         provider: "openai.responses",
         url: ({ path }) => baseURL + path,
         headers: () => ({ Authorization: `Bearer ${access.apiKey}` }),
-        fetch: watchedFetch,
+        fetch: access.fetch,
         explicitMessageItemType: true,
       });
     case "openai-chat": {

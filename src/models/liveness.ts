@@ -3,8 +3,7 @@ import { LIMITS } from "../contract/mod.ts";
 import { systemClock } from "../support/clock.ts";
 import { ModelError } from "./model.ts";
 
-const decoder = new TextDecoder();
-const NOTHING: Uint8Array = new Uint8Array();
+const TAIL_CHARS = 200;
 
 /**
  * Watches the bytes of a reply, and aborts it when it is dead. There is one deadline for the first token, and another
@@ -17,18 +16,16 @@ export class Liveness {
   #hadToken = false;
   #heardAt = performance.now();
   #progressAt = this.#heardAt;
-  #lastChunk = NOTHING;
-  #chunkBefore = NOTHING;
+  #tail = "";
   #cancelTimer = (): void => {};
 
   constructor(private readonly provider: ProviderSettings) {
     this.#check();
   }
 
-  heard(chunk: Uint8Array): void {
-    this.#chunkBefore = this.#lastChunk;
-    this.#lastChunk = chunk;
-    this.#begun ||= /^(data|event):/m.test(decoder.decode(chunk));
+  heard(text: string): void {
+    this.#tail = (this.#tail + text).slice(-TAIL_CHARS);
+    this.#begun ||= /^(data|event):/m.test(text);
     if (this.#begun) this.#heardAt = performance.now();
   }
 
@@ -44,8 +41,7 @@ export class Liveness {
 
   /** Whether the stream ended with Chat Completions' `[DONE]`, which the library passes over. */
   get sawDone(): boolean {
-    const tail = [this.#chunkBefore, this.#lastChunk].map((chunk) => decoder.decode(chunk.subarray(-200)));
-    return /^data: ?\[DONE\]\s*$/m.test(tail.join(""));
+    return /^data: ?\[DONE\]\s*$/m.test(this.#tail);
   }
 
   end(): void {

@@ -2,7 +2,7 @@ import type { JSONSchema7, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
 import type { Preamble } from "../contract/mod.ts";
 import { Assembly } from "./assemble.ts";
-import { callOptions, chunkListeners, connect } from "./connect.ts";
+import { callOptions, connect, textListeners } from "./connect.ts";
 import { thrownError } from "./errors.ts";
 import { Liveness } from "./liveness.ts";
 import { ModelError, type ModelRequest, type Reply } from "./model.ts";
@@ -54,7 +54,7 @@ async function stream(
   const assembly = new Assembly(request.onDelta, provider.api === "openai-chat");
   const liveness = new Liveness(provider);
   const { abort } = liveness;
-  chunkListeners.set(abort.signal, (chunk) => liveness.heard(chunk));
+  textListeners.set(abort.signal, (text) => liveness.heard(text));
   const stop = (): void => abort.abort(request.signal.reason);
   request.signal.addEventListener("abort", stop);
   try {

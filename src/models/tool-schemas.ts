@@ -43,12 +43,7 @@ function dropRefusedArguments(schema: ToolSpec["parameters"]): string[] {
   return entries.map(([name]) => name).filter((name) => !ANTHROPIC_ARGUMENT_NAME.test(name));
 }
 
-/**
- * `tools` as `api` takes them, with what had to be done. Pure. A provider refuses a whole request for one tool, so each
- * is adapted or left out. Earlier tools win a place over later ones. Only what the model is shown changes: a call's
- * arguments are still checked against the tool's own schema.
- */
-export function fitTools(api: Api, tools: readonly ToolSpec[]): FittedTools {
+function fitEach(api: Api, tools: readonly ToolSpec[]): FittedTools {
   const taken = new Map<string, ToolSpec>();
   const changes: ToolChange[] = [];
   for (const tool of tools) {
@@ -72,6 +67,23 @@ export function fitTools(api: Api, tools: readonly ToolSpec[]): FittedTools {
     taken.set(tool.name, { ...tool, parameters: schema });
   }
   return { tools: [...taken.values()], changes };
+}
+
+const MOST_REMEMBERED = 16;
+/** Most model calls have the same tools as the one before. */
+const remembered = new Map<string, FittedTools>();
+
+/**
+ * `tools` as `api` takes them, with what had to be done. Pure. A provider refuses a whole request for one tool, so each
+ * is adapted or left out. Earlier tools win a place over later ones. Only what the model is shown changes: a call's
+ * arguments are still checked against the tool's own schema.
+ */
+export function fitTools(api: Api, tools: readonly ToolSpec[]): Readonly<FittedTools> {
+  const key = api + JSON.stringify(tools);
+  const fitted = remembered.get(key) ?? fitEach(api, tools);
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  remembered.set(key, fitted);
+  return fitted;
 }
 
 /** One sentence for each kind of change, naming the tools that it was made to. */

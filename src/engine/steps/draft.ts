@@ -4,8 +4,8 @@ import type { Claim } from "../scheduler/claim.ts";
 
 /** Pieces that arrive within this time share one event and one commit. */
 const GATHER_MS = 8;
-/** With many replies streaming, each gathers for longer, so that together they commit 2,000 times a second at most. */
-const GATHER_MS_PER_REPLY = 0.5;
+/** With many replies streaming, each commits less often, so that together they commit 1,000 times a second at most. */
+const PAUSE_MS_PER_REPLY = 1;
 const EVENT_CHARS = 64 * 1024;
 
 /** A reply while it streams. Its deltas are committed in the background, so the model is never kept waiting. */
@@ -16,9 +16,11 @@ export class Draft {
   #writing: Promise<void> = Promise.resolve();
   #failure: { error: unknown } | null = null;
   #closed = false;
+  #wroteAt: number;
 
   constructor(private readonly engine: Engine, private readonly claim: Claim) {
     this.id = engine.store.newId("msg");
+    this.#wroteAt = engine.clock.now();
   }
 
   /** Throws once a commit has failed, which ends the model call. */
@@ -51,8 +53,9 @@ export class Draft {
   #schedule(): void {
     if (this.#closed || this.#pieces.length === 0) return;
     const { clock, scheduler } = this.engine;
-    const gatherMs = Math.max(GATHER_MS, GATHER_MS_PER_REPLY * scheduler.slots.used("model"));
-    this.#cancelTimer ??= clock.after(gatherMs, () => {
+    const dueAt = this.#wroteAt + PAUSE_MS_PER_REPLY * scheduler.slots.used("model");
+    this.#cancelTimer ??= clock.after(Math.max(GATHER_MS, dueAt - clock.now()), () => {
+      this.#wroteAt = clock.now();
       this.#writing = this.#write();
     });
   }

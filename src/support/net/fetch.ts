@@ -1,18 +1,20 @@
 import { clientFor } from "./proxy.ts";
 
-/**
- * `fetch`, with a signal that stops the body too. Deno's own holds the link from signal to body weakly, so after a
- * garbage collection an abort is lost, and whoever reads a stalled body waits for ever. A request to loopback never
- * goes to a proxy. Where there is a signal, `onChunk` is shown each piece of the body as it is read.
- */
-export async function abortableFetch(
-  input: string | URL | Request,
-  init?: RequestInit,
-  onChunk?: (chunk: Uint8Array) => void,
-): Promise<Response> {
+/** `fetch`, except that a request to loopback never goes to a proxy. Its signal may fail to stop the body. */
+export function fetchHead(input: string | URL | Request, init?: RequestInit): Promise<Response> {
   const client = clientFor(input instanceof Request ? input.url : input);
-  const response = await fetch(input, client ? { ...init, client } : init);
-  const signal = init?.signal;
+  return fetch(input, client ? { ...init, client } : init);
+}
+
+/**
+ * `fetchHead`, with a signal that stops the body too. Deno's own holds the link from signal to body weakly, so after a
+ * garbage collection an abort is lost, and whoever reads a stalled body waits for ever.
+ */
+export async function abortableFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  return withAbortableBody(await fetchHead(input, init), init?.signal);
+}
+
+export function withAbortableBody(response: Response, signal: AbortSignal | null | undefined): Response {
   if (!signal || !response.body) return response;
   const reader = response.body.getReader();
   const cancelBody = (): void => void reader.cancel().catch(() => {});
@@ -27,10 +29,7 @@ export async function abortableFetch(
         throw error;
       });
       signal.throwIfAborted();
-      if (value) {
-        onChunk?.(value);
-        return stream.enqueue(value);
-      }
+      if (value) return stream.enqueue(value);
       stopListening();
       stream.close();
     },

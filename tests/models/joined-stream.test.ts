@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { createParser } from "eventsource-parser";
+import { joinedStream } from "../../src/models/joined-stream.ts";
+import { chunk, sseData } from "../support/fake-model.ts";
+
+/** The data of the events that come out, when `text` arrives in reads of `size` bytes. */
+async function joined(api, text, size = Infinity) {
+  const bytes = new TextEncoder().encode(text);
+  const body = new ReadableStream({
+    type: "bytes",
+    start(stream) {
+      for (let at = 0; at < bytes.length; at += size) stream.enqueue(bytes.slice(at, at + size));
+      stream.close();
+    },
+  });
+  const events = [];
+  const output = await new Response(joinedStream(api, body, new AbortController().signal, () => {})).text();
+  createParser({ onEvent: ({ data }) => events.push(data) }).feed(output);
+  return events;
+}
+
+const deltasOf = (events) => events.map((data) => JSON.parse(data).choices[0].delta);
+
+Deno.test("pieces of one block that arrive together are joined, and nothing else is", async () => {
+  const call = { content: "c", tool_calls: [{ index: 0 }] };
+  const deltas = [{ reasoning: "so" }, { reasoning: " then" }, { content: "a" }, { content: "b" }, call];
+  const stream = deltas.map((delta) => chunk(delta)).join("") + chunk({ content: "d" }, "stop");
+  assert.deepEqual(deltasOf(await joined("openai-chat", stream)), [
+    { reasoning: "so then" },
+    { content: "ab" },
+    call,
+    { content: "d" },
+  ]);
+});
+
+Deno.test("text is whole however its bytes are split", async () => {
+  const stream = ["caf", "é ", "🙂", "\n"].map((content) => chunk({ content })).join("");
+  const pieces = deltasOf(await joined("openai-chat", stream, 3));
+  assert.equal(pieces.map(({ content }) => content).join(""), "café 🙂\n");
+});
+
+Deno.test("blocks of the Messages and Responses APIs are kept apart", async () => {
+  const claude = (index, text) => ({ type: "content_block_delta", index, delta: { type: "text_delta", text } });
+  const openai = (item_id, delta) => ({ type: "response.output_text.delta", item_id, delta });
+  for (const [api, event] of [["anthropic", claude], ["openai-responses", openai]]) {
+    const events = await joined(api, [event(0, "a"), event(0, "b"), event(1, "c")].map(sseData).join(""));
+    assert.deepEqual(events.map((data) => JSON.parse(data)), [event(0, "ab"), event(1, "c")]);
+  }
+});
+
+Deno.test("an event that is not JSON goes on as it came", async () => {
+  assert.deepEqual(await joined("openai-chat", "data: one\ndata: two\n\ndata: [DONE]\n\n"), ["one\ntwo", "[DONE]"]);
+});

@@ -17,6 +17,7 @@ export const eventRoutes = [
     path: "/v1/sessions/{id}/events",
     name: "sessionEvents",
     summary: "Stream a session's events from Last-Event-ID; with Accept: application/json, list them",
+    access: "session.follow",
     query: EventQuery,
     reply: EventPage,
     produces: "text/event-stream",

@@ -9,6 +9,7 @@ export const grantRoutes = [
     path: "/v1/sessions/{id}/grants",
     name: "listGrants",
     summary: "List what has been allowed for the session",
+    access: "session.read",
     query: PageQuery,
     reply: pageOf(Grant),
     handle: ({ services, params, query }) => listSessionGrants(services.engine, params.id, query),
@@ -18,6 +19,7 @@ export const grantRoutes = [
     path: "/v1/sessions/{id}/grants/{grant_id}",
     name: "revokeGrant",
     summary: "Revoke a grant",
-    handle: ({ services, params }) => revokeGrant(services.engine, params.id, params.grant_id),
+    access: "session.change",
+    handle: ({ services, params, actor }) => revokeGrant(services.engine, params.id, params.grant_id, actor),
   }),
 ];

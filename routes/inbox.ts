@@ -40,7 +40,7 @@ export const inboxRoutes = [
     path: "/v1/inbox/{id}",
     name: "getRequest",
     summary: "Get a request",
-    access: "inbox",
+    access: "request.read",
     reply: InboxRequest,
     handle: ({ services, params }) => showRequest(services.store, params.id),
   }),
@@ -49,16 +49,16 @@ export const inboxRoutes = [
     path: "/v1/inbox/{id}/resolve",
     name: "resolveRequest",
     summary: "Answer a request; of racing answers one wins, and the others get 409",
-    access: "inbox",
+    access: "request.answer",
     body: Answer,
     reply: InboxRequest,
     idempotent: true,
-    handle({ services, http, params, body, caller, key }) {
-      if (body.arguments && caller.scope !== "admin") {
+    handle({ services, http, params, body, caller, actor, key }) {
+      if (body.arguments && caller.scope === "inbox") {
         throw new Problem(403, "forbidden", "A token of scope inbox may allow or deny a call, but not edit it.");
       }
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
-      return resolveRequest(services.inbox, params.id, body, { by: { kind: "user", name: caller.name }, surface }, key);
+      return resolveRequest(services.inbox, params.id, body, { by: actor, surface }, key);
     },
   }),
 ];

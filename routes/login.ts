@@ -30,7 +30,7 @@ export const loginRoutes = [
     path: "/v1/logout",
     name: "logout",
     summary: "End the login of the cookie",
-    access: "inbox",
+    access: "token",
     async handle({ services, http }) {
       const login = getCookie(http, COOKIE);
       if (login) await services.access.logout(login);

@@ -3,6 +3,7 @@ import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
+import { peopleRoutes } from "./people.ts";
 import { pushRoutes } from "./push.ts";
 import { serverRoutes } from "./server.ts";
 import { sessionRoutes } from "./sessions.ts";
@@ -13,6 +14,7 @@ import { webRoutes } from "./web.ts";
 export const ROUTES: Route[] = [
   ...loginRoutes,
   ...tokenRoutes,
+  ...peopleRoutes,
   ...sessionRoutes,
   ...turnRoutes,
   ...eventRoutes,

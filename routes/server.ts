@@ -22,6 +22,7 @@ export const serverRoutes = [
     path: "/metrics",
     name: "getMetrics",
     summary: "Get this server's metrics, for Prometheus",
+    access: "admin",
     produces: "text/plain",
     async handle({ services }) {
       const headers = { "Content-Type": "text/plain; version=0.0.4; charset=utf-8", "Cache-Control": "no-store" };
@@ -33,6 +34,7 @@ export const serverRoutes = [
     path: "/v1/server",
     name: "getServer",
     summary: "Get the server's version and what a new session gets by default",
+    access: "member",
     reply: ServerInfo,
     handle: ({ services: { config, engine: { defaults, toolbox, models } } }) => ({
       version: VERSION,

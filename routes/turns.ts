@@ -11,14 +11,15 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/prompts",
     name: "sendPrompt",
     summary: "Send a prompt; it queues behind an unfinished turn",
+    access: "session.change",
     query: TurnWait,
     body: NewPrompt,
     reply: Turn,
     status: 202,
     idempotent: true,
     // Not an async function, which would keep the body with its images in memory during the wait.
-    handle: ({ services: { engine }, params, query, body, key, poll }) =>
-      sendPrompt(engine, params.id, body, key).then((queued) => {
+    handle: ({ services: { engine }, params, query, body, key, poll, actor }) =>
+      sendPrompt(engine, params.id, body, key, actor).then((queued) => {
         if (!query.wait) return queued;
         // The prompt is stored, so a failure to look at it again must not read as a refusal.
         return poll(watchTurn(engine, params.id, queued.id, query.until), query.wait).catch(() => queued);
@@ -29,6 +30,7 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/turns",
     name: "listTurns",
     summary: "List a session's turns, oldest first",
+    access: "session.read",
     query: PageQuery,
     reply: pageOf(Turn),
     handle: ({ services, params, query }) => listTurns(services.engine, params.id, query),
@@ -38,6 +40,7 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/turns/{turn_id}",
     name: "getTurn",
     summary: "Get a turn; with wait, once it is waiting or has ended",
+    access: "session.read",
     query: TurnWait,
     reply: Turn,
     handle: ({ services, params, query, poll }) =>
@@ -48,14 +51,16 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/turns/{turn_id}/cancel",
     name: "cancelTurn",
     summary: "Cancel a turn, and reply once it has ended",
+    access: "session.change",
     reply: Turn,
-    handle: ({ services, params }) => cancelTurn(services.engine, params.id, params.turn_id),
+    handle: ({ services, params, actor }) => cancelTurn(services.engine, params.id, params.turn_id, actor),
   }),
   route({
     method: "GET",
     path: "/v1/sessions/{id}/turns/{turn_id}/images/{position}",
     name: "getImage",
     summary: "Get an image that was sent with a prompt",
+    access: "session.read",
     produces: "image/*",
     async handle({ services, params }) {
       const { media_type, data } = await showImage(services.engine, params.id, params.turn_id, params.position);

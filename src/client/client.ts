@@ -49,6 +49,26 @@ export class Client {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
 
+  me(): Promise<Api.Me> {
+    return this.call("GET", "/v1/me");
+  }
+
+  createPerson(body: Api.NewPerson): Promise<Api.Person> {
+    return this.call("POST", "/v1/people", { body });
+  }
+
+  people(query?: Paging): Promise<Api.Page<Api.Person>> {
+    return this.call("GET", "/v1/people", { query });
+  }
+
+  updatePerson(name: string, body: Api.PersonPatch): Promise<Api.Person> {
+    return this.call("PATCH", path`/v1/people/${name}`, { body });
+  }
+
+  deletePerson(name: string): Promise<void> {
+    return this.call("DELETE", path`/v1/people/${name}`);
+  }
+
   createSession(body: Api.NewSession = {}, retry?: RetryOptions): Promise<Api.Session> {
     return this.call("POST", "/v1/sessions", { body, ...retry });
   }

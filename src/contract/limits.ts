@@ -25,6 +25,16 @@ export const LIMITS = {
   pageBytes: 16 * MB,
   waitSeconds: 600,
 
+  // People
+  people: 10_000,
+  personNameChars: 64,
+  personGroups: 20,
+  personFolders: 20,
+  personTokens: 100,
+  tokenTools: 256,
+  tokenUseMinutes: 5,
+  ticketHours: 12,
+
   // Connections
   openConnections: 30_000,
   idleConnections: 4096,

@@ -2,6 +2,7 @@ export * from "./event.ts";
 export * from "./limits.ts";
 export * from "./message.ts";
 export * from "./page.ts";
+export * from "./person.ts";
 export * from "./problem.ts";
 export * from "./push.ts";
 export * from "./request.ts";

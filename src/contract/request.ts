@@ -9,7 +9,12 @@ export const Arguments = z.record(z.string(), z.unknown());
 export type Arguments = z.infer<typeof Arguments>;
 
 /** Who decided: a token's name, or a rule's. */
-export const Actor = z.object({ kind: z.enum(["user", "rule"]), name: z.string() });
+export const Actor = z.object({
+  kind: z.enum(["user", "rule"]),
+  name: z.string(),
+  id: z.string().optional().describe("The token's id. A rule has none, and nor has what release 0.1.0 recorded"),
+  person: z.string().nullable().optional().describe("The token's person"),
+});
 export type Actor = z.infer<typeof Actor>;
 
 export const Question = z.object({

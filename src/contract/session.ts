@@ -65,6 +65,7 @@ export type SandboxState = z.infer<typeof SandboxState>;
 export const Session = z.object({
   id: z.string(),
   title: z.string().nullable(),
+  owner: z.string().nullable().describe("The person whose token made it"),
   workspace: z.string(),
   model: z.string().nullable(),
   approval_mode: ApprovalMode,

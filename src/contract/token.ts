@@ -1,18 +1,36 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 import { Time } from "./page.ts";
+import { Person, PersonName } from "./person.ts";
 
-export const TokenScope = z.enum(["admin", "inbox"]);
+export const TokenScope = z.enum(["admin", "inbox", "member", "service"]);
 export type TokenScope = z.infer<typeof TokenScope>;
 
-export const NewToken = z.strictObject({ name: z.string().min(1).max(LIMITS.nameChars), scope: TokenScope });
+export const NewToken = z.strictObject({
+  name: z.string().min(1).max(LIMITS.nameChars),
+  scope: TokenScope,
+  person: PersonName.optional().describe("Whose token it is. Scope member needs one"),
+  tools: z.array(z.string().min(1).max(LIMITS.nameChars)).max(LIMITS.tokenTools).optional()
+    .describe("For scope service: the tools whose calls it may claim"),
+});
 export type NewToken = z.infer<typeof NewToken>;
 
-export const Token = z.object({ id: z.string(), name: z.string(), scope: TokenScope, created_at: Time });
+export const Token = z.object({
+  id: z.string(),
+  name: z.string(),
+  scope: TokenScope,
+  person: z.string().nullable(),
+  tools: z.array(z.string()),
+  created_at: Time,
+  last_used_at: Time.nullable().describe(`Up to ${LIMITS.tokenUseMinutes} minutes behind`),
+});
 export type Token = z.infer<typeof Token>;
 
 export const CreatedToken = Token.extend({ token: z.string().describe("Shown this once") });
 export type CreatedToken = z.infer<typeof CreatedToken>;
+
+export const Me = z.object({ token: Token.pick({ id: true, name: true, scope: true }), person: Person.nullable() });
+export type Me = z.infer<typeof Me>;
 
 export const Login = z.object({ token: z.string().max(1000) });
 

@@ -1,33 +1,38 @@
 import {
   type CreatedToken,
+  invalid,
   LIMITS,
   type NewToken,
   notFound,
   type Page,
   type PageQuery,
+  Problem,
   type Token,
-  type TokenScope,
 } from "../contract/mod.ts";
+import { ownerFilter, type Principal, whyNotManageToken } from "../policy/access.ts";
 import { mapPage } from "../store/paging.ts";
+import { findPerson, lockPeople } from "../store/people.ts";
+import type { TokenRow } from "../store/rows.ts";
+import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import {
   deleteLogin,
   deleteToken,
   findLogin,
   findToken,
+  findTokenById,
   insertLogin,
   insertToken,
+  noteTokenUse,
   pageTokens,
+  tokenIdsOf,
 } from "../store/tokens.ts";
 import { tokenView } from "../store/views.ts";
 import { newSecret, sha256 } from "../support/ids.ts";
+import { forbidden } from "./authorize.ts";
 
 /** Whose token a request came with. */
-export interface Caller {
-  /** The token's id. It is `admin` for the admin token in every process, even where the token's value differs. */
-  id: string;
-  name: string;
-  scope: TokenScope;
+export interface Caller extends Principal {
   /** The token's SHA-256. */
   hash: string;
 }
@@ -42,14 +47,28 @@ export interface Reader {
   isAuthorized(): Promise<boolean>;
 }
 
+async function checkRoomForToken(db: Db, person: string): Promise<void> {
+  await lockPeople(db);
+  if (!await findPerson(db, person)) throw invalid("person", `there is no person named ${person}`);
+  if ((await tokenIdsOf(db, person)).length >= LIMITS.personTokens) {
+    throw new Problem(
+      409,
+      "too_many_tokens",
+      `${person} has the limit of ${LIMITS.personTokens} tokens. Revoke one first.`,
+    );
+  }
+}
+
 /** Tokens and logins. Only their hashes are stored or compared. */
 export class Access {
   readonly #admin: Caller;
   readonly #revocationListeners: (() => void)[] = [];
+  readonly #notingUse = new Set<string>();
   #loginCode: { hash: string; expiresAt: number } | null = null;
 
   constructor(private readonly store: Store, adminToken: string) {
-    this.#admin = { id: "admin", name: "admin", scope: "admin", hash: sha256(adminToken) };
+    const hash = sha256(adminToken);
+    this.#admin = { id: "admin", name: "admin", scope: "admin", person: null, groups: [], tools: [], hash };
   }
 
   byToken(token: string): Promise<Caller | undefined> {
@@ -65,12 +84,18 @@ export class Access {
 
   async byHash(hash: string): Promise<Caller | undefined> {
     if (hash === this.#admin.hash) return this.#admin;
-    return await this.store.sharedRead(`token ${hash}`, (db) => findToken(db, hash));
+    const token = await this.store.sharedRead(`token ${hash}`, (db) => findToken(db, hash));
+    if (token) this.#noteUse(token);
+    return token && { ...token, groups: token.groups ?? [] };
   }
 
-  /** `listener` is called when this process has ended a token or a login. */
+  /** `listener` is called when this process has ended a token or a login, or changed what a person reaches. */
   afterRevocation(listener: () => void): void {
     this.#revocationListeners.push(listener);
+  }
+
+  announceRevocation(): void {
+    for (const listener of this.#revocationListeners) listener();
   }
 
   /** A short-lived code that logs in once as admin. The printed link has it, since a link may end up in a log. */
@@ -100,24 +125,58 @@ export class Access {
 
   async logout(id: string): Promise<void> {
     await this.store.write((db) => deleteLogin(db, sha256(id)));
-    for (const listener of this.#revocationListeners) listener();
+    this.announceRevocation();
   }
 
-  createToken({ name, scope }: NewToken): Promise<CreatedToken> {
+  /** A member's token is their own unless it names a person. */
+  createToken({ name, scope, person: named, tools }: NewToken, maker: Principal): Promise<CreatedToken> {
+    const person = named ?? ownerFilter(maker);
+    const refusal = whyNotManageToken(maker, { scope, person });
+    if (refusal) throw forbidden(refusal);
+    if (scope === "member" && person === null) throw invalid("person", "is required for a token of scope member");
+    if (tools?.length && scope !== "service") throw invalid("tools", "are only for a token of scope service");
     const token = newSecret("hp");
     return this.store.write(async (db, now) => {
-      const row = { id: this.store.newId("tok"), hash: sha256(token), name, scope, created_at: now };
+      if (person !== null) await checkRoomForToken(db, person);
+      const id = this.store.newId("tok");
+      const row = {
+        id,
+        hash: sha256(token),
+        name,
+        scope,
+        person,
+        tools: tools ?? [],
+        created_at: now,
+        last_used_at: null,
+      };
       await insertToken(db, row);
       return { ...tokenView(row), token };
     });
   }
 
-  async listTokens(page: PageQuery): Promise<Page<Token>> {
-    return mapPage(await this.store.read((db) => pageTokens(db, page)), tokenView);
+  async listTokens(page: PageQuery, caller: Principal): Promise<Page<Token>> {
+    return mapPage(await this.store.read((db) => pageTokens(db, page, ownerFilter(caller))), tokenView);
   }
 
-  async revokeToken(id: string): Promise<void> {
-    if (!await this.store.write((db) => deleteToken(db, id))) throw notFound("token", id);
-    for (const listener of this.#revocationListeners) listener();
+  async revokeToken(id: string, caller: Principal): Promise<void> {
+    await this.store.write(async (db) => {
+      const token = await findTokenById(db, id);
+      const owner = ownerFilter(caller);
+      if (!token || (owner !== null && token.person !== owner)) throw notFound("token", id);
+      const refusal = whyNotManageToken(caller, token);
+      if (refusal) throw forbidden(refusal);
+      await deleteToken(db, id);
+    });
+    this.announceRevocation();
+  }
+
+  /** At most one write for a token in each period, which no request waits for. */
+  #noteUse({ id, last_used_at }: TokenRow): void {
+    const isRecent = last_used_at !== null &&
+      this.store.database.now() - last_used_at < LIMITS.tokenUseMinutes * 60_000;
+    if (isRecent || this.#notingUse.has(id)) return;
+    this.#notingUse.add(id);
+    // If the write fails, the token's next use tries again.
+    this.store.write((db, now) => noteTokenUse(db, id, now)).catch(() => {}).finally(() => this.#notingUse.delete(id));
   }
 }

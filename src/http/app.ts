@@ -2,11 +2,13 @@ import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import type { Caller } from "./access.ts";
 import { invalid, LIMITS, Problem, validate } from "../contract/mod.ts";
+import { actorOf } from "../policy/access.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import { sha256 } from "../support/ids.ts";
 import { stackOf } from "../support/log.ts";
 import { authenticate, pinConnection, readerOf } from "./authenticate.ts";
+import { authorize, requireIds } from "./authorize.ts";
 import { readJson } from "./body.ts";
 import { readQuery } from "./query.ts";
 import { jsonResponse } from "./reply.ts";
@@ -40,16 +42,11 @@ function idempotencyKey(http: Context, caller: Caller, body: unknown): Idempoten
 
 /** Checks in this order: credentials (401), scope (403), ids (404), the query, and then the body. */
 async function handleRoute(route: Route, http: Context, services: Services): Promise<Response> {
-  const { access = "admin" } = route;
+  const { access } = route;
   const caller = (access === "anyone" ? undefined : await authenticate(http, services)) as Caller;
-  if (access === "admin" && caller.scope !== "admin") {
-    throw new Problem(403, "forbidden", "A token of scope inbox reaches only the inbox.");
-  }
   const params = http.req.param() as Record<string, string>;
-  // No id has any other character. Refusing them here keeps a NUL from the database, which would cut the id there.
-  if (!Object.values(params).every((value) => /^[\w.-]{1,100}$/.test(value))) {
-    throw new Problem(404, "not_found", "There is nothing with that id.");
-  }
+  if (access !== "anyone") await authorize(services.store, caller, access, params);
+  requireIds(params);
   const query = route.query && readQuery(route.query, http.req.query());
 
   using upload = services.uploads.begin();
@@ -65,7 +62,7 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
     const body = route.body && validate(route.body, rawBody);
     const key = route.idempotent ? idempotencyKey(http, caller, rawBody) : undefined;
     if (caller) pins.use(pinConnection(http));
-    return route.handle({ services, http, params, query, body, caller, key, poll });
+    return route.handle({ services, http, params, query, body, caller, actor: caller && actorOf(caller), key, poll });
   };
   const reply = await start();
   if (reply instanceof Response) return reply;

@@ -6,7 +6,8 @@ import type { Inbox } from "../inbox/inbox.ts";
 import type { Store } from "../store/store.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Access, Caller } from "./access.ts";
-import type { TokenScope } from "../contract/mod.ts";
+import type { Actor } from "../contract/mod.ts";
+import type { Need } from "../policy/access.ts";
 import type { Poll, Polls } from "./streams/polls.ts";
 import type { Streams } from "./streams/streams.ts";
 import type { Uploads } from "./uploads.ts";
@@ -39,6 +40,8 @@ export interface Input<Path = string, Query = unknown, Body = unknown> {
   body: Body;
   /** Not set on a route that anyone may call. */
   caller: Caller;
+  /** The caller, as a change records them. */
+  actor: Actor;
   key: IdempotencyKey | undefined;
   /** How a route honours `?wait=`. */
   poll: Poll;
@@ -52,8 +55,8 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   /** The operation's id. A route without a summary is left out of /openapi.json. */
   name: string;
   summary?: string;
-  /** The scope that the caller's token needs. Default: admin. */
-  access?: TokenScope | "anyone";
+  /** What the caller needs; src/policy/access.ts lists the choices. It is checked before `handle` is called. */
+  access: Need | "anyone";
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   reply?: z.ZodType<Reply>;

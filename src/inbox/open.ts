@@ -11,6 +11,8 @@ export interface Ask {
   /** A large diff may have been stored beforehand, to keep this commit short. */
   detail: StoredRequest["detail"];
   offer?: Offer | null;
+  /** The people and groups who are to see it, besides the session's owner. */
+  addressees?: string[];
 }
 
 /** Puts a request in the inbox. With a `timeoutSeconds` of 0 it waits for ever. */
@@ -37,6 +39,7 @@ export async function openRequest(
     summary: ask.title,
     reason: ask.reason,
     offer: ask.offer ?? null,
+    addressees: ask.addressees ?? [],
     answer: null,
     detail: ask.detail,
   };

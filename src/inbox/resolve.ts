@@ -52,7 +52,7 @@ export async function resolveRequest(
     await handOver(change, closed);
     await useKey(change.db, key, id, change.now);
     return requestView({ ...closed, arguments: seen.arguments, detail: seen.detail, answer }, change.session);
-  });
+  }, decider.by);
   if (reply instanceof Problem) throw reply;
   return reply;
 }

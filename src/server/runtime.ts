@@ -19,7 +19,7 @@ import { readWebhooks } from "../notify/webhooks.ts";
 import { logActivity } from "./activity-log.ts";
 import { Metrics } from "../http/metrics.ts";
 import { startRetention } from "./retention.ts";
-import { checkWorkspace } from "../engine/sessions/create.ts";
+import { checkFolder } from "../engine/sessions/create.ts";
 import { databaseFile, openDatabase } from "../store/open.ts";
 import { Store } from "../store/store.ts";
 import { systemClock } from "../support/clock.ts";
@@ -71,7 +71,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   if (misnamed) throw new SettingsError(`model: ${misnamed}`);
   let workspace: string;
   try {
-    workspace = checkWorkspace(Deno.cwd(), options.workspace, []);
+    workspace = checkFolder("workspace", Deno.cwd(), options.workspace, []);
   } catch (error) {
     throw error instanceof Problem ? new SettingsError(error.message) : error;
   }

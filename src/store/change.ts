@@ -1,4 +1,4 @@
-import type { EventData, EventType } from "../contract/mod.ts";
+import type { Actor, EventData, EventType } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
 import { insertRows, updateRow } from "./compiled.ts";
@@ -43,7 +43,14 @@ export class Change {
   #turn: Readonly<TurnRow> | null = null;
   #calls: { messagePosition: number; rows: readonly CallRow[] } | null = null;
 
-  constructor(readonly db: Db, readonly now: number, readonly newId: NewId, session: SessionRow) {
+  /** `actor` is who asked for the change; null where the server acts by itself, as a turn or a timer does. */
+  constructor(
+    readonly db: Db,
+    readonly now: number,
+    readonly newId: NewId,
+    session: SessionRow,
+    readonly actor: Actor | null = null,
+  ) {
     this.#session = session;
   }
 
@@ -174,7 +181,7 @@ export type ChangeWork<T> = (change: Change) => Promise<T> | T;
 /** A way to change sessions. The store is the bare one; the engine's also settles the session's turn. */
 export interface SessionChanges {
   /** Changes one session, or throws a 404. If `work` throws, nothing is changed. */
-  change<T>(sessionId: string, work: ChangeWork<T>): Promise<T>;
+  change<T>(sessionId: string, work: ChangeWork<T>, actor?: Actor): Promise<T>;
   /** Like `change`, but gives undefined for a session that is gone or that another process is changing. */
   changeIfFree<T>(sessionId: string, work: ChangeWork<T>): Promise<T | undefined>;
 }

@@ -19,7 +19,7 @@ import { findSession } from "./sessions.ts";
 /** The two fields of a request's session that are shown with it. */
 type SessionFields = Pick<SessionRow, "title" | "workspace">;
 export type ListedRequest = RequestRow & SessionFields;
-export type RequestSummary = Omit<ListedRequest, "arguments" | "detail" | "offer" | "origin">;
+export type RequestSummary = Omit<ListedRequest, "arguments" | "detail" | "offer" | "origin" | "addressees">;
 export type InboxFilter = Pick<InboxQuery, "status" | "session_id" | "kind">;
 
 type Joined<Row> = SelectQueryBuilder<Tables, "requests" | "sessions", Row>;

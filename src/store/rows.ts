@@ -9,6 +9,7 @@ import type {
   EventType,
   McpServers,
   NewPushSubscription,
+  Person,
   RequestKind,
   RequestStatus,
   Script,
@@ -69,6 +70,12 @@ export interface SessionRow {
   scripted: number;
   workspace: string;
   title: string | null;
+  /** The person whose token made it. */
+  owner: string | null;
+  /** 1 if a member made it, which holds it to its owner's folders and to the sandbox. */
+  confined: number;
+  /** For a thread of requests from outside, the id of the token that files them. That token can see it. */
+  filed_by: string | null;
   created_at: number;
   updated_at: number;
 }
@@ -234,6 +241,8 @@ export interface RequestRow extends RequestSource {
   reason: string | null;
   /** The grant that scope "session" would make. */
   offer: Offer | null;
+  /** The people and groups who see it, besides its session's owner. A change takes effect with the request's next event. */
+  addressees: string[];
   answer: Answer | null;
   detail: Detail;
 }
@@ -297,7 +306,20 @@ export interface TokenRow {
   hash: string;
   scope: TokenScope;
   name: string;
+  person: string | null;
+  tools: string[];
   created_at: number;
+  last_used_at: number | null;
+}
+
+export interface PersonRow extends Omit<Person, "created_at"> {
+  id: string;
+  created_at: number;
+}
+
+/** A request, as it is listed in the inbox of one person or group. */
+export interface InboxEntryRow extends Pick<RequestRow, "position" | "session_id" | "kind" | "status"> {
+  name: string;
 }
 
 /** One event that is yet to reach one target. The row goes once it has, or once it is given up. */

@@ -61,6 +61,7 @@ const TABLES = {
     summary: "json",
     reason: "json",
     offer: "json",
+    addressees: "json",
     answer: "json",
     arguments: "json",
     detail: "json",
@@ -72,7 +73,14 @@ const TABLES = {
   large_values: table<{ session_id: string; hash: string; json: string }>({}),
   /** One row. `revisions` counts changes to requests that have no event: a new title, a deleted session. */
   inbox_head: table<{ id: number; seq: number; revisions: number }>({}),
-  tokens: table<Rows.TokenRow>({ name: "json" }),
+  /** These three index the requests, their events and the head by the name of each person or group that sees them. */
+  inbox_entries: table<Rows.InboxEntryRow>({}),
+  inbox_events: table<{ name: string; inbox_seq: number; session_id: string }>({}),
+  inboxes: table<{ name: string; seq: number; revisions: number }>({}),
+  people: table<Rows.PersonRow>({ groups: "json", folders: "json" }),
+  /** `people.groups`, indexed by group. */
+  memberships: table<{ group_name: string; person: string }>({}),
+  tokens: table<Rows.TokenRow>({ name: "json", tools: "json" }),
   logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),
   idempotency_keys: table<{ hash: string; body_hash: string; resource_id: string; created_at: number }>({}),
   outbox: table<Rows.DeliveryRow>({}),

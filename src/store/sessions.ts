@@ -24,11 +24,12 @@ export async function getSession(db: Db, id: string): Promise<SessionRow> {
   return session;
 }
 
-export function pageSessions(db: Db, page: PageQuery): Promise<Page<SessionRow>> {
-  return paged(db.selectFrom("sessions").selectAll(), "sessions.id", page, "desc");
+export function pageSessions(db: Db, page: PageQuery, owner: string | null = null): Promise<Page<SessionRow>> {
+  const sessions = db.selectFrom("sessions").selectAll();
+  return paged(owner === null ? sessions : sessions.where("owner", "=", owner), "sessions.id", page, "desc");
 }
 
-/** The columns that turns change, as they are before the first turn. */
+/** The columns of a session that has had no turn, and belongs to nobody. */
 export const UNUSED_SESSION = {
   status: "idle",
   active_turn_id: null,
@@ -47,6 +48,9 @@ export const UNUSED_SESSION = {
   draft_id: null,
   draft_after: null,
   preamble_id: null,
+  owner: null,
+  confined: 0,
+  filed_by: null,
 } as const;
 
 export async function insertSession(db: Db, session: SessionRow, setup: SetupRow): Promise<void> {

@@ -1,4 +1,4 @@
-import { notFound } from "../contract/mod.ts";
+import { type Actor, notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
 import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher } from "./database.ts";
@@ -70,8 +70,8 @@ export class Store implements SessionChanges {
     return this.#health.check();
   }
 
-  async change<T>(sessionId: string, work: ChangeWork<T>): Promise<T> {
-    const done = await this.#change(sessionId, work, false);
+  async change<T>(sessionId: string, work: ChangeWork<T>, actor?: Actor): Promise<T> {
+    const done = await this.#change(sessionId, work, false, actor);
     if (!done) throw notFound("session", sessionId);
     return done.value;
   }
@@ -104,12 +104,13 @@ export class Store implements SessionChanges {
     sessionId: string,
     work: ChangeWork<T>,
     skipLocked: boolean,
+    actor?: Actor,
   ): Promise<{ value: T } | undefined> {
     const done = await this.write(async (db, now) => {
       const session =
         await (this.database.locksRows ? lockSession(db, sessionId, skipLocked) : findSession(db, sessionId));
       if (!session) return undefined;
-      const change = new Change(db, now, this.newId, session);
+      const change = new Change(db, now, this.newId, session, actor);
       const value = await work(change);
       await change.flush();
       if (change.events.length > 0) {

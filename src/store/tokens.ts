@@ -1,15 +1,40 @@
 import type { Page, PageQuery } from "../contract/mod.ts";
-import { paged } from "./paging.ts";
+import { compiled, updateRow } from "./compiled.ts";
+import { bytesOf, paged } from "./paging.ts";
 import { deleteSubscriptions, subscriptionsOf } from "./push.ts";
 import type { TokenRow } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
-export function findToken(db: Db, hash: string): Promise<TokenRow | undefined> {
-  return db.selectFrom("tokens").selectAll().where("hash", "=", hash).executeTakeFirst();
+/** A token, with the groups of its person if it has one. */
+export type TokenWithGroups = TokenRow & { groups: string[] | null };
+
+export function tokensWithGroups(db: Db) {
+  return db.selectFrom("tokens").leftJoin("people", "people.name", "tokens.person").selectAll("tokens")
+    .select("people.groups");
 }
 
-export function pageTokens(db: Db, page: PageQuery): Promise<Page<TokenRow>> {
-  return paged(db.selectFrom("tokens").selectAll(), "tokens.id", page);
+const tokenByHash = compiled((db, hash: string) => tokensWithGroups(db).where("hash", "=", hash));
+
+export async function findToken(db: Db, hash: string): Promise<TokenWithGroups | undefined> {
+  return (await tokenByHash(db, hash))[0];
+}
+
+export function findTokenById(db: Db, id: string): Promise<TokenWithGroups | undefined> {
+  return tokensWithGroups(db).where("tokens.id", "=", id).executeTakeFirst();
+}
+
+export function pageTokens(db: Db, page: PageQuery, person: string | null): Promise<Page<TokenRow>> {
+  const tokens = db.selectFrom("tokens").selectAll();
+  const size = { db, bytes: bytesOf("name", "tools") };
+  return paged(person === null ? tokens : tokens.where("person", "=", person), "tokens.id", page, "asc", size);
+}
+
+export async function tokenIdsOf(db: Db, person: string): Promise<string[]> {
+  return (await db.selectFrom("tokens").select("id").where("person", "=", person).execute()).map(({ id }) => id);
+}
+
+export function noteTokenUse(db: Db, id: string, now: number): Promise<void> {
+  return updateRow(db, "tokens", { id }, { last_used_at: now });
 }
 
 export async function insertToken(db: Db, token: TokenRow): Promise<void> {

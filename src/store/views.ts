@@ -1,7 +1,17 @@
-import type { Call, Grant, InboxRequest, Message, Token, Turn } from "../contract/mod.ts";
+import type { Call, Grant, InboxRequest, Message, Person, Token, Turn } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { ListedRequest, RequestSummary } from "./requests.ts";
-import type { CallRow, GrantRow, MessageRow, Part, RequestRow, SessionRow, TokenRow, TurnRow } from "./rows.ts";
+import type {
+  CallRow,
+  GrantRow,
+  MessageRow,
+  Part,
+  PersonRow,
+  RequestRow,
+  SessionRow,
+  TokenRow,
+  TurnRow,
+} from "./rows.ts";
 
 /** Rows as the contract shows them. */
 
@@ -89,6 +99,11 @@ export function grantView({ id, description, created_at }: GrantRow): Grant {
   return { id, description, created_at: timestamp(created_at) };
 }
 
-export function tokenView({ id, name, scope, created_at }: TokenRow): Token {
-  return { id, name, scope, created_at: timestamp(created_at) };
+export function tokenView({ id, name, scope, person, tools, created_at, last_used_at }: TokenRow): Token {
+  const times = { created_at: timestamp(created_at), last_used_at: maybeTimestamp(last_used_at) };
+  return { id, name, scope, person, tools, ...times };
+}
+
+export function personView({ name, groups, folders, slack, telegram, ntfy_topic, created_at }: PersonRow): Person {
+  return { name, groups, folders, slack, telegram, ntfy_topic, created_at: timestamp(created_at) };
 }

@@ -54,14 +54,14 @@ Deno.test("an inbox token reaches only the inbox", async () => {
   const operations = await operationsOf(server);
   const { token } = await server.client.createToken({ name: "phone", scope: "inbox" });
   const bearer = { Authorization: `Bearer ${token}` };
-  for (const [method, path] of operations.filter(([, path]) => !/^\/v1\/(inbox|logout|push)/.test(path))) {
+  for (const [method, path] of operations.filter(([, path]) => !/^\/v1\/(inbox|logout|push|me$|tickets)/.test(path))) {
     assert.equal(await statusOf(server, method, path, undefined, bearer), 403, path);
   }
 });
 
 Deno.test("an inbox token answers in its own name, and cannot edit a call", async () => {
   const { server } = await setup();
-  const { token } = await server.client.createToken({ name: "phone", scope: "inbox" });
+  const { id, token } = await server.client.createToken({ name: "phone", scope: "inbox" });
   const bearer = { Authorization: `Bearer ${token}` };
 
   const [request] = (await (await server.session([calls(shell("true")), say("")])).prompt()).open_requests;
@@ -70,6 +70,8 @@ Deno.test("an inbox token answers in its own name, and cannot edit a call", asyn
   assert.deepEqual((await server.http("POST", resolve, ALLOW, bearer)).json.resolved_by, {
     kind: "user",
     name: "phone",
+    id,
+    person: null,
   });
 });
 

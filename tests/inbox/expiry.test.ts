@@ -63,7 +63,12 @@ Deno.test("every decision is stored with who made it, where, when and why", asyn
 
   const all = [...await answered.calls(), ...await unanswered.calls()];
   assert.deepEqual(
-    all.map(({ status, decisions: [{ decision, by, surface }] }) => ({ status, decision, by, surface })),
+    all.map(({ status, decisions: [{ decision, by, surface }] }) => ({
+      status,
+      decision,
+      by: { kind: by.kind, name: by.name },
+      surface,
+    })),
     [
       { status: "succeeded", decision: "allow", by: { kind: "user", name: "phone" }, surface: "web" },
       {

@@ -1,4 +1,4 @@
-import type { WaitingFor } from "../../contract/mod.ts";
+import type { Actor, WaitingFor } from "../../contract/mod.ts";
 import type { Change, ChangeWork, SessionChanges } from "../../store/change.ts";
 import { listClaims, occupiedQueues, queuedSessions, releaseClaims } from "../../store/claims.ts";
 import type { Queue, SessionRow } from "../../store/rows.ts";
@@ -89,10 +89,11 @@ export class Scheduler implements SessionChanges {
    * Changes a session from outside its turn, as a prompt, an answer or a cancel does. After `work` the turn is settled.
    * If it is then ready and a slot is free, it is claimed in this same commit, which saves one.
    */
-  change<T>(sessionId: string, work: ChangeWork<T>): Promise<T> {
+  change<T>(sessionId: string, work: ChangeWork<T>, actor?: Actor): Promise<T> {
     const committed: Promise<T> = this.options.store.change(
       sessionId,
       (change) => this.#workSettleAndClaim(change, work, committed),
+      actor,
     );
     return committed;
   }

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { invalid, type NewSession, type Session } from "../../contract/mod.ts";
 import { SCRIPTED } from "../../models/catalogue.ts";
+import type { Principal } from "../../policy/access.ts";
 import { siteOffer } from "../../policy/grants.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import type { SessionRow } from "../../store/rows.ts";
@@ -10,17 +11,17 @@ import { messageOf } from "../../support/log.ts";
 import type { Engine } from "../engine.ts";
 import { sessionView, showSession } from "./read.ts";
 
-/** The real path of a folder that a session may work in. Throws a 422 otherwise. */
-export function checkWorkspace(base: string, given: string, closedPaths: string[]): string {
+/** The real path of a folder that a session may work in. Otherwise throws a 422 that names `field`. */
+export function checkFolder(field: string, base: string, given: string, closedPaths: string[]): string {
   let real: string;
   try {
     real = Deno.realPathSync(resolve(base, expandHome(given)));
   } catch (error) {
-    throw invalid("workspace", isMissing(error) ? `${given} does not exist` : `cannot be used: ${messageOf(error)}`);
+    throw invalid(field, isMissing(error) ? `${given} does not exist` : `cannot be used: ${messageOf(error)}`);
   }
-  if (!Deno.statSync(real).isDirectory) throw invalid("workspace", `${given} is not a folder`);
+  if (!Deno.statSync(real).isDirectory) throw invalid(field, `${given} is not a folder`);
   if (closedPaths.some((closed) => isInside(real, closed))) {
-    throw invalid("workspace", `${given} is inside Holdpoint's state folder, which is closed to tools`);
+    throw invalid(field, `${given} is inside Holdpoint's state folder, which is closed to tools`);
   }
   return real;
 }
@@ -30,14 +31,19 @@ export function checkModel({ models }: Engine, model: string): void {
   if (fault) throw invalid("model", fault, "unknown_model");
 }
 
-export async function createSession(engine: Engine, body: NewSession, key?: IdempotencyKey): Promise<Session> {
+export async function createSession(
+  engine: Engine,
+  body: NewSession,
+  key?: IdempotencyKey,
+  creator?: Principal,
+): Promise<Session> {
   const { store, defaults, toolbox, config } = engine;
   const repeated = key && await store.read((db) => earlierUse(db, key));
   if (repeated) return await showSession(engine, repeated);
 
   const script = body.script ?? defaults.script;
   if (!script && body.model) checkModel(engine, body.model);
-  const workspace = checkWorkspace(defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
+  const workspace = checkFolder("workspace", defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
   const id = store.newId("ses");
   const made = await store.write(async (db, now) => {
     const raced = await useKey(db, key, id, now);
@@ -51,6 +57,8 @@ export async function createSession(engine: Engine, body: NewSession, key?: Idem
       scripted: Number(Boolean(script)),
       workspace,
       title: body.title ?? null,
+      owner: creator?.person ?? null,
+      confined: Number(creator?.scope === "member"),
       created_at: now,
       updated_at: now,
     };

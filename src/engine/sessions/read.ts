@@ -23,6 +23,7 @@ export function sessionView({ toolbox }: Engine, row: Readonly<SessionRow>, pend
   return {
     id: row.id,
     title: row.title,
+    owner: row.owner,
     workspace: row.workspace,
     model: row.model,
     approval_mode: row.approval_mode,
@@ -53,9 +54,9 @@ export function showSession(engine: Engine, id: string): Promise<Session> {
   });
 }
 
-export function listSessions(engine: Engine, page: PageQuery): Promise<Page<Session>> {
+export function listSessions(engine: Engine, page: PageQuery, owner: string | null): Promise<Page<Session>> {
   return engine.store.read(async (db) => {
-    const { items, next_cursor } = await pageSessions(db, page);
+    const { items, next_cursor } = await pageSessions(db, page, owner);
     return { items: await withOpenRequests(engine, db, items), next_cursor };
   });
 }

@@ -1,4 +1,5 @@
 import {
+  type Actor,
   invalid,
   type NewPrompt,
   type Page,
@@ -75,6 +76,7 @@ export async function sendPrompt(
   sessionId: string,
   prompt: NewPrompt,
   key?: IdempotencyKey,
+  actor?: Actor,
 ): Promise<Turn> {
   const id = engine.store.newId("turn");
   const queued = await engine.scheduler.change(sessionId, async (change) => {
@@ -82,7 +84,7 @@ export async function sendPrompt(
     if (earlier) return earlier;
     requireModel(engine, change);
     return turnView(await queueTurn(change, id, prompt), change.session, []);
-  });
+  }, actor);
   return typeof queued === "string" ? await engine.store.read((db) => readTurn(db, sessionId, queued)) : queued;
 }
 
@@ -107,7 +109,7 @@ export async function awaitCancel(engine: Engine, sessionId: string, id: string)
   );
 }
 
-export async function cancelTurn(engine: Engine, sessionId: string, id: string): Promise<Turn> {
-  await engine.scheduler.change(sessionId, (change) => askToCancel(change, id));
+export async function cancelTurn(engine: Engine, sessionId: string, id: string, actor?: Actor): Promise<Turn> {
+  await engine.scheduler.change(sessionId, (change) => askToCancel(change, id), actor);
   return await awaitCancel(engine, sessionId, id);
 }

@@ -1,4 +1,4 @@
-import { notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
+import { type Actor, notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
 import { setUnattended } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
@@ -8,7 +8,7 @@ import { checkModel } from "./create.ts";
 import { showSession } from "./read.ts";
 import { askToCancel, awaitCancel } from "./turns.ts";
 
-export async function updateSession(engine: Engine, id: string, body: SessionPatch): Promise<Session> {
+export async function updateSession(engine: Engine, id: string, body: SessionPatch, actor?: Actor): Promise<Session> {
   const { model, unattended, mcp_servers, ...patch } = body;
   const serversChanged = await engine.scheduler.change(id, async (change) => {
     if (model !== undefined && model !== change.session.model) {
@@ -25,35 +25,36 @@ export async function updateSession(engine: Engine, id: string, body: SessionPat
     }
     if (unattended) await setUnattended(change, unattended);
     return serversChanged;
-  });
+  }, actor);
   if (serversChanged) await engine.toolbox.release(id);
   return await showSession(engine, id);
 }
 
-export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: string): Promise<void> {
-  if (!await scheduler.change(sessionId, ({ db }) => deleteGrant(db, sessionId, id))) throw notFound("grant", id);
+export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: string, actor?: Actor): Promise<void> {
+  const revoked = await scheduler.change(sessionId, ({ db }) => deleteGrant(db, sessionId, id), actor);
+  if (!revoked) throw notFound("grant", id);
 }
 
 /** Cancels the session's turns, queued ones first, and frees what it holds in memory. The session stays. */
-export async function closeSession(engine: Engine, id: string): Promise<void> {
+export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
   const active = await engine.scheduler.change(id, async (change) => {
     const { active_turn_id } = change.session;
     for (const turnId of await blockedTurnIds(change)) await askToCancel(change, turnId);
     if (active_turn_id) await askToCancel(change, active_turn_id);
     return active_turn_id;
-  });
+  }, actor);
   if (active) await awaitCancel(engine, id, active);
   await engine.toolbox.release(id);
 }
 
-export async function deleteSession(engine: Engine, id: string): Promise<void> {
+export async function deleteSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
   // A prompt may arrive between the cancel and the delete.
   for (let deleted = false; !deleted;) {
-    await closeSession(engine, id);
+    await closeSession(engine, id, actor);
     deleted = await engine.scheduler.change(id, async (change) => {
       if (change.session.active_turn_id === null) await change.delete();
       return change.deleted;
-    });
+    }, actor);
   }
   await engine.toolbox.remove(id);
 }

@@ -1,0 +1,59 @@
+import { Me, NewPerson, pageOf, PageQuery, Person, PersonPatch } from "../src/contract/mod.ts";
+import { addPerson, changePerson, listPeople, removePerson } from "../src/http/people.ts";
+import { route } from "../src/http/route.ts";
+import { findPerson } from "../src/store/people.ts";
+import { personView } from "../src/store/views.ts";
+
+export const peopleRoutes = [
+  route({
+    method: "POST",
+    path: "/v1/people",
+    name: "createPerson",
+    summary: "Add a person",
+    access: "admin",
+    body: NewPerson,
+    reply: Person,
+    status: 201,
+    handle: ({ services, body }) => addPerson(services, body),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/people",
+    name: "listPeople",
+    summary: "List the people, oldest first",
+    access: "admin",
+    query: PageQuery,
+    reply: pageOf(Person),
+    handle: ({ services, query }) => listPeople(services, query),
+  }),
+  route({
+    method: "PATCH",
+    path: "/v1/people/{name}",
+    name: "updatePerson",
+    summary: "Change a person's groups, folders or chat accounts",
+    access: "admin",
+    body: PersonPatch,
+    reply: Person,
+    handle: ({ services, params, body }) => changePerson(services, params.name, body),
+  }),
+  route({
+    method: "DELETE",
+    path: "/v1/people/{name}",
+    name: "deletePerson",
+    summary: "Remove a person, and revoke their tokens",
+    access: "admin",
+    handle: ({ services, params }) => removePerson(services, params.name),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/me",
+    name: "getMe",
+    summary: "Get the caller's own token and person",
+    access: "token",
+    reply: Me,
+    async handle({ services, caller: { id, name, scope, person } }) {
+      const row = person === null ? undefined : await services.store.read((db) => findPerson(db, person));
+      return { token: { id, name, scope }, person: row ? personView(row) : null };
+    },
+  }),
+];

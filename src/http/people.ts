@@ -1,0 +1,112 @@
+/** Adding, changing and removing the people of a team. */
+import { isAbsolute } from "node:path";
+import {
+  invalid,
+  LIMITS,
+  type NewPerson,
+  type Page,
+  type PageQuery,
+  type Person,
+  type PersonPatch,
+  Problem,
+} from "../contract/mod.ts";
+import { checkFolder } from "../engine/sessions/create.ts";
+import { mapPage } from "../store/paging.ts";
+import {
+  countPeople,
+  deletePersonRows,
+  findNames,
+  findPerson,
+  lockPeople,
+  pagePeople,
+  savePerson,
+} from "../store/people.ts";
+import type { PersonRow } from "../store/rows.ts";
+import type { Db } from "../store/schema.ts";
+import { deleteToken, tokenIdsOf } from "../store/tokens.ts";
+import { personView } from "../store/views.ts";
+import { expandHome } from "../support/files.ts";
+import type { Services } from "./route.ts";
+
+async function getPerson(db: Db, name: string): Promise<PersonRow> {
+  const person = await findPerson(db, name);
+  if (!person) throw new Problem(404, "not_found", `There is no person named ${name}.`);
+  return person;
+}
+
+/** Real paths are stored, so that a link which is made or moved later cannot widen a person's reach. */
+function realFolders({ engine }: Services, folders: string[]): string[] {
+  const real = folders.map((folder, at) => {
+    if (!isAbsolute(expandHome(folder))) throw invalid(`folders[${at}]`, `${folder} is not an absolute path`);
+    return checkFolder(`folders[${at}]`, "/", folder, engine.toolbox.closedPaths);
+  });
+  return [...new Set(real)];
+}
+
+/** A request is addressed by name, so no two people or groups may have names that could be taken for each other. */
+async function checkGroups(db: Db, { name, groups }: PersonRow): Promise<void> {
+  if (groups.length === 0) return;
+  const taken = await findNames(db, groups);
+  for (const [at, group] of groups.entries()) {
+    const isAlike = (other: string): boolean => other.toLowerCase() === group.toLowerCase();
+    const person = [name, ...taken.people].find(isAlike);
+    if (person) throw invalid(`groups[${at}]`, `${person} is the name of a person, so no group can have it`);
+    const spelling = [...taken.groups, ...groups].find(isAlike);
+    if (spelling !== group) throw invalid(`groups[${at}]`, `that group is spelled ${spelling}`);
+  }
+}
+
+export function addPerson(services: Services, body: NewPerson): Promise<Person> {
+  const { store } = services;
+  const folders = realFolders(services, body.folders ?? []);
+  return store.write(async (db, now) => {
+    await lockPeople(db);
+    const { people: [person], groups: [group] } = await findNames(db, [body.name]);
+    if (person || group) {
+      throw new Problem(
+        409,
+        "name_taken",
+        `There is already a ${person ? "person" : "group"} named ${person ?? group}.`,
+      );
+    }
+    if (await countPeople(db) >= LIMITS.people) {
+      throw new Problem(409, "too_many_people", `The limit of ${LIMITS.people} people is reached. Remove one first.`);
+    }
+    const { name, slack = null, telegram = null, ntfy_topic = null } = body;
+    const groups = [...new Set(body.groups)];
+    const row = { id: store.newId("per"), name, groups, folders, slack, telegram, ntfy_topic, created_at: now };
+    await checkGroups(db, row);
+    await savePerson(db, row);
+    return personView(row);
+  });
+}
+
+export async function changePerson(services: Services, name: string, patch: PersonPatch): Promise<Person> {
+  const folders = patch.folders && realFolders(services, patch.folders);
+  const person = await services.store.write(async (db) => {
+    await lockPeople(db);
+    const before = await getPerson(db, name);
+    const groups = [...new Set(patch.groups ?? before.groups)];
+    const row = { ...before, ...patch, groups, folders: folders ?? before.folders };
+    await checkGroups(db, row);
+    await savePerson(db, row);
+    return personView(row);
+  });
+  services.access.announceRevocation();
+  return person;
+}
+
+/** Their tokens are revoked. Their sessions stay, for an admin to read or delete. */
+export async function removePerson({ store, access }: Services, name: string): Promise<void> {
+  await store.write(async (db) => {
+    await lockPeople(db);
+    await getPerson(db, name);
+    for (const id of await tokenIdsOf(db, name)) await deleteToken(db, id);
+    await deletePersonRows(db, name);
+  });
+  access.announceRevocation();
+}
+
+export async function listPeople({ store }: Services, page: PageQuery): Promise<Page<Person>> {
+  return mapPage(await store.read((db) => pagePeople(db, page)), personView);
+}

@@ -1,0 +1,131 @@
+/** Who may do what. Every route, stream, poll, ticket and push is decided here, by pure functions. */
+import type { Actor, TokenScope } from "../contract/mod.ts";
+
+/** Who asks. */
+export interface Principal {
+  /** The token's id. It is `admin` for the admin token in every process, even where the token's value differs. */
+  id: string;
+  name: string;
+  scope: TokenScope;
+  person: string | null;
+  groups: string[];
+  /** The tools that a token of scope service may run. */
+  tools: string[];
+}
+
+/** What access to a session or a request depends on. */
+export interface Subject {
+  /** The person whose session it is. */
+  owner: string | null;
+  /** Whether the session is held to its owner's folders and to the sandbox. */
+  confined: boolean;
+  /** For a thread and its requests, the id of the token that filed them. */
+  filedBy: string | null;
+  /** For a request, the people and groups to whom it is addressed. */
+  addressees: string[];
+}
+
+interface Rule {
+  /** The scopes that may ask at all, besides admin. */
+  scopes: TokenScope[];
+  /** What the route's `{id}` names. It is looked up, and is a 404 for a caller who cannot see it. */
+  on?: "session" | "request";
+  /** Why a caller who can see the subject is refused all the same, or null. */
+  whyNot?(who: Principal, subject: Subject): string | null;
+}
+
+function whyNotChange(_who: Principal, { confined }: Subject): string | null {
+  return confined ? null : "An admin token made this session, and it is not confined, so a member can only read it.";
+}
+
+function whyNotFiler(who: Principal, { filedBy }: Subject): string | null {
+  return filedBy === who.id ? null : "Only the token that filed a request can withdraw it, claim it or report on it.";
+}
+
+/** What a route can need. It names one of these as its `access`, or else "anyone". */
+const RULES = {
+  "admin": { scopes: [] },
+  /** Any valid token, for what concerns only that token. */
+  "token": { scopes: ["inbox", "member", "service"] },
+  /** A list or a new item. The route must hold it to `ownerFilter` or `inboxNames`. */
+  "member": { scopes: ["member"] },
+  "inbox": { scopes: ["inbox", "member"] },
+  "session.read": { scopes: ["member"], on: "session" },
+  "session.follow": { scopes: ["member", "service"], on: "session" },
+  "session.change": { scopes: ["member"], on: "session", whyNot: whyNotChange },
+  "request.file": { scopes: ["member", "service"] },
+  "request.read": { scopes: ["inbox", "member", "service"], on: "request" },
+  "request.answer": { scopes: ["inbox", "member"], on: "request" },
+  /** Withdrawing it, claiming it, and recording its outcome. */
+  "request.own": { scopes: ["member", "service"], on: "request", whyNot: whyNotFiler },
+  /** The route must hold each call to `mayRunTool`. */
+  "tools.run": { scopes: ["service"] },
+} satisfies Record<string, Rule>;
+
+export type Need = keyof typeof RULES;
+
+const REACH: Record<Exclude<TokenScope, "admin">, string> = {
+  inbox: "A token of scope inbox reaches only the inbox.",
+  member: "A token of scope member reaches only its person's own sessions and requests. This needs an admin token.",
+  service: "A token of scope service reaches only the requests that it filed, and the tools that it names.",
+};
+
+/** "hidden" means that the caller is not to learn that the subject exists. */
+export type AccessDecision = { kind: "allowed" } | { kind: "hidden" } | { kind: "forbidden"; reason: string };
+
+/** The kind of subject that must be looked up before `need` can be decided for this caller, if any. */
+export function subjectNeeded(who: Principal, need: Need): "session" | "request" | undefined {
+  const { scopes, on }: Rule = RULES[need];
+  if (!scopes.includes(who.scope)) return undefined;
+  return who.scope === "inbox" && who.person === null ? undefined : on;
+}
+
+/** The person to whose sessions, tokens and records the caller is held; null for one who is held to nobody's. */
+export function ownerFilter({ scope, person }: Principal): string | null {
+  return scope === "admin" ? null : person;
+}
+
+/** The names whose inboxes the caller reads; null for one who reads the whole inbox. */
+export function inboxNames(who: Principal): string[] | null {
+  if (who.scope === "service") return [];
+  const person = ownerFilter(who);
+  return person === null ? null : [person, ...who.groups];
+}
+
+/** The names in whose inboxes a request is. */
+export function readersOf({ owner, addressees }: Pick<Subject, "owner" | "addressees">): string[] {
+  return [...new Set(owner === null ? addressees : [owner, ...addressees])];
+}
+
+export function canSee(who: Principal, subject: Subject): boolean {
+  if (subject.filedBy === who.id) return true;
+  const names = inboxNames(who);
+  return names === null || readersOf(subject).some((name) => names.includes(name));
+}
+
+/** `subject` is what `subjectNeeded` asked for, or undefined if it does not exist. */
+export function decideAccess(who: Principal, need: Need, subject?: Subject): AccessDecision {
+  if (who.scope === "admin") return { kind: "allowed" };
+  const rule: Rule = RULES[need];
+  if (!rule.scopes.includes(who.scope)) return { kind: "forbidden", reason: REACH[who.scope] };
+  if (!subjectNeeded(who, need)) return { kind: "allowed" };
+  if (!subject || !canSee(who, subject)) return { kind: "hidden" };
+  const reason = rule.whyNot?.(who, subject);
+  return reason ? { kind: "forbidden", reason } : { kind: "allowed" };
+}
+
+/** A service token that belongs to a person runs its tools only in that person's sessions. */
+export function mayRunTool(who: Principal, tool: string, { owner }: Pick<Subject, "owner">): boolean {
+  if (who.scope === "admin") return true;
+  return who.scope === "service" && who.tools.includes(tool) && (who.person === null || who.person === owner);
+}
+
+/** Why the caller may not make or revoke a token of this scope and person, or null. */
+export function whyNotManageToken(who: Principal, token: Pick<Principal, "scope" | "person">): string | null {
+  if (who.scope === "admin" || (token.scope === "inbox" && token.person === who.person)) return null;
+  return "A member can make and revoke only tokens of scope inbox, and only their own.";
+}
+
+export function actorOf({ id, name, person }: Principal): Actor {
+  return { kind: "user", name, id, person };
+}

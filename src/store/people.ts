@@ -1,0 +1,57 @@
+import { sql } from "kysely";
+import type { Page, PageQuery } from "../contract/mod.ts";
+import { compiled, insertRows } from "./compiled.ts";
+import { bytesOf, paged } from "./paging.ts";
+import type { PersonRow } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+/** Makes changes to people and their tokens take turns, where writers run side by side. Held until the commit. */
+export async function lockPeople(db: Db): Promise<void> {
+  await db.updateTable("inbox_head").set({ id: sql`id` }).execute();
+}
+
+const personByName = compiled((db, name: string) => db.selectFrom("people").selectAll().where("name", "=", name));
+
+export async function findPerson(db: Db, name: string): Promise<PersonRow | undefined> {
+  return (await personByName(db, name))[0];
+}
+
+export function pagePeople(db: Db, page: PageQuery): Promise<Page<PersonRow>> {
+  const size = { db, bytes: bytesOf("groups", "folders") };
+  return paged(db.selectFrom("people").selectAll(), "people.id", page, "asc", size);
+}
+
+export async function countPeople(db: Db): Promise<number> {
+  const { count } = await db.selectFrom("people").select(({ fn }) => fn.countAll().as("count"))
+    .executeTakeFirstOrThrow();
+  return Number(count);
+}
+
+/** The names of the people whom `names` mean: each is a person's or a group's. One that is neither means nobody. */
+export async function peopleNamed(db: Db, names: string[]): Promise<string[]> {
+  if (names.length === 0) return [];
+  const members = db.selectFrom("memberships").select("person as name").where("group_name", "in", names);
+  const rows = await db.selectFrom("people").select("name").where("name", "in", names).union(members).execute();
+  return rows.map(({ name }) => name);
+}
+
+/** The people and the groups that have one of `names`, in whatever case. */
+export async function findNames(db: Db, names: string[]): Promise<{ people: string[]; groups: string[] }> {
+  const lower = names.map((name) => name.toLowerCase());
+  const people = await db.selectFrom("people").select("name").where(sql`lower(name)`, "in", lower).execute();
+  const groups = await db.selectFrom("memberships").select("group_name").distinct()
+    .where(sql`lower(group_name)`, "in", lower).execute();
+  return { people: people.map(({ name }) => name), groups: groups.map(({ group_name }) => group_name) };
+}
+
+/** Inserts the person, or replaces the one of that name. */
+export async function savePerson(db: Db, person: PersonRow): Promise<void> {
+  await deletePersonRows(db, person.name);
+  await insertRows(db, "people", [person]);
+  await insertRows(db, "memberships", person.groups.map((group_name) => ({ group_name, person: person.name })));
+}
+
+export async function deletePersonRows(db: Db, name: string): Promise<void> {
+  await db.deleteFrom("memberships").where("person", "=", name).execute();
+  await db.deleteFrom("people").where("name", "=", name).execute();
+}

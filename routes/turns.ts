@@ -10,7 +10,7 @@ export const turnRoutes = [
     method: "POST",
     path: "/v1/sessions/{id}/prompts",
     name: "sendPrompt",
-    summary: "Send a prompt; it queues behind an unfinished turn",
+    summary: "Send a prompt; it queues behind an unfinished turn or, with steer, joins it",
     access: "session.change",
     query: TurnWait,
     body: NewPrompt,

@@ -6,9 +6,13 @@ import { StopReason, TurnError, WaitingFor } from "./turn.ts";
 
 const Delta = z.object({ message_id: z.string(), text: z.string() });
 
+const UnreadSteering = z.int().optional().describe("Only if the turn ended before the model had read its steering");
+
 export const EVENT_DATA = {
   turn_queued: z.object({ prompt: z.string() }),
   turn_started: z.object({ prompt: z.string(), message_id: z.string() }),
+  turn_steered: z.object({ prompt: z.string(), message_id: z.string() }),
+  steering_joined: z.object({ prompt: z.string(), message_id: z.string() }),
   turn_delayed: z.object({ waiting_for: WaitingFor }),
   turn_resumed: z.object({}),
   text_delta: Delta,
@@ -34,9 +38,10 @@ export const EVENT_DATA = {
     reply: z.string(),
     stop_reason: StopReason.optional().describe("Only if the reply was cut off or refused"),
     stop_message: z.string().optional(),
+    unread_steering: UnreadSteering,
   }),
-  turn_failed: z.object({ error: TurnError }),
-  turn_cancelled: z.object({}),
+  turn_failed: z.object({ error: TurnError, unread_steering: UnreadSteering }),
+  turn_cancelled: z.object({ unread_steering: UnreadSteering }),
 };
 
 export type EventType = keyof typeof EVENT_DATA;

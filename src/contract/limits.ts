@@ -44,6 +44,8 @@ export const LIMITS = {
 
   // Turns
   queuedPrompts: 100,
+  unreadSteering: 20,
+  steeringChars: 100_000,
   modelCalls: 1000,
   commands: 256,
   otherSteps: 1000,

@@ -14,6 +14,7 @@ export type Image = z.infer<typeof Image>;
 export const NewPrompt = z.strictObject({
   prompt: z.string().max(LIMITS.promptChars),
   images: z.array(Image).max(LIMITS.promptImages).nullish(),
+  steer: z.boolean().nullish().describe("If a turn is unfinished, the text joins it before its next model call"),
 }).refine(({ prompt, images }) => /\S/.test(prompt) || images?.length, { path: ["prompt"], error: "is empty" });
 export type NewPrompt = z.infer<typeof NewPrompt>;
 
@@ -67,6 +68,10 @@ export const Turn = z.object({
   stop_message: z.string().nullable().describe("Says that the reply was cut off or refused, in the provider's words"),
   error: TurnError.nullable(),
   usage: Usage,
+  unread_steering: z.int()
+    .describe(
+      "Steering messages that the model has not read. If the turn has ended, it reads them with the next prompt",
+    ),
   blocked_by: z.string().nullable(),
   waiting_for: WaitingFor.nullable(),
   open_requests: z.array(InboxRequest),

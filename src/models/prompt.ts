@@ -31,6 +31,7 @@ function wireId(part: Extract<Part, { type: "call" }>, own: boolean, used: Set<s
 
 const NO_OUTPUT = "[No output.]";
 const TURN_STOPPED = "[The turn stopped here, before I could reply.]";
+const INTERRUPTED = "[A new message has come. I will read it, and then go on.]";
 const IMAGES_LEFT_OUT =
   "\n[This message had images. They are left out, because the request with them failed or was too large.]";
 
@@ -80,17 +81,27 @@ function assistantMessages(
 
 /**
  * Adds a message of the user's so that the roles take turns, as Mistral and many chat templates demand. After a turn
- * that failed or was cancelled, they would not.
+ * that failed or was cancelled, they would not. `bridge` is the reply that is put between results and the message.
  */
-function addUserMessage(prompt: LanguageModelV4Prompt, content: Content<"user">): void {
+function addUserMessage(prompt: LanguageModelV4Prompt, content: Content<"user">, bridge: string | null = null): void {
   const last = prompt.at(-1)!;
-  if (last.role === "tool") prompt.push({ role: "assistant", content: [{ type: "text", text: TURN_STOPPED }] });
+  if (last.role === "tool" && bridge) prompt.push({ role: "assistant", content: [{ type: "text", text: bridge }] });
   if (last.role !== "user") return void prompt.push({ role: "user", content });
   const [earlier, next] = [last.content.at(-1), content[0]];
   if (earlier?.type === "text" && next?.type === "text") {
     earlier.text += `\n\n${next.text}`;
     last.content.push(...content.slice(1));
   } else last.content.push(...content);
+}
+
+/** What stands between the results of `previous` and the user's `entry`. In mid-turn, two of the APIs need nothing. */
+function bridgeTo(
+  { message }: HistoryEntry,
+  previous: HistoryEntry | undefined,
+  { api }: ProviderSettings,
+): string | null {
+  if (message.turn_id !== previous?.message.turn_id || message.source === "unread_steering") return TURN_STOPPED;
+  return api === "anthropic" || api === "openai-responses" ? null : INTERRUPTED;
 }
 
 /** Anthropic caches only up to marks. The others cache a repeated prefix by themselves. */
@@ -120,8 +131,9 @@ export function toPrompt(
   for (const [at, entry] of history.entries()) {
     const own = isOwn(entry);
     const signed = own && !unsigned && at >= freshStart;
-    if (entry.message.role === "user") addUserMessage(prompt, userContent(entry));
-    else prompt.push(...assistantMessages(entry, { own, signed, isChat }, usedIds));
+    if (entry.message.role === "user") {
+      addUserMessage(prompt, userContent(entry), bridgeTo(entry, history[at - 1], provider));
+    } else prompt.push(...assistantMessages(entry, { own, signed, isChat }, usedIds));
   }
   if (provider.api === "anthropic") markForCache(prompt);
   return prompt;

@@ -64,7 +64,8 @@ const MESSAGE_BYTES = sql<number>`${bytesOf("parts")} + (
   where calls.session_id = messages.session_id and calls.message_position = messages.position)`;
 
 export async function pageMessages(db: Db, sessionId: string, page: PageQuery): Promise<Page<MessageWithCalls>> {
-  const query = db.selectFrom("messages").selectAll().where("session_id", "=", sessionId);
+  const query = db.selectFrom("messages").selectAll().where("session_id", "=", sessionId)
+    .where("source", "is distinct from", "notice");
   const { items, next_cursor } = await paged(query, "messages.position", page, "asc", { db, bytes: MESSAGE_BYTES });
   return { items: await withCalls(db, items), next_cursor };
 }
@@ -92,7 +93,7 @@ export async function readHistory(db: Db, sessionId: string, after: number): Pro
   const withImages = await turnsWhoseImagesFit(db, sessionId, messages);
   const history: HistoryEntry[] = [];
   for (const { message, calls } of await withCalls(db, messages)) {
-    const hasImages = message.role === "user" && withImages.has(message.turn_id);
+    const hasImages = message.role === "user" && message.source === null && withImages.has(message.turn_id);
     history.push({ message, calls, images: hasImages ? await listImages(db, sessionId, message.turn_id) : [] });
   }
   return history;

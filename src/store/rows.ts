@@ -57,6 +57,10 @@ export interface SessionRow {
   last_seq: number;
   log_bytes: number;
   message_count: number;
+  /** How many rows of `pending_messages` it has. */
+  pending_messages: number;
+  /** The mode that the model takes it to be in. Null until its first turn starts. */
+  told_mode: ApprovalMode | null;
   /** Finished model calls, failed ones too: the position in a script. */
   model_calls: number;
   /** The reply that is streaming, and the seq before its first delta. */
@@ -107,6 +111,8 @@ export interface TurnRow {
   attempt: number;
   /** The position of the turn's latest reply, whose calls are the current ones. */
   reply_position: number | null;
+  /** Steering messages that the model has not been sent. */
+  unread_steering: number;
   stop_reason: StopReason | null;
   stop_message: string | null;
   usage: Usage;
@@ -136,12 +142,26 @@ export type Part =
   | { type: "extra"; provider_data: ProviderData }
   | { type: "image"; media_type: string };
 
+/** "unread_steering" was left over when its turn ended. A "notice" is Holdpoint's own. */
+export type MessageSource = "steering" | "unread_steering" | "notice";
+
+/** Text that is yet to join the history. */
+export interface PendingMessageRow {
+  session_id: string;
+  position: number;
+  id: string;
+  source: "steering" | "notice";
+  text: string;
+}
+
 export interface MessageRow {
   session_id: string;
   position: number;
   id: string;
   turn_id: string;
   role: "user" | "assistant";
+  /** Null for a prompt and for a reply. */
+  source: MessageSource | null;
   model: string | null;
   usage: Usage | null;
   created_at: number;

@@ -46,6 +46,7 @@ const TABLES = {
   turns: table<Rows.TurnRow>({ usage: "json", error: "json", image_types: "json", prompt: "json", reply: "json" }),
   images: table<Rows.ImageRow>({}),
   messages: table<Rows.MessageRow>({ model: "json", usage: "json", parts: "json" }),
+  pending_messages: table<Rows.PendingMessageRow>({ text: "json" }),
   calls: table<Rows.StoredCall & Rows.ReferredSizes>({
     name: "json",
     binding: "json",

@@ -61,6 +61,7 @@ export function turnView(row: TurnRow, session: SessionRow, pending: RequestRow[
     stop_message: row.stop_message,
     error: row.error,
     usage: row.usage,
+    unread_steering: row.unread_steering,
     blocked_by: blocked ? session.active_turn_id : null,
     waiting_for: session.active_turn_id === row.id ? session.waiting_for : null,
     open_requests: pending.filter(({ turn_id }) => turn_id === row.id).map((it) => requestView(it, session)),

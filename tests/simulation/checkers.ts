@@ -9,6 +9,10 @@ export class Facts {
   /** Turns and answers for which a client was told "done". */
   readonly prompts = new Set<string>();
   readonly answers = new Map<string, object>();
+  /** The texts, all different, that were sent with `steer` and acknowledged. */
+  readonly steering = new Set<string>();
+  /** The texts of the user's that a model has been sent. */
+  readonly sentToModel = new Set<string>();
   /** By call: how often its side effect has happened. */
   readonly effects = new Map<string, number>();
   /** By call: how many processes it has brought down. */
@@ -56,6 +60,23 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       const sleeps = after.timers.some(({ subject_id }) => subject_id === turn.id);
       assert.equal(session.ready_at === null, waits || sleeps, `${turn.id} waits for no slot, person or timer`);
       if (waits || sleeps) assert.equal(session.claimed_by, null, "a waiting turn is not claimed");
+    }
+  },
+
+  "steering reaches the model once"({ after, facts }) {
+    const saying = (pattern: RegExp) => after.events.filter(({ type }) => pattern.test(type));
+    const stored = saying(/turn_steered|turn_queued/).map(({ data }) => data.prompt);
+    for (const text of facts.steering) {
+      assert.equal(stored.filter((it) => it === text).length, 1, `${text} is not stored once`);
+    }
+    const joined = saying(/steering_joined/);
+    for (const [id, steered] of Map.groupBy(saying(/turn_steered/), ({ turn_id }) => turn_id)) {
+      const texts = steered.map(({ data }) => data.prompt);
+      const own = joined.filter(({ turn_id }) => turn_id === id).map(({ data }) => data.prompt);
+      const turn = after.turns.find((it) => it.id === id);
+      assert.deepEqual(own, ended(turn) ? texts : texts.slice(0, own.length), `${id} lost or doubled its steering`);
+      if (turn.status !== "completed") continue;
+      for (const text of texts) assert.ok(facts.sentToModel.has(text), `${id} completed with ${text} unread`);
     }
   },
 

@@ -29,6 +29,10 @@ export function simulatedModel(world: World, process: Process, clock: any) {
       if (request.history.some(({ calls }: any) => calls.some(({ result }: any) => result === null))) {
         world.fail(new Error("Broken: history is valid. The model was sent a call without its result."));
       }
+      const said = request.history.filter(({ message }: any) => message.source?.endsWith("steering"))
+        .map(({ message }: any) => message.parts[0].text);
+      if (new Set(said).size < said.length) world.fail(new Error("Broken: steering reaches the model once. Twice."));
+      for (const text of said) world.facts.sentToModel.add(text);
       const entry = world.nextReply(request);
       if (entry.ms) await sleep(entry.ms, request.signal, clock);
       request.signal.throwIfAborted();

@@ -123,6 +123,14 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
       facts.prompts.add(id);
     });
   };
+  const steer = () => {
+    const session = random.pick(sessions);
+    const text = `steer ${session}/${random.below(6)}`;
+    toAnyProcess(world, async ({ engine }) => {
+      await sendPrompt(engine, session, { prompt: text, steer: true }, { hash: text, body_hash: "" });
+      facts.steering.add(text);
+    });
+  };
   const race = () => {
     const request = random.pick(pending());
     if (request) { for (let racers = 1 + random.below(3); racers > 0; racers--) answerAtRandom(world, request); }
@@ -136,7 +144,7 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
       );
     }
   };
-  const actions = [prompt, prompt, race, race, race, race, race, race, () => random.pick(reconnects)()];
+  const actions = [prompt, prompt, steer, race, race, race, race, race, race, () => random.pick(reconnects)()];
   const rare = [
     cancel,
     () => world.crash(random.pick(world.processes)),

@@ -27,6 +27,7 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
       "context_compacted",
       "turn_failed",
       "turn_delayed",
+      "steering_joined",
       "too_many_crashes",
     ]
   ) {
@@ -104,6 +105,14 @@ const SABOTAGE = {
   "a retry has no timer": {
     caught: /nothing accepted is stranded|every wait has its timer/,
     apply: () => replacing(Change.prototype, "setTimer", () => () => Promise.resolve()),
+  },
+  "a turn does not count its unread steering": {
+    caught: /steering reaches the model once/,
+    apply: () =>
+      replacing(Change.prototype, "updateTurn", (update) =>
+        function (id, patch) {
+          return update.call(this, id, patch.unread_steering ? { unread_steering: 0 } : patch);
+        }),
   },
   "a lost call is silently run again": {
     caught: /never happens twice/,

@@ -1,6 +1,7 @@
 import {
   type Actor,
   invalid,
+  LIMITS,
   type NewPrompt,
   type Page,
   type PageQuery,
@@ -12,6 +13,7 @@ import {
 import { longPoll, type Watch } from "../../store/subscriptions/long-poll.ts";
 import { HOW_TO_SET_A_MODEL } from "../../models/catalogue.ts";
 import type { Engine } from "../engine.ts";
+import { steerTurn } from "../state/pending-messages.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
 import { type IdempotencyKey, useKey } from "../../store/idempotency.ts";
@@ -71,6 +73,15 @@ function requireModel({ models, defaults, store }: Engine, change: Change): void
   if (change.session.model === null) change.updateSession({ model });
 }
 
+function checkSteering({ prompt, images }: NewPrompt): void {
+  const remedy = "Send it without steer, to be a turn of its own";
+  if (images?.length) throw invalid("images", `cannot join a turn that is under way. ${remedy}`);
+  if (prompt.length <= LIMITS.steeringChars) return;
+  const detail = `prompt: is over the limit of ${LIMITS.steeringChars} characters for steering. ${remedy}`;
+  throw new Problem(413, "too_large", detail, { field: "prompt" });
+}
+
+/** Gives the turn that the prompt starts or steers. */
 export async function sendPrompt(
   engine: Engine,
   sessionId: string,
@@ -80,8 +91,15 @@ export async function sendPrompt(
 ): Promise<Turn> {
   const id = engine.store.newId("turn");
   const queued = await engine.scheduler.change(sessionId, async (change) => {
-    const earlier = await useKey(change.db, key, id, change.now);
+    // A turn that is being cancelled will make no more model calls.
+    const steered = prompt.steer && !change.session.cancelling ? change.session.active_turn_id : null;
+    const earlier = await useKey(change.db, key, steered ?? id, change.now);
     if (earlier) return earlier;
+    if (steered) {
+      checkSteering(prompt);
+      await steerTurn(change, prompt.prompt);
+      return steered;
+    }
     requireModel(engine, change);
     return turnView(await queueTurn(change, id, prompt), change.session, []);
   }, actor);

@@ -16,6 +16,7 @@ import { insertTurn, queuedTurnIds } from "../../store/turns.ts";
 import { endCall, OUTCOME_UNKNOWN } from "./calls.ts";
 import { UNCLAIMED } from "./delays.ts";
 import { callEnded } from "./next-step.ts";
+import { joinPending, keepUnreadSteering } from "./pending-messages.ts";
 
 export type TurnEnding =
   | { status: "completed"; reply: string; stop_reason: StopReason; stop_message?: string }
@@ -58,6 +59,7 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
     steps: 0,
     attempt: 0,
     reply_position: null,
+    unread_steering: 0,
     stop_reason: null,
     stop_message: null,
     usage: NO_USAGE,
@@ -77,9 +79,11 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
   return turn;
 }
 
-/** The active turn's prompt joins the history. */
+/** The active turn's prompt joins the history, after the notices of what happened before it. */
 export async function startTurn(change: Change): Promise<void> {
   const turn = await change.activeTurn();
+  // Steering must follow the prompt, so it is left for the model call, and the notices among it too.
+  if (turn.unread_steering === 0) await joinPending(change);
   const id = change.newId("msg");
   const images = turn.image_types.map((media_type): Part => ({ type: "image", media_type }));
   await change.addMessage({
@@ -88,6 +92,7 @@ export async function startTurn(change: Change): Promise<void> {
     id,
     turn_id: turn.id,
     role: "user",
+    source: null,
     model: null,
     usage: null,
     created_at: change.now,
@@ -127,12 +132,14 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
     if (change.session.waiting_for?.kind === "retry") await change.clearTimers(id);
     await abandonCalls(change, ending.status === "failed" ? "the turn failed" : "the turn was cancelled");
   }
+  const unread_steering = wasActive ? await keepUnreadSteering(change) : 0;
+  const unread = unread_steering > 0 && { unread_steering };
   await change.updateTurn(id, { ...ending, ended_at: change.now });
   if (ending.status === "completed") {
     const { reply, stop_reason, stop_message } = ending;
-    change.emit("turn_completed", id, stop_reason === "end" ? { reply } : { reply, stop_reason, stop_message });
-  } else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error });
-  else change.emit("turn_cancelled", id, {});
+    change.emit("turn_completed", id, { reply, ...stop_reason !== "end" && { stop_reason, stop_message }, ...unread });
+  } else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error, ...unread });
+  else change.emit("turn_cancelled", id, { ...unread });
   if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);
 }
 

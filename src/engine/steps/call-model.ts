@@ -5,6 +5,7 @@ import { releasePreamble, savePreamble } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
 import { sleepBeforeRetry } from "../state/delays.ts";
+import { hasPending, joinPending } from "../state/pending-messages.ts";
 import { addTurnUsage, discardDraft, failTurn } from "../state/turns.ts";
 import { attemptReply, retriesFor } from "./attempt.ts";
 import { storeCompaction } from "./compaction.ts";
@@ -45,8 +46,9 @@ function withoutSecrets({ redactor }: Engine, reply: Reply): Reply {
   return reply.stop_message ? { ...reply, stop_message: redactor.redact(reply.stop_message) } : reply;
 }
 
-/** One attempt at the next reply. */
+/** One attempt at the next reply. If messages are pending, they join the history, and the next step makes it. */
 export async function callModel(engine: Engine, claim: Claim): Promise<void> {
+  if (hasPending(claim.state.session)) return await claim.commit(joinPending);
   const input = await readModelInput(engine, claim);
   if (input.repeats >= LIMITS.repeatedCalls) return await claim.commit(stopRepeating);
   const attempt = await attemptReply(engine, claim, input);

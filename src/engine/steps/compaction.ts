@@ -2,12 +2,15 @@ import { LIMITS } from "../../contract/mod.ts";
 import { ModelError } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
 import type { HistoryEntry } from "../../store/messages.ts";
-import type { Compaction } from "../../store/rows.ts";
+import { steeringOf } from "../../store/prompts.ts";
+import type { Compaction, TurnRow } from "../../store/rows.ts";
 import { saveCompaction } from "../../store/sessions.ts";
 import { headAndTail } from "../../support/text.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
-import { withoutTurns } from "./left-out-turns.ts";
+import { PLANNING } from "../state/mode-notice.ts";
+import { tellModel } from "../state/pending-messages.ts";
+import { bySendingTurn, withoutTurns } from "./left-out-turns.ts";
 import type { ModelInput } from "./model-input.ts";
 import { type Past, recordOf, summarise } from "./summary.ts";
 
@@ -36,9 +39,11 @@ export function nearlyFull({ model: { contextWindow }, history }: ModelInput): b
   return input + output + resultChars / CHARS_PER_TOKEN > 0.8 * contextWindow;
 }
 
-/** All that a summary can replace. A prompt that has had no reply stays as it is. */
+/** All that a summary can replace. The turn's prompt, steering and notices stay as they are until they have a reply. */
 export function pastOf({ state: { turn } }: Claim, { compaction, history }: ModelInput): Past {
-  return { summary: compaction?.summary ?? "", entries: turn.reply_position === null ? history.slice(0, -1) : history };
+  const own = bySendingTurn(history).get(turn.id) ?? [];
+  const unanswered = own.length - 1 - own.findLastIndex(({ message }) => message.role === "assistant");
+  return { summary: compaction?.summary ?? "", entries: history.slice(0, history.length - unanswered) };
 }
 
 /**
@@ -56,6 +61,14 @@ export function likelyCauses(claim: Claim, input: ModelInput, { failure }: Model
   const lastReply = input.history.findLastIndex(({ message }) => message.role === "assistant");
   if (lastImage >= 0 && lastImage < lastReply) return ["the history"];
   return recordOf(past, Infinity).length < SHORT_HISTORY_CHARS ? [] : ["the history"];
+}
+
+/** The user's words in a turn that a summary cuts into. They are too important to leave to the summary. */
+async function taskOf({ store }: Engine, turn: Readonly<TurnRow>, through: number): Promise<string> {
+  const task = `Go on with the user's latest message, which was:\n\n${headAndTail(turn.prompt, LIMITS.summaryChars)}`;
+  const steering = await store.read((db) => steeringOf(db, turn.session_id, turn.id, through));
+  if (steering.length === 0) return task;
+  return `${task}\n\nWhile you worked, the user added:\n\n${headAndTail(steering.join("\n\n"), LIMITS.summaryChars)}`;
 }
 
 /**
@@ -82,10 +95,9 @@ export async function compact(
 
   const through = entries.at(-1)?.message.position ?? input.compaction!.through;
   const summary = `The conversation so far no longer fits. These notes replace it:\n\n${notes}`;
-  const task = `Go on with the user's latest message, which was:\n\n${headAndTail(turn.prompt, LIMITS.summaryChars)}`;
-  const midTurn = turn.reply_position !== null;
+  const task = turn.reply_position === null ? null : await taskOf(engine, turn, through);
   return {
-    compaction: midTurn ? { through, summary: `${summary}\n\n${task}`, turn_id: turn.id } : { through, summary },
+    compaction: task ? { through, summary: `${summary}\n\n${task}`, turn_id: turn.id } : { through, summary },
     history: input.history.slice(entries.length),
     messages: entries.length,
   };
@@ -94,5 +106,6 @@ export async function compact(
 /** From here on the model is sent the summary. The stored history stays whole. */
 export async function storeCompaction(change: Change, { compaction, messages }: Compacted): Promise<void> {
   await saveCompaction(change.db, change.session.id, compaction);
+  if (change.session.told_mode === "plan") await tellModel(change, PLANNING);
   change.emit("context_compacted", change.session.active_turn_id!, { messages, summary: compaction.summary });
 }

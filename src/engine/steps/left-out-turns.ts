@@ -22,25 +22,44 @@ export async function readTroubledTurns(db: Db, sessionId: string): Promise<Trou
   return troubled;
 }
 
-/** `history` without the turns `ids`. One whose calls ran leaves a note, since the model must know that they did. */
+/** The entries by the turn that first sent them to the model. For unread steering, that is the turn after its own. */
+export function bySendingTurn(history: HistoryEntry[]): Map<string, HistoryEntry[]> {
+  const turns = new Map<string, HistoryEntry[]>();
+  let carried: HistoryEntry[] = [];
+  for (const [id, own] of Map.groupBy(history, ({ message }) => message.turn_id)) {
+    const unread = own.findIndex(({ message }) => message.source === "unread_steering");
+    const leftOver = unread < 0 ? [] : own.splice(unread);
+    turns.set(id, [...carried, ...own]);
+    carried = leftOver;
+  }
+  // No turn has sent these yet.
+  return turns.set("", carried);
+}
+
+/**
+ * `history` without the turns `ids`. Their notices stay, and one whose calls ran leaves a note, since the model must
+ * know that they did.
+ */
 export function withoutTurns(history: HistoryEntry[], ids: Set<string>): HistoryEntry[] {
   if (ids.size === 0) return history;
-  return [...Map.groupBy(history, ({ message }) => message.turn_id)].flatMap(([id, entries]) => {
+  return [...bySendingTurn(history)].flatMap(([id, entries]) => {
     if (!ids.has(id)) return entries;
     const ran = new Set(
       entries.flatMap(({ calls }) => calls).filter(({ run, status }) => run || status === "succeeded").map(({ name }) =>
         name
       ),
     );
-    if (ran.size === 0) return [];
+    const notices = entries.filter(({ message }) => message.source === "notice");
+    if (ran.size === 0) return notices;
     const text = "[A turn is left out here, because the provider would not answer it. " +
       `Its calls of ${oneLine([...ran].join(", "), 500)} had run, so check before you rely on the state of things.]`;
     const message = {
       ...entries.at(-1)!.message,
       role: "user" as const,
+      source: null,
       usage: null,
       parts: [{ type: "text" as const, text }],
     };
-    return [{ message, calls: [], images: [] }];
+    return [...notices, { message, calls: [], images: [] }];
   });
 }

@@ -14,7 +14,8 @@ export async function withoutRefusedImages(db: Db, history: HistoryEntry[]): Pro
     const { role, session_id, turn_id } = entry.message;
     if (role !== "user") unanswered = [];
     else if (entry.images.length > 0) unanswered.push(entry);
-    if (unanswered.length === 0 || history[at + 1]?.message.role !== "user") continue;
+    const next = history[at + 1]?.message;
+    if (unanswered.length === 0 || !next || next.turn_id === turn_id) continue;
     const type = (await getTurn(db, session_id, turn_id)).error?.error_type;
     if (!type || failsAnyPrompt(type)) continue;
     for (const each of unanswered.splice(0)) refused.add(each);

@@ -41,8 +41,8 @@ function callPart({ id: given, provider_data }: RawCall, id: string): Part {
 }
 
 /**
- * Adds a reply to the history, with its calls. One that has none completes the turn, and so does a refusal. The calls
- * of a reply that is not whole never run.
+ * Adds a reply to the history, with its calls. One that has none completes the turn, unless steering came while it was
+ * written. A refusal always does. The calls of a reply that is not whole never run.
  */
 export async function storeReply(change: Change, id: string, model: string, reply: Reply): Promise<void> {
   const turn = await change.activeTurn();
@@ -73,6 +73,7 @@ export async function storeReply(change: Change, id: string, model: string, repl
     id,
     turn_id: turn.id,
     role: "assistant",
+    source: null,
     model,
     usage: reply.usage,
     created_at: change.now,
@@ -89,7 +90,7 @@ export async function storeReply(change: Change, id: string, model: string, repl
     if (stop_reason !== "end") await endCall(change, id, { status: "failed", result: NOT_WHOLE[stop_reason] });
     else if (!parsed[position]) await endCall(change, id, { status: "failed", result: NOT_AN_OBJECT });
   }
-  if (calls.length > 0 && stop_reason !== "refusal") return;
+  if ((calls.length > 0 || turn.unread_steering > 0) && stop_reason !== "refusal") return;
   const ending = { reply: textOf(message.parts), stop_reason, ...stop_message && { stop_message } };
   await endTurn(change, turn.id, { status: "completed", ...ending });
 }

@@ -33,7 +33,7 @@ function transcriptOf({ message, calls, images }: HistoryEntry, detail: number):
     return `${name} ${cut(JSON.stringify(args))}\n${status}: ${isAnswer ? result : cut(result!)}`;
   });
   const shown = images.map(() => "[an image, which can no longer be seen]");
-  return [`[${message.role}] ${text}`, ...shown, ...called].join("\n");
+  return [`[${message.source === "notice" ? "notice" : message.role}] ${text}`, ...shown, ...called].join("\n");
 }
 
 export function recordOf({ summary, entries }: Past, detail = DETAIL_CHARS.full): string {
@@ -42,7 +42,7 @@ export function recordOf({ summary, entries }: Past, detail = DETAIL_CHARS.full)
 
 /** Stands in for a summary that the model would not write. The user's messages get half of the room. */
 function excerptsOf(past: Past, notes: string, room: number): string {
-  const prompts = past.entries.filter(({ message }) => message.role === "user");
+  const prompts = past.entries.filter(({ message }) => message.role === "user" && message.source !== "notice");
   const share = Math.max(200, Math.floor(room / 2 / prompts.length));
   const said = prompts.map(({ message }) => `[user] ${headAndTail(textOf(message.parts), share)}`).join("\n");
   return [

@@ -1,4 +1,5 @@
 import { type Route, route } from "../src/http/route.ts";
+import { callRoutes } from "./calls.ts";
 import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
@@ -17,6 +18,7 @@ export const ROUTES: Route[] = [
   ...peopleRoutes,
   ...sessionRoutes,
   ...turnRoutes,
+  ...callRoutes,
   ...eventRoutes,
   ...grantRoutes,
   ...inboxRoutes,

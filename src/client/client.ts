@@ -2,6 +2,7 @@ import type * as Api from "../contract/mod.ts";
 import { follow, type FollowOptions } from "./follow.ts";
 import { allPages } from "./patterns.ts";
 import { type Call, type ClientOptions, send, Unreachable } from "./transport.ts";
+import { type Handler, work, type WorkOptions } from "./work.ts";
 
 type Paging = Partial<Api.PageQuery>;
 type RetryOptions = Pick<Call, "key" | "signal">;
@@ -161,6 +162,11 @@ export class Client {
   /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
   resolve(id: string, body: Api.Answer, retry?: RetryOptions): Promise<Api.InboxRequest> {
     return this.call("POST", path`/v1/inbox/${id}/resolve`, { body, ...retry });
+  }
+
+  /** Runs the calls of sessions' own tools, each with the handler of its name, until `options.signal` aborts. */
+  work(handlers: Record<string, Handler>, options?: WorkOptions): Promise<void> {
+    return work(this, handlers, options);
   }
 
   #pending(session_id?: string): Promise<Api.InboxRequest[]> {

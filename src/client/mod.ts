@@ -2,5 +2,6 @@ export { Problem } from "../contract/problem-error.ts";
 export type * as Api from "../contract/mod.ts";
 export { Client } from "./client.ts";
 export type { FollowOptions } from "./follow.ts";
+export type { Handler, WorkContext, WorkOptions } from "./work.ts";
 export { allPages, closedFirst, persistently } from "./patterns.ts";
 export { type ClientOptions, isTransient, Unreachable } from "./transport.ts";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { ApprovalMode, LIMITS, siteOf } from "../contract/mod.ts";
+import { ApprovalMode, LIMITS, OWN_TOOL_NAME, siteOf } from "../contract/mod.ts";
 import { ConfiguredServers } from "./mcp.ts";
-import { nearest } from "../support/text.ts";
+import { editDistance, nearest } from "../support/text.ts";
 import { findUnusualSpace } from "./pasted.ts";
 import { BaseUrl, HttpUrl } from "./values.ts";
 
-const BUILT_IN_TOOLS = [
+export const BUILT_IN_TOOLS = [
   "read_file",
   "list_files",
   "search_files",
@@ -22,6 +22,15 @@ const BUILT_IN_TOOLS = [
 
 export const RULE = /^([\w*-]+)(?:\((.*)\))?$/s;
 
+/** What other agents call their tools, which people bring with them when they copy their rules. */
+const OTHER_AGENTS_TOOLS = /^(sh|[Bb]ash|[Ss]hell|Read|Write|Edit|Grep|Glob)$/;
+
+/** Whether a name that is not one of ours is likely to be a session's own tool, and not a slip. */
+function mayBeOwnTool(name: string): boolean {
+  if (!OWN_TOOL_NAME.test(name) || OTHER_AGENTS_TOOLS.test(name) || /^mcp[_-]/i.test(name)) return false;
+  return BUILT_IN_TOOLS.every((ours) => editDistance(name.toLowerCase(), ours) > 2);
+}
+
 /** Why `rule` can never match, or null. Such a rule is refused, since a deny rule would silently protect nothing. */
 function ruleError(rule: string): string | null {
   const space = findUnusualSpace(rule);
@@ -34,8 +43,9 @@ function ruleError(rule: string): string | null {
     return /^mcp__.+__.|\*/.test(tool) ? null : `names no tool: write ${tool}__* for all the tools of a server`;
   }
   if (tool.includes("*") || BUILT_IN_TOOLS.includes(tool)) return null;
+  if (mayBeOwnTool(tool) && pattern === undefined) return null;
   const suggestion = /^(ba)?sh$/i.test(tool) ? "run_shell" : nearest(tool, BUILT_IN_TOOLS);
-  return `names no tool: for ${tool}, try ${suggestion}`;
+  return `names no tool: for ${tool}, try ${suggestion}. A session's own tool takes no pattern, and can be written ${tool}*`;
 }
 
 const Rule = z.string().trim().superRefine((rule, context) => {

@@ -22,6 +22,7 @@ export const EVENT_DATA = {
   request_opened: z.object({ request: InboxRequest }),
   request_closed: z.object({ request: InboxRequest }),
   tool_started: z.object({ tool_call_id: z.string(), name: z.string(), arguments: Arguments }),
+  tool_dispatched: z.object({ tool_call_id: z.string(), name: z.string() }),
   tool_output: z.object({ tool_call_id: z.string(), text: z.string() }),
   tool_completed: z.object({ tool_call_id: z.string(), name: z.string(), status: CallStatus, result: z.string() }),
   provider_retry: z.object({

@@ -134,6 +134,14 @@ export const LIMITS = {
   schemaPatternChars: 500,
   schemaSteps: 300_000,
 
+  // Your own tools
+  ownTools: 128,
+  ownToolsChars: 1_000_000,
+  toolDescriptionChars: 4000,
+  workerLeaseSeconds: 60,
+  workerLeaseSecondsMax: 3600,
+  callOffers: 10,
+
   // Notifications
   deliverySeconds: 10,
   deliveryHours: 72,

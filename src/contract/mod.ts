@@ -12,3 +12,4 @@ export * from "./site.ts";
 export * from "./token.ts";
 export * from "./turn.ts";
 export * from "./version.ts";
+export * from "./worker.ts";

@@ -4,6 +4,7 @@ import { Time, Truncated } from "./page.ts";
 import { InboxRequest, RequestKind } from "./request.ts";
 import { Script } from "./script.ts";
 import { Site } from "./site.ts";
+import { OwnTools, ToolNames } from "./worker.ts";
 
 export const ApprovalMode = z.enum(["ask", "auto-approve", "bypass-approvals", "plan"]);
 export type ApprovalMode = z.infer<typeof ApprovalMode>;
@@ -45,6 +46,8 @@ export const NewSession = z.strictObject({
   instructions: z.string().max(LIMITS.instructionsChars).nullish(),
   mcp_servers: McpServers.nullish(),
   allowed_sites: z.array(Site).max(LIMITS.allowedSites).nullish().describe("Sites that sandboxed commands may reach"),
+  tools: OwnTools.nullish().describe("The session's own tools, which workers run"),
+  builtin_tools: ToolNames.nullish().describe("The built-in tools to keep. Default: all"),
   script: Script.nullish(),
   unattended: z.array(RequestKind).nullish().describe("Kinds of request that a rule answers"),
 });

@@ -9,6 +9,7 @@ import type { Presence } from "./scheduler/presence.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
 import { slotLimits } from "./scheduler/slots.ts";
 import { endDelay } from "./state/delays.ts";
+import { endLease } from "./workers/leases.ts";
 
 /** An engine, which runs no turn until `scheduler.start()`. */
 export function createEngine(dependencies: EngineDependencies, presence: Presence): Engine {
@@ -43,6 +44,7 @@ export function startTimers(engine: Engine, inbox: Inbox): TimerLoop {
     request_expiry: (change, id) => expireRequest(inbox, change, id),
     backoff: endDelay,
     retry_after: endDelay,
+    worker_lease: (change, runId) => endLease(engine, change, runId),
   });
   loop.start();
   // If this fails, they only end at their own time.

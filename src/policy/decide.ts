@@ -61,6 +61,7 @@ export function decide(tool: string, intent: Intent, scope: Scope): Verdict {
   const ask = approvalFor(tool, intent, workspace);
   if (reason) return { kind: "ask", ask: onceOnly(ask, reason), reviewable: false };
 
+  if (intent.effect === "connector" && intent.ungated) return { kind: "run", rule: "approval never" };
   if (mode === "bypass-approvals") return { kind: "run", rule: mode };
   if (grants.some((grant) => ask.offer && sameCoverage(grant, ask.offer.covers))) return { kind: "run", rule: "grant" };
   const allowed = covering(rules.allow, tool, intent, workspace);

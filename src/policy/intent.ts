@@ -11,9 +11,10 @@ export type Intent =
   | { effect: "fetch"; url: string; site: string }
   /**
    * Acts on an outside service. `service` differs whenever the same call would go somewhere else, and holds no secret.
-   * `subject` is what a rule's pattern is matched against.
+   * `subject` is what a rule's pattern is matched against. `ungated` means that the tool was defined as needing no
+   * approval.
    */
-  | { effect: "connector"; title: string; service: string; subject?: string }
+  | { effect: "connector"; title: string; service: string; subject?: string; ungated?: boolean }
   /** The call is itself a request to a person. */
   | { effect: "ask"; ask: Ask; subjects?: string[] }
   /** The call only reports how things stand, as when it asks for what it already has. */

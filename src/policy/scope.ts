@@ -21,6 +21,8 @@ export interface Scope {
   mode: ApprovalMode;
   rules: Config["rules"];
   grants: Coverage[];
+  /** The built-in tools that the session keeps; null for all of them. */
+  builtInTools?: string[] | null;
   folders: SessionFolders;
   /** What no tool may touch: the state folder and the database. */
   closedPaths: string[];

@@ -17,7 +17,7 @@ const LINES: { [T in EventType]?: (event: EventOf<T>) => Line } = {
   request_closed: (event) => ["info", "request closed", requestFields(event)],
   turn_delayed: (
     { data: { waiting_for: { kind, message } } },
-  ) => [kind === "slot" ? "info" : "warn", "turn delayed", { waiting_for: kind, reason: message }],
+  ) => [kind === "slot" || kind === "worker" ? "info" : "warn", "turn delayed", { waiting_for: kind, reason: message }],
   provider_retry: ({ data: { attempt, error } }) => ["warn", "model call failed", { attempt, error }],
   turn_completed: () => ["info", "turn completed"],
   turn_cancelled: () => ["info", "turn cancelled"],

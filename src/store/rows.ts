@@ -9,6 +9,7 @@ import type {
   EventType,
   McpServers,
   NewPushSubscription,
+  OwnTool,
   Person,
   RequestKind,
   RequestStatus,
@@ -69,6 +70,8 @@ export interface SessionRow {
   preamble_id: string | null;
   approval_mode: ApprovalMode;
   unattended: RequestKind[];
+  /** The built-in tools that it keeps; null for all of them. */
+  builtin_tools?: string[] | null;
   model: string | null;
   /** 1 if the session's script takes the place of whatever model it names. */
   scripted: number;
@@ -97,6 +100,7 @@ export interface SetupRow {
   session_id: string;
   instructions: string | null;
   mcp_servers: McpServers;
+  tools?: OwnTool[] | null;
   compaction: Compaction | null;
   script: Script | null;
 }
@@ -181,6 +185,12 @@ export interface Binding extends Partial<FileBinding> {
   target?: string;
 }
 
+/**
+ * Why a started call needs no process. It is on offer to workers, or one has it under a lease, or that lease has run out
+ * and a person is asked.
+ */
+export type Parked = "offered" | "claimed" | "lapsed";
+
 /** One attempt to run a call: where its traces are, and on which boot of which machine. */
 export interface CallRun {
   id: string;
@@ -190,6 +200,7 @@ export interface CallRun {
   false_starts?: number;
   /** Set if the result of an earlier attempt was lost. */
   after_loss?: true;
+  parked?: Parked;
 }
 
 /** A call and its result are one row, so a call without a result cannot reach the model. */
@@ -211,6 +222,28 @@ export interface CallRow {
   arguments: Arguments;
   edited_arguments: Arguments | null;
   result: string | null;
+}
+
+/** A call that has been offered to workers. The row outlasts the call, so that a repeated result is recognised. */
+export interface DispatchRow {
+  session_id: string;
+  call_id: string;
+  tool: string;
+  /** That of its session. */
+  owner: string | null;
+  /** How many more times it may be offered without asking a person. */
+  offers_left: number;
+  /** Null unless it is on offer. */
+  offered_at: number | null;
+  /** A hash of the last claimant and its token. */
+  claimant: string | null;
+  lease_ms: number | null;
+  /** Null unless a worker has it. */
+  lease_until: number | null;
+  /** What the claimant said of it, once it has. */
+  reported: "succeeded" | "failed" | null;
+  /** As they were checked against the tool's schema. */
+  arguments: Arguments | LargeRef;
 }
 
 /** What a grant allows. Two grants are the same when these are equal. */
@@ -299,7 +332,12 @@ export interface Gap {
 }
 
 /** The subject of "request_expiry" is a request. That of the two waits before a retry is a turn. */
-export type TimerKind = "request_expiry" | "backoff" | "retry_after";
+export type TimerKind =
+  /** Its subject is the run of a call. */
+  | "worker_lease"
+  | "request_expiry"
+  | "backoff"
+  | "retry_after";
 
 export interface TimerRow {
   session_id: string;

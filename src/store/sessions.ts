@@ -67,6 +67,7 @@ const OWNED_TABLES = [
   "messages",
   "pending_messages",
   "calls",
+  "dispatches",
   "requests",
   "grants",
   "timers",

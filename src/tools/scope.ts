@@ -18,6 +18,7 @@ export async function readScope(
     mode: session.approval_mode,
     rules,
     grants: (await listGrants(db, session.id)).map(({ covers }) => covers),
+    builtInTools: session.builtin_tools ?? null,
     folders: host.folders(session.id),
     closedPaths: host.closedPaths,
     credentialPaths: realCredentialPaths(),

@@ -8,6 +8,7 @@ import { decodeText } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { headAndTail } from "../support/text.ts";
 import { readBytes } from "./files/file-content.ts";
+import { GUIDE_WITHOUT_WORKSPACE, guideFor, usesWorkspace } from "./own/prompt.ts";
 import { realPath } from "./paths.ts";
 
 const GUIDE = `You are an agent that works on the user's machine through tools. The user may be away for hours.
@@ -50,12 +51,16 @@ async function agentsFile(scope: Scope): Promise<string | null> {
 
 /** Names nothing that is the session's own, so that sessions in one workspace share a provider's prompt cache. */
 export async function systemPrompt(scope: Scope, createdAt: number, instructions: string | null): Promise<string> {
-  const agents = await agentsFile(scope);
+  const kept = scope.builtInTools;
+  const inWorkspace = usesWorkspace(kept);
+  const agents = inWorkspace && await agentsFile(scope);
   return [
-    GUIDE,
-    `Workspace: ${scope.workspace}\nSystem: ${Deno.build.os} ${Deno.build.arch}\n` +
-    `This session began on ${new Date(createdAt).toISOString().slice(0, 10)}.\n` +
-    "In commands, $HOLDPOINT_SCRATCH is a folder for temporary files.",
+    guideFor(inWorkspace ? GUIDE : GUIDE_WITHOUT_WORKSPACE, kept),
+    [
+      inWorkspace && `Workspace: ${scope.workspace}\nSystem: ${Deno.build.os} ${Deno.build.arch}`,
+      `This session began on ${new Date(createdAt).toISOString().slice(0, 10)}.`,
+      guideFor("In commands, $HOLDPOINT_SCRATCH is a folder for temporary files.", kept),
+    ].filter(Boolean).join("\n"),
     agents && `The workspace's AGENTS.md:\n\n${agents}`,
     instructions && `Instructions for this session:\n\n${instructions}`,
   ].filter(Boolean).join("\n\n");

@@ -65,7 +65,9 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
   preview?(args: A, intent: I, overlay: Overlay, scope: Scope): Promise<Preview>;
   /** Called before the commit that says "started". */
   prepare?(run: CallRun, scope: Scope): void;
-  /** Absent from a tool whose result is the person's answer. */
+  /** For a tool that a worker runs: the commit that says "started" parks the call, and offers it to workers. */
+  dispatch?: { idempotent: boolean };
+  /** Absent from a tool whose result is the person's answer, or a worker's. */
   run?(args: A, intent: I, context: RunContext): Promise<RunResult>;
   /**
    * Only for a tool that runs commands, which outlive the server: whether a run is still going. Its calls count against

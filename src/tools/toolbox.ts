@@ -2,6 +2,7 @@ import { toolsFolder } from "../config/home.ts";
 import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ToolSpec } from "../contract/mod.ts";
+import type { Scope } from "../policy/scope.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { Log } from "../support/log.ts";
@@ -17,6 +18,7 @@ import { writeFile } from "./files/write-file.ts";
 import type { Host } from "./host.ts";
 import { McpPool } from "./mcp/pool.ts";
 import { isCurrent } from "./mcp/preamble.ts";
+import { ownSpec } from "./own/spec.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 import { readScope } from "./scope.ts";
 import { runShell } from "./shell/run-shell.ts";
@@ -50,6 +52,10 @@ export function builtInSpecs(settings: Settings, secrets: Secrets): ToolSpec[] {
   return builtInTools(settings, secrets, new Sandbox(settings, null as never), "", () => {}).map((tool) => tool.spec());
 }
 
+function keeps({ builtInTools }: Scope, name: string): boolean {
+  return builtInTools?.includes(name) ?? true;
+}
+
 export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
   const { rules } = settings.config;
   const sandbox = new Sandbox(settings, store);
@@ -62,7 +68,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
     sandbox: () => sandbox.state(),
     readScope: (db, session) => readScope(db, session, rules, host),
 
-    async preamble(session, { instructions, mcp_servers: own }, stored) {
+    async preamble(session, { instructions, mcp_servers: own, tools }, stored) {
       const offered = await mcp.preamble(
         { sessionId: session.id, workspace: session.workspace, own },
         session.active_turn_id,
@@ -70,13 +76,16 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
       if (stored && isCurrent(stored, offered)) return stored;
       const scope = await store.read((db) => readScope(db, session, rules, host));
       const system = await systemPrompt(scope, session.created_at, instructions) + offered.section;
-      return { system, tools: [...builtIn.map((tool) => tool.spec()), ...offered.tools] };
+      const kept = builtIn.filter(({ name }) => keeps(scope, name)).map((tool) => tool.spec());
+      return { system, tools: [...kept, ...(tools ?? []).map(ownSpec), ...offered.tools] };
     },
 
     async find(name, scope) {
       const tool = builtInNamed(name);
-      if (tool) return tool;
-      const { mcp_servers } = await store.read((db) => getSetup(db, scope.sessionId));
+      if (tool) return keeps(scope, name) ? tool : undefined;
+      const { mcp_servers, tools } = await store.read((db) => getSetup(db, scope.sessionId));
+      const definition = tools?.find((it) => it.name === name);
+      if (definition) return (await import("./own/tool.ts")).ownTool(definition);
       return await mcp.find(name, { sessionId: scope.sessionId, workspace: scope.workspace, own: mcp_servers });
     },
 

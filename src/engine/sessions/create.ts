@@ -44,6 +44,7 @@ export async function createSession(
   const script = body.script ?? defaults.script;
   if (!script && body.model) checkModel(engine, body.model);
   const workspace = checkFolder("workspace", defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
+  if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
   const id = store.newId("ses");
   const made = await store.write(async (db, now) => {
     const raced = await useKey(db, key, id, now);
@@ -53,6 +54,7 @@ export async function createSession(
       ...UNUSED_SESSION,
       approval_mode: body.approval_mode ?? config.approval_mode,
       unattended: [...new Set(body.unattended)],
+      builtin_tools: body.builtin_tools ?? null,
       model: body.model ?? (script ? SCRIPTED : defaults.model),
       scripted: Number(Boolean(script)),
       workspace,
@@ -67,6 +69,7 @@ export async function createSession(
       session_id: id,
       instructions,
       mcp_servers: body.mcp_servers ?? {},
+      tools: body.tools ?? null,
       compaction: null,
       script,
     });

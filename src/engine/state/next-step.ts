@@ -15,6 +15,7 @@ export type Step =
   | { kind: "start"; call: CallRow }
   | { kind: "collect"; call: CallRow }
   | { kind: "wait" }
+  | { kind: "wait_for_worker"; call: CallRow }
   | { kind: "sleep" }
   | { kind: "cancel" }
   | { kind: "out_of_steps" };
@@ -23,9 +24,9 @@ export function callEnded(call: CallRow): boolean {
   return call.result !== null;
 }
 
-/** Started, and not known to be lost: something may be running that only the process that claims the turn can stop. */
+/** Started, and neither lost nor parked: something may be running that only the process that claims the turn can stop. */
 function callInFlight(call: CallRow): boolean {
-  return call.status === "started" && call.request_id === null;
+  return call.status === "started" && call.request_id === null && !call.run?.parked;
 }
 
 /** What a turn does next. Pure. After an answer, after a crash and on another machine, it is this same question. */
@@ -36,6 +37,7 @@ export function nextStep({ session, turn, calls }: TurnState): Step {
   if (session.waiting_for?.kind === "retry") return { kind: "sleep" };
   if (!next) return { kind: turn.steps < LIMITS.stepsPerTurn ? "call_model" : "out_of_steps" };
   if (next.request_id !== null) return { kind: "wait" };
+  if (next.status === "started") return { kind: "wait_for_worker", call: next };
   if (next.status === "allowed") return { kind: "start", call: next };
   return { kind: "judge" };
 }

@@ -1,8 +1,10 @@
 import { LIMITS } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
-import type { SessionRow } from "../../store/rows.ts";
-import { UNCLAIMED } from "./delays.ts";
-import { nextStep, type TurnState } from "./next-step.ts";
+import type { CallRow, SessionRow } from "../../store/rows.ts";
+import { endCall } from "./calls.ts";
+import { endDelay, UNCLAIMED } from "./delays.ts";
+import { neverClaimed } from "./dispatch.ts";
+import { callEnded, nextStep, type TurnState } from "./next-step.ts";
 import { endTurn, failTurn } from "./turns.ts";
 
 export function needsClaim(session: Readonly<SessionRow>): boolean {
@@ -15,6 +17,26 @@ export async function readTurnState(change: Change): Promise<TurnState | null> {
   return turn && { session: change.session, turn, calls: await change.calls() };
 }
 
+async function cancelTurn(change: Change, { turn, calls }: TurnState): Promise<void> {
+  // Any other call that was started ends with its outcome unknown.
+  const next = calls.find((call) => !callEnded(call));
+  if (next && await neverClaimed(change, next)) {
+    await endCall(change, next.id, { status: "cancelled", result: "Not run: the turn was cancelled." });
+  }
+  await endTurn(change, turn.id, { status: "cancelled" });
+}
+
+/** The turn stays "running", since "waiting" means that a person is needed, but it is neither claimed nor ready. */
+async function waitForWorker(change: Change, { turn }: TurnState, { name, run }: CallRow): Promise<void> {
+  const message = run!.parked === "claimed" ? `A worker is running ${name}.` : `No worker has claimed ${name} yet.`;
+  const earlier = change.session.waiting_for;
+  if (earlier?.message === message) return;
+  if (turn.status !== "running") await change.updateTurn(turn.id, { status: "running" });
+  const waiting_for = { kind: "worker", message, until: null } as const;
+  change.updateSession({ ...UNCLAIMED, status: "running", ready_at: null, queue: "step", waiting_for });
+  if (earlier?.kind !== "worker") change.emit("turn_delayed", turn.id, { waiting_for });
+}
+
 /**
  * Takes the steps that need no work outside the database, and makes the statuses agree with what comes next. So a
  * waiting turn is never claimed, and an answered one is always ready.
@@ -25,9 +47,12 @@ export async function settle(change: Change): Promise<void> {
   const state = await readTurnState(change);
   if (!state) return;
   const { turn } = state;
-  const { kind } = nextStep(state);
+  const step = nextStep(state);
+  if (step.kind === "wait_for_worker") return await waitForWorker(change, state, step.call);
+  const { kind } = step;
+  if (kind !== "cancel" && change.session.waiting_for?.kind === "worker") await endDelay(change);
   if (kind === "cancel") {
-    await endTurn(change, turn.id, { status: "cancelled" });
+    await cancelTurn(change, state);
   } else if (kind === "out_of_steps") {
     const message = `The turn reached its limit of ${LIMITS.stepsPerTurn} model calls. Send a prompt to go on.`;
     await failTurn(change, { code: "max_steps", message });

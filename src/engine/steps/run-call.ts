@@ -1,4 +1,4 @@
-import { LIMITS } from "../../contract/mod.ts";
+import { type Arguments, LIMITS } from "../../contract/mod.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
 import { DatabaseUnavailable } from "../../store/database.ts";
@@ -9,6 +9,7 @@ import type { Engine } from "../engine.ts";
 import { currentVerdict, examine, type Examined } from "../examine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
 import { argumentsOf, endCall, endWithoutRunning, refuseCall } from "../state/calls.ts";
+import { dispatchCall } from "../state/dispatch.ts";
 import { askToRunAgain } from "./ask-to-run-again.ts";
 import { changeSinceShown, hasConsent } from "./consent.ts";
 
@@ -31,7 +32,7 @@ async function markStarted(
   const call = await change.call(id);
   const verdict = currentVerdict(examined, scope);
   const consented = hasConsent(call, verdict);
-  const { intent, binding } = examined;
+  const { tool, args, intent, binding } = examined;
   const changed = consented && changeSinceShown(call, await change.calls(), intent, binding);
   // A call that does not start keeps its earlier run, if it has one: that is how it is known to have been started.
   if (change.session.cancelling) {
@@ -48,6 +49,7 @@ async function markStarted(
       change.emit("tool_started", call.turn_id, { tool_call_id: id, name: call.name, arguments: argumentsOf(call) });
     }
     await change.updateCall(id, { status: "started", run, binding, streamed: 0 });
+    if (tool.dispatch) await dispatchCall(change, id, args as Arguments, tool.dispatch.idempotent);
     return true;
   }
   return false;
@@ -134,6 +136,7 @@ export async function startCall(engine: Engine, claim: Claim, call: Readonly<Cal
     return { scope, started: await markStarted(change, call.id, examined, run, scope) };
   });
   if (!started) return cleanUp(engine, tool, run, scope);
+  if (tool.dispatch) return;
 
   const context = contextOf(engine, claim, scope, claim.state.calls[call.position]!);
   await finishRun(engine, claim, tool, context, await runTool(claim, examined, context));

@@ -4,6 +4,7 @@ import type { EventRow } from "../rows.ts";
 import type { Commit, Store } from "../store.ts";
 import { coalesce } from "../../support/coalesce.ts";
 import { Channel } from "./channel.ts";
+import { Offers } from "./offers.ts";
 
 /** A channel, kept alive until this is disposed of. */
 export interface Subscription extends Disposable {
@@ -22,11 +23,13 @@ function announce(channel: Channel, events: EventRow[]): void {
 export class Hub {
   /** Set at shutdown. Long polls reply with what they have, and streams end. */
   closing = false;
+  readonly offers: Offers;
   readonly #sessions = new Map<string, Channel>();
   readonly #inbox: Channel;
 
   constructor(readonly store: Store) {
     this.#inbox = new Channel((after) => store.read((db) => readInboxEvents(db, after)));
+    this.offers = new Offers(store);
     store.afterCommit((commit) => this.#publish(commit));
     store.afterCommitElsewhere(coalesce(() => this.#catchUp().catch(() => {})));
   }
@@ -52,6 +55,7 @@ export class Hub {
 
   close(): void {
     this.closing = true;
+    this.offers.wakeAll();
     for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.wake();
   }
 

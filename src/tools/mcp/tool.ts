@@ -3,7 +3,7 @@ import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import type { Schema } from "../arguments/schema.ts";
 import { DETACH, LOST, type Tool } from "../tool.ts";
-import { argumentParser } from "./arguments.ts";
+import { argumentParser } from "../arguments/parser.ts";
 import type { RawResult, ToolDefinition } from "./client.ts";
 import type { OfferedTool } from "./offer.ts";
 import { outcomeOf } from "./result.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { argumentParser } from "../../../src/tools/mcp/arguments.ts";
+import { argumentParser } from "../../../src/tools/arguments/parser.ts";
 
 const properties = { count: { type: "integer" }, tags: { type: "array" }, note: { type: "string" } };
 

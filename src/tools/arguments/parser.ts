@@ -1,9 +1,9 @@
-import { type Arguments, LIMITS } from "../../contract/mod.ts";
+import { type Arguments, invalid, LIMITS } from "../../contract/mod.ts";
 import { type Checker, compileSchema } from "../../support/json-schema.ts";
 import { oneLine } from "../../support/text.ts";
-import { argumentsError, unknownFaults } from "../arguments/faults.ts";
-import { fitArguments } from "../arguments/fit.ts";
-import type { Schema } from "../arguments/schema.ts";
+import { argumentsError, unknownFaults } from "./faults.ts";
+import { fitArguments } from "./fit.ts";
+import type { Schema } from "./schema.ts";
 
 function checkerOf(schema: Schema): Checker | null {
   try {
@@ -40,9 +40,13 @@ function closedIfEmpty(schema: Schema): Schema {
 
 /**
  * Gives the arguments to send, or throws what is wrong. One that the tool does not list is an error, since most servers
- * would drop it and run another call than the one that was shown. What cannot be checked here is left to the server.
+ * would drop it and run another call than the one that was shown. `unchecked` says what becomes of
+ * arguments that cannot be checked here: an MCP server checks its own, and a worker relies on us.
  */
-export function argumentParser(schema: Schema): (given: Arguments) => Arguments {
+export function argumentParser(
+  schema: Schema,
+  { unchecked = "pass" }: { unchecked?: "pass" | "refuse" } = {},
+): (given: Arguments) => Arguments {
   let check: Checker | null | undefined;
   return (given) => {
     if (check === undefined) check = checkerOf(schema);
@@ -53,6 +57,9 @@ export function argumentParser(schema: Schema): (given: Arguments) => Arguments 
     }
     const verdict = check?.(args);
     if (verdict?.kind === "invalid") throw argumentsError(verdict.faults, "See the tool's schema");
+    if (verdict?.kind !== "valid" && unchecked === "refuse") {
+      throw invalid("arguments", `cannot be checked against the tool's schema: ${verdict?.why ?? "it is unusable"}`);
+    }
     return args;
   };
 }

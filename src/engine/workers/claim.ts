@@ -1,0 +1,139 @@
+import { type ClaimedCall, LIMITS } from "../../contract/mod.ts";
+import type { Change } from "../../store/change.ts";
+import {
+  filterKey,
+  findDispatch,
+  findLeased,
+  type OfferedCall,
+  type OfferFilter,
+  oldestOffers,
+  readDecisions,
+} from "../../store/dispatches.ts";
+import { loadIfLarge } from "../../store/large-values.ts";
+import type { DispatchRow } from "../../store/rows.ts";
+import type { Db } from "../../store/schema.ts";
+import type { Watch } from "../../store/subscriptions/long-poll.ts";
+import { sleep, timestamp } from "../../support/clock.ts";
+import type { Engine } from "../engine.ts";
+import { leaseCall } from "../state/dispatch.ts";
+import { claimantOf, type Worker } from "./worker.ts";
+
+export interface ClaimOptions extends OfferFilter {
+  leaseSeconds?: number;
+  waitSeconds?: number;
+}
+
+/** Waits up to `seconds` for the watch to be ready, and gives what it last read. */
+type Wait = (watch: Watch<OfferedCall[]>, seconds: number) => Promise<OfferedCall[]>;
+
+/** The pause after finding that other processes were changing every session that has a call on offer. */
+const LOCKED_MS = 10;
+/** How long past its wait a worker goes on trying for calls that are on offer. */
+const OVERTIME_MS = 2000;
+
+export function watchOffers({ hub }: Engine, filter: OfferFilter): Watch<OfferedCall[]> {
+  return {
+    key: ["offers", filterKey(filter)],
+    subscribe: () => hub.offers.subscribe(filter),
+    notifier: ({ channel }) => channel.notifier,
+    read: (db) => oldestOffers(db, filter),
+    isReady: (offers) => offers.length > 0,
+  };
+}
+
+async function claimedView(db: Db, dispatch: DispatchRow): Promise<ClaimedCall> {
+  const { session_id, call_id: id, tool: name } = dispatch;
+  return {
+    session_id,
+    id,
+    name,
+    arguments: await loadIfLarge(db, session_id, dispatch.arguments),
+    decisions: await readDecisions(db, dispatch),
+    lease_expires_at: timestamp(dispatch.lease_until!),
+  };
+}
+
+async function heldCall(db: Db, claimant: string): Promise<ClaimedCall | undefined> {
+  const dispatch = await findLeased(db, claimant);
+  return dispatch && await claimedView(db, dispatch);
+}
+
+/** The one place where a claim wins: the offer is read again under its session's lock. Null if it has gone. */
+async function takeOffer(
+  change: Change,
+  offer: OfferedCall,
+  claimant: string,
+  leaseMs: number,
+): Promise<ClaimedCall | null> {
+  // A repeat of this request may have been waiting beside it.
+  const held = await heldCall(change.db, claimant);
+  if (held) return held;
+  const dispatch = await findDispatch(change.db, offer);
+  if (!dispatch || dispatch.offered_at === null) return null;
+  const lease_until = await leaseCall(change, await change.call(offer.call_id), claimant, leaseMs);
+  return await claimedView(change.db, { ...dispatch, lease_until });
+}
+
+async function tryOffer(
+  { scheduler, hub, store }: Engine,
+  offer: OfferedCall,
+  claimant: string,
+  leaseMs: number,
+): Promise<ClaimedCall | null | undefined> {
+  const claiming = scheduler.changeIfFree(offer.session_id, (change) => takeOffer(change, offer, claimant, leaseMs));
+  hub.offers.claimsInProgress.set(offer.session_id, claiming.catch(() => {}));
+  try {
+    return await claiming;
+  } catch (error) {
+    // Where writers run side by side, the unique index is what stops a repeat from taking a second call.
+    const held = await store.read((db) => heldCall(db, claimant));
+    if (held) return held;
+    throw error;
+  } finally {
+    hub.offers.claimsInProgress.delete(offer.session_id);
+  }
+}
+
+/** Takes the first of `offers` that nobody else gets. If there is none, it returns once a new look is worthwhile. */
+async function tryOffers(
+  engine: Engine,
+  offers: OfferedCall[],
+  claimant: string,
+  leaseMs: number,
+): Promise<ClaimedCall | undefined> {
+  const { claimsInProgress } = engine.hub.offers;
+  let rival: Promise<unknown> | undefined;
+  for (const offer of offers) {
+    if (claimsInProgress.has(offer.session_id)) {
+      rival = claimsInProgress.get(offer.session_id);
+      continue;
+    }
+    const claimed = await tryOffer(engine, offer, claimant, leaseMs);
+    if (claimed) return claimed;
+    // The list is out of date, and reading it again costs less than a commit for each of the rest.
+    if (claimed === null) return undefined;
+  }
+  await (rival ?? sleep(LOCKED_MS, undefined, engine.clock));
+  return undefined;
+}
+
+/** The call that the worker holds, or else the oldest that it can take. Undefined if none comes in time. */
+export async function claimCall(
+  engine: Engine,
+  worker: Worker,
+  { leaseSeconds = LIMITS.workerLeaseSeconds, waitSeconds = 0, ...filter }: ClaimOptions,
+  wait: Wait,
+): Promise<ClaimedCall | undefined> {
+  const { store, clock } = engine;
+  const claimant = claimantOf(worker);
+  const deadline = clock.now() + waitSeconds * 1000;
+  const held = (): Promise<ClaimedCall | undefined> => store.read((db) => heldCall(db, claimant));
+  let claimed = await held();
+  while (!claimed) {
+    const offers = await wait(watchOffers(engine, filter), Math.max(0, deadline - clock.now()) / 1000);
+    if (offers.length === 0) break;
+    claimed = await tryOffers(engine, offers, claimant, Math.ceil(leaseSeconds * 1000)) ?? await held();
+    if (clock.now() > deadline + OVERTIME_MS) break;
+  }
+  return claimed;
+}

@@ -1,0 +1,115 @@
+import type { Decision } from "../contract/mod.ts";
+import { compiled, updateRow } from "./compiled.ts";
+import type { DispatchRow } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+export type DispatchKey = Pick<DispatchRow, "session_id" | "call_id">;
+export type OfferedCall = Pick<DispatchRow, "session_id" | "call_id" | "tool" | "owner" | "offered_at">;
+
+/** Which calls a worker would take. What is left out does not narrow it. */
+export interface OfferFilter {
+  tools?: readonly string[];
+  sessionId?: string;
+  /** The person to whose sessions it is held. This goes with `tools`. */
+  owner?: string;
+}
+
+export function filterKey({ tools, sessionId, owner }: OfferFilter): string {
+  return JSON.stringify([tools, sessionId, owner]);
+}
+
+export function matchesFilter(
+  { tools, sessionId, owner }: OfferFilter,
+  call: Pick<DispatchRow, "session_id" | "tool" | "owner">,
+): boolean {
+  if (sessionId !== undefined && sessionId !== call.session_id) return false;
+  if (owner !== undefined && owner !== call.owner) return false;
+  return !tools || tools.includes(call.tool);
+}
+
+const dispatchByKey = compiled((db, sessionId: string, callId: string) =>
+  db.selectFrom("dispatches").selectAll().where("session_id", "=", sessionId).where("call_id", "=", callId)
+);
+
+export async function findDispatch(db: Db, { session_id, call_id }: DispatchKey): Promise<DispatchRow | undefined> {
+  return (await dispatchByKey(db, session_id, call_id))[0];
+}
+
+const leasedTo = compiled((db, claimant: string) =>
+  db.selectFrom("dispatches").selectAll().where("claimant", "=", claimant).where("lease_until", "is not", null)
+);
+
+/** A claimant holds one lease at most. */
+export async function findLeased(db: Db, claimant: string): Promise<DispatchRow | undefined> {
+  return (await leasedTo(db, claimant))[0];
+}
+
+export function updateDispatch(
+  db: Db,
+  { session_id, call_id }: DispatchKey,
+  patch: Partial<DispatchRow>,
+): Promise<void> {
+  return updateRow(db, "dispatches", { session_id, call_id }, patch);
+}
+
+/** Enough that the workers who share one read can each try for a different call. */
+const OFFERS_READ = 32;
+const VALUES_PER_QUERY = 500;
+
+function offered(db: Db) {
+  return db.selectFrom("dispatches").select(["session_id", "call_id", "tool", "owner", "offered_at"])
+    .where("offered_at", "is not", null);
+}
+
+const oldest = compiled((db) => offered(db).orderBy("offered_at").limit(OFFERS_READ));
+const oldestOfTool = compiled((db, tool: string) =>
+  offered(db).where("tool", "=", tool).orderBy("offered_at").limit(OFFERS_READ)
+);
+const oldestOfOwner = compiled((db, owner: string, tool: string) =>
+  offered(db).where("owner", "=", owner).where("tool", "=", tool).orderBy("offered_at").limit(OFFERS_READ)
+);
+
+/** The calls of a session run in order, so each has one on offer at most. */
+export async function offersInSessions(db: Db, sessionIds: string[]): Promise<OfferedCall[]> {
+  const offers: OfferedCall[] = [];
+  for (let at = 0; at < sessionIds.length; at += VALUES_PER_QUERY) {
+    offers.push(...await offered(db).where("session_id", "in", sessionIds.slice(at, at + VALUES_PER_QUERY)).execute());
+  }
+  return offers;
+}
+
+/** The calls that have been on offer longest. Each query reads the start of an index, however many are parked. */
+export async function oldestOffers(db: Db, filter: OfferFilter): Promise<OfferedCall[]> {
+  const { tools, sessionId, owner } = filter;
+  if (sessionId !== undefined) {
+    return (await offersInSessions(db, [sessionId])).filter((offer) => matchesFilter(filter, offer));
+  }
+  if (!tools) return await oldest(db);
+  const offers: OfferedCall[] = [];
+  for (const tool of tools) offers.push(...await (owner ? oldestOfOwner(db, owner, tool) : oldestOfTool(db, tool)));
+  return offers.sort((a, b) => a.offered_at! - b.offered_at!).slice(0, OFFERS_READ);
+}
+
+/** Those of `tools` that have a call on offer. */
+export async function toolsOnOffer(db: Db, tools: string[]): Promise<Set<string>> {
+  const found = new Set<string>();
+  for (let at = 0; at < tools.length; at += VALUES_PER_QUERY) {
+    let rest = tools.slice(at, at + VALUES_PER_QUERY);
+    // One row for each tool: `distinct` would read every parked call of theirs.
+    while (rest.length > 0) {
+      const offer = await offered(db).where("tool", "in", rest).limit(1).executeTakeFirst();
+      if (!offer) break;
+      found.add(offer.tool);
+      rest = rest.filter((tool) => tool !== offer.tool);
+    }
+  }
+  return found;
+}
+
+const decisionsOf = compiled((db, sessionId: string, callId: string) =>
+  db.selectFrom("calls").select("decisions").where("session_id", "=", sessionId).where("id", "=", callId)
+);
+
+export async function readDecisions(db: Db, { session_id, call_id }: DispatchKey): Promise<Decision[]> {
+  return (await decisionsOf(db, session_id, call_id))[0]!.decisions;
+}

@@ -22,7 +22,7 @@ async function afterRestart(model: Model, sessions: number): Promise<object> {
   const [newest] = (await server.client.inbox({ order: "desc", limit: 1 })).items;
   if (newest) {
     await server.client.resolve(newest.id, { decision: "allow" });
-    const { reply } = await server.client.turn(newest.session_id, newest.turn_id, { wait: 60, until: "ended" });
+    const { reply } = await server.client.turn(newest.session_id, newest.turn_id!, { wait: 60, until: "ended" });
     if (reply !== "done") throw new Error("A waiting session did not go on.");
   }
   return { startMs, idleMb, idleCpuPercent, firstPageMs };

@@ -13,6 +13,7 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0004-timers-and-queues": () => import("./0004-timers-and-queues.ts"),
   "0005-stop-message": () => import("./0005-stop-message.ts"),
   "0006-large-values": () => import("./0006-large-values.ts"),
+  "0007-outside-requests": () => import("./0007-outside-requests.ts"),
   "0008-workers": () => import("./0008-workers.ts"),
   "0009-people": () => import("./0009-people.ts"),
   "0011-steering": () => import("./0011-steering.ts"),

@@ -1,12 +1,64 @@
-import { Answer, InboxQuery, InboxRequest, pageOf, Problem, StreamQuery, SURFACE_HEADER } from "../src/contract/mod.ts";
+import {
+  Answer,
+  InboxQuery,
+  InboxRequest,
+  NewClaim,
+  NewOutcome,
+  NewRequest,
+  pageOf,
+  Problem,
+  RequestWait,
+  StreamQuery,
+  SURFACE_HEADER,
+} from "../src/contract/mod.ts";
 import { inboxFeed } from "../src/http/streams/feeds.ts";
 import { readerOf } from "../src/http/authenticate.ts";
 import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
-import { route } from "../src/http/route.ts";
-import { showRequest, watchInbox } from "../src/inbox/list.ts";
+import { type Input, route } from "../src/http/route.ts";
+import { showRequest, watchClosing, watchInbox } from "../src/inbox/list.ts";
+import { claimRequest, reportOutcome } from "../src/inbox/outside/claim.ts";
+import { fileRequest } from "../src/inbox/outside/file.ts";
+import { withdrawRequest } from "../src/inbox/outside/withdraw.ts";
 import { resolveRequest } from "../src/inbox/resolve.ts";
+import { getRequestState } from "../src/store/requests.ts";
+
+/** Waits for up to `seconds` until a request has closed. */
+async function awaitClosing(
+  { store, hub }: Input["services"],
+  poll: Input["poll"],
+  id: string,
+  seconds?: number,
+): Promise<void> {
+  if (!seconds) return;
+  const { session_id, status } = await store.read((db) => getRequestState(db, id));
+  if (status === "pending") await poll(watchClosing(hub, session_id, id), seconds);
+}
 
 export const inboxRoutes = [
+  route({
+    method: "POST",
+    path: "/v1/inbox",
+    name: "fileRequest",
+    summary: "Ask a person from outside; a repeat of its key gets 200 and the same request",
+    access: "request.file",
+    query: RequestWait,
+    body: NewRequest,
+    reply: InboxRequest,
+    status: 201,
+    idempotent: true,
+    // Not an async function, which would keep the body in memory during the wait.
+    handle({ services, query, body, caller, actor, key, poll }) {
+      const filer = { tokenId: caller.id, actor };
+      const timeout = services.config.timeouts[body.kind ?? "approval"];
+      return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat }) => {
+        await awaitClosing(services, poll, id, query.wait).catch((error) => {
+          // The request is stored, so a lack of room to wait must not read as a refusal.
+          if (!(error instanceof Problem && error.code === "too_many_polls")) throw error;
+        });
+        return jsonResponse(await showRequest(services.store, id), isRepeat ? 200 : 201);
+      });
+    },
+  }),
   route({
     method: "GET",
     path: "/v1/inbox",
@@ -39,10 +91,43 @@ export const inboxRoutes = [
     method: "GET",
     path: "/v1/inbox/{id}",
     name: "getRequest",
-    summary: "Get a request",
+    summary: "Get a request; with wait, once it has closed",
     access: "request.read",
+    query: RequestWait,
     reply: InboxRequest,
-    handle: ({ services, params }) => showRequest(services.store, params.id),
+    async handle({ services, params, query, poll }) {
+      await awaitClosing(services, poll, params.id, query.wait);
+      return await showRequest(services.store, params.id);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/v1/inbox/{id}/withdraw",
+    name: "withdrawRequest",
+    summary: "Cancel a pending outside request",
+    access: "request.own",
+    reply: InboxRequest,
+    handle: ({ services, params, actor }) => withdrawRequest(services.inbox, params.id, actor),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/inbox/{id}/claim",
+    name: "claimRequest",
+    summary: "Take the one use of an allowed outside request; any other claimant gets 409",
+    access: "request.own",
+    body: NewClaim,
+    reply: InboxRequest,
+    handle: ({ services, params, body, actor }) => claimRequest(services.inbox, params.id, body.claimant, actor),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/inbox/{id}/outcome",
+    name: "reportOutcome",
+    summary: "Record what became of a claimed request's action, once",
+    access: "request.own",
+    body: NewOutcome,
+    reply: InboxRequest,
+    handle: ({ services, params, body, actor }) => reportOutcome(services.inbox, params.id, body, actor),
   }),
   route({
     method: "POST",

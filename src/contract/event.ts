@@ -21,6 +21,7 @@ export const EVENT_DATA = {
   message_discarded: z.object({ message_id: z.string() }),
   request_opened: z.object({ request: InboxRequest }),
   request_closed: z.object({ request: InboxRequest }),
+  request_updated: z.object({ request: InboxRequest }),
   tool_started: z.object({ tool_call_id: z.string(), name: z.string(), arguments: Arguments }),
   tool_dispatched: z.object({ tool_call_id: z.string(), name: z.string() }),
   tool_output: z.object({ tool_call_id: z.string(), text: z.string() }),
@@ -48,14 +49,29 @@ export const EVENT_DATA = {
 export type EventType = keyof typeof EVENT_DATA;
 export type EventData<T extends EventType> = z.infer<(typeof EVENT_DATA)[T]>;
 
-const Envelope = z.object({ seq: z.int(), session_id: z.string(), turn_id: z.string(), at: Time });
+/** The events that carry a request. Those of an outside request belong to no turn. */
+const REQUEST_EVENTS = ["request_opened", "request_closed", "request_updated"] as const;
+export type RequestEventType = (typeof REQUEST_EVENTS)[number];
 
-export type EventOf<T extends EventType> = z.infer<typeof Envelope> & { type: T; data: EventData<T> };
+export function isRequestEvent(type: string): type is RequestEventType {
+  return (REQUEST_EVENTS as readonly string[]).includes(type);
+}
+
+const Envelope = z.object({ seq: z.int(), session_id: z.string(), turn_id: z.string(), at: Time });
+const RequestEnvelope = Envelope.extend({ turn_id: z.string().nullable() });
+
+export type EventOf<T extends EventType> =
+  & z.infer<T extends RequestEventType ? typeof RequestEnvelope : typeof Envelope>
+  & { type: T; data: EventData<T> };
 export type Event = { [T in EventType]: EventOf<T> }[EventType];
 
 /** Built on demand: only the API description and tests need the whole union. */
 export const Event = z.lazy(() =>
-  z.union(Object.entries(EVENT_DATA).map(([type, data]) => Envelope.extend({ type: z.literal(type), data })))
+  z.union(
+    Object.entries(EVENT_DATA).map(([type, data]) =>
+      (isRequestEvent(type) ? RequestEnvelope : Envelope).extend({ type: z.literal(type), data })
+    ),
+  )
 ) as unknown as z.ZodType<Event>;
 
 /** What a stream carries: stored events, and two frames that have no id. */

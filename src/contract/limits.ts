@@ -35,6 +35,17 @@ export const LIMITS = {
   tokenUseMinutes: 5,
   ticketHours: 12,
 
+  // Requests from outside
+  filedPerToken: 1000,
+  filedTextChars: 100_000,
+  filedArgumentsChars: 2_000_000,
+  filedMetadataChars: 16_000,
+  filedKeyChars: 255,
+  filedTimeoutDays: 365,
+  outcomeChars: 30_000,
+  formFields: 50,
+  formOptions: 300,
+
   // Connections
   openConnections: 30_000,
   idleConnections: 4096,

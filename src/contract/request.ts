@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FormSchema, FormValues } from "./form.ts";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time, WaitSeconds } from "./page.ts";
 
@@ -45,6 +46,7 @@ const DETAILS = {
     path: z.string().optional(),
     diff: z.string().optional().describe("What a second run would do to the file as it is now"),
   }),
+  form: z.object({ schema: FormSchema }),
 };
 
 export type RequestKind = keyof typeof DETAILS;
@@ -67,19 +69,31 @@ export const Answer = z.strictObject({
   arguments: Arguments.optional(),
   answer: Choice.optional(),
   answers: z.record(z.string(), Choice).optional(),
+  values: FormValues.optional(),
   path: z.string().min(1).max(LIMITS.pathChars).optional(),
   writable: z.boolean().optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 
+/** What became of the action that an outside request was about, as its claimant reported. */
+export const RequestOutcome = z.object({
+  status: z.enum(["succeeded", "failed"], 'must be "succeeded" or "failed"'),
+  result: z.unknown(),
+  at: Time,
+});
+export type RequestOutcome = z.infer<typeof RequestOutcome>;
+
+/** The fields with a default are always sent, except in events that release 0.1.0 stored. */
 const RequestBase = z.object({
   id: z.string(),
-  session_id: z.string(),
+  origin: z.enum(["agent", "outside"]).default("agent"),
+  session_id: z.string().describe("For an outside request, its thread"),
   session_title: z.string().nullable(),
   workspace: z.string(),
-  turn_id: z.string(),
-  tool_call_id: z.string(),
+  turn_id: z.string().nullable(),
+  tool_call_id: z.string().nullable(),
   title: z.string(),
+  body: z.string().nullable().default(null).describe("Markdown"),
   tool: z.string(),
   status: RequestStatus,
   arguments: Arguments,
@@ -90,6 +104,12 @@ const RequestBase = z.object({
   created_at: Time,
   closed_at: Time.nullable(),
   expires_at: Time.nullable(),
+  metadata: Arguments.nullable().default(null),
+  requested_by: Actor.nullable().default(null).describe("Who filed it from outside"),
+  claimed_at: Time.nullable().default(null),
+  outcome: RequestOutcome.nullable().default(null).describe(
+    "A claim without one means that the action may have happened",
+  ),
 });
 
 export type RequestOf<K extends RequestKind> = z.infer<typeof RequestBase> & { kind: K; detail: Detail<K> };
@@ -107,3 +127,5 @@ export const InboxQuery = PageQuery.extend({
   wait: WaitSeconds.optional(),
 });
 export type InboxQuery = z.infer<typeof InboxQuery>;
+
+export const RequestWait = z.object({ wait: WaitSeconds.optional() });

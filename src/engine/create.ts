@@ -1,5 +1,6 @@
 import { expireRequest } from "../inbox/expiry.ts";
 import type { Inbox } from "../inbox/inbox.ts";
+import { outsideOrigin } from "../inbox/outside/origin.ts";
 import { TimerLoop } from "../store/timer-loop.ts";
 import { countTimers, makeTimersDue } from "../store/timers.ts";
 import { callOrigin } from "./answers/origin.ts";
@@ -29,7 +30,11 @@ export function createEngine(dependencies: EngineDependencies, presence: Presenc
 
 /** The inbox, connected to `engine`: an answer reaches its call, and the same commit lets the turn go on. */
 export function inboxOf(engine: Engine): Inbox {
-  return { store: engine.store, changes: engine.scheduler, origins: { call: callOrigin(engine) } };
+  return {
+    store: engine.store,
+    changes: engine.scheduler,
+    origins: { call: callOrigin(engine), outside: outsideOrigin },
+  };
 }
 
 /** See `sleepBeforeRetry` for why a start ends them. */

@@ -5,7 +5,7 @@ import { invalid, LIMITS, Problem, validate } from "../contract/mod.ts";
 import { actorOf } from "../policy/access.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
-import { sha256 } from "../support/ids.ts";
+import { jsonHash, sha256 } from "../support/ids.ts";
 import { stackOf } from "../support/log.ts";
 import { authenticate, pinConnection, readerOf } from "./authenticate.ts";
 import { authorize, requireIds } from "./authorize.ts";
@@ -21,23 +21,13 @@ function problemResponse(problem: Problem, headers: Record<string, string> = {})
   return jsonResponse(problem, problem.status, { "Content-Type": "application/problem+json", ...headers });
 }
 
-function sortKeys(_key: string, value: unknown): unknown {
-  if (!value || typeof value !== "object" || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
-}
-
-/** The same JSON, whatever the order of its keys, has the same hash. */
-function bodyHash(body: unknown): string {
-  return sha256(JSON.stringify(body, sortKeys));
-}
-
 function idempotencyKey(http: Context, caller: Caller, body: unknown): IdempotencyKey | undefined {
   const key = http.req.header("idempotency-key");
   if (!key) return undefined;
   if (key.length > LIMITS.idempotencyKeyChars) {
     throw invalid("Idempotency-Key", `is over the limit of ${LIMITS.idempotencyKeyChars} characters`);
   }
-  return { hash: sha256(JSON.stringify([caller.id, http.req.path, key])), body_hash: bodyHash(body) };
+  return { hash: sha256(JSON.stringify([caller.id, http.req.path, key])), body_hash: jsonHash(body) };
 }
 
 /** Checks in this order: credentials (401), scope (403), ids (404), the query, and then the body. */

@@ -2,7 +2,7 @@ import type { InboxQuery, InboxRequest, Page } from "../contract/mod.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Watch } from "../store/subscriptions/long-poll.ts";
 import { mapPage } from "../store/paging.ts";
-import { getRequest, inboxVersion, pageRequests, pageRequestSummaries } from "../store/requests.ts";
+import { getRequest, getRequestState, inboxVersion, pageRequests, pageRequestSummaries } from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { requestSummaryView, requestView } from "../store/views.ts";
@@ -33,6 +33,17 @@ export function watchInbox(hub: Hub, query: InboxQuery, ifNoneMatch: string | un
       return { etag, page: await readPage(db, query) };
     },
     isReady: ({ page }) => page !== null && (ifNoneMatch !== undefined || page.items.length > 0),
+  };
+}
+
+/** Whether a request has closed. It reads no content, since every request of a session wakes it. */
+export function watchClosing(hub: Hub, sessionId: string, id: string): Watch<boolean> {
+  return {
+    key: ["request", id],
+    subscribe: () => hub.session(sessionId),
+    notifier: ({ channel }) => channel.milestones,
+    read: async (db) => (await getRequestState(db, id)).status !== "pending",
+    isReady: (isClosed) => isClosed,
   };
 }
 

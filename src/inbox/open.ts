@@ -1,12 +1,14 @@
 import type { RequestKind } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { insertRequest, nextInboxSeq } from "../store/requests.ts";
-import type { Offer, RequestSource, StoredRequest } from "../store/rows.ts";
+import type { Filing, Offer, RequestSource, StoredRequest } from "../store/rows.ts";
 
 /** What to put before a person. */
 export interface Ask {
   kind: RequestKind;
   title: string;
+  /** Markdown. */
+  body?: string | null;
   reason: string | null;
   /** A large diff may have been stored beforehand, to keep this commit short. */
   detail: StoredRequest["detail"];
@@ -15,15 +17,27 @@ export interface Ask {
   addressees?: string[];
 }
 
+const NOT_FILED: Filing = {
+  filed_by: null,
+  requested_by: null,
+  key_hash: null,
+  content_hash: null,
+  metadata: null,
+  claimant_hash: null,
+  claimed_at: null,
+  outcome: null,
+};
+
 /** Puts a request in the inbox. With a `timeoutSeconds` of 0 it waits for ever. */
 export async function openRequest(
   change: Change,
-  source: RequestSource,
+  source: RequestSource & Partial<Filing>,
   ask: Ask,
   timeoutSeconds: number,
 ): Promise<StoredRequest> {
   const seq = await nextInboxSeq(change.db);
   const request: StoredRequest = {
+    ...NOT_FILED,
     ...source,
     id: change.newId("req"),
     session_id: change.session.id,
@@ -37,6 +51,7 @@ export async function openRequest(
     surface: null,
     resolved_by: null,
     summary: ask.title,
+    body: ask.body ?? null,
     reason: ask.reason,
     offer: ask.offer ?? null,
     addressees: ask.addressees ?? [],

@@ -8,7 +8,7 @@ import { expireRequest, isOverdue } from "./expiry.ts";
 import type { Inbox } from "./inbox.ts";
 import { checkAnswer } from "./kinds/mod.ts";
 
-function alreadyClosed(row: ListedRequest): Problem {
+export function alreadyClosed(row: ListedRequest): Problem {
   const verb = row.answer?.decision === "deny" ? "denied" : row.answer?.decision === "allow" ? "allowed" : "answered";
   const how = row.status === "resolved"
     ? `was already ${verb} by ${row.resolved_by?.name}`
@@ -36,7 +36,7 @@ export async function resolveRequest(
   const seen = await inbox.store.read((db) => getRequest(db, id));
   if (seen.status !== "pending") return await inbox.store.read((db) => repeatedAnswer(db, seen, key));
 
-  checkAnswer(seen, answer);
+  await checkAnswer(seen, answer);
   const origin = inbox.origins[seen.origin];
   const handOver = answer.decision === "deny" ? origin.refuse : await origin.accept(seen, answer);
 

@@ -5,7 +5,14 @@ import { subscriptionIds } from "../store/push.ts";
 import type { DeliveryRow, EventRow } from "../store/rows.ts";
 
 /** The events that webhooks receive. */
-const WEBHOOK_EVENTS = new Set(["request_opened", "request_closed", "turn_completed", "turn_failed", "turn_cancelled"]);
+const WEBHOOK_EVENTS = new Set([
+  "request_opened",
+  "request_closed",
+  "request_updated",
+  "turn_completed",
+  "turn_failed",
+  "turn_cancelled",
+]);
 
 function requestId({ body }: EventRow): string {
   return (JSON.parse(body) as EventOf<"request_opened" | "request_closed">).data.request.id;

@@ -38,8 +38,8 @@ function plain(text: string, max: number): string {
 
 /** Short enough for the 4 kB that a push may hold, even if JSON escapes every character. */
 function messageFor(request: InboxRequest): PushMessage {
-  const { id, title, session_title, workspace } = request;
-  const where = plain(session_title || basename(workspace), 80);
+  const { id, title, session_title, workspace, requested_by } = request;
+  const where = plain(requested_by?.name || session_title || basename(workspace), 80);
   return { request_id: id, title: `${describeCard(request).heading} · ${where}`, body: plain(title, 300) };
 }
 

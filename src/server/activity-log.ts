@@ -1,13 +1,27 @@
-import type { Event, EventOf, EventType } from "../contract/mod.ts";
+import type { Event, EventOf, EventType, InboxRequest, RequestEventType } from "../contract/mod.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { Fields, Level, Log } from "../support/log.ts";
 
 type Line = [level: Level, message: string, fields?: Fields];
 
-function requestFields({ data: { request } }: EventOf<"request_opened" | "request_closed">): Fields {
-  const { id, kind, tool, status, answer, resolved_by } = request;
-  return { request_id: id, kind, tool, status, decision: answer?.decision, by: resolved_by?.name };
+function requestFields({ data: { request } }: EventOf<RequestEventType>): Fields {
+  const { id, kind, tool, status, answer, resolved_by, requested_by, outcome } = request;
+  return {
+    request_id: id,
+    kind,
+    tool,
+    status,
+    decision: answer?.decision,
+    by: resolved_by?.name,
+    requested_by: requested_by?.name,
+    outcome: outcome?.status,
+  };
+}
+
+function whatChanged({ claimed_at, outcome }: InboxRequest): string {
+  if (outcome) return "outcome reported";
+  return claimed_at ? "request claimed" : "request updated";
 }
 
 /** Prompts, replies, arguments and answers are left out: a log is read more widely than a session. */
@@ -15,6 +29,7 @@ const LINES: { [T in EventType]?: (event: EventOf<T>) => Line } = {
   turn_started: () => ["info", "turn started"],
   request_opened: (event) => ["info", "request opened", requestFields(event)],
   request_closed: (event) => ["info", "request closed", requestFields(event)],
+  request_updated: (event) => ["info", whatChanged(event.data.request), requestFields(event)],
   turn_delayed: (
     { data: { waiting_for: { kind, message } } },
   ) => [kind === "slot" || kind === "worker" ? "info" : "warn", "turn delayed", { waiting_for: kind, reason: message }],
@@ -33,7 +48,7 @@ export function logActivity(store: Store, log: Log): void {
       if (!describe) continue;
       const event: Event = JSON.parse(body);
       const [level, message, fields] = describe(event);
-      log(level, message, { session_id: event.session_id, turn_id: event.turn_id, ...fields });
+      log(level, message, { session_id: event.session_id, turn_id: event.turn_id ?? undefined, ...fields });
     }
   });
 

@@ -25,6 +25,7 @@ export async function readBacklog(db: Db): Promise<Backlog> {
   const requests = db.selectFrom("requests").where("status", "=", "pending");
   const running = await sessions.where("claimed_by", "is not", null).executeTakeFirstOrThrow();
   const waiting = await sessions.where("id", "in", requests.select("session_id")).where("status", "=", "waiting")
+    .where("active_turn_id", "is not", null)
     .executeTakeFirstOrThrow();
   return {
     ready: await sessions.select(({ fn }) => fn.min("ready_at").as("since"))

@@ -1,4 +1,4 @@
-import type { Actor, EventData, EventType } from "../contract/mod.ts";
+import type { Actor, EventData, EventOf, EventType, RequestEventType } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
 import { insertRows, updateRow } from "./compiled.ts";
@@ -63,7 +63,12 @@ export class Change {
     Object.assign(this.#sessionPatch, patch);
   }
 
-  emit<T extends EventType>(type: T, turnId: string, data: EventData<T>, inboxSeq: number | null = null): void {
+  emit<T extends EventType>(
+    type: T,
+    turnId: EventOf<T>["turn_id"],
+    data: EventData<T>,
+    inboxSeq: number | null = null,
+  ): void {
     const { id: session_id, last_seq } = this.session;
     const seq = last_seq + 1;
     const { body, gaps, values } = encodeEvent({
@@ -81,9 +86,10 @@ export class Change {
   }
 
   /** An event for both the session's log and the inbox's, where its place is the request's `version`. */
-  emitForRequest(type: "request_opened" | "request_closed", request: StoredRequest): void {
+  emitForRequest(type: RequestEventType, request: StoredRequest): void {
     // A view passes references through untouched, and the event keeps them.
-    this.emit(type, request.turn_id, { request: requestView(request as RequestRow, this.session) }, request.version);
+    const view = requestView(request as RequestRow, this.session);
+    this.emit(type, view.turn_id, { request: view }, request.version);
   }
 
   /** The active turn, if there is one. */

@@ -22,6 +22,7 @@ function mapLargeFields(type: EventType, data: object, replace: (value: unknown)
       return { ...data, message: { ...message, tool_calls } };
     }
     case "request_opened":
+    case "request_updated":
     case "request_closed": {
       const { request } = data as EventData<typeof type>;
       const inner = { detail: mapField(request.detail, "diff"), answer: mapField(request.answer, "arguments") };

@@ -19,9 +19,10 @@ import { findSession } from "./sessions.ts";
 /** The two fields of a request's session that are shown with it. */
 type SessionFields = Pick<SessionRow, "title" | "workspace">;
 export type ListedRequest = RequestRow & SessionFields;
-export type RequestSummary = Omit<ListedRequest, "arguments" | "detail" | "offer" | "origin" | "addressees">;
+export type RequestSummary = Pick<ListedRequest, Unqualified<(typeof SUMMARY_COLUMNS)[number]>>;
 export type InboxFilter = Pick<InboxQuery, "status" | "session_id" | "kind">;
 
+type Unqualified<Column> = Column extends `requests.${infer Name}` ? Name : Column;
 type Joined<Row> = SelectQueryBuilder<Tables, "requests" | "sessions", Row>;
 
 export function withSessions(db: Db): Joined<object> {
@@ -50,12 +51,19 @@ const SUMMARY_COLUMNS = [
   "summary",
   "reason",
   "answer",
+  "origin",
+  "body",
+  "metadata",
+  "requested_by",
+  "claimed_at",
+  "outcome",
   "title",
   "workspace",
 ] as const;
 
 const SUMMARY_BYTES = sql<number>`large_edit_bytes
-  + ${bytesOf("resolved_by", "tool", "summary", "reason", "answer", "title", "workspace")}`;
+  + ${bytesOf("resolved_by", "tool", "summary", "reason", "answer", "title", "workspace")}
+  + ${bytesOf("body", "metadata", "requested_by", "outcome")}`;
 
 export const REQUEST_BYTES = sql<number>`${SUMMARY_BYTES} + ${bytesOf("arguments", "detail")} + large_bytes`;
 
@@ -92,6 +100,17 @@ export async function getStoredRequest(db: Db, id: string): Promise<StoredReques
 
 export async function getRequest(db: Db, id: string): Promise<ListedRequest> {
   return await loadContent(db, await getStoredRequest(db, id));
+}
+
+const stateById = compiled((db, id: string) =>
+  db.selectFrom("requests").select(["session_id", "status"]).where("id", "=", id)
+);
+
+/** Reads none of its content. */
+export async function getRequestState(db: Db, id: string): Promise<Pick<RequestRow, "session_id" | "status">> {
+  const [state] = await stateById(db, id);
+  if (!state) throw notFound("request", id);
+  return state;
 }
 
 const IDS_PER_QUERY = 500;

@@ -12,6 +12,7 @@ import type {
   OwnTool,
   Person,
   RequestKind,
+  RequestOutcome,
   RequestStatus,
   Script,
   Session,
@@ -83,6 +84,8 @@ export interface SessionRow {
   confined: number;
   /** For a thread of requests from outside, the id of the token that files them. That token can see it. */
   filed_by: string | null;
+  /** Of that id and the thread's name. Null for the thread of a request that named none. */
+  thread_hash: string | null;
   created_at: number;
   updated_at: number;
 }
@@ -265,18 +268,33 @@ export interface GrantRow extends Offer {
   created_at: number;
 }
 
-export type OriginKind = "call";
+export type OriginKind = "call" | "outside";
 
 /** Who opened a request, and about what. The inbox stores and shows these, and only the origin gives them meaning. */
 export interface RequestSource {
   origin: OriginKind;
+  /** Both ids are empty where there is no turn or call. SQLite cannot make a column nullable without copying its table. */
   turn_id: string;
   tool_call_id: string;
   tool: string;
   arguments: Arguments;
 }
 
-export interface RequestRow extends RequestSource {
+/** What only an outside request has. Each field is null for any other. */
+export interface Filing {
+  /** The id of the token that filed it. */
+  filed_by: string | null;
+  requested_by: Actor | null;
+  /** Of that id and the request's `key`, and of all else that was sent. Null if it has no key. */
+  key_hash: string | null;
+  content_hash: string | null;
+  metadata: Arguments | null;
+  claimant_hash: string | null;
+  claimed_at: number | null;
+  outcome: RequestOutcome | null;
+}
+
+export interface RequestRow extends RequestSource, Filing {
   id: string;
   session_id: string;
   /** The inbox's seq when it opened, and when it last changed. */
@@ -291,6 +309,7 @@ export interface RequestRow extends RequestSource {
   resolved_by: Actor | null;
   /** The request's `title`. */
   summary: string;
+  body: string | null;
   reason: string | null;
   /** The grant that scope "session" would make. */
   offer: Offer | null;

@@ -66,7 +66,11 @@ const TABLES = {
   requests: table<Rows.StoredRequest & Rows.ReferredSizes>({
     resolved_by: "json",
     tool: "json",
+    requested_by: "json",
     summary: "json",
+    body: "json",
+    metadata: "json",
+    outcome: "json",
     reason: "json",
     offer: "json",
     addressees: "json",

@@ -24,8 +24,9 @@ export async function getSession(db: Db, id: string): Promise<SessionRow> {
   return session;
 }
 
+/** Without threads. */
 export function pageSessions(db: Db, page: PageQuery, owner: string | null = null): Promise<Page<SessionRow>> {
-  const sessions = db.selectFrom("sessions").selectAll();
+  const sessions = db.selectFrom("sessions").selectAll().where("filed_by", "is", null);
   return paged(owner === null ? sessions : sessions.where("owner", "=", owner), "sessions.id", page, "desc");
 }
 
@@ -53,6 +54,7 @@ export const UNUSED_SESSION = {
   owner: null,
   confined: 0,
   filed_by: null,
+  thread_hash: null,
 } as const;
 
 export async function insertSession(db: Db, session: SessionRow, setup: SetupRow): Promise<void> {

@@ -4,6 +4,7 @@ import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher } from "./database.ts";
 import { Health } from "./health.ts";
 import { ReadQueue } from "./large-reads.ts";
+import type { SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
 
@@ -71,13 +72,22 @@ export class Store implements SessionChanges {
   }
 
   async change<T>(sessionId: string, work: ChangeWork<T>, actor?: Actor): Promise<T> {
-    const done = await this.#change(sessionId, work, false, actor);
+    const done = await this.#change((db) => this.#lock(db, sessionId, false), work, actor);
     if (!done) throw notFound("session", sessionId);
     return done.value;
   }
 
   async changeIfFree<T>(sessionId: string, work: ChangeWork<T>): Promise<T | undefined> {
-    return (await this.#change(sessionId, work, true))?.value;
+    return (await this.#change((db) => this.#lock(db, sessionId, true), work))?.value;
+  }
+
+  /** Changes the session that `open` finds and locks, or creates. If `work` throws, it is not created either. */
+  async openAndChange<T>(
+    open: (db: Db, now: number) => Promise<SessionRow>,
+    work: ChangeWork<T>,
+    actor?: Actor,
+  ): Promise<T> {
+    return (await this.#change(open, work, actor))!.value;
   }
 
   /** `hook` adds its own rows to every change that has events. */
@@ -100,15 +110,17 @@ export class Store implements SessionChanges {
     this.database.watch(() => this.#elsewhere.forEach((each) => each()), this.peers);
   }
 
+  #lock(db: Db, sessionId: string, skipLocked: boolean): Promise<SessionRow | undefined> {
+    return this.database.locksRows ? lockSession(db, sessionId, skipLocked) : findSession(db, sessionId);
+  }
+
   async #change<T>(
-    sessionId: string,
+    lock: (db: Db, now: number) => Promise<SessionRow | undefined>,
     work: ChangeWork<T>,
-    skipLocked: boolean,
     actor?: Actor,
   ): Promise<{ value: T } | undefined> {
     const done = await this.write(async (db, now) => {
-      const session =
-        await (this.database.locksRows ? lockSession(db, sessionId, skipLocked) : findSession(db, sessionId));
+      const session = await lock(db, now);
       if (!session) return undefined;
       const change = new Change(db, now, this.newId, session, actor);
       const value = await work(change);

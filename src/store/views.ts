@@ -22,13 +22,15 @@ function maybeTimestamp(ms: number | null): string | null {
 export function requestView(row: RequestRow, session: Pick<SessionRow, "title" | "workspace">): InboxRequest {
   return {
     id: row.id,
+    origin: row.origin === "outside" ? "outside" : "agent",
     session_id: row.session_id,
     session_title: session.title,
     workspace: session.workspace,
-    turn_id: row.turn_id,
-    tool_call_id: row.tool_call_id,
+    turn_id: row.turn_id || null,
+    tool_call_id: row.tool_call_id || null,
     kind: row.kind,
     title: row.summary,
+    body: row.body,
     tool: row.tool,
     status: row.status,
     arguments: row.arguments,
@@ -40,6 +42,10 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     created_at: timestamp(row.created_at),
     closed_at: maybeTimestamp(row.closed_at),
     expires_at: maybeTimestamp(row.expires_at),
+    metadata: row.metadata,
+    requested_by: row.requested_by,
+    claimed_at: maybeTimestamp(row.claimed_at),
+    outcome: row.outcome,
   } as InboxRequest;
 }
 

@@ -19,3 +19,13 @@ export function newSecret(prefix: string): string {
 export function sha256(data: string | Uint8Array): string {
   return createHash("sha256").update(data).digest("hex");
 }
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!value || typeof value !== "object" || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
+}
+
+/** The same JSON, whatever the order of its keys, has the same hash. */
+export function jsonHash(value: unknown): string {
+  return sha256(JSON.stringify(value, sortKeys));
+}

@@ -8,7 +8,7 @@ export function denies(action: Action): boolean {
 
 function initialValue(field: Field): Value {
   if (field.type !== "choice") return field.initial;
-  return field.multi ? [] : "";
+  return field.multi ? field.initial ?? [] : field.initial?.[0] ?? "";
 }
 
 export function initialValues(fields: Field[]): Values {

@@ -9,6 +9,8 @@ export interface Card {
   heading: string;
   /** One sentence on what is asked. The heading and the body say as much, so a surface may leave it out. */
   summary: Span[];
+  /** What is asked, in the asker's own words. Nothing else on the card says it, so every surface shows it first. */
+  title?: string;
   body: Block[];
   facts: Fact[];
   /** A decision is a yes or a no, with an optional reason. Input is what the person enters in the form. */
@@ -81,6 +83,8 @@ export interface Form {
   fields: Field[];
   submitLabel: string;
   denyLabel: string;
+  /** Set if each field's id is a name that the asker chose, by which a script may give its value. */
+  named?: boolean;
   /** The answer that submitting sends. It checks nothing: the server says what is wrong with an answer. */
   answer(values: Values): Answer;
 }
@@ -101,6 +105,8 @@ export interface ChoiceField {
   multi: boolean;
   /** Whether the person may type an answer of their own. */
   allowText: boolean;
+  /** The labels that are chosen at first. */
+  initial?: string[];
   required: boolean;
 }
 
@@ -109,8 +115,9 @@ export interface TextField {
   type: "text";
   id: string;
   label: string;
+  description?: string;
   initial: string;
-  format?: "path";
+  format?: "path" | "number" | "integer";
   required: boolean;
   /** What to tell a person who leaves a required field empty. */
   whenEmpty?: string;
@@ -131,6 +138,6 @@ export type Outcome = { result: "expired" | "cancelled" } | {
   phrase: string;
   by: Actor;
   surface: string | null;
-  /** The answers to the questions, or else the reason that was given. May be empty. */
+  /** The answers to the questions or the form, or else the reason that was given. May be empty. */
   said: string;
 };

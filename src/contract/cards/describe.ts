@@ -2,6 +2,7 @@ import type { InboxRequest, RequestKind, RequestOf } from "../request.ts";
 import type { Card } from "./card.ts";
 import { approvalCard } from "./kinds/approval.ts";
 import { directoryCard } from "./kinds/directory.ts";
+import { formCard } from "./kinds/form.ts";
 import { installCard } from "./kinds/install.ts";
 import { networkCard } from "./kinds/network.ts";
 import { questionCard } from "./kinds/question.ts";
@@ -17,11 +18,21 @@ const CARDS: { [K in RequestKind]: Describe<RequestOf<K>> } = {
   network: networkCard,
   install: installCard,
   recovery: recoveryCard,
+  form: formCard,
 };
+
+/** Adds what a request of any kind may have: a body, and the name of whoever filed it. */
+function withAskersWords(card: Card, { body, requested_by }: InboxRequest): Card {
+  return {
+    ...card,
+    body: body?.trim() ? [{ type: "text", text: body, style: "markdown" }, ...card.body] : card.body,
+    facts: requested_by ? [...card.facts, { label: "Asked by", text: requested_by.name }] : card.facts,
+  };
+}
 
 /** The card of a request. `now` is in milliseconds, for what a card says of how long ago something happened. */
 export function describeCard(request: InboxRequest, now: number = Date.now()): Card {
-  if (!Object.hasOwn(CARDS, request.kind)) return unknownCard(request);
+  if (!Object.hasOwn(CARDS, request.kind)) return withAskersWords(unknownCard(request), request);
   const describe = CARDS[request.kind] as Describe<InboxRequest>;
-  return describe(request, now);
+  return withAskersWords(describe(request, now), request);
 }

@@ -1,7 +1,8 @@
 import type { Answer, InboxRequest } from "../request.ts";
 import type { Outcome } from "./card.ts";
 
-function answersIn({ answer, answers }: Answer): string {
+function answersIn({ answer, answers, values }: Answer): string {
+  if (values) return Object.entries(values).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`).join("; ");
   const given = answer === undefined ? Object.values(answers ?? {}) : [answer];
   return given.map((choice) => [choice].flat().join(", ")).join("; ");
 }

@@ -31,5 +31,10 @@ export function omit(given: Arguments, names: string[]): Arguments {
 }
 
 export function commandBlock(command: string, cwd: string, given: Arguments): CommandBlock {
-  return { type: "command", command, cwd, otherArguments: omit(given, ["command"]) };
+  return {
+    type: "command",
+    command,
+    cwd,
+    otherArguments: given.command === command ? omit(given, ["command"]) : given,
+  };
 }

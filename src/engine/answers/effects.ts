@@ -2,12 +2,21 @@ import type { RequestKind } from "../../contract/mod.ts";
 import { approval } from "./approval.ts";
 import { directory } from "./directory.ts";
 import type { AnswerEffect } from "./effect.ts";
+import { form } from "./form.ts";
 import { install } from "./install.ts";
 import { network } from "./network.ts";
 import { question } from "./question.ts";
 import { recovery } from "./recovery.ts";
 
-const EFFECTS: { [K in RequestKind]: AnswerEffect<K> } = { approval, question, directory, network, install, recovery };
+const EFFECTS: { [K in RequestKind]: AnswerEffect<K> } = {
+  approval,
+  question,
+  directory,
+  network,
+  install,
+  recovery,
+  form,
+};
 
 export function effectOf({ kind }: { kind: RequestKind }): AnswerEffect {
   return EFFECTS[kind] as AnswerEffect;

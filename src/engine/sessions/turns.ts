@@ -10,6 +10,7 @@ import {
   turnEnded,
   type TurnWait,
 } from "../../contract/mod.ts";
+import { refuseThread } from "../../inbox/outside/thread.ts";
 import { longPoll, type Watch } from "../../store/subscriptions/long-poll.ts";
 import { HOW_TO_SET_A_MODEL } from "../../models/catalogue.ts";
 import type { Engine } from "../engine.ts";
@@ -91,6 +92,7 @@ export async function sendPrompt(
 ): Promise<Turn> {
   const id = engine.store.newId("turn");
   const queued = await engine.scheduler.change(sessionId, async (change) => {
+    refuseThread(change.session, "prompts");
     // A turn that is being cancelled will make no more model calls.
     const steered = prompt.steer && !change.session.cancelling ? change.session.active_turn_id : null;
     const earlier = await useKey(change.db, key, steered ?? id, change.now);

@@ -1,4 +1,6 @@
 import { type Actor, notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
+import { isThread, refuseThread } from "../../inbox/outside/thread.ts";
+import { withdrawAll } from "../../inbox/outside/withdraw.ts";
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
 import { setUnattended } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
@@ -11,6 +13,7 @@ import { askToCancel, awaitCancel } from "./turns.ts";
 export async function updateSession(engine: Engine, id: string, body: SessionPatch, actor?: Actor): Promise<Session> {
   const { model, unattended, mcp_servers, ...patch } = body;
   const serversChanged = await engine.scheduler.change(id, async (change) => {
+    refuseThread(change.session, "settings");
     if (model !== undefined && model !== change.session.model) {
       if (!change.session.scripted) checkModel(engine, model);
       change.updateSession({ model });
@@ -35,10 +38,14 @@ export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: 
   if (!revoked) throw notFound("grant", id);
 }
 
-/** Cancels the session's turns, queued ones first, and frees what it holds in memory. The session stays. */
+/**
+ * Cancels the session's turns, queued ones first, and frees what it holds in memory. A thread's pending requests are
+ * withdrawn. The session stays.
+ */
 export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
   const active = await engine.scheduler.change(id, async (change) => {
     const { active_turn_id } = change.session;
+    if (isThread(change.session)) await withdrawAll(change);
     for (const turnId of await blockedTurnIds(change)) await askToCancel(change, turnId);
     if (active_turn_id) await askToCancel(change, active_turn_id);
     return active_turn_id;

@@ -19,8 +19,16 @@ function frame(data: Frame, named: boolean): Uint8Array {
   return encoder.encode(`${named ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
 }
 
-/** What closing a request changes. */
-const STILL_PENDING = { status: "pending", answer: null, resolved_by: null, surface: null, closed_at: null } as const;
+/** What closing a request changes, and what can follow that. */
+const STILL_PENDING = {
+  status: "pending",
+  answer: null,
+  resolved_by: null,
+  surface: null,
+  closed_at: null,
+  claimed_at: null,
+  outcome: null,
+} as const;
 
 /** The requests as they were when they were selected. If one has closed since, its event follows this frame. */
 async function openRequestsFrame(db: Db, selection: Selection, named: boolean): Promise<Uint8Array> {

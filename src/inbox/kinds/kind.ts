@@ -6,7 +6,7 @@ export interface Kind<K extends RequestKind = RequestKind> {
   /** The fields of an answer that it takes, besides `decision` and `reason`. */
   fields: (keyof Answer)[];
   /** Throws a 422 if an answer that is not a denial does not fit. Pure. */
-  check(request: RequestRowOf<K>, answer: Answer): void;
+  check(request: RequestRowOf<K>, answer: Answer): void | Promise<void>;
 }
 
 /** Nothing but the word "allow" counts as a yes. */

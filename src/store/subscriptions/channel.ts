@@ -45,7 +45,7 @@ export class Channel {
   subscribers = 0;
   /** Notified of every new event, and by `wake`. */
   readonly notifier = new Notifier();
-  /** Notified only when a turn may have ended or begun to wait. */
+  /** Notified only when a turn may have ended or begun to wait, or a request may have closed. */
   readonly milestones = new Notifier();
   /** Cached batches, keyed by the seq before their first event. */
   readonly #recent = new Map<number, Batch>();

@@ -11,7 +11,7 @@ export interface Subscription extends Disposable {
   channel: Channel;
 }
 
-const TURN_ENDS = new Set(["turn_completed", "turn_failed", "turn_cancelled"]);
+const MILESTONES = new Set(["request_closed", "turn_completed", "turn_failed", "turn_cancelled"]);
 
 /** Events with large values are not passed on in memory: readers get them from the database, a page at a time. */
 function announce(channel: Channel, events: EventRow[]): void {
@@ -74,7 +74,7 @@ export class Hub {
     const channel = this.#sessions.get(session.id);
     if (channel) announce(channel, events);
     if (channel && deleted) this.#markDeleted(channel);
-    if (session.status !== "running" || events.some(({ type }) => TURN_ENDS.has(type))) channel?.milestones.notify();
+    if (session.status !== "running" || events.some(({ type }) => MILESTONES.has(type))) channel?.milestones.notify();
     if (this.#inbox.subscribers === 0) return;
     const inboxEvents = events.flatMap((event) => event.inbox_seq === null ? [] : [{ ...event, seq: event.inbox_seq }]);
     announce(this.#inbox, inboxEvents);

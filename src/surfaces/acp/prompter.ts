@@ -65,7 +65,7 @@ export class EditorPrompter {
       await sleep(0);
       if (signal.aborted) return;
       if (reply === null) return await this.#leaveInInbox(request, "This editor cannot ask that.");
-      if (reply === DISMISSED && this.editor.dismissal === "cancels the turn") {
+      if (reply === DISMISSED && this.editor.dismissal === "cancels the turn" && request.turn_id) {
         return await this.cancelTurn(request.turn_id);
       }
       const answer = reply === DISMISSED ? denial("The request was dismissed in the editor.") : reply;

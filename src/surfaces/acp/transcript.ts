@@ -4,6 +4,11 @@ import type { Editor } from "./editor.ts";
 
 type Streamed = Record<"thought" | "message", string>;
 
+/** An outside request holds up no call, so it is shown as a call of its own. */
+function callIdOf({ tool_call_id, id }: InboxRequest): string {
+  return tool_call_id ?? id;
+}
+
 /**
  * Turns a session's events into the editor's chat. History and live events take the same path, except that history is
  * sent in whole messages, or in the mode `silent` not at all.
@@ -26,8 +31,8 @@ export class Transcript {
   }
 
   callOf(request: InboxRequest): ShownCall {
-    const { tool_call_id: id, tool: name, arguments: args } = request;
-    return showCall({ id, name, arguments: args, status: "proposed", request }, this.workspace);
+    const { tool: name, arguments: args } = request;
+    return showCall({ id: callIdOf(request), name, arguments: args, status: "proposed", request }, this.workspace);
   }
 
   async prompt(turnId: string, text: string, images: Image[], own: boolean): Promise<void> {
@@ -67,12 +72,12 @@ export class Transcript {
         return;
       }
       case "request_opened":
-        return await this.#update(data.request.tool_call_id, { request: data.request }, live);
+        return await this.#update(callIdOf(data.request), { request: data.request }, live);
       case "request_closed": {
         const { request } = data;
         const edited = request.answer?.arguments;
         return await this.#update(
-          request.tool_call_id,
+          callIdOf(request),
           edited ? { arguments: edited, request: undefined } : { request },
         );
       }

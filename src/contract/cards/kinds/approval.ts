@@ -5,7 +5,8 @@ import { ALLOW, commandBlock, DECISION_FORM, DENY, omit, reasonFacts } from "../
 /** The arguments that a diff shows better. */
 const SHOWN_BY_DIFF = ["content", "old_text", "new_text"];
 
-function summaryOf({ title, tool, detail: { command, cwd, diff } }: RequestOf<"approval">): Span[] {
+function summaryOf({ origin, title, tool, detail: { command, cwd, diff } }: RequestOf<"approval">): Span[] {
+  if (origin === "outside") return tool && command === undefined && diff === undefined ? [{ code: tool }] : [];
   if (command !== undefined) return cwd ? ["Run a command in ", { code: cwd }] : ["Run a command"];
   return diff !== undefined || title.includes(tool) ? [title] : [`${title} `, { code: tool }];
 }
@@ -14,6 +15,11 @@ function callOf({ tool, arguments: given, workspace, detail }: RequestOf<"approv
   const { command, cwd, path, diff } = detail;
   if (command !== undefined) return commandBlock(command, cwd ?? workspace, given);
   return { type: "call", tool, arguments: diff ? omit(given, SHOWN_BY_DIFF) : given, path, diff };
+}
+
+/** An outside request may be a title and no more. */
+function namesAnAction({ tool, arguments: given, detail: { command, path, diff } }: RequestOf<"approval">): boolean {
+  return Boolean(tool || command || path || diff) || Object.keys(given).length > 0;
 }
 
 /** What a grant for the session would cover, in a word. */
@@ -37,8 +43,9 @@ export function approvalCard(request: RequestOf<"approval">): Card {
     : [];
   return {
     heading: "Approval needed",
+    title: request.origin === "outside" ? request.title : undefined,
     summary: summaryOf(request),
-    body: [callOf(request)],
+    body: namesAnAction(request) ? [callOf(request)] : [],
     facts: reasonFacts(request.reason, "Why it asks"),
     asks: "decision",
     actions: grant ? [allowOnce, allowForSession, DENY] : [allowOnce, DENY],

@@ -6,9 +6,10 @@ function fieldOf({ id, header, question, options, multi, allow_text }: Question)
   return { type: "choice", id, label: question, header, options, multi, allowText: allow_text, required: true };
 }
 
-export function questionCard({ title, detail: { questions } }: RequestOf<"question">): Card {
+export function questionCard({ origin, title, detail: { questions } }: RequestOf<"question">): Card {
   return {
     heading: "Question",
+    title: origin === "outside" && title !== questions[0]?.question ? title : undefined,
     summary: [],
     body: [],
     facts: [],

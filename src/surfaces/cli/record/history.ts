@@ -19,18 +19,20 @@ export class History {
   readonly #queued = new Map<string, string>();
 
   add(event: Event): void {
-    const { at, turn_id } = event;
+    const { at } = event;
     switch (event.type) {
       case "turn_queued":
-        this.#queued.set(turn_id, event.data.prompt);
+        this.#queued.set(event.turn_id, event.data.prompt);
         break;
       case "turn_started":
-        this.#queued.delete(turn_id);
+        this.#queued.delete(event.turn_id);
         this.entries.push({ kind: "prompt", text: event.data.prompt, at });
         break;
       case "turn_cancelled":
         // A run that is stopped before its first turn starts still has its task on record.
-        if (this.entries.length === 0) this.entries.push({ kind: "prompt", text: this.#queued.get(turn_id)!, at });
+        if (this.entries.length === 0) {
+          this.entries.push({ kind: "prompt", text: this.#queued.get(event.turn_id)!, at });
+        }
         break;
       case "context_compacted":
         this.entries.push({ kind: "summary", text: event.data.summary, at });

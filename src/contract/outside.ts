@@ -1,0 +1,68 @@
+/** What a program sends in order to ask a person, and to act on the answer. */
+import { z } from "zod";
+import { FormSchema } from "./form.ts";
+import { withinChars } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+import { NewQuestion } from "./question.ts";
+import { Arguments, RequestOutcome } from "./request.ts";
+
+const text = (limit: number): z.ZodString => z.string().max(limit, `is over the limit of ${limit} characters`);
+const name = (limit: number): z.ZodString => text(limit).regex(/\S/, "is empty");
+
+const AnswerableQuestion = z.strictObject(NewQuestion.shape)
+  .refine(({ allow_text, options }) => allow_text !== false || options?.length, {
+    path: ["options"],
+    error: "is required when allow_text is false",
+  });
+
+const Questions = z.array(AnswerableQuestion).min(1, "needs at least one question")
+  .max(LIMITS.questions, `has more than the limit of ${LIMITS.questions} questions`);
+
+/** The fields that only one kind takes. */
+const KIND_OF_FIELD = { detail: "approval", questions: "question", schema: "form" } as const;
+
+export const NewRequest = z.strictObject({
+  kind: z.enum(["approval", "question", "form"], 'must be "approval", "question" or "form"').optional()
+    .describe("Default: approval"),
+  title: name(LIMITS.titleChars),
+  body: text(LIMITS.filedTextChars).optional().describe("Markdown"),
+  tool: text(LIMITS.nameChars).optional(),
+  arguments: withinChars(Arguments, LIMITS.filedArgumentsChars).optional().describe("A person may edit these"),
+  detail: z.strictObject({
+    command: text(LIMITS.filedTextChars).optional(),
+    cwd: text(LIMITS.pathChars).optional(),
+    path: text(LIMITS.pathChars).optional(),
+    diff: text(LIMITS.diffChars).optional().describe("A unified diff of the file at path"),
+  }).optional().describe("Shows an approval as a command, or as a change to a file"),
+  questions: withinChars(Questions, LIMITS.filedTextChars).optional(),
+  schema: withinChars(FormSchema, LIMITS.schemaChars).optional(),
+  key: name(LIMITS.filedKeyChars).optional().describe("A repeat with this key gets the same request"),
+  thread: name(LIMITS.nameChars).optional().describe("A token's requests with one thread share a session_id"),
+  timeout_seconds: z.number().min(0, "cannot be negative")
+    .max(LIMITS.filedTimeoutDays * 86_400, `is over the limit of ${LIMITS.filedTimeoutDays} days`).optional()
+    .describe("0 waits for ever. Default: the kind's entry in [timeouts]"),
+  metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe("Given back as it is"),
+}).superRefine((request, context) => {
+  const { kind = "approval", detail } = request;
+  const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });
+  for (const [field, itsKind] of Object.entries(KIND_OF_FIELD)) {
+    const isGiven = request[field as keyof typeof KIND_OF_FIELD] !== undefined;
+    if (isGiven && kind !== itsKind) refuse(`goes with kind "${itsKind}", and this is of kind "${kind}"`, field);
+    if (!isGiven && kind === itsKind && kind !== "approval") refuse(`is required for kind "${kind}"`, field);
+  }
+  if (detail?.command !== undefined && detail.diff !== undefined) {
+    refuse("cannot stand beside command: a card shows one or the other", "detail", "diff");
+  }
+});
+export type NewRequest = z.infer<typeof NewRequest>;
+
+export const NewClaim = z.strictObject({
+  claimant: name(LIMITS.filedKeyChars).describe("A random string, made for one attempt"),
+});
+export type NewClaim = z.infer<typeof NewClaim>;
+
+export const NewOutcome = NewClaim.extend({
+  status: RequestOutcome.shape.status,
+  result: withinChars(z.unknown(), LIMITS.outcomeChars).optional().describe("Any JSON"),
+});
+export type NewOutcome = z.infer<typeof NewOutcome>;

@@ -1,0 +1,80 @@
+/** A claim makes an approval good for one use. It is never given up or handed on, whatever becomes of its claimant. */
+import { type Actor, type InboxRequest, type NewOutcome, Problem } from "../../contract/mod.ts";
+import type { Change } from "../../store/change.ts";
+import { getRequestState, getStoredRequest } from "../../store/requests.ts";
+import type { StoredRequest } from "../../store/rows.ts";
+import { timestamp } from "../../support/clock.ts";
+import { jsonHash } from "../../support/ids.ts";
+import { amendRequest } from "../amend.ts";
+import type { Inbox } from "../inbox.ts";
+import { showRequest } from "../list.ts";
+
+interface Conflict {
+  code: string;
+  detail: string;
+}
+
+const ALREADY_CLAIMED: Conflict = {
+  code: "already_claimed",
+  detail: "Another claimant has claimed this approval, and it is good for one use.",
+};
+
+/** Runs `work` under the lock of the request's session. Gives the request, or throws the conflict as a 409 with it. */
+async function changeRequest(
+  { store, changes }: Inbox,
+  id: string,
+  actor: Actor | undefined,
+  work: (change: Change, request: StoredRequest) => Promise<Conflict | null>,
+): Promise<InboxRequest> {
+  const { session_id } = await store.read((db) => getRequestState(db, id));
+  const conflict = await changes.change(
+    session_id,
+    async (change) => work(change, await getStoredRequest(change.db, id)),
+    actor,
+  );
+  const request = await showRequest(store, id);
+  if (conflict) throw new Problem(409, conflict.code, conflict.detail, { request });
+  return request;
+}
+
+function whyUnclaimable({ origin, kind, status, answer }: StoredRequest): string | null {
+  if (origin !== "outside") return "An agent opened this request, and acts on its answer itself.";
+  if (kind !== "approval") return `Only an approval can be claimed, and this is a ${kind}.`;
+  if (status !== "resolved") return `The request has not been allowed: it is ${status}.`;
+  return answer?.decision === "allow" ? null : "The request was denied.";
+}
+
+export function claimRequest(inbox: Inbox, id: string, claimant: string, actor?: Actor): Promise<InboxRequest> {
+  const claimant_hash = jsonHash(claimant);
+  return changeRequest(inbox, id, actor, async (change, request) => {
+    const detail = whyUnclaimable(request);
+    if (detail) return { code: "not_allowed", detail };
+    if (request.claimant_hash !== null) return request.claimant_hash === claimant_hash ? null : ALREADY_CLAIMED;
+    await amendRequest(change, request, { claimant_hash, claimed_at: change.now });
+    return null;
+  });
+}
+
+/** The first outcome stands. A repeat of it succeeds, so that a claimant whose reply was lost can send it again. */
+export function reportOutcome(
+  inbox: Inbox,
+  id: string,
+  { claimant, status, result = null }: NewOutcome,
+  actor?: Actor,
+): Promise<InboxRequest> {
+  return changeRequest(inbox, id, actor, async (change, request) => {
+    const { claimant_hash, outcome } = request;
+    if (claimant_hash === null) {
+      return { code: "not_claimed", detail: "Nobody has claimed this request. Claim it first." };
+    }
+    if (claimant_hash !== jsonHash(claimant)) return ALREADY_CLAIMED;
+    if (outcome) {
+      const isRepeat = outcome.status === status && jsonHash(outcome.result) === jsonHash(result);
+      return isRepeat
+        ? null
+        : { code: "already_reported", detail: "Another outcome has been recorded, and it stands." };
+    }
+    await amendRequest(change, request, { outcome: { status, result, at: timestamp(change.now) } });
+    return null;
+  });
+}

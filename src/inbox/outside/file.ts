@@ -1,0 +1,102 @@
+import { invalid, LIMITS, type NewRequest, Problem, toQuestion } from "../../contract/mod.ts";
+import type { Change } from "../../store/change.ts";
+import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
+import { countPendingOf, findByKey, lockInbox, openThread } from "../../store/outside.ts";
+import type { Filing } from "../../store/rows.ts";
+import type { Db } from "../../store/schema.ts";
+import { jsonHash } from "../../support/ids.ts";
+import type { Inbox } from "../inbox.ts";
+import { checkFormSchema } from "../kinds/form.ts";
+import { type Ask, openRequest } from "../open.ts";
+import { type Filer, newThread } from "./thread.ts";
+
+export interface Filed {
+  id: string;
+  /** Whether an earlier use of its key made it. */
+  isRepeat: boolean;
+}
+
+type Hashes = Pick<Filing, "key_hash" | "content_hash">;
+
+/** Undoes the change of a filing that lost a race with its own repeat, and so the thread that it may have made. */
+class Repeated extends Error {
+  constructor(readonly id: string) {
+    super();
+  }
+}
+
+function askOf({ kind = "approval", title, body, detail, questions, schema }: NewRequest): Ask {
+  const common = { kind, title, body, reason: null };
+  if (questions) return { ...common, detail: { questions: questions.map(toQuestion) } };
+  return { ...common, detail: schema ? { schema } : { grant: null, ...detail } };
+}
+
+function hashesOf({ tokenId }: Filer, { key, kind = "approval", ...content }: NewRequest): Hashes {
+  if (key === undefined) return { key_hash: null, content_hash: null };
+  return { key_hash: jsonHash([tokenId, key]), content_hash: jsonHash({ kind, ...content }) };
+}
+
+/** The id of the request that this one repeats, by its `key` or its Idempotency-Key. */
+async function findEarlier(db: Db, hashes: Hashes, retryKey?: IdempotencyKey): Promise<string | undefined> {
+  const earlier = hashes.key_hash ? await findByKey(db, hashes.key_hash) : undefined;
+  if (earlier && earlier.content_hash !== hashes.content_hash) {
+    throw invalid(
+      "key",
+      `was already used for ${earlier.id}, which asks something else. Use another key`,
+      "key_reused",
+    );
+  }
+  return earlier?.id ?? (retryKey && await earlierUse(db, retryKey));
+}
+
+async function requireRoom({ db }: Change, { tokenId }: Filer): Promise<void> {
+  if (await countPendingOf(db, tokenId) < LIMITS.filedPerToken) return;
+  throw new Problem(
+    429,
+    "too_many_requests",
+    `This token has ${LIMITS.filedPerToken} pending requests, which is the limit. Withdraw some, or wait for answers.`,
+  );
+}
+
+/** Opens a request, and its thread if that is new, in one commit. `timeoutSeconds` applies unless it has its own. */
+export async function fileRequest(
+  { store }: Inbox,
+  filer: Filer,
+  request: NewRequest,
+  timeoutSeconds: number,
+  retryKey?: IdempotencyKey,
+): Promise<Filed> {
+  const hashes = hashesOf(filer, request);
+  const known = (hashes.key_hash || retryKey) && await store.read((db) => findEarlier(db, hashes, retryKey));
+  if (known) return { id: known, isRepeat: true };
+  if (request.schema) await checkFormSchema(request.schema);
+
+  const source = {
+    origin: "outside",
+    turn_id: "",
+    tool_call_id: "",
+    tool: request.tool ?? "",
+    arguments: request.arguments ?? {},
+    filed_by: filer.tokenId,
+    requested_by: filer.actor,
+    metadata: request.metadata ?? null,
+    ...hashes,
+  } as const;
+  const thread = (db: Db, now: number) => openThread(db, newThread(store.newId("ses"), filer, request.thread, now));
+  try {
+    return await store.openAndChange(thread, async (change) => {
+      // A token's requests are in many threads, so the lock on one does not keep its keys and its count exact.
+      await lockInbox(change.db);
+      const raced = await findEarlier(change.db, hashes, retryKey);
+      if (raced) throw new Repeated(raced);
+      await requireRoom(change, filer);
+      const { id } = await openRequest(change, source, askOf(request), request.timeout_seconds ?? timeoutSeconds);
+      change.updateSession({ status: "waiting" });
+      await useKey(change.db, retryKey, id, change.now);
+      return { id, isRepeat: false };
+    }, filer.actor);
+  } catch (error) {
+    if (error instanceof Repeated) return { id: error.id, isRepeat: true };
+    throw error;
+  }
+}

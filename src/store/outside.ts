@@ -1,0 +1,47 @@
+/** The queries of outside requests and their threads. */
+import { sql } from "kysely";
+import { compiled, insertRows } from "./compiled.ts";
+import type { RequestRow, SessionRow } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+/** Gives the thread that has the `thread_hash` of `fresh`, locked. If there is none, `fresh` is stored as that thread. */
+export async function openThread(db: Db, fresh: SessionRow): Promise<SessionRow> {
+  const { thread_hash } = fresh;
+  if (thread_hash === null) {
+    await insertRows(db, "sessions", [fresh]);
+    return fresh;
+  }
+  // The update changes nothing, but it locks the row in the statement that finds it.
+  await db.insertInto("sessions").values(fresh)
+    .onConflict((it) => it.column("thread_hash").where("thread_hash", "is not", null).doUpdateSet({ thread_hash }))
+    .execute();
+  return await db.selectFrom("sessions").selectAll().where("thread_hash", "=", thread_hash).executeTakeFirstOrThrow();
+}
+
+/** Keeps other writers from opening or closing any request until the commit. Lock the session first. */
+export const lockInbox: (db: Db) => Promise<unknown> = compiled((db) =>
+  db.updateTable("inbox_head").set({ seq: sql`seq` })
+);
+
+const requestByKey = compiled((db, hash: string) =>
+  db.selectFrom("requests").select(["id", "content_hash"]).where("key_hash", "=", hash)
+);
+
+export async function findByKey(db: Db, hash: string): Promise<Pick<RequestRow, "id" | "content_hash"> | undefined> {
+  return (await requestByKey(db, hash))[0];
+}
+
+export async function countPendingOf(db: Db, tokenId: string): Promise<number> {
+  const { count } = await db.selectFrom("requests").select(db.fn.countAll<number>().as("count"))
+    .where("filed_by", "=", tokenId).where("status", "=", "pending").executeTakeFirstOrThrow();
+  return count;
+}
+
+const onePending = compiled((db, sessionId: string) =>
+  db.selectFrom("requests").select("id").where("session_id", "=", sessionId).where("status", "=", "pending")
+    .limit(sql.lit(1))
+);
+
+export async function hasPending(db: Db, sessionId: string): Promise<boolean> {
+  return (await onePending(db, sessionId)).length > 0;
+}

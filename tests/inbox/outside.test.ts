@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { ALLOW, DENY } from "../support/script.ts";
+import { sharedServer } from "../support/shared-server.ts";
+import { until } from "../support/wait.ts";
+
+const useServer = sharedServer();
+
+/** Calls to the inbox with one token. Each gives the raw reply. */
+function asker(server, token?: string) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const http = (method, path, body?) => server.http(method, path, body, headers);
+  return {
+    http,
+    file: (body = {}, query = "") => http("POST", `/v1/inbox${query}`, { title: "Ship it?", ...body }),
+    post: (id, verb, body = {}) => http("POST", `/v1/inbox/${id}/${verb}`, body),
+  };
+}
+
+async function allowedRequest(server) {
+  const { json: { id } } = await asker(server).file();
+  return await server.client.resolve(id, ALLOW);
+}
+
+const unique = () => crypto.randomUUID();
+const statuses = (replies) => replies.map(({ status }) => status).sort();
+
+Deno.test("a filed request is in the inbox as it was sent, with no turn or call", async () => {
+  const { server } = await useServer();
+  const sent = { body: "**Now**\0", tool: "deploy", arguments: { to: "prod" }, metadata: { run: 7 } };
+  const { status, json } = await asker(server).file({ ...sent, detail: { command: "./deploy.sh" } });
+  assert.equal(status, 201);
+  assert.partialDeepStrictEqual(json, {
+    ...sent,
+    origin: "outside",
+    kind: "approval",
+    status: "pending",
+    turn_id: null,
+    tool_call_id: null,
+    workspace: "",
+    detail: { grant: null, command: "./deploy.sh" },
+    requested_by: { name: "admin" },
+    claimed_at: null,
+    outcome: null,
+  });
+  assert.deepEqual((await server.client.inbox({ session_id: json.session_id })).items, [json]);
+});
+
+Deno.test("a wait on the POST and one on the request both end with the answer, edits included", async () => {
+  const { server } = await useServer();
+  const request = { key: unique(), arguments: { to: "prod" } };
+  const { json: { id } } = await asker(server).file(request);
+  const waits = [asker(server).file(request, "?wait=60"), server.http("GET", `/v1/inbox/${id}?wait=60`)];
+  await until("both wait", async () => /^holdpoint_open_polls 2$/m.test((await server.http("GET", "/metrics")).text));
+  const answer = { ...ALLOW, arguments: { to: "staging" } };
+  await server.client.resolve(id, answer);
+  for (const { json } of await Promise.all(waits)) assert.deepEqual(json.answer, answer);
+});
+
+Deno.test("racing uses of one key make one request, which a later use gets closed", async () => {
+  const { server } = await useServer();
+  const key = unique();
+  const replies = await Promise.all([1, 2, 3].map(() => asker(server).file({ key })));
+  assert.deepEqual(statuses(replies), [200, 200, 201]);
+  const { id } = replies[0].json;
+  await server.client.resolve(id, DENY);
+  assert.partialDeepStrictEqual(await asker(server).file({ key, kind: "approval" }), {
+    status: 200,
+    json: { id, answer: DENY },
+  });
+});
+
+Deno.test("a key with other content is refused", async () => {
+  const { server } = await useServer();
+  const key = unique();
+  await asker(server).file({ key });
+  const refused = await asker(server).file({ key, title: "Drop the database?" });
+  assert.partialDeepStrictEqual(refused, { status: 422, json: { code: "key_reused", field: "key" } });
+});
+
+Deno.test("a withdrawn request is cancelled, and can be neither answered nor withdrawn again", async () => {
+  const { server } = await useServer();
+  const { file, post } = asker(server);
+  const { json: { id } } = await file();
+  assert.partialDeepStrictEqual(await post(id, "withdraw"), { status: 200, json: { status: "cancelled" } });
+  const tooLate = { status: 409, json: { code: "already_closed", request: { status: "cancelled" } } };
+  assert.partialDeepStrictEqual(await post(id, "withdraw"), tooLate);
+  assert.partialDeepStrictEqual(await post(id, "resolve", ALLOW), tooLate);
+});
+
+Deno.test("of racing claimants one wins, and only its repeats succeed", async () => {
+  const { server } = await useServer();
+  const { id } = await allowedRequest(server);
+  const claimAll = () => Promise.all(["a", "b", "c"].map((claimant) => asker(server).post(id, "claim", { claimant })));
+  const first = await claimAll();
+  assert.deepEqual(statuses(first), [200, 409, 409]);
+  const { claimed_at } = first.find(({ status }) => status === 200).json;
+  const loser = first.find(({ status }) => status === 409);
+  assert.partialDeepStrictEqual(loser.json, { code: "already_claimed", request: { claimed_at } });
+  assert.deepEqual((await claimAll()).map(({ json }) => json), first.map(({ json }) => json));
+});
+
+Deno.test("only the claimant records an outcome, and the first one stands", async () => {
+  const { server } = await useServer();
+  const { post } = asker(server);
+  const { id } = await allowedRequest(server);
+  const outcome = { claimant: "a", status: "succeeded", result: { refund: 7 } };
+  assert.equal((await post(id, "outcome", outcome)).json.code, "not_claimed");
+  await post(id, "claim", { claimant: "a" });
+  assert.equal((await post(id, "outcome", { ...outcome, claimant: "b" })).json.code, "already_claimed");
+  const { json } = await post(id, "outcome", outcome);
+  assert.partialDeepStrictEqual(json.outcome, { status: "succeeded", result: { refund: 7 } });
+  assert.deepEqual((await post(id, "outcome", outcome)).json, json);
+  assert.equal((await post(id, "outcome", { ...outcome, status: "failed" })).json.code, "already_reported");
+});
+
+Deno.test("the requests of one thread share a log, which has their claims too", async () => {
+  const { server } = await useServer();
+  const { file, post } = asker(server);
+  const thread = unique();
+  const [{ json: first }, { json: second }] = await Promise.all([file({ thread }), file({ thread })]);
+  assert.partialDeepStrictEqual(second, { session_id: first.session_id, session_title: thread });
+  await post(first.id, "resolve", ALLOW);
+  await post(first.id, "claim", { claimant: "a" });
+  const { items } = await server.client.events(first.session_id);
+  assert.deepEqual(items.map(({ type }) => type), [
+    "request_opened",
+    "request_opened",
+    "request_closed",
+    "request_updated",
+  ]);
+  assert.ok(items.every(({ turn_id }) => turn_id === null));
+  assert.deepEqual((await server.client.session(first.session_id)).open_requests, [second]);
+});
+
+Deno.test("a thread is not among the sessions, and takes no prompts or settings", async () => {
+  const { server } = await useServer();
+  const { json: { session_id } } = await asker(server).file();
+  assert.ok((await server.client.sessions()).items.every(({ id }) => id !== session_id));
+  await assert.rejects(server.client.prompt(session_id, { prompt: "go" }), { status: 409, code: "is_thread" });
+  await assert.rejects(server.client.updateSession(session_id, { unattended: ["approval"] }), { code: "is_thread" });
+});
+
+Deno.test("a form takes the values that fit its schema", async () => {
+  const { server } = await useServer();
+  const schema = { type: "object", properties: { count: { type: "integer", minimum: 1 } }, required: ["count"] };
+  const { json: { id } } = await asker(server).file({ kind: "form", schema });
+  await assert.rejects(server.client.resolve(id, { values: { count: 0 } }), {
+    message: "values.count: must be at least 1",
+  });
+  assert.deepEqual((await server.client.resolve(id, { values: { count: 2 } })).answer, { values: { count: 2 } });
+});

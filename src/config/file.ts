@@ -1,4 +1,4 @@
-import { LIMITS } from "../contract/mod.ts";
+import { LIMITS } from "../contract/limits.ts";
 import { decodeStrictly, unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { jsonDepth } from "../support/text.ts";

@@ -166,6 +166,8 @@ export const LIMITS = {
   recordFolderBytes: 180,
   editorMessageBytes: 64 * MB,
   editorAnswerTries: 3,
+  hookReachSeconds: 10,
+  hookWaitSeconds: 86_400,
 
   // The database and logs
   databaseBusySeconds: 5,

@@ -2,6 +2,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { VERSION } from "../../contract/version.ts";
 import { stackOf } from "../../support/log.ts";
 import { nearest } from "../../support/text.ts";
+import { addHookCommands } from "../hooks/command.ts";
 import { explain } from "./explain.ts";
 import { usage } from "./failure.ts";
 
@@ -121,6 +122,7 @@ function program(exit: Exit): Command {
     .option(...JSON_OUT).option(...SERVER)
     .action(async (options) => await (await import("./sessions.ts")).sessions(options));
   addToken(holdpoint);
+  addHookCommands(holdpoint, exit);
   holdpoint.command("doctor").description(
     "Check the model, database, sandbox and MCP servers, and say how to mend them",
   )

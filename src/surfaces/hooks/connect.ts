@@ -1,0 +1,91 @@
+/** `holdpoint connect`: gives an agent a token and the hook, or takes both away. */
+import { allPages, type Client } from "../../client/mod.ts";
+import { homeFolder, makeHome } from "../../config/home.ts";
+import { expandHome, unlessMissing } from "../../support/files.ts";
+import { messageOf } from "../../support/log.ts";
+import { connect, type ServerOptions } from "../cli/connect.ts";
+import { usage } from "../cli/failure.ts";
+import { print, tell } from "../cli/terminal/output.ts";
+import { inline } from "../cli/terminal/text.ts";
+import { type Agent, type AgentId, AGENTS } from "./agents.ts";
+import { type Connection, connectionPath, readConnection } from "./connection.ts";
+import { handlersFor, withHandlers } from "./entries.ts";
+import { hooksPath, planRewrites, rewrite } from "./settings.ts";
+
+interface Options extends ServerOptions {
+  project?: string;
+  everyCall?: boolean;
+  print?: boolean;
+  remove?: boolean;
+}
+
+function projectFolder(given: string): string {
+  const path = unlessMissing(() => Deno.realPathSync(expandHome(given)));
+  if (!path || !Deno.statSync(path).isDirectory) throw usage(`--project: there is no folder ${JSON.stringify(given)}`);
+  return path;
+}
+
+function store(home: string, agent: Agent, connection: Connection | null): void {
+  makeHome(home);
+  rewrite({ path: connectionPath(home, agent), text: connection ? `${JSON.stringify(connection, null, 2)}\n` : "" });
+}
+
+/** The stored token if this server still has it, and otherwise a new one. */
+async function tokenFor(
+  agent: Agent,
+  client: Client,
+  stored: Connection | null,
+): Promise<Pick<Connection, "token" | "token_id">> {
+  const known = stored ? await allPages((page) => client.tokens(page)) : [];
+  if (stored && known.some(({ id }) => id === stored.token_id)) return stored;
+  const { id, token } = await client.createToken({ name: agent.name, scope: "service" });
+  return { token, token_id: id };
+}
+
+async function add(agent: Agent, options: Options): Promise<void> {
+  const env = Deno.env.toObject();
+  const home = homeFolder(env);
+  const path = hooksPath(agent, env, options.project);
+  const handlers = handlersFor(agent, home, options.everyCall ?? false);
+  if (options.print) return void print(JSON.stringify(withHandlers(path, {}, handlers), null, 2));
+  const plan = (): ReturnType<typeof planRewrites> => planRewrites(agent, handlers, env, options.project);
+  plan(); // Settings that cannot be used must not cost a token.
+  const client = connect(options);
+  const stored = readConnection(home, agent);
+  const { token, token_id } = await tokenFor(agent, client, stored);
+  const url = options.server || env.HOLDPOINT_URL ? client.options.url : null;
+  store(home, agent, { url, token, token_id, settings: [...new Set([...stored?.settings ?? [], path])] });
+  plan().forEach(rewrite);
+  const when = options.everyCall ? "before every call that changes something" : "whenever it needs permission";
+  print(`${agent.name} will ask in the inbox of ${inline(client.options.url)} ${when}.`);
+  print(`The hook is in ${inline(path)}. Restart any ${agent.name} that is running.`);
+}
+
+/** It works with the server away, since the agent can do nothing until the hook is out. */
+async function remove(agent: Agent, options: Options): Promise<void> {
+  const env = Deno.env.toObject();
+  const home = homeFolder(env);
+  const path = hooksPath(agent, env, options.project);
+  const rewrites = planRewrites(agent, {}, env, options.project);
+  rewrites.forEach(rewrite);
+  print(rewrites.length > 0 ? `Removed the hook from ${inline(path)}.` : `There is no hook in ${inline(path)}.`);
+  const stored = readConnection(home, agent);
+  if (!stored) return;
+  const settings = stored.settings.filter((other) => other !== path);
+  store(home, agent, settings.length > 0 ? { ...stored, settings } : null);
+  if (settings.length > 0) return void print(`It is still in ${inline(settings.join(", "))}.`);
+  try {
+    await connect({ server: options.server ?? stored.url ?? undefined }).revokeToken(stored.token_id);
+  } catch (error) {
+    tell(`Its token is not revoked: ${inline(messageOf(error))}`);
+    tell(`To revoke it, run: holdpoint token revoke ${inline(stored.token_id)}`);
+  }
+}
+
+export async function connectAgent(id: AgentId, given: Options): Promise<void> {
+  if (given.remove && (given.print || given.everyCall)) {
+    throw usage("--remove goes with neither --print nor --every-call");
+  }
+  const options = { ...given, project: given.project === undefined ? undefined : projectFolder(given.project) };
+  await (options.remove ? remove : add)(AGENTS[id], options);
+}

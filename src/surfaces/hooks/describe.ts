@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import { LIMITS } from "../../contract/limits.ts";
+import type { NewRequest } from "../../contract/mod.ts";
+import { decodeStrictly, unlessMissing } from "../../support/files.ts";
+import { oneLine } from "../../support/text.ts";
+import type { Agent } from "./agents.ts";
+import { type HookInput, textOrNone, type ToolCall } from "./input.ts";
+
+type Detail = NonNullable<NewRequest["detail"]>;
+
+const TITLE_CHARS = 200;
+const DIFF_MS = 1000;
+
+/** "" for a file that is not there, and null for one that cannot be shown. */
+function currentText(path: string): string | null {
+  try {
+    const info = unlessMissing(() => Deno.statSync(path));
+    if (!info) return "";
+    return info.isFile && info.size <= LIMITS.fileBytes ? decodeStrictly(Deno.readFileSync(path)) : null;
+  } catch {
+    return null;
+  }
+}
+
+/** What Claude Code's Write or Edit would leave in the file; null if that is not certain. */
+function textAfter(before: string, { tool, input }: ToolCall): string | null {
+  if (tool === "Write") return typeof input.content === "string" ? input.content : null;
+  const { old_string: old, new_string: replacement, replace_all: everywhere } = input;
+  if (!textOrNone(old) || typeof replacement !== "string") return null;
+  const pieces = before.split(old as string);
+  const fits = everywhere === true ? pieces.length > 1 : pieces.length === 2;
+  return fits ? pieces.join(replacement) : null;
+}
+
+/** With no diff, the card shows the arguments in full. */
+async function diffOf(path: string, call: ToolCall): Promise<string | undefined> {
+  const before = currentText(path);
+  const after = before === null ? null : textAfter(before, call);
+  if (before === null || after === null || before === after) return undefined;
+  const { FILE_HEADERS_ONLY, formatPatch, structuredPatch } = await import("diff");
+  const patch = structuredPatch(path, path, before, after, undefined, undefined, { context: 3, timeout: DIFF_MS });
+  return patch && formatPatch(patch, FILE_HEADERS_ONLY);
+}
+
+async function detailOf(call: ToolCall, cwd?: string): Promise<Detail> {
+  const command = textOrNone(call.input.command);
+  if (command && call.tool === "Bash") return { command, cwd };
+  // Codex's patches mark their lines as a diff does.
+  if (command && call.tool === "apply_patch") return { diff: command };
+  const file = textOrNone(call.input.file_path);
+  if (!file || !["Write", "Edit"].includes(call.tool)) return {};
+  const path = resolve(cwd ?? ".", file);
+  return { path, diff: await diffOf(path, call) };
+}
+
+function deedOf(tool: string, { command, path, diff }: Detail): string {
+  if (command) return `run ${command}`;
+  if (path) return `change ${path}`;
+  return diff ? "apply a patch" : `use ${tool}`;
+}
+
+/** The approval to file for a call. */
+export async function describeCall(
+  agent: Agent,
+  { session, cwd }: HookInput,
+  call: ToolCall,
+): Promise<NewRequest> {
+  const detail = await detailOf(call, cwd);
+  if (detail.diff && detail.diff.length > LIMITS.diffChars) delete detail.diff;
+  return {
+    title: oneLine(`${agent.name} wants to ${deedOf(call.tool, detail)}`, TITLE_CHARS),
+    tool: call.tool,
+    arguments: call.input,
+    detail,
+    thread: `${agent.id}:${session}`,
+    metadata: { agent: agent.id, session_id: session, cwd },
+  };
+}

@@ -1,0 +1,54 @@
+import { LIMITS } from "../../contract/limits.ts";
+import type { Arguments } from "../../contract/mod.ts";
+import { decodeStrictly } from "../../support/files.ts";
+import { Failure } from "../cli/failure.ts";
+
+/** What an agent writes to a hook's stdin. It is checked by hand, since loading zod would slow every call. */
+export interface HookInput {
+  event: string;
+  session: string;
+  /** Set within a subagent. */
+  subagent?: string;
+  cwd?: string;
+  call?: ToolCall;
+}
+
+export interface ToolCall {
+  tool: string;
+  input: Arguments;
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function textOrNone(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+async function readJson(stream: ReadableStream<Uint8Array>): Promise<unknown> {
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > LIMITS.requestBodyBytes) throw new Failure(`the call is over ${LIMITS.requestBodyBytes} bytes`);
+    chunks.push(chunk as Uint8Array<ArrayBuffer>);
+  }
+  try {
+    return JSON.parse(decodeStrictly(await new Blob(chunks).bytes()));
+  } catch {
+    throw new Failure("the hook's input is not JSON");
+  }
+}
+
+export async function readInput(stream: ReadableStream<Uint8Array>): Promise<HookInput> {
+  const fields = await readJson(stream);
+  if (!isObject(fields)) throw new Failure("the hook's input is not a JSON object");
+  const event = textOrNone(fields.hook_event_name);
+  if (!event) throw new Failure("the hook's input has no hook_event_name");
+  const session = textOrNone(fields.session_id);
+  if (!session) throw new Failure("the hook's input has no session_id");
+  const tool = textOrNone(fields.tool_name);
+  const call = tool && isObject(fields.tool_input) ? { tool, input: fields.tool_input } : undefined;
+  return { event, session, subagent: textOrNone(fields.agent_id), cwd: textOrNone(fields.cwd), call };
+}

@@ -1,0 +1,40 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Arguments, InboxRequest } from "../../contract/mod.ts";
+import type { Agent, AskingEvent } from "./agents.ts";
+
+/** A denial always has a reason, since Codex runs the tool after one that has none. */
+export type Verdict = { allow: true; edited?: Arguments } | { allow: false; reason: string };
+
+export function deny(reason: string): Verdict {
+  return { allow: false, reason };
+}
+
+/** What a closed request means for its call. Only a plain allow lets it run. */
+export function verdictOf(agent: Agent, event: AskingEvent, request: InboxRequest): Verdict {
+  const { status, answer, arguments: asked } = request;
+  if (status === "expired") return deny("Nobody answered in Holdpoint in time, so this did not run.");
+  if (status !== "resolved") return deny("The request was withdrawn from Holdpoint, so this did not run.");
+  if (answer?.decision !== "allow") {
+    return deny(answer?.reason?.trim() ? `Denied in Holdpoint: ${answer.reason}` : "Denied in Holdpoint.");
+  }
+  const edited = answer.arguments;
+  if (!edited || isDeepStrictEqual(edited, asked)) return { allow: true };
+  if (agent.takesEdits.includes(event)) return { allow: true, edited };
+  return deny(`This did not run. The person in Holdpoint wants this input instead: ${JSON.stringify(edited)}`);
+}
+
+/** What the hook prints. */
+export function outputOf(agent: Agent, event: AskingEvent, verdict: Verdict): object {
+  const output = (fields: object): object => ({ hookSpecificOutput: { hookEventName: event, ...fields } });
+  if (event === "PermissionRequest") {
+    return output({
+      decision: verdict.allow
+        ? { behavior: "allow", updatedInput: verdict.edited }
+        : { behavior: "deny", message: verdict.reason },
+    });
+  }
+  if (!verdict.allow) return output({ permissionDecision: "deny", permissionDecisionReason: verdict.reason });
+  // Codex takes "allow" only with a changed input. Otherwise it reports the hook as failed.
+  if (agent.id === "codex" && !verdict.edited) return {};
+  return output({ permissionDecision: "allow", updatedInput: verdict.edited });
+}

@@ -1,0 +1,169 @@
+// deno-lint-ignore-file no-explicit-any
+/** Started by agents.ts, in a network namespace. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { fakeModel } from "../support/fake-model.ts";
+import { tempFolder, textOf } from "../support/files.ts";
+import { startProcess } from "../support/node-project.ts";
+import { cleanEnv, holdpoint, TestServer } from "../support/server.ts";
+import { shared } from "../support/shared.ts";
+import { until } from "../support/wait.ts";
+import { type Call, CLAUDE_CODE, CODEX } from "./drivers.ts";
+
+const interfaces = textOf("/proc/net/dev").match(/\w+(?=:)/g);
+const routes = textOf("/proc/net/route").trim().split("\n").slice(1);
+assert.deepEqual(
+  routes,
+  [],
+  `The agents run only where there is no network, and there is ${interfaces}. Run agents.ts.`,
+);
+
+const PROGRAM = Deno.env.get("AGENT_PROGRAM")!;
+const sharedServer = shared(() => new TestServer());
+
+/** A user with a project, who has run `holdpoint connect` there with `flags`, and whose model will make `calls`. */
+async function connected(agent, flags: string[], calls: Call[] | ((project: string) => Call[])) {
+  const server = await sharedServer();
+  if (!server.running) await server.start();
+  const resources = new AsyncDisposableStack();
+  const home = resources.use(tempFolder()).path;
+  const project = join(home, "my project");
+  Deno.mkdirSync(project);
+  const script = typeof calls === "function" ? calls(project) : calls;
+  let results: string[] = [];
+  const model = resources.use(fakeModel([], (body) => {
+    if (!body.tools?.length) return agent.reply(undefined, 0);
+    results = agent.results(body);
+    return agent.reply(script[results.length], results.length);
+  }));
+  agent.configure(home, model.url, project);
+  const { code, stderr } = await holdpoint(["connect", agent.id, ...flags], { ...server.env, HOME: home }, project);
+  assert.equal(code, 0, stderr);
+  let running: ReturnType<typeof startProcess>;
+  return {
+    server,
+    project,
+    ledger: () => textOf(project, "ledger"),
+    /** What the model has been told of each call. */
+    results: () => results,
+    start(args: string[], env = {}, stdin: "null" | "piped" = "null") {
+      const options = { cwd: project, env: cleanEnv({ HOME: home, ...agent.env(model.url), ...env }), stdin };
+      return running = resources.use(startProcess(PROGRAM, args, options));
+    },
+    /** The pending request whose title has `text`. */
+    asked: (text: string): Promise<any> =>
+      until(`it asks about ${text}`, async () => {
+        return (await server.client.inbox()).items.find(({ title }) => title.includes(text));
+      }, 30).catch((cause) => {
+        throw new Error(`${running.stdout}\n${running.stderr}\n${results.join("\n")}`, { cause });
+      }),
+    [Symbol.asyncDispose]: () => resources.disposeAsync(),
+  };
+}
+
+type User = Awaited<ReturnType<typeof connected>>;
+
+const THREE = ["allowed", "proposed", "denied"].map((word) => `echo ${word} >> ledger`);
+
+/** Allows the first of THREE across a kill -9, edits the second and denies the third. */
+async function allowEditDeny({ server, asked, ledger }: User) {
+  const first = await asked("allowed");
+  assert.equal(first.detail.command, THREE[0]);
+  await server.restart();
+  assert.equal(ledger(), "");
+  await server.client.resolve(first.id, { decision: "allow" });
+  const second = await asked("proposed");
+  assert.equal(second.session_id, first.session_id);
+  const edited = { ...second.arguments, command: "echo edited >> ledger" };
+  await server.client.resolve(second.id, { decision: "allow", arguments: edited });
+  await server.client.resolve((await asked("denied")).id, { decision: "deny", reason: "Not on a Friday" });
+}
+
+/** Speaks lines of JSON with an agent, as its editor would. */
+function conversation(started: ReturnType<User["start"]>) {
+  const input = started.process.stdin.getWriter();
+  return {
+    send: (message: object) => input.write(new TextEncoder().encode(`${JSON.stringify(message)}\n`)),
+    heard: (what: string, fits: (message: any) => unknown) =>
+      until(what, () => started.stdout.split("\n").slice(0, -1).map((line) => JSON.parse(line)).find(fits), 30),
+  };
+}
+
+for (const agent of [CLAUDE_CODE, CODEX]) {
+  Deno.test(`${agent.name}, asked about every call, obeys an allow, an edit and a denial through a kill -9`, async () => {
+    await using user = await connected(agent, ["--every-call"], THREE.map(agent.shell));
+    const running = user.start(agent.unasking);
+    await allowEditDeny(user);
+    await running.ended();
+    assert.equal(user.ledger(), "allowed\nedited\n");
+    assert.match(user.results()[2], /Not on a Friday/);
+  });
+
+  Deno.test(`${agent.name} runs nothing with the server away`, async () => {
+    await using user = await connected(agent, ["--every-call", "--project", "."], [agent.shell(THREE[0])]);
+    await user.server.stop();
+    await user.start(agent.unasking).ended();
+    assert.equal(user.ledger(), "");
+    assert.match(user.results()[0], /the server was not reached/);
+  });
+
+  Deno.test(`${agent.name} runs nothing when the hook cannot start`, async () => {
+    await using user = await connected(agent, ["--every-call"], [agent.shell(THREE[0])]);
+    await user.start(agent.unasking, { DENO_V8_FLAGS: "--no-such-flag" }).ended();
+    assert.equal(user.ledger(), "");
+    assert.match(user.results()[0], /The Holdpoint hook failed/);
+  });
+}
+
+Deno.test("Claude Code, at its own prompts, obeys an allow, an edit and a denial through a kill -9", async () => {
+  await using user = await connected(CLAUDE_CODE, [], (project) => [
+    ...THREE.map(CLAUDE_CODE.shell),
+    { name: "Write", input: { file_path: join(project, "notes.txt"), content: "hello\n" } },
+  ]);
+  const running = user.start(CLAUDE_CODE.asking);
+  await allowEditDeny(user);
+  const write = await user.asked("notes.txt");
+  assert.match(write.detail.diff, /^\+hello$/m);
+  await user.server.client.resolve(write.id, { decision: "allow" });
+  await running.ended();
+  assert.equal(user.ledger(), "allowed\nedited\n");
+  assert.match(user.results()[2], /Not on a Friday/);
+  assert.equal(textOf(user.project, "notes.txt"), "hello\n");
+});
+
+Deno.test("Claude Code's own dialog, answered first, withdraws the request", async () => {
+  await using user = await connected(CLAUDE_CODE, [], [CLAUDE_CODE.shell(THREE[0])]);
+  const streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+  const args = ["-p", "--permission-mode", "default", "--permission-prompt-tool", "stdio", ...streams];
+  const { send, heard } = conversation(user.start(args, {}, "piped"));
+  await send({ type: "user", message: { role: "user", content: "go" } });
+  const { id } = await user.asked("allowed");
+  const { request_id, request } = await heard("its dialog opens", ({ type }) => type === "control_request");
+  const response = { behavior: "allow", updatedInput: request.input };
+  await send({ type: "control_response", response: { subtype: "success", request_id, response } });
+  await heard("the turn ends", ({ type }) => type === "result");
+  assert.equal(user.ledger(), "allowed\n");
+  assert.equal((await user.server.client.request(id)).status, "cancelled");
+});
+
+// `codex exec` never asks for permission, so this goes through the server that Codex's editors use.
+Deno.test("Codex, at its own prompts, obeys an allow and a denial, and is told of an edit that it cannot take", async () => {
+  await using user = await connected(CODEX, [], THREE.map(CODEX.escalated));
+  const { send, heard } = conversation(user.start(["app-server"], {}, "piped"));
+  const call = async (method: string, params: object) => {
+    await send({ id: method, method, params });
+    return (await heard(`${method} is answered`, ({ id }) => id === method)).result;
+  };
+  await call("initialize", { clientInfo: { name: "test", version: "1" } });
+  const { thread } = await call("thread/start", {
+    cwd: user.project,
+    approvalPolicy: "on-request",
+    sandbox: "read-only",
+  });
+  await call("turn/start", { threadId: thread.id, input: [{ type: "text", text: "go" }] });
+  await allowEditDeny(user);
+  await heard("the turn ends", ({ method }) => method === "turn/completed");
+  assert.equal(user.ledger(), "allowed\n");
+  assert.match(user.results()[1], /wants this input instead.*echo edited/);
+  assert.match(user.results()[2], /Not on a Friday/);
+});

@@ -16,5 +16,6 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0007-outside-requests": () => import("./0007-outside-requests.ts"),
   "0008-workers": () => import("./0008-workers.ts"),
   "0009-people": () => import("./0009-people.ts"),
+  "0010-approvals": () => import("./0010-approvals.ts"),
   "0011-steering": () => import("./0011-steering.ts"),
 };

@@ -143,7 +143,13 @@ export const inboxRoutes = [
         throw new Problem(403, "forbidden", "A token of scope inbox may allow or deny a call, but not edit it.");
       }
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
-      return resolveRequest(services.inbox, params.id, body, { by: actor, surface }, key);
+      return resolveRequest(
+        services.inbox,
+        params.id,
+        body,
+        { by: actor, surface, isAdmin: caller.scope === "admin" },
+        key,
+      );
     },
   }),
 ];

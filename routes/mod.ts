@@ -1,5 +1,6 @@
 import { type Route, route } from "../src/http/route.ts";
 import { callRoutes } from "./calls.ts";
+import { auditRoutes } from "./audit.ts";
 import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   ...eventRoutes,
   ...grantRoutes,
   ...inboxRoutes,
+  ...auditRoutes,
   ...pushRoutes,
   ...serverRoutes,
   ...webRoutes,

@@ -14,7 +14,7 @@ export const peopleRoutes = [
     body: NewPerson,
     reply: Person,
     status: 201,
-    handle: ({ services, body }) => addPerson(services, body),
+    handle: ({ services, body, caller }) => addPerson(services, body, caller),
   }),
   route({
     method: "GET",
@@ -34,7 +34,7 @@ export const peopleRoutes = [
     access: "admin",
     body: PersonPatch,
     reply: Person,
-    handle: ({ services, params, body }) => changePerson(services, params.name, body),
+    handle: ({ services, params, body, caller }) => changePerson(services, params.name, body, caller),
   }),
   route({
     method: "DELETE",
@@ -42,7 +42,7 @@ export const peopleRoutes = [
     name: "deletePerson",
     summary: "Remove a person, and revoke their tokens",
     access: "admin",
-    handle: ({ services, params }) => removePerson(services, params.name),
+    handle: ({ services, params, caller }) => removePerson(services, params.name, caller),
   }),
   route({
     method: "GET",

@@ -45,7 +45,7 @@ export const sessionRoutes = [
     access: "session.change",
     body: SessionPatch,
     reply: Session,
-    handle: ({ services, params, body, actor }) => updateSession(services.engine, params.id, body, actor),
+    handle: ({ services, params, body, caller }) => updateSession(services.engine, params.id, body, caller),
   }),
   route({
     method: "POST",

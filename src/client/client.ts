@@ -169,6 +169,11 @@ export class Client {
     return work(this, handlers, options);
   }
 
+  /** A page may be short, or even empty, and still have a `next_cursor`. */
+  audit(query?: Partial<Api.AuditQuery>): Promise<Api.Page<Api.AuditEntry>> {
+    return this.call("GET", "/v1/audit", { query });
+  }
+
   #pending(session_id?: string): Promise<Api.InboxRequest[]> {
     return allPages((page) => this.inbox({ ...page, session_id }));
   }

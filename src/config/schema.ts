@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LIMITS, RequestKind } from "../contract/mod.ts";
+import { BUDGET_KEYS } from "./budget.ts";
 import { PERMISSION_KEYS } from "./permissions.ts";
 import { Providers } from "./providers.ts";
 import { HttpUrl, Seconds, VariableName } from "./values.ts";
@@ -14,6 +15,7 @@ export const Config = z.strictObject({
   model: z.string().trim().min(1).optional(),
   allowed_origins: Origins,
   retention_days: z.number().min(0).max(36_500).default(0),
+  audit_days: z.number().min(0).max(36_500).default(0),
   limits: z.strictObject({
     model_calls: AtOnce.default(LIMITS.modelCalls),
     commands: AtOnce.default(LIMITS.commands),
@@ -23,5 +25,6 @@ export const Config = z.strictObject({
   webhooks: z.array(z.strictObject({ url: HttpUrl, secret_env: VariableName })).default([]),
   push: z.strictObject({ services: Origins, contact: Contact.optional() }).prefault({}),
   ...PERMISSION_KEYS,
+  ...BUDGET_KEYS,
 });
 export type Config = z.infer<typeof Config>;

@@ -46,6 +46,12 @@ export const LIMITS = {
   formFields: 50,
   formOptions: 300,
 
+  // Approvers and the audit log
+  approverNames: 50,
+  quorum: 20,
+  auditChars: 4000,
+  auditScanEntries: 2000,
+
   // Connections
   openConnections: 30_000,
   idleConnections: 4096,

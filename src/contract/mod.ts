@@ -1,3 +1,5 @@
+export * from "./audit.ts";
+export * from "./budget.ts";
 export * from "./event.ts";
 export * from "./form.ts";
 export * from "./limits.ts";

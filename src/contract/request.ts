@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { BudgetDetail } from "./budget.ts";
 import { FormSchema, FormValues } from "./form.ts";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time, WaitSeconds } from "./page.ts";
@@ -47,6 +48,7 @@ const DETAILS = {
     diff: z.string().optional().describe("What a second run would do to the file as it is now"),
   }),
   form: z.object({ schema: FormSchema }),
+  budget: BudgetDetail,
 };
 
 export type RequestKind = keyof typeof DETAILS;

@@ -1,9 +1,11 @@
 import { z } from "zod";
+import { Budget, BudgetPatch } from "./budget.ts";
 import { LIMITS } from "./limits.ts";
 import { Time, Truncated } from "./page.ts";
 import { InboxRequest, RequestKind } from "./request.ts";
 import { Script } from "./script.ts";
 import { Site } from "./site.ts";
+import { Usage } from "./turn.ts";
 import { OwnTools, ToolNames } from "./worker.ts";
 
 export const ApprovalMode = z.enum(["ask", "auto-approve", "bypass-approvals", "plan"]);
@@ -49,6 +51,7 @@ export const NewSession = z.strictObject({
   tools: OwnTools.nullish().describe("The session's own tools, which workers run"),
   builtin_tools: ToolNames.nullish().describe("The built-in tools to keep. Default: all"),
   script: Script.nullish(),
+  budget: BudgetPatch.optional().describe("A limit that is left out is that of [budget] in config.toml"),
   unattended: z.array(RequestKind).nullish().describe("Kinds of request that a rule answers"),
 });
 export type NewSession = z.infer<typeof NewSession>;
@@ -57,6 +60,7 @@ export const SessionPatch = z.strictObject({
   title: Title.nullish(),
   model: ModelName.optional(),
   approval_mode: ApprovalMode.optional(),
+  budget: BudgetPatch.nullish().describe("A limit that is left out stays, and null lifts it"),
   unattended: z.array(RequestKind).optional().describe("The rule also answers pending requests of these kinds"),
   mcp_servers: McpServers.optional().describe("Replaces the session's own. The next model call has their tools"),
 });
@@ -77,6 +81,9 @@ export const Session = z.object({
   status: z.enum(["idle", "running", "waiting"]),
   active_turn_id: z.string().nullable(),
   last_event_id: z.int(),
+  budget: Budget.nullable(),
+  usage: Usage.describe("Of every model call, with summaries, reviews and failed attempts"),
+  cost_usd: z.number().describe("Of the calls to models that have an entry under [prices]"),
   open_requests: z.array(InboxRequest),
   truncated: Truncated,
   created_at: Time,

@@ -40,7 +40,7 @@ export function turnEnded(status: TurnStatus): boolean {
 }
 
 export const TurnError = z.object({
-  code: z.string().describe("model_error, max_steps, too_many_crashes or internal_error"),
+  code: z.string().describe("model_error, max_steps, budget, too_many_crashes or internal_error"),
   message: z.string(),
   error_type: z.string().optional(),
   cause: z.string().nullish(),

@@ -3,6 +3,7 @@ import type { Inbox } from "../inbox/inbox.ts";
 import { outsideOrigin } from "../inbox/outside/origin.ts";
 import { TimerLoop } from "../store/timer-loop.ts";
 import { countTimers, makeTimersDue } from "../store/timers.ts";
+import { turnOrigin } from "./answers/budget.ts";
 import { callOrigin } from "./answers/origin.ts";
 import type { Engine, EngineDependencies } from "./engine.ts";
 import { runTurn, whyUnrunnable } from "./runner.ts";
@@ -33,7 +34,7 @@ export function inboxOf(engine: Engine): Inbox {
   return {
     store: engine.store,
     changes: engine.scheduler,
-    origins: { call: callOrigin(engine), outside: outsideOrigin },
+    origins: { call: callOrigin(engine), turn: turnOrigin, outside: outsideOrigin },
   };
 }
 

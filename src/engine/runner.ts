@@ -3,6 +3,7 @@ import { modelOf } from "../models/catalogue.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { SessionRow } from "../store/rows.ts";
 import { messageOf, stackOf } from "../support/log.ts";
+import { askForBudget } from "./answers/budget.ts";
 import type { Engine } from "./engine.ts";
 import { type Claim, ClaimLost } from "./scheduler/claim.ts";
 import type { SlotKind } from "./scheduler/slots.ts";
@@ -63,6 +64,8 @@ async function takeStep(engine: Engine, claim: Claim, step: Step): Promise<void>
       // The session's model may have been changed to one that only another process has the key for.
       if (!whyUnrunnable(engine, claim.state.session)) return await callModel(engine, claim);
       return await claim.commit((change) => change.updateSession({ ...UNCLAIMED, ready_at: change.now }));
+    case "ask_for_budget":
+      return await claim.commit((change) => askForBudget(change, engine.config));
     case "judge":
       return await judge(engine, claim);
     case "start":

@@ -9,7 +9,8 @@ import {
   Problem,
   type Token,
 } from "../contract/mod.ts";
-import { ownerFilter, type Principal, whyNotManageToken } from "../policy/access.ts";
+import { actorOf, ownerFilter, type Principal, whyNotManageToken } from "../policy/access.ts";
+import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
 import { mapPage } from "../store/paging.ts";
 import { findPerson, lockPeople } from "../store/people.ts";
 import type { TokenRow } from "../store/rows.ts";
@@ -57,6 +58,19 @@ async function checkRoomForToken(db: Db, person: string): Promise<void> {
       `${person} has the limit of ${LIMITS.personTokens} tokens. Revoke one first.`,
     );
   }
+}
+
+export function tokenEntry(
+  type: "token_created" | "token_revoked",
+  { id, name, scope, person, tools }: TokenRow,
+  caller: Principal,
+): NewAuditEntry {
+  return {
+    type,
+    actor: actorOf(caller),
+    arguments: { id, name, scope, person, tools },
+    readers: person ? [person] : [],
+  };
 }
 
 /** Tokens and logins. Only their hashes are stored or compared. */
@@ -150,6 +164,7 @@ export class Access {
         last_used_at: null,
       };
       await insertToken(db, row);
+      await appendAudit(db, now, [tokenEntry("token_created", row, maker)]);
       return { ...tokenView(row), token };
     });
   }
@@ -159,13 +174,15 @@ export class Access {
   }
 
   async revokeToken(id: string, caller: Principal): Promise<void> {
-    await this.store.write(async (db) => {
+    await this.store.write(async (db, now) => {
+      await lockPeople(db);
       const token = await findTokenById(db, id);
       const owner = ownerFilter(caller);
       if (!token || (owner !== null && token.person !== owner)) throw notFound("token", id);
       const refusal = whyNotManageToken(caller, token);
       if (refusal) throw forbidden(refusal);
       await deleteToken(db, id);
+      await appendAudit(db, now, [tokenEntry("token_revoked", token, caller)]);
     });
     this.announceRevocation();
   }

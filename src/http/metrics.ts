@@ -1,5 +1,5 @@
-import { RequestKind, VERSION } from "../contract/mod.ts";
-import type { Models } from "../models/model.ts";
+import { RequestKind, type Usage, VERSION } from "../contract/mod.ts";
+import { ModelError, type Models } from "../models/model.ts";
 import { type Backlog, readBacklog } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
 import { withHealthTimeout } from "./health.ts";
@@ -47,6 +47,11 @@ export class Metrics {
     "The time from calling a model until its reply ends.",
     [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300],
   );
+  readonly #modelTokens = new Counter(
+    "holdpoint_model_tokens_total",
+    "Tokens of this server's model calls. The type input includes cache_read and cache_write.",
+    [],
+  );
 
   constructor(
     private readonly store: Store,
@@ -64,7 +69,11 @@ export class Metrics {
     });
   }
 
-  /** Wraps `models` to time each call. The label is the provider, since clients can invent any number of models. */
+  #countTokens(provider: string, usage: Usage | undefined): void {
+    for (const [type, tokens] of Object.entries(usage ?? {})) this.#modelTokens.add({ provider, type }, tokens);
+  }
+
+  /** Wraps `models` to time each call and count its tokens. The label is the provider, since clients can invent any number of models. */
   timed(models: Models): Models {
     return {
       whyUnavailable: (name) => models.whyUnavailable(name),
@@ -81,7 +90,11 @@ export class Metrics {
             try {
               const reply = await model.reply(request);
               outcome = "replied";
+              this.#countTokens(provider, reply.usage);
               return reply;
+            } catch (error) {
+              if (error instanceof ModelError) this.#countTokens(provider, error.usage);
+              throw error;
             } finally {
               if (request.signal.aborted) outcome = "stopped";
               this.#modelCalls.observe((performance.now() - began) / 1000, { provider, outcome });
@@ -102,6 +115,7 @@ export class Metrics {
       this.#turnsEnded.text(),
       this.#commits.text(),
       this.#modelCalls.text(),
+      this.#modelTokens.text(),
       gauge("holdpoint_open_streams", "Event streams open on this server.", this.streams.count),
       gauge("holdpoint_open_polls", "Requests that this server is holding for ?wait=.", this.polls.count),
       gauge("process_resident_memory_bytes", "Resident memory of this server.", Deno.memoryUsage().rss),

@@ -1,6 +1,7 @@
 /** Adding, changing and removing the people of a team. */
 import { isAbsolute } from "node:path";
 import {
+  type AuditType,
   invalid,
   LIMITS,
   type NewPerson,
@@ -11,6 +12,8 @@ import {
   Problem,
 } from "../contract/mod.ts";
 import { checkFolder } from "../engine/sessions/create.ts";
+import { actorOf, type Principal } from "../policy/access.ts";
+import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
 import { mapPage } from "../store/paging.ts";
 import {
   countPeople,
@@ -23,9 +26,10 @@ import {
 } from "../store/people.ts";
 import type { PersonRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
-import { deleteToken, tokenIdsOf } from "../store/tokens.ts";
+import { deleteToken, findTokenById, tokenIdsOf } from "../store/tokens.ts";
 import { personView } from "../store/views.ts";
 import { expandHome } from "../support/files.ts";
+import { tokenEntry } from "./access.ts";
 import type { Services } from "./route.ts";
 
 async function getPerson(db: Db, name: string): Promise<PersonRow> {
@@ -56,7 +60,12 @@ async function checkGroups(db: Db, { name, groups }: PersonRow): Promise<void> {
   }
 }
 
-export function addPerson(services: Services, body: NewPerson): Promise<Person> {
+function personEntry(type: AuditType, person: PersonRow, caller: Principal): NewAuditEntry {
+  const { id: _id, created_at: _created, ...settings } = person;
+  return { type, actor: actorOf(caller), arguments: settings, readers: [person.name] };
+}
+
+export function addPerson(services: Services, body: NewPerson, caller: Principal): Promise<Person> {
   const { store } = services;
   const folders = realFolders(services, body.folders ?? []);
   return store.write(async (db, now) => {
@@ -77,19 +86,26 @@ export function addPerson(services: Services, body: NewPerson): Promise<Person> 
     const row = { id: store.newId("per"), name, groups, folders, slack, telegram, ntfy_topic, created_at: now };
     await checkGroups(db, row);
     await savePerson(db, row);
+    await appendAudit(db, now, [personEntry("person_created", row, caller)]);
     return personView(row);
   });
 }
 
-export async function changePerson(services: Services, name: string, patch: PersonPatch): Promise<Person> {
+export async function changePerson(
+  services: Services,
+  name: string,
+  patch: PersonPatch,
+  caller: Principal,
+): Promise<Person> {
   const folders = patch.folders && realFolders(services, patch.folders);
-  const person = await services.store.write(async (db) => {
+  const person = await services.store.write(async (db, now) => {
     await lockPeople(db);
     const before = await getPerson(db, name);
     const groups = [...new Set(patch.groups ?? before.groups)];
     const row = { ...before, ...patch, groups, folders: folders ?? before.folders };
     await checkGroups(db, row);
     await savePerson(db, row);
+    await appendAudit(db, now, [personEntry("person_changed", row, caller)]);
     return personView(row);
   });
   services.access.announceRevocation();
@@ -97,12 +113,16 @@ export async function changePerson(services: Services, name: string, patch: Pers
 }
 
 /** Their tokens are revoked. Their sessions stay, for an admin to read or delete. */
-export async function removePerson({ store, access }: Services, name: string): Promise<void> {
-  await store.write(async (db) => {
+export async function removePerson({ store, access }: Services, name: string, caller: Principal): Promise<void> {
+  await store.write(async (db, now) => {
     await lockPeople(db);
-    await getPerson(db, name);
-    for (const id of await tokenIdsOf(db, name)) await deleteToken(db, id);
+    const entries = [personEntry("person_deleted", await getPerson(db, name), caller)];
+    for (const id of await tokenIdsOf(db, name)) {
+      const token = await findTokenById(db, id);
+      if (token && await deleteToken(db, id)) entries.push(tokenEntry("token_revoked", token, caller));
+    }
     await deletePersonRows(db, name);
+    await appendAudit(db, now, entries);
   });
   access.announceRevocation();
 }

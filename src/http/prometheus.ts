@@ -27,9 +27,9 @@ export class Counter {
     for (const labels of known) this.#series.set(labelText(labels), 0);
   }
 
-  add(labels: Labels = {}): void {
+  add(labels: Labels = {}, amount = 1): void {
     const key = labelText(labels);
-    this.#series.set(key, (this.#series.get(key) ?? 0) + 1);
+    this.#series.set(key, (this.#series.get(key) ?? 0) + amount);
   }
 
   text(): string {

@@ -2,11 +2,13 @@ import type { Actor, Answer } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { nextInboxSeq, updateRequest } from "../store/requests.ts";
 import type { StoredRequest } from "../store/rows.ts";
+import { auditClosing } from "./audit.ts";
 
 /** Who decided, and where. */
 export interface Decider {
   by: Actor;
   surface: string;
+  isAdmin?: boolean;
 }
 
 export function byRule(name: string): Decider {
@@ -37,5 +39,6 @@ export async function closeRequest(change: Change, request: StoredRequest, closi
   if (request.expires_at !== null) await change.clearTimers(request.id);
   const closed = { ...request, ...patch };
   change.emitForRequest("request_closed", closed);
+  auditClosing(change, closed);
   return closed;
 }

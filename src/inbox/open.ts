@@ -2,6 +2,7 @@ import type { RequestKind } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { insertRequest, nextInboxSeq } from "../store/requests.ts";
 import type { Filing, Offer, RequestSource, StoredRequest } from "../store/rows.ts";
+import { auditRequest } from "./audit.ts";
 
 /** What to put before a person. */
 export interface Ask {
@@ -61,5 +62,7 @@ export async function openRequest(
   const stored = await insertRequest(change.db, request);
   if (request.expires_at !== null) await change.setTimer("request_expiry", request.id, request.expires_at);
   change.emitForRequest("request_opened", stored);
+  const asker = change.actor ?? (await change.turn())?.prompted_by;
+  auditRequest(change, stored, { type: "request_opened", actor: asker, reason: ask.title });
   return stored;
 }

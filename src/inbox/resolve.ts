@@ -1,6 +1,8 @@
 import { type Answer, type InboxRequest, Problem } from "../contract/mod.ts";
+import type { Change } from "../store/change.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../store/idempotency.ts";
 import { getRequest, getStoredRequest, type ListedRequest } from "../store/requests.ts";
+import type { StoredRequest } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { requestView } from "../store/views.ts";
 import { closeRequest, type Decider } from "./close.ts";
@@ -20,6 +22,12 @@ export function alreadyClosed(row: ListedRequest): Problem {
 async function repeatedAnswer(db: Db, closed: ListedRequest, key?: IdempotencyKey): Promise<InboxRequest> {
   if (key && await earlierUse(db, key)) return requestView(closed, closed);
   throw alreadyClosed(closed);
+}
+
+/** A member may not raise a budget, and allowing more of one would be that. */
+function refuseOwnBudget({ session }: Change, { kind }: StoredRequest, { by, isAdmin }: Decider): void {
+  if (kind !== "budget" || isAdmin || !by.person || by.person !== session.owner) return;
+  throw new Problem(403, "not_an_approver", "Only an admin can give your session more budget. You can still deny it.");
 }
 
 /**
@@ -48,6 +56,7 @@ export async function resolveRequest(
       // Returned and not thrown, since a throw would undo the expiry.
       return alreadyClosed(await getRequest(change.db, id));
     }
+    if (answer.decision !== "deny") refuseOwnBudget(change, request, decider);
     const closed = await closeRequest(change, request, { status: "resolved", decider, answer });
     await handOver(change, closed);
     await useKey(change.db, key, id, change.now);

@@ -14,7 +14,7 @@ export type Verdict =
   | { kind: "refuse"; rule: string; reason: string }
   | { kind: "ask"; ask: Ask; reviewable: boolean };
 
-function changesSomething(intent: Intent): boolean {
+export function changesSomething(intent: Intent): boolean {
   if (intent.effect === "ask") return intent.ask.kind === "install";
   return intent.effect === "write" || intent.effect === "command" || intent.effect === "connector";
 }

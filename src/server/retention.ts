@@ -1,4 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
+import { audit } from "../inbox/audit.ts";
+import { byRule } from "../inbox/close.ts";
+import { deleteOldAudit } from "../store/audit.ts";
 import { idleSessionIds } from "../store/backlog.ts";
 import { sleep } from "../support/clock.ts";
 import { messageOf } from "../support/log.ts";
@@ -7,7 +10,11 @@ const DAY_MS = 86_400_000;
 const PAUSE_MS = 3_600_000;
 const BATCH = 200;
 
-async function sweep({ store, scheduler, toolbox }: Engine, keepMs: number, signal: AbortSignal): Promise<void> {
+async function sweepSessions(
+  { store, scheduler, toolbox }: Engine,
+  keepMs: number,
+  signal: AbortSignal,
+): Promise<void> {
   for (let after: string | undefined = ""; after !== undefined;) {
     const ids: string[] = await store.read((db) => idleSessionIds(db, store.database.now() - keepMs, after!, BATCH));
     for (const id of ids) {
@@ -15,8 +22,10 @@ async function sweep({ store, scheduler, toolbox }: Engine, keepMs: number, sign
       const deleted = await scheduler.changeIfFree(id, async (change) => {
         // A prompt may have come since it was listed.
         const { status, updated_at } = change.session;
-        if (status === "idle" && updated_at < change.now - keepMs) await change.delete();
-        return change.deleted;
+        if (status !== "idle" || updated_at >= change.now - keepMs) return false;
+        audit(change, { type: "session_deleted", actor: byRule("retention_days").by });
+        await change.delete();
+        return true;
       });
       if (deleted) await toolbox.remove(id);
     }
@@ -24,16 +33,28 @@ async function sweep({ store, scheduler, toolbox }: Engine, keepMs: number, sign
   }
 }
 
-/** Deletes the sessions that have been idle for `days`, now and each hour. The result stops it. */
-export function startRetention(engine: Engine, days: number): () => void {
-  const keepMs = Math.ceil(days * DAY_MS);
+async function sweepAudit({ store }: Engine, keepMs: number, signal: AbortSignal): Promise<void> {
+  for (let deleted = BATCH; deleted === BATCH && !signal.aborted;) {
+    deleted = await store.write((db, now) => deleteOldAudit(db, now - keepMs, BATCH));
+  }
+}
+
+/** Deletes the sessions and the audit entries that are too old, now and each hour. The result stops it. */
+export function startRetention(engine: Engine): () => void {
+  const { retention_days, audit_days } = engine.config;
+  const sweeps = [
+    { what: "sessions", days: retention_days, sweep: sweepSessions },
+    { what: "audit entries", days: audit_days, sweep: sweepAudit },
+  ].filter(({ days }) => days > 0);
   const stopping = new AbortController();
   const { signal } = stopping;
   (async () => {
-    while (days > 0 && !signal.aborted) {
-      await sweep(engine, keepMs, signal).catch((error) => {
-        if (!signal.aborted) engine.log("warn", "old sessions were not deleted", { error: messageOf(error) });
-      });
+    while (sweeps.length > 0 && !signal.aborted) {
+      for (const { what, days, sweep } of sweeps) {
+        await sweep(engine, Math.ceil(days * DAY_MS), signal).catch((error) => {
+          if (!signal.aborted) engine.log("warn", `old ${what} were not deleted`, { error: messageOf(error) });
+        });
+      }
       await sleep(PAUSE_MS, signal);
     }
   })();

@@ -128,7 +128,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     start() {
       scheduler.start();
       dispatcher.start();
-      opened.defer(startRetention(engine, config.retention_days));
+      opened.defer(startRetention(engine));
       opened.adopt(startTimers(engine, inbox), (timers) => timers.stop());
     },
     drain,

@@ -1,6 +1,7 @@
 import type { Actor, EventData, EventOf, EventType, RequestEventType } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
+import type { NewAuditEntry } from "./audit.ts";
 import { insertRows, updateRow } from "./compiled.ts";
 import { encodeEvent, gapBytes } from "./event-body.ts";
 import { type LargeValue, saveLargeValue } from "./large-values.ts";
@@ -31,6 +32,7 @@ import { requestView } from "./views.ts";
  */
 export class Change {
   readonly events: EventRow[] = [];
+  readonly auditEntries: NewAuditEntry[] = [];
   readonly commitListeners: (() => void)[] = [];
   deleted = false;
   /** Whether requests changed in a way that no event reports. */

@@ -1,4 +1,5 @@
 import { invalid, LIMITS } from "../contract/mod.ts";
+import { lockInbox } from "./outside.ts";
 import type { Db } from "./schema.ts";
 
 export interface IdempotencyKey {
@@ -24,6 +25,8 @@ export async function useKey(
   now: number,
 ): Promise<string | undefined> {
   if (!key) return undefined;
+  // The audit log takes this lock later in the commit. Taking it before any key keeps two commits from deadlocking.
+  await lockInbox(db);
   await db.deleteFrom("idempotency_keys").where("created_at", "<", now - LIMITS.idempotencyHours * 3_600_000).execute();
   const stored = await db.insertInto("idempotency_keys").values({ ...key, resource_id: resourceId, created_at: now })
     .onConflict((it) => it.doNothing()).returning("hash").execute();

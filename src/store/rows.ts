@@ -3,6 +3,8 @@ import type {
   Answer,
   ApprovalMode,
   Arguments,
+  AuditEntry,
+  Budget,
   CallStatus,
   Decision,
   Detail,
@@ -16,6 +18,7 @@ import type {
   RequestStatus,
   Script,
   Session,
+  Spent,
   StopReason,
   TokenScope,
   TurnError,
@@ -37,6 +40,14 @@ export interface Takeovers {
   /** Whether it is having its extra try in a small group. */
   suspect: boolean;
   progress: string;
+}
+
+/** What a session's model calls have used. */
+export interface Spending {
+  usage: Usage;
+  usd: number;
+  /** What had been spent when a person last gave the budget again. */
+  renewed: Spent;
 }
 
 /** Every change to a session locks this row first. A session runs one turn at a time, so the claim lives here. */
@@ -86,6 +97,10 @@ export interface SessionRow {
   filed_by: string | null;
   /** Of that id and the thread's name. Null for the thread of a request that named none. */
   thread_hash: string | null;
+  budget: Budget | null;
+  spending: Spending;
+  /** The people who have sent it a prompt. */
+  prompters: readonly string[];
   created_at: number;
   updated_at: number;
 }
@@ -120,6 +135,9 @@ export interface TurnRow {
   reply_position: number | null;
   /** Steering messages that the model has not been sent. */
   unread_steering: number;
+  /** The request for more budget that it waits on; null unless one is pending. */
+  request_id: string | null;
+  prompted_by: Actor | null;
   stop_reason: StopReason | null;
   stop_message: string | null;
   usage: Usage;
@@ -268,7 +286,7 @@ export interface GrantRow extends Offer {
   created_at: number;
 }
 
-export type OriginKind = "call" | "outside";
+export type OriginKind = "call" | "turn" | "outside";
 
 /** Who opened a request, and about what. The inbox stores and shows these, and only the origin gives them meaning. */
 export interface RequestSource {
@@ -376,6 +394,10 @@ export interface EventRow {
   /** The Event as JSON. Once its `gaps` are filled, it is sent as it is. */
   body: string;
   gaps: Gap[] | null;
+}
+
+export interface AuditRow extends Omit<AuditEntry, "at"> {
+  at: number;
 }
 
 export interface TokenRow {

@@ -36,6 +36,9 @@ const TABLES = {
   sessions: table<Rows.SessionRow>({
     waiting_for: "json",
     takeovers: "json",
+    prompters: "json",
+    budget: "json",
+    spending: "json",
     unattended: "json",
     builtin_tools: "json",
     model: "json",
@@ -50,7 +53,14 @@ const TABLES = {
     script: "json",
   }),
   preambles: table<{ id: string; preamble: StoredPreamble }>({ preamble: "json" }),
-  turns: table<Rows.TurnRow>({ usage: "json", error: "json", image_types: "json", prompt: "json", reply: "json" }),
+  turns: table<Rows.TurnRow>({
+    usage: "json",
+    prompted_by: "json",
+    error: "json",
+    image_types: "json",
+    prompt: "json",
+    reply: "json",
+  }),
   images: table<Rows.ImageRow>({}),
   messages: table<Rows.MessageRow>({ model: "json", usage: "json", parts: "json" }),
   pending_messages: table<Rows.PendingMessageRow>({ text: "json" }),
@@ -84,8 +94,8 @@ const TABLES = {
   events: table<Rows.EventRow>({ gaps: "json" }),
   /** `json` stays text, so that it can be put into an event without being parsed. */
   large_values: table<{ session_id: string; hash: string; json: string }>({}),
-  /** One row. `revisions` counts changes to requests that have no event: a new title, a deleted session. */
-  inbox_head: table<{ id: number; seq: number; revisions: number }>({}),
+  /** One row. `revisions` counts changes to requests that have no event: a new title, a deleted session. The rest is the audit log's head. */
+  inbox_head: table<{ id: number; seq: number; revisions: number; audit_seq: number; audit_at: number }>({}),
   /** These three index the requests, their events and the head by the name of each person or group that sees them. */
   inbox_entries: table<Rows.InboxEntryRow>({}),
   inbox_events: table<{ name: string; inbox_seq: number; session_id: string }>({}),
@@ -94,6 +104,8 @@ const TABLES = {
   /** `people.groups`, indexed by group. */
   memberships: table<{ group_name: string; person: string }>({}),
   tokens: table<Rows.TokenRow>({ name: "json", tools: "json" }),
+  audit: table<Rows.AuditRow>({ actor: "json", tool: "json", arguments: "json", reason: "json" }),
+  audit_keys: table<{ key: string; seq: number }>({}),
   logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),
   idempotency_keys: table<{ hash: string; body_hash: string; resource_id: string; created_at: number }>({}),
   outbox: table<Rows.DeliveryRow>({}),

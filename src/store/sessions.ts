@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { type McpServers, notFound, type Page, type PageQuery } from "../contract/mod.ts";
+import { type McpServers, NO_USAGE, notFound, type Page, type PageQuery } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { compiled, insertRows } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
-import type { Compaction, GrantRow, SessionRow, SetupRow } from "./rows.ts";
+import type { Compaction, Coverage, GrantRow, SessionRow, SetupRow } from "./rows.ts";
 import type { Db, StoredPreamble } from "./schema.ts";
 
 const sessionById = compiled((db, id: string) => db.selectFrom("sessions").selectAll().where("id", "=", id));
@@ -51,6 +51,9 @@ export const UNUSED_SESSION = {
   draft_id: null,
   draft_after: null,
   preamble_id: null,
+  prompters: [],
+  budget: null,
+  spending: { usage: NO_USAGE, usd: 0, renewed: { tokens: 0, usd: 0 } },
   owner: null,
   confined: 0,
   filed_by: null,
@@ -144,7 +147,8 @@ export async function insertGrant(db: Db, grant: GrantRow): Promise<void> {
   await db.insertInto("grants").values(grant).execute();
 }
 
-export async function deleteGrant(db: Db, sessionId: string, id: string): Promise<boolean> {
+/** Gives what the grant covered, if there was one. */
+export async function deleteGrant(db: Db, sessionId: string, id: string): Promise<Coverage | undefined> {
   const query = db.deleteFrom("grants").where("session_id", "=", sessionId).where("id", "=", id);
-  return (await query.returning("id").execute()).length > 0;
+  return (await query.returning("covers").executeTakeFirst())?.covers;
 }

@@ -1,5 +1,6 @@
 import { type Actor, notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
+import { appendAudit } from "./audit.ts";
 import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher } from "./database.ts";
 import { Health } from "./health.ts";
@@ -128,6 +129,7 @@ export class Store implements SessionChanges {
       if (change.events.length > 0) {
         for (const hook of this.#beforeCommit) await hook(change);
       }
+      await appendAudit(db, now, change.auditEntries);
       return { value, change };
     });
     if (!done) return undefined;

@@ -9,7 +9,29 @@ const running = { ...proposed, status: "started" };
 const lost = { ...running, request_id: "req_2" };
 const ended = { ...proposed, status: "succeeded", result: "" };
 
+const spentOf = (tokens: number) => ({
+  budget: { tokens },
+  spending: { usage: { input: 140, output: 10 }, usd: 0, renewed: { tokens: 50, usd: 0 } },
+});
+
 const CASES = {
+  "a spent budget comes before the next model call": {
+    session: spentOf(100),
+    calls: [ended],
+    step: { kind: "ask_for_budget" },
+  },
+  "a budget counts from its last renewal": { session: spentOf(101), calls: [ended], step: { kind: "call_model" } },
+  "a spent budget does not hold up the calls of the last reply": {
+    session: spentOf(100),
+    calls: [allowed],
+    step: { kind: "start", call: allowed },
+  },
+  "a turn that has asked for budget waits": {
+    session: spentOf(100),
+    turn: { request_id: "req_3" },
+    calls: [],
+    step: { kind: "wait" },
+  },
   "a turn with no calls asks the model": { calls: [], step: { kind: "call_model" } },
   "a turn whose calls have all ended asks the model": { calls: [ended, ended], step: { kind: "call_model" } },
   "a new call is judged": { calls: [ended, proposed], step: { kind: "judge" } },
@@ -44,6 +66,9 @@ const CASES = {
   },
 };
 
-for (const [behaviour, { cancelling = 0, steps = 0, calls, step }] of Object.entries(CASES)) {
-  Deno.test(behaviour, () => assert.deepEqual(nextStep({ session: { cancelling }, turn: { steps }, calls }), step));
+for (const [behaviour, { cancelling = 0, steps = 0, session, turn, calls, step }] of Object.entries(CASES)) {
+  Deno.test(
+    behaviour,
+    () => assert.deepEqual(nextStep({ session: { cancelling, ...session }, turn: { steps, ...turn }, calls }), step),
+  );
 }

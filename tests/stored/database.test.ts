@@ -67,6 +67,19 @@ for (const fixture of fixturesIn(".", ".sql")) {
       assert.deepEqual(firstTurn.map(({ text }) => text), ["Stored: finished ✓", "", "first"]);
     });
 
+    test(`${fixture} in ${database}: its requests and decisions are in the audit log, in order`, async () => {
+      const { server, stored } = await open("finished");
+      const { items } = await server.client.audit();
+      assert.deepEqual(items.map(({ seq }) => seq), items.map((_, at) => at + 1));
+      const [request] = (await server.client.inbox({ session_id: stored.id, status: "resolved" })).items;
+      const about = { request_id: request.id, tool: request.tool, arguments: request.arguments };
+      const closed = { ...about, type: "request_closed", at: request.closed_at, actor: request.resolved_by };
+      assert.partialDeepStrictEqual(items, [{ ...about, type: "request_opened", at: request.created_at }, closed]);
+      const found = await server.client.audit({ session_id: stored.id, actor: "admin", type: "request_closed" });
+      assert.partialDeepStrictEqual(found.items, [{ ...closed, decision: "allow" }]);
+      assert.deepEqual(stored.usage, { input: 0, output: 0, cache_read: 0, cache_write: 0 });
+    });
+
     test(`${fixture} in ${database}: a stored grant covers the same command in a new turn`, async () => {
       const { server, session, addedToLedger } = await open("finished");
       assert.equal((await server.client.grants(session.id)).items.length, 1);

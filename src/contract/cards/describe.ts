@@ -1,6 +1,7 @@
 import type { InboxRequest, RequestKind, RequestOf } from "../request.ts";
 import type { Card } from "./card.ts";
 import { approvalCard } from "./kinds/approval.ts";
+import { budgetCard } from "./kinds/budget.ts";
 import { directoryCard } from "./kinds/directory.ts";
 import { formCard } from "./kinds/form.ts";
 import { installCard } from "./kinds/install.ts";
@@ -18,6 +19,7 @@ const CARDS: { [K in RequestKind]: Describe<RequestOf<K>> } = {
   network: networkCard,
   install: installCard,
   recovery: recoveryCard,
+  budget: budgetCard,
   form: formCard,
 };
 

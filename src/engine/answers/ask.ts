@@ -6,12 +6,14 @@ import type { Change } from "../../store/change.ts";
 import { getRequest, pendingInSession } from "../../store/requests.ts";
 import type { RequestSource, StoredRequest } from "../../store/rows.ts";
 import { argumentsOf } from "../state/calls.ts";
+import { denyBudgetUnattended } from "./budget.ts";
 import { effectOf } from "./effects.ts";
 import { applyAcceptance, applyRefusal } from "./origin.ts";
 
 const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it." } as const;
 
 async function answerUnattended(change: Change, request: StoredRequest): Promise<void> {
+  if (request.origin === "turn") return await denyBudgetUnattended(change, request);
   const { answer = NOBODY_TO_ALLOW, outcome } =
     effectOf(request).unattended?.(await getRequest(change.db, request.id)) ?? {};
   const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });

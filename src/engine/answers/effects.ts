@@ -8,7 +8,8 @@ import { network } from "./network.ts";
 import { question } from "./question.ts";
 import { recovery } from "./recovery.ts";
 
-const EFFECTS: { [K in RequestKind]: AnswerEffect<K> } = {
+/** A request for budget is opened by a turn, and not by a call. */
+const EFFECTS: { [K in Exclude<RequestKind, "budget">]: AnswerEffect<K> } = {
   approval,
   question,
   directory,
@@ -19,5 +20,5 @@ const EFFECTS: { [K in RequestKind]: AnswerEffect<K> } = {
 };
 
 export function effectOf({ kind }: { kind: RequestKind }): AnswerEffect {
-  return EFFECTS[kind] as AnswerEffect;
+  return EFFECTS[kind as keyof typeof EFFECTS] as AnswerEffect;
 }

@@ -1,4 +1,5 @@
 import type { Decision, Detail } from "../../contract/mod.ts";
+import { audit } from "../../inbox/audit.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { isOverdue } from "../../inbox/expiry.ts";
 import type { Origin } from "../../inbox/inbox.ts";
@@ -54,7 +55,9 @@ async function addGrant(change: Change, offer: Offer): Promise<void> {
   const { db, session, now } = change;
   const grants = await listGrants(db, session.id);
   if (!grants.some(({ covers }) => sameCoverage(covers, offer.covers))) {
-    await insertGrant(db, { ...offer, session_id: session.id, id: change.newId("grant"), created_at: now });
+    const id = change.newId("grant");
+    await insertGrant(db, { ...offer, session_id: session.id, id, created_at: now });
+    audit(change, { type: "grant_created", arguments: { id, ...offer.covers } });
   }
   for (const request of await pendingInSession(db, session.id)) {
     const covered = request.offer && sameCoverage(request.offer.covers, offer.covers);

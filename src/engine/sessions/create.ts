@@ -1,14 +1,17 @@
 import { resolve } from "node:path";
 import { invalid, type NewSession, type Session } from "../../contract/mod.ts";
 import { SCRIPTED } from "../../models/catalogue.ts";
-import type { Principal } from "../../policy/access.ts";
+import { actorOf, type Principal } from "../../policy/access.ts";
 import { siteOffer } from "../../policy/grants.ts";
+import { appendAudit } from "../../store/audit.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import type { SessionRow } from "../../store/rows.ts";
 import { insertGrant, insertSession, UNUSED_SESSION } from "../../store/sessions.ts";
 import { expandHome, isInside, isMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
 import type { Engine } from "../engine.ts";
+import { auditedSettings } from "./audited.ts";
+import { changedBudget, checkPrices } from "./budget.ts";
 import { sessionView, showSession } from "./read.ts";
 
 /** The real path of a folder that a session may work in. Otherwise throws a 422 that names `field`. */
@@ -45,6 +48,7 @@ export async function createSession(
   if (!script && body.model) checkModel(engine, body.model);
   const workspace = checkFolder("workspace", defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
   if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
+  const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
   const id = store.newId("ses");
   const made = await store.write(async (db, now) => {
     const raced = await useKey(db, key, id, now);
@@ -59,11 +63,13 @@ export async function createSession(
       scripted: Number(Boolean(script)),
       workspace,
       title: body.title ?? null,
+      budget,
       owner: creator?.person ?? null,
       confined: Number(creator?.scope === "member"),
       created_at: now,
       updated_at: now,
     };
+    checkPrices(config, session);
     const instructions = body.instructions ?? null;
     await insertSession(db, session, {
       session_id: id,
@@ -76,6 +82,13 @@ export async function createSession(
     for (const site of new Set(body.allowed_sites)) {
       await insertGrant(db, { ...siteOffer(site), session_id: id, id: store.newId("grant"), created_at: now });
     }
+    await appendAudit(db, now, [{
+      type: "session_created",
+      actor: creator && actorOf(creator),
+      session_id: id,
+      arguments: auditedSettings({ ...body, ...session }),
+      readers: session.owner ? [session.owner] : [],
+    }]);
     return session;
   });
   return typeof made === "string" ? await showSession(engine, made) : sessionView(engine, made, []);

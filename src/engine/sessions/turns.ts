@@ -11,6 +11,7 @@ import {
   type TurnWait,
 } from "../../contract/mod.ts";
 import { refuseThread } from "../../inbox/outside/thread.ts";
+import { audit } from "../../inbox/audit.ts";
 import { longPoll, type Watch } from "../../store/subscriptions/long-poll.ts";
 import { HOW_TO_SET_A_MODEL } from "../../models/catalogue.ts";
 import type { Engine } from "../engine.ts";
@@ -82,6 +83,14 @@ function checkSteering({ prompt, images }: NewPrompt): void {
   throw new Problem(413, "too_large", detail, { field: "prompt" });
 }
 
+/** The audit log keeps who sent a prompt, but not its words, which go when the session is deleted. */
+function notePrompter(change: Change, turn_id: string): void {
+  audit(change, { type: "prompt_sent", arguments: { turn_id } });
+  const person = change.actor?.person;
+  const { prompters } = change.session;
+  if (person && !prompters.includes(person)) change.updateSession({ prompters: [...prompters, person] });
+}
+
 /** Gives the turn that the prompt starts or steers. */
 export async function sendPrompt(
   engine: Engine,
@@ -97,6 +106,7 @@ export async function sendPrompt(
     const steered = prompt.steer && !change.session.cancelling ? change.session.active_turn_id : null;
     const earlier = await useKey(change.db, key, steered ?? id, change.now);
     if (earlier) return earlier;
+    notePrompter(change, steered ?? id);
     if (steered) {
       checkSteering(prompt);
       await steerTurn(change, prompt.prompt);

@@ -1,17 +1,27 @@
 import { type Actor, notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
 import { isThread, refuseThread } from "../../inbox/outside/thread.ts";
 import { withdrawAll } from "../../inbox/outside/withdraw.ts";
+import { audit } from "../../inbox/audit.ts";
+import { actorOf, type Principal } from "../../policy/access.ts";
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
 import { setUnattended } from "../answers/ask.ts";
+import { setBudget } from "../answers/budget.ts";
 import type { Engine } from "../engine.ts";
 import { endDelay } from "../state/delays.ts";
 import { blockedTurnIds } from "../state/turns.ts";
+import { auditedSettings } from "./audited.ts";
+import { changedBudget, checkPrices } from "./budget.ts";
 import { checkModel } from "./create.ts";
 import { showSession } from "./read.ts";
 import { askToCancel, awaitCancel } from "./turns.ts";
 
-export async function updateSession(engine: Engine, id: string, body: SessionPatch, actor?: Actor): Promise<Session> {
-  const { model, unattended, mcp_servers, ...patch } = body;
+export async function updateSession(
+  engine: Engine,
+  id: string,
+  body: SessionPatch,
+  caller?: Principal,
+): Promise<Session> {
+  const { model, unattended, mcp_servers, budget, ...patch } = body;
   const serversChanged = await engine.scheduler.change(id, async (change) => {
     refuseThread(change.session, "settings");
     if (model !== undefined && model !== change.session.model) {
@@ -25,17 +35,23 @@ export async function updateSession(engine: Engine, id: string, body: SessionPat
     // An editor sends its servers whenever it opens a session, which must not make the session look newly used.
     if (serversChanged || Object.keys(body).join() !== "mcp_servers") {
       change.updateSession({ ...patch, updated_at: change.now });
+      audit(change, { type: "session_changed", arguments: auditedSettings(body) });
     }
+    await setBudget(change, changedBudget(change.session.budget, budget, caller?.scope !== "member"));
+    if (model || budget || patch.approval_mode) checkPrices(engine.config, change.session);
     if (unattended) await setUnattended(change, unattended);
     return serversChanged;
-  }, actor);
+  }, caller && actorOf(caller));
   if (serversChanged) await engine.toolbox.release(id);
   return await showSession(engine, id);
 }
 
 export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: string, actor?: Actor): Promise<void> {
-  const revoked = await scheduler.change(sessionId, ({ db }) => deleteGrant(db, sessionId, id), actor);
-  if (!revoked) throw notFound("grant", id);
+  await scheduler.change(sessionId, async (change) => {
+    const covers = await deleteGrant(change.db, sessionId, id);
+    if (!covers) throw notFound("grant", id);
+    audit(change, { type: "grant_revoked", arguments: { id, ...covers } });
+  }, actor);
 }
 
 /**
@@ -59,8 +75,10 @@ export async function deleteSession(engine: Engine, id: string, actor?: Actor): 
   for (let deleted = false; !deleted;) {
     await closeSession(engine, id, actor);
     deleted = await engine.scheduler.change(id, async (change) => {
-      if (change.session.active_turn_id === null) await change.delete();
-      return change.deleted;
+      if (change.session.active_turn_id !== null) return false;
+      audit(change, { type: "session_deleted" });
+      await change.delete();
+      return true;
     }, actor);
   }
   await engine.toolbox.remove(id);

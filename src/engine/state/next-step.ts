@@ -1,5 +1,6 @@
 import { LIMITS } from "../../contract/mod.ts";
 import type { CallRow, SessionRow, TurnRow } from "../../store/rows.ts";
+import { budgetIsSpent } from "./budget.ts";
 
 /** All there is to a turn in progress. */
 export interface TurnState {
@@ -11,6 +12,7 @@ export interface TurnState {
 
 export type Step =
   | { kind: "call_model" }
+  | { kind: "ask_for_budget" }
   | { kind: "judge" }
   | { kind: "start"; call: CallRow }
   | { kind: "collect"; call: CallRow }
@@ -29,13 +31,19 @@ function callInFlight(call: CallRow): boolean {
   return call.status === "started" && call.request_id === null && !call.run?.parked;
 }
 
+function stepBetweenReplies(session: TurnState["session"], turn: TurnState["turn"]): Step {
+  if (turn.request_id) return { kind: "wait" };
+  if (turn.steps >= LIMITS.stepsPerTurn) return { kind: "out_of_steps" };
+  return { kind: budgetIsSpent(session) ? "ask_for_budget" : "call_model" };
+}
+
 /** What a turn does next. Pure. After an answer, after a crash and on another machine, it is this same question. */
 export function nextStep({ session, turn, calls }: TurnState): Step {
   const next = calls.find((call) => !callEnded(call));
   if (next && callInFlight(next)) return { kind: "collect", call: next };
   if (session.cancelling) return { kind: "cancel" };
   if (session.waiting_for?.kind === "retry") return { kind: "sleep" };
-  if (!next) return { kind: turn.steps < LIMITS.stepsPerTurn ? "call_model" : "out_of_steps" };
+  if (!next) return stepBetweenReplies(session, turn);
   if (next.request_id !== null) return { kind: "wait" };
   if (next.status === "started") return { kind: "wait_for_worker", call: next };
   if (next.status === "allowed") return { kind: "start", call: next };

@@ -1,13 +1,4 @@
-import {
-  addUsage,
-  LIMITS,
-  type NewPrompt,
-  NO_USAGE,
-  Problem,
-  type StopReason,
-  type TurnError,
-  type Usage,
-} from "../../contract/mod.ts";
+import { LIMITS, type NewPrompt, NO_USAGE, Problem, type StopReason, type TurnError } from "../../contract/mod.ts";
 import { closeRequest } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
 import { pendingInSession } from "../../store/requests.ts";
@@ -60,6 +51,8 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
     attempt: 0,
     reply_position: null,
     unread_steering: 0,
+    request_id: null,
+    prompted_by: change.actor,
     stop_reason: null,
     stop_message: null,
     usage: NO_USAGE,
@@ -113,7 +106,7 @@ export function discardDraft(change: Change): void {
 /** Cancels the active turn's requests, and gives each of its unfinished calls a result. */
 async function abandonCalls(change: Change, why: string): Promise<void> {
   const unfinished = (await change.calls()).filter((call) => !callEnded(call));
-  if (unfinished.length === 0) return;
+  if (unfinished.length === 0 && (await change.activeTurn()).request_id === null) return;
   for (const request of await pendingInSession(change.db, change.session.id)) {
     await closeRequest(change, request, { status: "cancelled" });
   }
@@ -134,20 +127,13 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
   }
   const unread_steering = wasActive ? await keepUnreadSteering(change) : 0;
   const unread = unread_steering > 0 && { unread_steering };
-  await change.updateTurn(id, { ...ending, ended_at: change.now });
+  await change.updateTurn(id, { ...ending, request_id: null, ended_at: change.now });
   if (ending.status === "completed") {
     const { reply, stop_reason, stop_message } = ending;
     change.emit("turn_completed", id, { reply, ...stop_reason !== "end" && { stop_reason, stop_message }, ...unread });
   } else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error, ...unread });
   else change.emit("turn_cancelled", id, { ...unread });
   if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);
-}
-
-/** Counts the tokens of a model call that gave the turn no reply, such as a summary or a failed attempt. */
-export async function addTurnUsage(change: Change, usage: Usage | undefined): Promise<void> {
-  if (!usage?.input && !usage?.output) return;
-  const turn = await change.activeTurn();
-  await change.updateTurn(turn.id, { usage: addUsage(turn.usage, usage) });
 }
 
 /** Ends the active turn with `error`. */

@@ -2,7 +2,8 @@ import { LIMITS } from "../../contract/mod.ts";
 import { ModelError, type Reply, replyOrError } from "../../models/model.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
-import { addTurnUsage, discardDraft } from "../state/turns.ts";
+import { countUsage } from "../state/budget.ts";
+import { discardDraft } from "../state/turns.ts";
 import { compact, type Compacted, likelyCauses, nearlyFull, pastOf, storeCompaction } from "./compaction.ts";
 import { Draft } from "./draft.ts";
 import type { ModelInput } from "./model-input.ts";
@@ -42,10 +43,15 @@ async function streamReply(engine: Engine, claim: Claim, input: ModelInput): Pro
 }
 
 /** Takes back what a failed call streamed and counts its tokens, so that another can follow within the attempt. */
-async function setAside(claim: Claim, { message, failure, usage }: ModelError): Promise<Attempt> {
+async function setAside(
+  { config }: Engine,
+  claim: Claim,
+  { model }: ModelInput,
+  { message, failure, usage }: ModelError,
+): Promise<Attempt> {
   await claim.commit(async (change) => {
     discardDraft(change);
-    await addTurnUsage(change, usage);
+    await countUsage(change, config.prices, model.name, usage);
   });
   return { result: new ModelError(message, failure) };
 }
@@ -59,14 +65,14 @@ async function compactNow(engine: Engine, claim: Claim, input: ModelInput): Prom
 
 /** Asks again from a summary, for each likely cause. One is kept only if it helps, so a wrong guess costs no context. */
 async function tryLikelyCauses(engine: Engine, claim: Claim, input: ModelInput, error: ModelError): Promise<Attempt> {
-  const failed = await setAside(claim, error);
+  const failed = await setAside(engine, claim, input, error);
   for (const cause of likelyCauses(claim, input, error)) {
     const compacted = await compact(engine, claim, input, cause);
     if (compacted instanceof ModelError) break;
     const attempt = await streamReply(engine, claim, { ...input, ...compacted });
     if (!(attempt.result instanceof ModelError)) return { ...attempt, compacted };
     if (!attempt.result.failure.mayBeHistory) return attempt;
-    await setAside(claim, attempt.result);
+    await setAside(engine, claim, input, attempt.result);
   }
   return failed;
 }
@@ -86,7 +92,7 @@ export async function attemptReply(engine: Engine, claim: Claim, input: ModelInp
   const { result: error } = attempt;
   if (!(error instanceof ModelError)) return attempt;
   if (canCompact && error.failure.remedy === "compact") {
-    await setAside(claim, error);
+    await setAside(engine, claim, input, error);
     return await compactNow(engine, claim, input);
   }
   const willRetry = claim.state.turn.attempt < retriesFor(engine, error);

@@ -4,9 +4,11 @@ import type { Change } from "../../store/change.ts";
 import { releasePreamble, savePreamble } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
+import { whyUnpriced } from "../sessions/budget.ts";
+import { countUsage } from "../state/budget.ts";
 import { sleepBeforeRetry } from "../state/delays.ts";
 import { hasPending, joinPending } from "../state/pending-messages.ts";
-import { addTurnUsage, discardDraft, failTurn } from "../state/turns.ts";
+import { discardDraft, failTurn } from "../state/turns.ts";
 import { attemptReply, retriesFor } from "./attempt.ts";
 import { storeCompaction } from "./compaction.ts";
 import { readModelInput } from "./model-input.ts";
@@ -22,7 +24,6 @@ async function storeFailure(engine: Engine, change: Change, error: ModelError): 
   const message = redactor.redact(error.message);
   const cause = rootCause ? redactor.redact(rootCause) : null;
   const retries = retriesFor(engine, error);
-  await addTurnUsage(change, error.usage);
   const turn = await change.activeTurn();
   discardDraft(change);
   if (turn.attempt >= retries) return await failTurn(change, { code: "model_error", message, error_type, cause });
@@ -49,6 +50,8 @@ function withoutSecrets({ redactor }: Engine, reply: Reply): Reply {
 /** One attempt at the next reply. If messages are pending, they join the history, and the next step makes it. */
 export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   if (hasPending(claim.state.session)) return await claim.commit(joinPending);
+  const message = whyUnpriced(engine.config, claim.state.session);
+  if (message) return await claim.commit((change) => failTurn(change, { code: "budget", message }));
   const input = await readModelInput(engine, claim);
   if (input.repeats >= LIMITS.repeatedCalls) return await claim.commit(stopRepeating);
   const attempt = await attemptReply(engine, claim, input);
@@ -63,6 +66,7 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
     change.updateSession({ model_calls: change.session.model_calls + 1 });
     if (compacted) await storeCompaction(change, compacted);
     draft?.flush(change);
+    await countUsage(change, engine.config.prices, input.model.name, result.usage);
     if (result instanceof ModelError) await storeFailure(engine, change, result);
     else await storeReply(change, draft!.id, input.model.name, withoutSecrets(engine, result));
   });

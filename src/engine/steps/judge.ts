@@ -1,5 +1,6 @@
-import { addUsage } from "../../contract/mod.ts";
+import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
+import { changesSomething } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
@@ -10,9 +11,10 @@ import { askAboutCall } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
 import { currentVerdict, examine, type Examined, type Faulty } from "../examine.ts";
 import type { Claim } from "../scheduler/claim.ts";
+import { countUsage } from "../state/budget.ts";
 import { allowCall, argumentsOf, endWithoutRunning, refuseCall } from "../state/calls.ts";
 import { callEnded } from "../state/next-step.ts";
-import { review, type Reviewed } from "./review.ts";
+import { review, type Reviewed, reviewerName } from "./review.ts";
 
 interface Finding {
   call: CallRow;
@@ -74,8 +76,14 @@ async function applyVerdict(
   if (name !== examined.tool.name) await change.updateCall(id, { name: examined.tool.name });
   const verdict = currentVerdict(examined, scope);
   const { binding } = examined;
-  const allow = (rule: string, reason: string | null): Promise<void> =>
-    allowCall(change, id, { ...byRule(rule), decision: "allow", reason }, { binding });
+  const allow = async (rule: string, reason: string | null): Promise<void> => {
+    const { by, surface } = byRule(rule);
+    await allowCall(change, id, { by, surface, decision: "allow", reason }, { binding });
+    if (!changesSomething(examined.intent)) return;
+    const call = await change.call(id);
+    const allowed = { tool: call.name, arguments: argumentsOf(call), decision: "allow", reason } as const;
+    audit(change, { type: "call_allowed", actor: by, surface, ...allowed });
+  };
   if (verdict.kind === "refuse") return await refuseCall(change, id, verdict);
   if (verdict.kind === "run") return await allow(verdict.rule, null);
 
@@ -93,13 +101,6 @@ async function applyVerdict(
   await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config.timeouts);
 }
 
-async function addReviewUsage(change: Change, reviews: Reviewed[]): Promise<void> {
-  const spent = reviews.flatMap(({ usage }) => usage ?? []);
-  if (spent.length === 0) return;
-  const turn = await change.activeTurn();
-  await change.updateTurn(turn.id, { usage: spent.reduce((sum, usage) => addUsage(sum, usage), turn.usage) });
-}
-
 /** Decides, for each new call of a reply, whether it runs, is refused or waits for a person, all in one commit. */
 export async function judge(engine: Engine, claim: Claim): Promise<void> {
   const { store, toolbox } = engine;
@@ -109,11 +110,12 @@ export async function judge(engine: Engine, claim: Claim): Promise<void> {
     if ("fault" in examined || examined.verdict.kind !== "ask" || !examined.verdict.reviewable) return [];
     return [{ call, intent: examined.intent }];
   });
+  const reviewer = reviewerName(engine, claim);
   const reviews = await review(engine, claim, reviewable);
   await storeLargeDiffs(engine, claim, findings);
 
   await claim.commit(async (change) => {
-    await addReviewUsage(change, [...reviews.values()]);
+    for (const { usage } of reviews.values()) await countUsage(change, engine.config.prices, reviewer, usage);
     const scope = await toolbox.readScope(change.db, change.session);
     for (const finding of findings) await applyVerdict(engine, change, scope, finding, reviews.get(finding.call.id));
   });

@@ -1,4 +1,4 @@
-import { addUsage, type Arguments, LIMITS } from "../../contract/mod.ts";
+import { type Arguments, LIMITS } from "../../contract/mod.ts";
 import type { RawCall, Reply } from "../../models/model.ts";
 import { endCall } from "../state/calls.ts";
 import { endTurn } from "../state/turns.ts";
@@ -82,8 +82,7 @@ export async function storeReply(change: Change, id: string, model: string, repl
   await change.addMessage(message, calls);
   change.updateSession({ draft_id: null, draft_after: null });
   change.emit("message_completed", turn.id, { message: messageView(message, calls) });
-  const usage = addUsage(turn.usage, reply.usage);
-  await change.updateTurn(turn.id, { steps: turn.steps + 1, attempt: 0, reply_position: position, usage });
+  await change.updateTurn(turn.id, { steps: turn.steps + 1, attempt: 0, reply_position: position });
 
   const { stop_reason, stop_message } = reply;
   for (const { id, position } of calls) {

@@ -1,7 +1,7 @@
 import { LIMITS, type Usage } from "../../contract/mod.ts";
 import { modelOf, SCRIPTED } from "../../models/catalogue.ts";
 import { demoModel } from "../../models/demo.ts";
-import type { Model } from "../../models/model.ts";
+import { type Model, ModelError } from "../../models/model.ts";
 import type { Intent } from "../../policy/intent.ts";
 import { type Brief, briefText, readReview, type Review, REVIEWER_PROMPT } from "../../policy/reviewer.ts";
 import type { Engine } from "../engine.ts";
@@ -13,18 +13,27 @@ import { textOf } from "../../store/views.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import type { Claim } from "../scheduler/claim.ts";
+import { whyUnpriced } from "../sessions/budget.ts";
+import { budgetIsSpent } from "../state/budget.ts";
 
 export type Reviewed = Review & { usage?: Usage };
 
 const AT_ONCE = 4;
 
+export function reviewerName({ config }: Engine, { state }: Claim): string {
+  return config.reviewer_model ?? modelOf(state.session);
+}
+
 /** A script cannot judge a call, and its entries belong to the turn. */
-function reviewerOf({ models, config }: Engine, { state }: Claim): Model {
-  const name = config.reviewer_model ?? modelOf(state.session);
+function reviewerOf(engine: Engine, claim: Claim): Model {
+  const { models, config } = engine;
+  const { session } = claim.state;
+  if (budgetIsSpent(session)) throw new Error("the session's budget is spent.");
+  const name = reviewerName(engine, claim);
   const scripted = name === SCRIPTED || name === demoModel.name;
   const fault = scripted
     ? "a script cannot review calls. Set reviewer_model in config.toml."
-    : models.whyUnavailable(name);
+    : models.whyUnavailable(name) ?? whyUnpriced(config, session);
   if (fault) throw new Error(fault);
   return models.open(name, null);
 }
@@ -50,7 +59,8 @@ async function reviewOne(engine: Engine, claim: Claim, brief: Brief): Promise<Re
     return { ...readReview(redactor.redact(textOf(parts.filter((part) => part.type === "text")))), usage };
   } catch (error) {
     const why = timeout.signal.aborted ? `no answer came in ${LIMITS.reviewSeconds} s.` : messageOf(error);
-    return { verdict: "unsure", reason: `It could not be asked: ${oneLine(redactor.redact(why), LIMITS.titleChars)}` };
+    const reason = `It could not be asked: ${oneLine(redactor.redact(why), LIMITS.titleChars)}`;
+    return { verdict: "unsure", reason, usage: error instanceof ModelError ? error.usage : undefined };
   } finally {
     cancelTimer();
   }

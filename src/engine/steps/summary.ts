@@ -5,7 +5,7 @@ import { textOf } from "../../store/views.ts";
 import { headAndTail } from "../../support/text.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
-import { addTurnUsage } from "../state/turns.ts";
+import { countUsage } from "../state/budget.ts";
 
 const SUMMARISER = "You are given the record of an AI agent's work for a user. Write the notes from which the agent " +
   "will go on, with nothing else to go by: every instruction of the user's that still holds, in the user's words, " +
@@ -60,7 +60,7 @@ function firstPiece(record: string, size: number): string {
   return record.slice(0, ends.find((at) => at > size / 2) ?? size);
 }
 
-async function ask(claim: Claim, model: Model, text: string): Promise<Reply | ModelError> {
+async function ask({ config }: Engine, claim: Claim, model: Model, text: string): Promise<Reply | ModelError> {
   const { session } = claim.state;
   const reply = await replyOrError(model, {
     sessionId: session.id,
@@ -71,7 +71,9 @@ async function ask(claim: Claim, model: Model, text: string): Promise<Reply | Mo
     signal: claim.signal,
     onDelta() {},
   });
-  if (reply.usage?.input || reply.usage?.output) await claim.commit((change) => addTurnUsage(change, reply.usage));
+  if (reply.usage?.input || reply.usage?.output) {
+    await claim.commit((change) => countUsage(change, config.prices, model.name, reply.usage));
+  }
   return reply;
 }
 
@@ -87,7 +89,7 @@ function isOutage({ failure: { type, remedy } }: ModelError, serverErrorsCount: 
  * `serverErrorsCount` is for a server that is thought to answer 500 to what is too long.
  */
 export async function summarise(
-  { log }: Engine,
+  engine: Engine,
   claim: Claim,
   model: Model,
   past: Past,
@@ -101,7 +103,7 @@ export async function summarise(
     if (!notes && rest.length > MANY_PIECES * size) rest = recordOf(past, DETAIL_CHARS.terse);
     const piece = firstPiece(rest, size);
     const lead = notes && `Your notes on the record so far:\n\n${headAndTail(notes, size)}\n\nThe record goes on:\n\n`;
-    const reply = await ask(claim, model, lead + piece);
+    const reply = await ask(engine, claim, model, lead + piece);
     if (reply instanceof ModelError && isOutage(reply, serverErrorsCount)) return reply;
     const written = reply instanceof ModelError || reply.stop_reason === "refusal" ? "" : textOf(reply.parts).trim();
     if (written) {
@@ -114,6 +116,6 @@ export async function summarise(
     if (!tooLong || size === LEAST_PIECE_CHARS) unexplained++;
     size = Math.max(LEAST_PIECE_CHARS, Math.ceil(Math.min(size, rest.length) / 2));
   }
-  log("warn", "cannot summarise", { session_id: claim.sessionId, turn_id: claim.state.turn.id });
+  engine.log("warn", "cannot summarise", { session_id: claim.sessionId, turn_id: claim.state.turn.id });
   return excerptsOf(past, notes, room);
 }

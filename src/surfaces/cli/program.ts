@@ -105,6 +105,16 @@ function addToken(holdpoint: Command): void {
     .action(async (id, _, self) => await (await load()).revoke(id, self.optsWithGlobals()));
 }
 
+function addAudit(holdpoint: Command): void {
+  holdpoint.command("audit").description("Print the audit log, oldest first")
+    .option("--since <when>", "an age such as 7d, or a date or time in UTC").option("--until <when>", "the same")
+    .option("--actor <name>", "a person, or a token's name").option("--session <id>", "only this session")
+    .option("--type <type>", "such as vote or request_closed").option(...JSON_OUT)
+    .addOption(new Option("--csv", "print CSV").conflicts("json")).option(...SERVER)
+    .addHelpText(...examples("holdpoint audit --since 7d", "holdpoint audit --type vote --csv > votes.csv"))
+    .action(async (options) => await (await import("./audit.ts")).audit(options));
+}
+
 function program(exit: Exit): Command {
   const holdpoint = new Command("holdpoint").version(VERSION).exitOverride()
     .description("Runs AI agent turns, and stops them wherever a person must decide.")
@@ -123,6 +133,7 @@ function program(exit: Exit): Command {
     .action(async (options) => await (await import("./sessions.ts")).sessions(options));
   addToken(holdpoint);
   addHookCommands(holdpoint, exit);
+  addAudit(holdpoint);
   holdpoint.command("doctor").description(
     "Check the model, database, sandbox and MCP servers, and say how to mend them",
   )

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { LIMITS } from "./limits.ts";
+import { PageQuery, Time } from "./page.ts";
+import { Actor, Arguments } from "./request.ts";
+
+export const AuditType = z.enum([
+  "session_created",
+  "session_changed",
+  "session_deleted",
+  "prompt_sent",
+  "request_opened",
+  "request_routed",
+  "vote",
+  "request_closed",
+  "call_allowed",
+  "grant_created",
+  "grant_revoked",
+  "token_created",
+  "token_revoked",
+  "person_created",
+  "person_changed",
+  "person_deleted",
+]);
+export type AuditType = z.infer<typeof AuditType>;
+
+export const AuditDecision = z.enum(["allow", "deny", "answered", "expired", "cancelled"]);
+export type AuditDecision = z.infer<typeof AuditDecision>;
+
+export const AuditEntry = z.object({
+  seq: z.int().describe("Rises by one with each entry, in the order of their commits"),
+  at: Time,
+  type: AuditType,
+  actor: Actor.nullable(),
+  session_id: z.string().nullable(),
+  request_id: z.string().nullable(),
+  tool: z.string().nullable(),
+  arguments: Arguments.nullable().describe("Long ones are {truncated, sha256}: the start and the hash of their JSON"),
+  decision: AuditDecision.nullable(),
+  reason: z.string().nullable(),
+  surface: z.string().nullable(),
+});
+export type AuditEntry = z.infer<typeof AuditEntry>;
+
+const Instant = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
+  error: "must be a date or a time with its zone, such as 2026-03-01 or 2026-03-01T09:30:00Z",
+});
+
+export const AuditQuery = PageQuery.extend({
+  since: Instant.optional().describe("Entries at or after this time"),
+  until: Instant.optional().describe("Entries before this time"),
+  actor: z.string().min(1).max(LIMITS.nameChars).optional().describe("A person, or the name of a token or a rule"),
+  session_id: z.string().regex(/^\w{1,64}$/, "is not a session id").optional(),
+  type: AuditType.optional(),
+});
+export type AuditQuery = z.infer<typeof AuditQuery>;

@@ -1,0 +1,69 @@
+/** A spent budget is a hold point: the turn itself asks, and waits before its next model call. */
+import type { Config } from "../../config/schema.ts";
+import { budgetText } from "../../contract/cards/kinds/budget.ts";
+import type { Budget } from "../../contract/mod.ts";
+import { byRule, closeRequest } from "../../inbox/close.ts";
+import type { Origin } from "../../inbox/inbox.ts";
+import { openRequest } from "../../inbox/open.ts";
+import type { Change } from "../../store/change.ts";
+import { getStoredRequest } from "../../store/requests.ts";
+import type { RequestSource, StoredRequest } from "../../store/rows.ts";
+import { budgetIsSpent, totalSpent } from "../state/budget.ts";
+import { failTurn } from "../state/turns.ts";
+
+async function stopWaiting(change: Change): Promise<void> {
+  await change.updateTurn(change.session.active_turn_id!, { request_id: null });
+}
+
+/** The amount counts from now, so a long reply that overshot the old one does not use up the new. */
+async function renewBudget(change: Change): Promise<void> {
+  const { spending } = change.session;
+  change.updateSession({ spending: { ...spending, renewed: totalSpent(spending) } });
+  await stopWaiting(change);
+}
+
+async function refuseBudget(change: Change, { status, answer }: StoredRequest): Promise<void> {
+  const why = status === "expired" ? "nobody answered in time" : "more was denied";
+  const reason = answer?.reason?.trim() ? ` Reason: ${answer.reason.trim()}` : "";
+  const message = `The session's budget of ${budgetText(change.session.budget!)} is spent, and ${why}.${reason}`;
+  await stopWaiting(change);
+  await failTurn(change, { code: "budget", message });
+}
+
+/** The origin of the requests that a turn opens for itself. */
+export const turnOrigin: Origin = { accept: () => Promise.resolve(renewBudget), refuse: refuseBudget };
+
+/** With nobody there the answer is always no. */
+export async function denyBudgetUnattended(change: Change, request: StoredRequest): Promise<void> {
+  const answer = { decision: "deny", reason: "Nobody is there to allow it." } as const;
+  const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });
+  await refuseBudget(change, closed);
+}
+
+/** Makes the turn wait for a person, unless the budget has been raised since it chose this step. */
+export async function askForBudget(change: Change, config: Config): Promise<void> {
+  const { session } = change;
+  if (!budgetIsSpent(session) || session.cancelling) return;
+  const budget = session.budget!;
+  const turn_id = session.active_turn_id!;
+  const source: RequestSource = { origin: "turn", turn_id, tool_call_id: "", tool: "", arguments: budget };
+  const request = await openRequest(change, source, {
+    kind: "budget",
+    title: `Spend another ${budgetText(budget)}?`,
+    reason: null,
+    detail: { budget, spent: totalSpent(session.spending) },
+  }, config.timeouts.budget);
+  await change.updateTurn(turn_id, { request_id: request.id });
+  if (session.unattended.includes("budget")) await denyBudgetUnattended(change, request);
+}
+
+/** A pending request shows the old amount, so it is cancelled. The turn then goes on, or asks for the new amount. */
+export async function setBudget(change: Change, budget: Budget | null): Promise<void> {
+  const old = change.session.budget;
+  if (budget?.tokens === old?.tokens && budget?.usd === old?.usd) return;
+  change.updateSession({ budget });
+  const requestId = (await change.turn())?.request_id;
+  if (!requestId) return;
+  await closeRequest(change, await getStoredRequest(change.db, requestId), { status: "cancelled" });
+  await stopWaiting(change);
+}

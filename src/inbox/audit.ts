@@ -1,0 +1,45 @@
+/** What goes into the audit log. Each entry is added to the change that it tells of, and is committed with it. */
+import type { AuditDecision, AuditEntry, AuditQuery, Page } from "../contract/mod.ts";
+import { pageAudit } from "../store/audit-search.ts";
+import type { NewAuditEntry } from "../store/audit.ts";
+import type { Change } from "../store/change.ts";
+import { mapPage } from "../store/paging.ts";
+import type { StoredRequest } from "../store/rows.ts";
+import type { Store } from "../store/store.ts";
+import { timestamp } from "../support/clock.ts";
+
+/** An entry about the change's session, which its owner may read. Its actor is the change's, unless it names one. */
+export function audit(change: Change, entry: NewAuditEntry): void {
+  const { id: session_id, owner } = change.session;
+  const readers = [...owner ? [owner] : [], ...entry.readers ?? []];
+  change.auditEntries.push({ actor: change.actor, ...entry, session_id, readers });
+}
+
+/** An entry about a request, which those to whom it is addressed may read too. */
+export function auditRequest(change: Change, request: StoredRequest, entry: NewAuditEntry): void {
+  const { id: request_id, tool, arguments: given, addressees: readers } = request;
+  audit(change, { request_id, tool, arguments: given, readers, ...entry });
+}
+
+function decisionOf({ status, answer }: StoredRequest): AuditDecision {
+  return status === "resolved" ? answer?.decision ?? "answered" : status as "expired" | "cancelled";
+}
+
+/** The arguments are those that were allowed, so they are the person's edit if there is one. */
+export function auditClosing(change: Change, closed: StoredRequest): void {
+  const { answer, resolved_by, surface } = closed;
+  auditRequest(change, closed, {
+    type: "request_closed",
+    actor: resolved_by ?? change.actor,
+    arguments: answer?.arguments ?? closed.arguments,
+    decision: decisionOf(closed),
+    reason: answer?.reason,
+    surface,
+  });
+}
+
+/** `readers` are a person and their groups, or null for a caller who may read every entry. */
+export async function listAudit(store: Store, query: AuditQuery, readers: string[] | null): Promise<Page<AuditEntry>> {
+  const page = await store.read((db) => pageAudit(db, query, readers));
+  return mapPage(page, (row) => ({ ...row, at: timestamp(row.at) }));
+}

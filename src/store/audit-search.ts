@@ -1,0 +1,117 @@
+/**
+ * One page of the audit log, at a cost that does not grow with the log. The rarest of the conditions leads, and the
+ * others are looked up for each entry that it gives. A page looks at a bounded number of entries, so where several
+ * common conditions seldom meet, it comes back short, with a cursor.
+ */
+import { sql } from "kysely";
+import { type AuditQuery, invalid, LIMITS, type Page } from "../contract/mod.ts";
+import { AUDIT_KEY } from "./audit.ts";
+import { bytesOf, fitting } from "./paging.ts";
+import type { AuditRow } from "./rows.ts";
+import type { Db } from "./schema.ts";
+
+/** An entry meets a condition if it has any one of its keys. */
+type Condition = string[];
+
+/** The entries from `first` to `last`, both included, in the order in which they are read. */
+interface Range {
+  first: number;
+  last: number;
+  order: "asc" | "desc";
+}
+
+function conditionsOf({ type, session_id, actor }: AuditQuery, readers: readonly string[] | null): Condition[] {
+  const conditions: Condition[] = [];
+  if (session_id) conditions.push([AUDIT_KEY.session(session_id)]);
+  if (actor) conditions.push([AUDIT_KEY.actor(actor)]);
+  if (type) conditions.push([AUDIT_KEY.type(type)]);
+  if (readers) conditions.push(readers.map(AUDIT_KEY.reader));
+  return conditions;
+}
+
+/** Null if no entry lies in the span of time. */
+async function rangeOf(db: Db, { since, until, cursor, order = "asc" }: AuditQuery): Promise<Range | null> {
+  if (cursor && !/^\d{1,15}$/.test(cursor)) throw invalid("cursor", "is not a cursor from this list's next_cursor");
+  const nearest = db.selectFrom("audit").select("seq").limit(1);
+  const [oldest] = since
+    ? await nearest.where("at", ">=", Date.parse(since)).orderBy("at").orderBy("seq").execute()
+    : [{ seq: 0 }];
+  const [newest] = until
+    ? await nearest.where("at", "<", Date.parse(until)).orderBy("at", "desc").orderBy("seq", "desc").execute()
+    : [{ seq: Number.MAX_SAFE_INTEGER }];
+  if (!oldest || !newest) return null;
+  const range = { first: oldest.seq, last: newest.seq, order };
+  if (cursor && order === "asc") range.first = Math.max(range.first, Number(cursor) + 1);
+  if (cursor && order === "desc") range.last = Math.min(range.last, Number(cursor) - 1);
+  return range;
+}
+
+/** How far into `range` a page gets if `condition` leads. Null if it gets to the end. */
+async function reachOf(db: Db, condition: Condition, { first, last, order }: Range): Promise<number | null> {
+  const each = Math.ceil(LIMITS.auditScanEntries / condition.length);
+  const reaches = await db.selectNoFrom(
+    condition.map((key, at) =>
+      db.selectFrom("audit_keys").select("seq").where("key", "=", key).where("seq", ">=", first).where(
+        "seq",
+        "<=",
+        last,
+      )
+        .orderBy("seq", order).limit(1).offset(each).as(`reach_${at}`)
+    ),
+  ).executeTakeFirstOrThrow();
+  const found = Object.values(reaches).filter((seq) => seq !== null);
+  if (found.length === 0) return null;
+  return order === "asc" ? Math.min(...found) : Math.max(...found);
+}
+
+interface Found {
+  seqs: number[];
+  /** Where the search stopped, if that was before the end of the range. */
+  reach: number | null;
+}
+
+async function search(db: Db, conditions: Condition[], range: Range, limit: number): Promise<Found> {
+  const { order } = range;
+  if (conditions.length === 0) {
+    const rows = await db.selectFrom("audit").select("seq").where("seq", ">=", range.first)
+      .where("seq", "<=", range.last).orderBy("seq", order).limit(limit).execute();
+    return { seqs: rows.map(({ seq }) => seq), reach: null };
+  }
+
+  let leader = conditions[0]!;
+  let reach = await reachOf(db, leader, range);
+  for (const condition of conditions.slice(1)) {
+    if (reach === null) break;
+    const its = await reachOf(db, condition, range);
+    if (its === null || (order === "asc" ? its > reach : its < reach)) [leader, reach] = [condition, its];
+  }
+
+  const first = order === "desc" ? reach ?? range.first : range.first;
+  const last = order === "asc" ? reach ?? range.last : range.last;
+  let matching = db.selectFrom("audit_keys as leading_keys").select("seq").distinct().where("key", "in", leader)
+    .where("seq", ">=", first).where("seq", "<=", last);
+  for (const condition of conditions.filter((it) => it !== leader)) {
+    // With EXISTS, PostgreSQL may choose to read all of this condition's entries and join them.
+    const found = db.selectFrom("audit_keys").select("seq").where("key", "in", condition)
+      .where("seq", "=", sql.ref<number>("leading_keys.seq")).limit(1);
+    matching = matching.where(found, "is not", null);
+  }
+  const rows = await matching.orderBy("seq", order).limit(limit).execute();
+  return { seqs: rows.map(({ seq }) => seq), reach };
+}
+
+const ENTRY_BYTES = bytesOf("actor", "tool", "arguments", "reason");
+
+/** `readers` are a person and their groups, or null for one who may read everything. */
+export async function pageAudit(db: Db, query: AuditQuery, readers: readonly string[] | null): Promise<Page<AuditRow>> {
+  const range = await rangeOf(db, query);
+  if (!range) return { items: [], next_cursor: null };
+  const { seqs, reach } = await search(db, conditionsOf(query, readers), range, query.limit + 1);
+  if (seqs.length === 0) return { items: [], next_cursor: reach === null ? null : String(reach) };
+
+  const entries = db.selectFrom("audit").where("seq", "in", seqs.slice(0, query.limit)).orderBy("seq", range.order);
+  const count = fitting(db, await entries.select(ENTRY_BYTES.as("bytes")).execute());
+  const items = await entries.selectAll().limit(count).execute();
+  const next = seqs.length > count ? items.at(-1)!.seq : reach;
+  return { items, next_cursor: next === null ? null : String(next) };
+}

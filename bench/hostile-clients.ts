@@ -74,7 +74,7 @@ export const CLIENT_CASES: HostileCase[] = [
       const lists = await atOnce(6, (at) => send(server, ["/sessions", `${session}/turns`, "/inbox"][at % 3]!));
       return `${lists}; ${await send(server, `${session}/close`, encoder.encode("{}"))}`;
     },
-    expected: /^200 15 MB; 204/,
+    expected: /^(,?200 (1|15) MB)+; 204/,
   },
   {
     name: "summary-polls",
@@ -95,8 +95,8 @@ export const CLIENT_CASES: HostileCase[] = [
     name: "unread-replies",
     files: largeFile,
     async run(server) {
-      await openLargeRequests(server, 16);
-      return await holdSockets(server, 40, getRequest("/v1/inbox"), 4);
+      const session = await openLargeRequests(server, 16);
+      return await holdSockets(server, 40, getRequest(`/v1${session}`), 4);
     },
     expected: /a turn ran/,
   },

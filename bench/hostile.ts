@@ -1,12 +1,11 @@
-import { sleep } from "../src/support/clock.ts";
 import { CLIENT_CASES } from "./hostile-clients.ts";
 import { CASES, type HostileCase, writeFiles } from "./hostile-cases.ts";
-import { millisecondsOf } from "./measure.ts";
+import { HealthProbe } from "./hostile-probe.ts";
 import type { Model } from "./model.ts";
 import { Server } from "./server.ts";
 
 const HEALTH_TARGET_MS = 250;
-const POLL_MS = 10;
+const GAUGE_MS = 50;
 
 async function measure(model: Model, { name, config = "", files, page, run, expected }: HostileCase): Promise<object> {
   const html = (): Response => new Response(page?.(), { headers: { "Content-Type": "text/html" } });
@@ -16,19 +15,13 @@ async function measure(model: Model, { name, config = "", files, page, run, expe
   writeFiles(server.workspace, files?.() ?? {});
   await server.start();
 
-  let running = true;
-  let slowestHealthMs = 0;
+  using probe = await HealthProbe.start(server.url);
   let helpersMb = 0;
-  const watch = async (): Promise<void> => {
-    for (; running; await sleep(POLL_MS)) {
-      const ms = await millisecondsOf(async () => await (await fetch(`${server.url}/healthz`)).text());
-      slowestHealthMs = Math.max(slowestHealthMs, ms);
-      helpersMb = Math.max(helpersMb, server.gauges.childrenMb());
-    }
-  };
+  const gauge = setInterval(() => helpersMb = Math.max(helpersMb, server.gauges.childrenMb()), GAUGE_MS);
   const began = performance.now();
-  const [ending] = await Promise.all([run(server, `http://${host}`).finally(() => running = false), watch()]);
+  const ending = await run(server, `http://${host}`).finally(() => clearInterval(gauge));
   const seconds = (performance.now() - began) / 1000;
+  const slowestHealthMs = await probe.stop();
   if (!expected.test(ending)) throw new Error(`The case ${name} ended with: ${ending.slice(0, 500)}`);
   if (slowestHealthMs >= HEALTH_TARGET_MS) Deno.exitCode = 1;
   return { seconds, slowestHealthMs, serverMb: server.gauges.peakMb(), helpersMb };

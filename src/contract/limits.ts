@@ -22,6 +22,7 @@ export const LIMITS = {
   loginDays: 30,
   loginLinkMinutes: 15,
   pageItems: 1000,
+  listBytes: 2 * MB,
   pageBytes: 16 * MB,
   waitSeconds: 600,
 
@@ -90,6 +91,7 @@ export const LIMITS = {
 
   // Files and questions
   fileBytes: 32 * MB,
+  largeFilesAtOnce: 2,
   diffChars: 1_000_000,
   readLines: 2000,
   resultChars: 30_000,

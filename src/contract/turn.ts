@@ -5,9 +5,9 @@ import { InboxRequest } from "./request.ts";
 
 export const Image = z.strictObject({
   media_type: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
-  // `base64` on the command line wraps its output.
-  data: z.string().overwrite((data) => data.replace(/\s+/g, "")).min(1)
-    .refine((data) => !/[^A-Za-z0-9+/=]/.test(data), "must be base64, with no data: prefix"),
+  // `base64` on the command line wraps its output. The line ends are taken out as the image is stored.
+  data: z.string().overwrite((data) => data.trim()).min(1)
+    .refine((data) => !/[^A-Za-z0-9+/=\s]/.test(data), "must be base64, with no data: prefix"),
 });
 export type Image = z.infer<typeof Image>;
 

@@ -9,7 +9,7 @@ import { messageOf } from "../support/log.ts";
 import { enrichIntent } from "../tools/enrich-intent.ts";
 import { intendedName, unknownTool } from "../tools/names.ts";
 import { realPathOrSame } from "../tools/real-paths.ts";
-import type { Overlay, Preview, Tool } from "../tools/tool.ts";
+import type { Overlay, Tool } from "../tools/tool.ts";
 import type { Engine } from "./engine.ts";
 
 /** A call that could run, and what the policy says to it. */
@@ -18,7 +18,8 @@ export interface Examined {
   args: unknown;
   intent: Intent;
   verdict: Verdict;
-  preview: Preview | null;
+  /** What it would do to a file: empty if nothing, and null if that was not worked out. */
+  diff: string | null;
   /** What consent to the call would be bound to, as things are now. */
   binding: Binding;
 }
@@ -68,13 +69,19 @@ async function findTool({ store, toolbox }: Engine, scope: Scope, name: string):
   return tool;
 }
 
+interface ExamineOptions {
+  overlay?: Overlay;
+  /** Whether somebody will be shown the diff of a call that gets this verdict. */
+  showsDiff?(verdict: Verdict): boolean;
+}
+
 /** Finds out what a call would do, and what the policy says to that. Changes nothing but `overlay`. */
 export async function examine(
   engine: Engine,
   scope: Scope,
   name: string,
   given: Arguments,
-  overlay: Overlay = new Map(),
+  { overlay = new Map(), showsDiff = () => false }: ExamineOptions = {},
 ): Promise<Examined | Faulty> {
   let tool: Tool | undefined;
   let invalid = true;
@@ -84,8 +91,11 @@ export async function examine(
     invalid = false;
     const intent = await enrichIntent(await tool.intent(args, scope), scope);
     const verdict = decide(tool.name, intent, scope);
-    const preview = verdict.kind !== "refuse" && tool.preview ? await tool.preview(args, intent, overlay, scope) : null;
-    return { tool, args, intent, verdict, preview, binding: { target: targetOf(intent), ...preview?.binding } };
+    const preview = verdict.kind === "refuse"
+      ? null
+      : await tool.preview?.(args, intent, overlay, scope, showsDiff(verdict));
+    const diff = preview ? preview.diff : "";
+    return { tool, args, intent, verdict, diff, binding: { target: targetOf(intent), ...preview?.binding } };
   } catch (error) {
     if (error instanceof DatabaseUnavailable) throw error;
     const fault = engine.redactor.redact(messageOf(error));

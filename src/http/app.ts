@@ -5,7 +5,7 @@ import { invalid, LIMITS, Problem, validate } from "../contract/mod.ts";
 import { actorOf } from "../policy/access.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
-import { jsonHash, sha256 } from "../support/ids.ts";
+import { longJsonHash, sha256 } from "../support/ids.ts";
 import { stackOf } from "../support/log.ts";
 import { authenticate, pinConnection, readerOf } from "./authenticate.ts";
 import { authorize, requireIds } from "./authorize.ts";
@@ -15,19 +15,19 @@ import { jsonResponse } from "./reply.ts";
 import type { Route, Services } from "./route.ts";
 import type { Poll } from "./streams/polls.ts";
 
-function problemResponse(problem: Problem, headers: Record<string, string> = {}): Response {
+function problemResponse(problem: Problem, headers: Record<string, string> = {}): Response | Promise<Response> {
   if (problem.status === 401) headers["WWW-Authenticate"] = "Bearer";
   if (problem.status === 503) headers["Retry-After"] = "1";
   return jsonResponse(problem, problem.status, { "Content-Type": "application/problem+json", ...headers });
 }
 
-function idempotencyKey(http: Context, caller: Caller, body: unknown): IdempotencyKey | undefined {
+async function idempotencyKey(http: Context, caller: Caller, body: unknown): Promise<IdempotencyKey | undefined> {
   const key = http.req.header("idempotency-key");
   if (!key) return undefined;
   if (key.length > LIMITS.idempotencyKeyChars) {
     throw invalid("Idempotency-Key", `is over the limit of ${LIMITS.idempotencyKeyChars} characters`);
   }
-  return { hash: sha256(JSON.stringify([caller.id, http.req.path, key])), body_hash: jsonHash(body) };
+  return { hash: sha256(JSON.stringify([caller.id, http.req.path, key])), body_hash: await longJsonHash(body) };
 }
 
 /** Checks in this order: credentials (401), scope (403), ids (404), the query, and then the body. */
@@ -50,7 +50,7 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
     const maxBytes = caller ? LIMITS.requestBodyBytes : LIMITS.anonymousBodyBytes;
     const rawBody = route.body && await readJson(http.req.raw, upload, maxBytes);
     const body = route.body && validate(route.body, rawBody);
-    const key = route.idempotent ? idempotencyKey(http, caller, rawBody) : undefined;
+    const key = route.idempotent ? await idempotencyKey(http, caller, rawBody) : undefined;
     if (caller) pins.use(pinConnection(http));
     return route.handle({ services, http, params, query, body, caller, actor: caller && actorOf(caller), key, poll });
   };

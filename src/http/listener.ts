@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { LIMITS } from "../contract/mod.ts";
 import { sleep } from "../support/clock.ts";
 import { type Log, messageOf } from "../support/log.ts";
+import { letOthersRun } from "../support/pace.ts";
 
 /** The connection that a request came on. */
 export interface Connection {
@@ -32,6 +33,8 @@ interface OpenConnection {
   shutdown(): Promise<void>;
 }
 
+/** After this many new connections, those that are already open are served. */
+const ACCEPTS_IN_A_ROW = 16;
 const ACCEPT_RETRY_MS = 50;
 const WARNING_INTERVAL_MS = 60_000;
 
@@ -73,7 +76,7 @@ export class Listener {
   }
 
   async #acceptAll(): Promise<void> {
-    while (!this.#closed) {
+    for (let count = 1; !this.#closed; count++) {
       try {
         this.#serve(await this.#socket.accept());
         if (this.#open.size > this.capacity || this.#unpinned.size > LIMITS.idleConnections) {
@@ -82,6 +85,7 @@ export class Listener {
           // Its descriptor is freed in a later turn of the event loop, which a burst of accepts would outrun.
           await setImmediate();
         }
+        if (count % ACCEPTS_IN_A_ROW === 0) await letOthersRun();
       } catch (error) {
         if (this.#closed) return;
         this.#warn("cannot accept a connection", { error: messageOf(error) });

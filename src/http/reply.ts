@@ -1,4 +1,6 @@
-import { downloads, PIECE_BYTES } from "./downloads.ts";
+import { encodeLong, isLong, jsonPieces } from "../support/long-json.ts";
+import { slicesOf } from "../support/pace.ts";
+import { downloads } from "./downloads.ts";
 
 export const JSON_HEADERS = {
   "Content-Type": "application/json",
@@ -6,10 +8,8 @@ export const JSON_HEADERS = {
   "X-Content-Type-Options": "nosniff",
 };
 
-const encoder = new TextEncoder();
-
 /** The bytes of long replies, for as long as their values live: equal polls share a value, and so its bytes. */
-const encoded = new WeakMap<object, Uint8Array>();
+const encoded = new WeakMap<object, Promise<Uint8Array>>();
 
 /** JSON that is already text. */
 export class JsonText {
@@ -32,13 +32,19 @@ export function bytesResponse(bytes: Uint8Array, status: number, headers: Record
   return new Response(body, { status, headers: { ...headers, "Content-Length": String(bytes.length) } });
 }
 
-export function jsonResponse(value: object, status = 200, headers: Record<string, string> = {}): Response {
-  let bytes = encoded.get(value);
-  if (!bytes) {
-    const text = value instanceof JsonText ? value.text : JSON.stringify(value);
-    if (text.length <= PIECE_BYTES) return new Response(text, { status, headers: { ...JSON_HEADERS, ...headers } });
-    bytes = encoder.encode(text);
-    encoded.set(value, bytes);
+async function longResponse(value: object, status: number, headers: Record<string, string>): Promise<Response> {
+  if (!encoded.has(value)) {
+    encoded.set(value, encodeLong(value instanceof JsonText ? slicesOf(value.text) : jsonPieces(value)));
   }
-  return bytesResponse(bytes, status, { ...JSON_HEADERS, ...headers });
+  return bytesResponse(await encoded.get(value)!, status, headers);
+}
+
+export function jsonResponse(
+  value: object,
+  status = 200,
+  moreHeaders: Record<string, string> = {},
+): Response | Promise<Response> {
+  const headers = { ...JSON_HEADERS, ...moreHeaders };
+  if (isLong(value)) return longResponse(value, status, headers);
+  return new Response(value instanceof JsonText ? value.text : JSON.stringify(value), { status, headers });
 }

@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
-import { setImmediate } from "node:timers/promises";
 import { LIMITS, Problem } from "../contract/mod.ts";
 import { sleep } from "../support/clock.ts";
+import { letOthersRun } from "../support/pace.ts";
 
 /** A body up to this size is not counted, and never waits. */
 const SMALL_BYTES = 64 * 1024;
+const BYTES_IN_A_ROW = 1024 * 1024;
 const LOOK_MS = 20;
 /** How long a body that has been let past the limit may keep others waiting while it arrives. */
 const OVERFLOW_MS = 5000;
@@ -62,7 +63,7 @@ export class Uploads {
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#handling = promise;
     await before;
-    await setImmediate();
+    await letOthersRun();
     return resolve;
   }
 
@@ -92,6 +93,8 @@ export class Uploads {
     if (arrival.bytes <= SMALL_BYTES) return;
     this.#bytes += this.#large.has(arrival) ? bytes : arrival.bytes;
     this.#large.add(arrival);
+    // A fast sender always has more to be read.
+    if (arrival.bytes % BYTES_IN_A_ROW < bytes) await letOthersRun();
     arrival.waiting = true;
     while (this.#bytes > this.maxBytes && !this.#mayOverflow(arrival)) await sleep(LOOK_MS);
     arrival.waiting = false;

@@ -3,17 +3,29 @@ import type { ProviderSettings } from "../config/providers.ts";
 import { fetchHead, withAbortableBody } from "../support/net/fetch.ts";
 import { extrasKeeper } from "./chat-extras.ts";
 import { finishChatRequest } from "./chat-request.ts";
+import { withImages } from "./image-marks.ts";
 import { joinedStream } from "./joined-stream.ts";
 
-/** Who is shown a call's reply as it arrives, by the call's signal: the one thing of ours that reaches `fetch`. */
-export const textListeners = new WeakMap<AbortSignal, (text: string) => void>();
+interface Exchange {
+  /** The images that the request has marks for. */
+  images: string[];
+  /** Is shown the reply as it arrives. */
+  onText(text: string): void;
+}
+
+/** Each call in progress, by its signal: the one thing of ours that reaches `fetch`. */
+export const exchanges = new WeakMap<AbortSignal, Exchange>();
 
 function fetchFor(api: ProviderSettings["api"]): typeof fetch {
   return async (input, init) => {
-    const response = await fetchHead(input, init);
-    const signal = (init as RequestInit).signal!;
+    const { signal, body } = init as { signal: AbortSignal; body: string };
+    const { images, onText } = exchanges.get(signal)!;
+    const response = await fetchHead(input, {
+      ...init,
+      body: images.length > 0 ? await withImages(body, images) : body,
+    });
     if (!response.ok || !response.body) return withAbortableBody(response, signal);
-    return new Response(joinedStream(api, response.body, signal, textListeners.get(signal)!), response);
+    return new Response(joinedStream(api, response.body, signal, onText), response);
   };
 }
 

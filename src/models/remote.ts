@@ -2,8 +2,9 @@ import type { JSONSchema7, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
 import type { Preamble } from "../contract/mod.ts";
 import { Assembly } from "./assemble.ts";
-import { callOptions, connect, textListeners } from "./connect.ts";
+import { callOptions, connect, exchanges } from "./connect.ts";
 import { thrownError } from "./errors.ts";
+import { markImages } from "./image-marks.ts";
 import { Liveness } from "./liveness.ts";
 import { ModelError, type ModelRequest, type Reply } from "./model.ts";
 import { notesPart } from "./notes.ts";
@@ -54,7 +55,7 @@ async function stream(
   const assembly = new Assembly(request.onDelta, provider.api === "openai-chat");
   const liveness = new Liveness(provider);
   const { abort } = liveness;
-  textListeners.set(abort.signal, (text) => liveness.heard(text));
+  exchanges.set(abort.signal, { images: markImages(call.prompt), onText: (text) => liveness.heard(text) });
   const stop = (): void => abort.abort(request.signal.reason);
   request.signal.addEventListener("abort", stop);
   try {

@@ -1,10 +1,11 @@
 /**
- * A read of many megabytes holds the event loop until its reply is encoded. So such reads wait in a queue and run one
+ * A read of many megabytes holds the event loop, and takes several times that in memory. So such reads wait in a queue and run one
  * at a time, with other requests served in between. A read does not know its size until it has begun: it declares it,
  * and if it is large it is abandoned and run again from the queue.
  */
-import { setImmediate } from "node:timers/promises";
 import { LIMITS } from "../contract/mod.ts";
+import { encodingsDone } from "../support/long-json.ts";
+import { letOthersRun } from "../support/pace.ts";
 import type { Database } from "./database.ts";
 import type { Db } from "./schema.ts";
 
@@ -36,13 +37,15 @@ export class ReadQueue {
     } catch (error) {
       if (!(error instanceof MustQueue)) throw error;
     }
-    const result = this.#last.then(letOthersRun).then(() => this.database.read(work));
+    const result = this.#last.then(makeRoom).then(() => this.database.read(work));
     this.#last = result.then(() => {}, () => {});
     return await result;
   }
 }
 
-/** Several turns of the event loop, since a new connection takes one to be accepted and another to be read. */
-async function letOthersRun(): Promise<void> {
-  for (let turns = 0; turns < 4; turns++) await setImmediate();
+/** Waits until the reply of the read before has been encoded, so that results do not pile up in memory. */
+async function makeRoom(): Promise<void> {
+  await letOthersRun();
+  await encodingsDone();
+  await letOthersRun();
 }

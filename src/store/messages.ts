@@ -1,12 +1,12 @@
 import { sql } from "kysely";
 import { LIMITS, type Page, type PageQuery } from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { imageBytesByTurn, listImages } from "./images.ts";
 import { declareSize } from "./large-reads.ts";
 import { loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { CallRow, ImageRow, MessageRow } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
-import { imageBytesByTurn, listImages } from "./turns.ts";
 
 export interface MessageWithCalls {
   message: MessageRow;
@@ -14,6 +14,7 @@ export interface MessageWithCalls {
 }
 
 export interface HistoryEntry extends MessageWithCalls {
+  /** `readHistory` gives the rows, which are yet to go through `loadImage`. */
   images: ImageRow[];
 }
 

@@ -12,7 +12,7 @@ export function bytesOf(...columns: string[]): RawBuilder<number> {
 export const ITEM_OVERHEAD_BYTES = 1024;
 
 /** How many of the rows fit a page, and one at least. It declares their size, as they are about to be read. */
-export function fitting(db: Db, rows: { bytes: number }[], pageBytes: number = LIMITS.pageBytes): number {
+export function fitting(db: Db, rows: { bytes: number }[], pageBytes: number = LIMITS.listBytes): number {
   let count = 0;
   let sum = 0;
   for (const { bytes } of rows) {

@@ -1,7 +1,6 @@
 import { sql } from "kysely";
 import { notFound, type Page, type PageQuery } from "../contract/mod.ts";
 import { compiled, insertRows } from "./compiled.ts";
-import { declareSize } from "./large-reads.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { ImageRow, TurnRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
@@ -42,28 +41,4 @@ export function unansweredTurns(db: Db, sessionId: string): Promise<Pick<TurnRow
 export async function insertTurn(db: Db, turn: TurnRow, images: ImageRow[]): Promise<void> {
   await insertRows(db, "turns", [turn]);
   await insertRows(db, "images", images);
-}
-
-/** The size of the images of each turn that has any. */
-export async function imageBytesByTurn(db: Db, sessionId: string): Promise<Map<string, number>> {
-  const rows = await db.selectFrom("images").select(({ fn }) => ["turn_id", fn.sum(bytesOf("data")).as("bytes")])
-    .where("session_id", "=", sessionId).groupBy("turn_id").execute();
-  return new Map(rows.map(({ turn_id, bytes }) => [turn_id, Number(bytes)]));
-}
-
-export async function findImage(
-  db: Db,
-  sessionId: string,
-  turnId: string,
-  position: number,
-): Promise<ImageRow | undefined> {
-  const image = db.selectFrom("images").where("session_id", "=", sessionId).where("turn_id", "=", turnId)
-    .where("position", "=", position);
-  declareSize(db, Number((await image.select(bytesOf("data").as("bytes")).executeTakeFirst())?.bytes ?? 0));
-  return await image.selectAll().executeTakeFirst();
-}
-
-export function listImages(db: Db, sessionId: string, turnId: string): Promise<ImageRow[]> {
-  return db.selectFrom("images").selectAll().where("session_id", "=", sessionId).where("turn_id", "=", turnId)
-    .orderBy("position").execute();
 }

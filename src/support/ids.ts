@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { isLong, jsonPieces } from "./long-json.ts";
+import { letOthersRun, paced } from "./pace.ts";
 
 export type NewId = (prefix: string) => string;
 
@@ -20,12 +22,22 @@ export function sha256(data: string | Uint8Array): string {
   return createHash("sha256").update(data).digest("hex");
 }
 
-function sortKeys(_key: string, value: unknown): unknown {
-  if (!value || typeof value !== "object" || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
+function withSortedKeys(value: unknown): unknown {
+  if (!value || typeof value !== "object") return value;
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  const fields = Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1);
+  return Object.fromEntries(fields.map(([key, field]) => [key, withSortedKeys(field)]));
 }
 
 /** The same JSON, whatever the order of its keys, has the same hash. */
 export function jsonHash(value: unknown): string {
-  return sha256(JSON.stringify(value, sortKeys));
+  return sha256(JSON.stringify(withSortedKeys(value)));
+}
+
+/** `jsonHash` of a value that may be many megabytes. */
+export async function longJsonHash(value: unknown): Promise<string> {
+  if (isLong(value)) await letOthersRun();
+  const hash = createHash("sha256");
+  await paced(jsonPieces(withSortedKeys(value)), (piece) => hash.update(piece));
+  return hash.digest("hex");
 }

@@ -63,32 +63,41 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   return candidates[costs.indexOf(Math.min(...costs))];
 }
 
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [...'"\\,[]{}']
+  .map((char) => char.charCodeAt(0));
+
 /** How deeply JSON text nests and about how many values it has, found without parsing it. */
-export function jsonShape(json: string): { depth: number; values: number } {
-  let depth = 0;
-  let deepest = 0;
-  let values = 1;
-  for (let at = 0; at < json.length; at++) {
-    const char = json[at];
-    if (char === '"') at = endOfString(json, at);
-    else if (char === ",") values++;
-    else if (char === "]" || char === "}") depth--;
-    else if (char === "[" || char === "{") {
-      deepest = Math.max(deepest, ++depth);
-      values++;
+export class JsonShape {
+  depth = 0;
+  values = 1;
+  #open = 0;
+  #inString = false;
+  #escaped = false;
+
+  /** Takes in the next part of the text. */
+  add(part: string): this {
+    // Most of a long text is inside its strings.
+    if (this.#inString && !this.#escaped && !part.includes('"') && !part.includes("\\")) return this;
+    let at = this.#escaped ? 1 : 0;
+    for (; at < part.length; at++) {
+      const char = part.charCodeAt(at);
+      if (char === QUOTE) this.#inString = !this.#inString;
+      else if (this.#inString) at += char === BACKSLASH ? 1 : 0;
+      else if (char === COMMA) this.values++;
+      else if (char === CLOSE_LIST || char === CLOSE_OBJECT) this.#open--;
+      else if (char === OPEN_LIST || char === OPEN_OBJECT) {
+        this.depth = Math.max(this.depth, ++this.#open);
+        this.values++;
+      }
     }
+    this.#escaped = at > part.length;
+    return this;
   }
-  return { depth: deepest, values };
 }
 
-/** The place of the quote that closes the string which opens at `start`. */
-function endOfString(json: string, start: number): number {
-  for (let at = json.indexOf('"', start + 1); at >= 0; at = json.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (json[at - 1 - backslashes] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return at;
-  }
-  return json.length;
+export function jsonShape(json: string): { depth: number; values: number } {
+  const { depth, values } = new JsonShape().add(json);
+  return { depth, values };
 }
 
 export function jsonDepth(json: string): number {

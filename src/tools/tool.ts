@@ -38,12 +38,13 @@ export interface RunContext extends Scope {
   output(text: string, streamed: number): Promise<void>;
 }
 
-/** What the earlier calls of a reply will do to each file, by real path, and the hash of the file that they do it to. */
-export type Overlay = Map<string, { hash: string | null; splices: Splice[] }>;
+/** What the earlier calls of a reply will do to each file, by real path, with its hashes before and after them. */
+export type Overlay = Map<string, { hash: string | null; splices: Splice[]; after: string }>;
 
 export interface Preview {
   binding: FileBinding;
-  diff(): string;
+  /** Null if none was asked for. */
+  diff: string | null;
 }
 
 /**
@@ -62,7 +63,7 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
   /** Must reveal nothing and change nothing: the policy has not been asked yet. */
   intent(args: A, scope: Scope): I | Promise<I>;
   /** For a call on a file: what it would change. Adds the result to `overlay`. */
-  preview?(args: A, intent: I, overlay: Overlay, scope: Scope): Promise<Preview>;
+  preview?(args: A, intent: I, overlay: Overlay, scope: Scope, withDiff: boolean): Promise<Preview>;
   /** Called before the commit that says "started". */
   prepare?(run: CallRun, scope: Scope): void;
   /** For a tool that a worker runs: the commit that says "started" parks the call, and offers it to workers. */

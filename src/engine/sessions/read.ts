@@ -14,7 +14,7 @@ import { readSelection, selectPending, truncatedField } from "../../store/open-r
 import type { Db } from "../../store/schema.ts";
 import type { ImageRow, RequestRow, SessionRow } from "../../store/rows.ts";
 import { findPreamble, getSession, pageGrants, pageSessions } from "../../store/sessions.ts";
-import { findImage } from "../../store/turns.ts";
+import { findImage, loadImage } from "../../store/images.ts";
 import { grantView, messageView, requestView } from "../../store/views.ts";
 import { timestamp } from "../../support/clock.ts";
 import type { Engine } from "../engine.ts";
@@ -85,5 +85,5 @@ export async function showPreamble({ store }: Engine, id: string): Promise<Pream
 export async function showImage({ store }: Engine, id: string, turnId: string, position: string): Promise<ImageRow> {
   const image = /^\d{1,9}$/.test(position) && await store.read((db) => findImage(db, id, turnId, Number(position)));
   if (!image) throw notFound("image", position);
-  return image;
+  return await loadImage(store, image);
 }

@@ -19,6 +19,7 @@ import { steerTurn } from "../state/pending-messages.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
 import { type IdempotencyKey, useKey } from "../../store/idempotency.ts";
+import { storeImages } from "../../store/images.ts";
 import { readSelection, selectPending, truncatedField } from "../../store/open-requests.ts";
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
@@ -99,6 +100,7 @@ export async function sendPrompt(
   key?: IdempotencyKey,
   actor?: Actor,
 ): Promise<Turn> {
+  const images = await storeImages(engine.store, sessionId, prompt.images ?? []);
   const id = engine.store.newId("turn");
   const queued = await engine.scheduler.change(sessionId, async (change) => {
     refuseThread(change.session, "prompts");
@@ -113,7 +115,7 @@ export async function sendPrompt(
       return steered;
     }
     requireModel(engine, change);
-    return turnView(await queueTurn(change, id, prompt), change.session, []);
+    return turnView(await queueTurn(change, id, { ...prompt, images }), change.session, []);
   }, actor);
   return typeof queued === "string" ? await engine.store.read((db) => readTurn(db, sessionId, queued)) : queued;
 }

@@ -12,9 +12,9 @@ import { argumentsOf, endCall, OUTCOME_UNKNOWN } from "../state/calls.ts";
 async function secondChange(engine: Engine, context: RunContext): Promise<{ binding: Binding; diff: string } | null> {
   const { call } = context;
   if (call.binding?.path === undefined) return null;
-  const again = await examine(engine, context, call.name, argumentsOf(call));
-  if ("fault" in again || !again.preview || again.binding.path !== call.binding.path) return null;
-  return { binding: again.binding, diff: engine.redactor.redact(again.preview.diff()) };
+  const again = await examine(engine, context, call.name, argumentsOf(call), { showsDiff: () => true });
+  if ("fault" in again || again.diff === null || again.binding.path !== call.binding.path) return null;
+  return { binding: again.binding, diff: engine.redactor.redact(again.diff) };
 }
 
 /** Puts a call whose result was lost before a person. It stays bound as it was, unless the request shows a new diff. */

@@ -1,6 +1,7 @@
 import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
 import { changesSomething } from "../../policy/decide.ts";
+import type { Verdict } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
@@ -28,10 +29,23 @@ function unjudged(call: CallRow): boolean {
 }
 
 /**
+ * A large diff is stored at once, in a commit of its own. Those of a whole reply would fill the memory, and one commit
+ * of them all would keep the database from every other session.
+ */
+async function findingOf(engine: Engine, claim: Claim, call: CallRow, examined: Examined | Faulty): Promise<Finding> {
+  if ("fault" in examined || !examined.diff) return { call, examined };
+  const large = asLargeValue(engine.redactor.redact(examined.diff));
+  if (!large) return { call, examined };
+  await claim.commit(({ db, session }) => saveLargeValue(db, session.id, large));
+  return { call, examined: { ...examined, diff: null }, storedDiff: large.ref };
+}
+
+/**
  * Examines the calls that can be judged together, in order. The unfinished calls before each are examined too, since
  * they may change the file that it edits.
  */
-async function examineCalls(engine: Engine, scope: Scope, { state, signal }: Claim): Promise<Finding[]> {
+async function examineCalls(engine: Engine, scope: Scope, claim: Claim): Promise<Finding[]> {
+  const { state, signal } = claim;
   const unfinished = state.calls.filter((call) => !callEnded(call));
   const overlay: Overlay = new Map();
   const findings: Finding[] = [];
@@ -39,29 +53,17 @@ async function examineCalls(engine: Engine, scope: Scope, { state, signal }: Cla
   for (const call of unfinished.slice(0, unfinished.findLastIndex(unjudged) + 1)) {
     // Each call may take seconds to examine, and a cancel or a shutdown must not wait for them all.
     if (signal.aborted && findings.length > 0) break;
-    const examined = await examine(engine, scope, call.name, argumentsOf(call), overlay);
+    const showsDiff = ({ kind }: Verdict): boolean => kind === "ask" && unjudged(call);
+    const examined = await examine(engine, scope, call.name, argumentsOf(call), { overlay, showsDiff });
     // An edit of a file that an earlier command is yet to make is judged once that command has run.
     const tooEarly = "fault" in examined && !examined.invalid && effectsAhead;
-    if (unjudged(call) && !tooEarly) findings.push({ call, examined });
+    if (unjudged(call) && !tooEarly) findings.push(await findingOf(engine, claim, call, examined));
     // Its answer may change what the later calls are allowed, so they are judged after it.
     if (examined.tool?.widensScope) break;
     if ("fault" in examined) continue;
-    if (examined.verdict.kind === "ask") examined.preview?.diff(); // Worked out here, not while the commit is open.
     effectsAhead ||= examined.verdict.kind !== "refuse" && examined.intent.effect !== "read";
   }
   return findings;
-}
-
-/** Each in a commit of its own, since one commit of them all would keep the database from every other session. */
-async function storeLargeDiffs({ redactor }: Engine, claim: Claim, findings: Finding[]): Promise<void> {
-  for (const finding of findings) {
-    const { examined } = finding;
-    if ("fault" in examined || examined.verdict.kind !== "ask") continue;
-    const large = asLargeValue(redactor.redact(examined.preview?.diff() ?? ""));
-    if (!large) continue;
-    await claim.commit(({ db, session }) => saveLargeValue(db, session.id, large));
-    finding.storedDiff = large.ref;
-  }
 }
 
 async function applyVerdict(
@@ -94,9 +96,11 @@ async function applyVerdict(
     return await refuseCall(change, id, { rule: REVIEWER, reason });
   }
 
+  const diff = storedDiff ?? (examined.diff && redactor.redact(examined.diff));
+  // It was to run unasked when it was examined, so it has no diff to show. The next step judges it again.
+  if (diff === null) return;
   await change.updateCall(id, { binding });
-  const diff = examined.preview?.diff();
-  const detail = { ...verdict.ask.detail, ...diff && { diff: storedDiff ?? redactor.redact(diff) } };
+  const detail = { ...verdict.ask.detail, ...diff && { diff } };
   const reason = opinion ? `The reviewer left this to you. ${opinion.reason}` : verdict.ask.reason;
   await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config.timeouts);
 }
@@ -112,7 +116,6 @@ export async function judge(engine: Engine, claim: Claim): Promise<void> {
   });
   const reviewer = reviewerName(engine, claim);
   const reviews = await review(engine, claim, reviewable);
-  await storeLargeDiffs(engine, claim, findings);
 
   await claim.commit(async (change) => {
     for (const { usage } of reviews.values()) await countUsage(change, engine.config.prices, reviewer, usage);

@@ -1,5 +1,6 @@
 import { modelOf } from "../../models/catalogue.ts";
 import type { Model } from "../../models/model.ts";
+import { loadImage } from "../../store/images.ts";
 import { type HistoryEntry, readHistory } from "../../store/messages.ts";
 import type { Compaction } from "../../store/rows.ts";
 import type { StoredPreamble } from "../../store/schema.ts";
@@ -40,6 +41,9 @@ export async function readModelInput(engine: Engine, claim: Claim): Promise<Mode
   // This process was paused, and another has gone on with the turn.
   if ((entries.at(-1)?.message.position ?? 0) > session.message_count) throw new ClaimLost();
   const history = withoutTurns(entries, troubled.refused);
+  for (const { images } of session.scripted ? [] : history) {
+    for (const [at, image] of images.entries()) images[at] = await loadImage(store, image);
+  }
   // A script repeats itself on purpose, and ends by itself.
   const counts = session.scripted ? [] : countRepeats(history);
 

@@ -11,12 +11,24 @@ import type { Db } from "../../store/schema.ts";
 import { getSession } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { requestView } from "../../store/views.ts";
+import { encodeLong, isLong, jsonPieces } from "../../support/long-json.ts";
 import type { OpenFeed } from "./streams.ts";
 
 const encoder = new TextEncoder();
 
-function frame(data: Frame, named: boolean): Uint8Array {
-  return encoder.encode(`${named ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`);
+/** The bytes of long frames, for as long as their data lives: streams that share a read share these too. */
+const encoded = new WeakMap<Frame, Promise<Uint8Array>>();
+
+function* piecesOf(data: Frame, named: boolean): Generator<string> {
+  yield `${named ? `event: ${data.type}\n` : ""}data: `;
+  yield* jsonPieces(data);
+  yield "\n\n";
+}
+
+function frame(data: Frame, named: boolean): Uint8Array | Promise<Uint8Array> {
+  if (!isLong(data)) return encoder.encode([...piecesOf(data, named)].join(""));
+  if (!encoded.has(data)) encoded.set(data, encodeLong(piecesOf(data, named)));
+  return encoded.get(data)!;
 }
 
 /** What closing a request changes, and what can follow that. */
@@ -31,9 +43,9 @@ const STILL_PENDING = {
 } as const;
 
 /** The requests as they were when they were selected. If one has closed since, its event follows this frame. */
-async function openRequestsFrame(db: Db, selection: Selection, named: boolean): Promise<Uint8Array> {
+async function openRequests(db: Db, selection: Selection): Promise<Frame> {
   const items = (await readSelection(db, selection)).map((row) => requestView({ ...row, ...STILL_PENDING }, row));
-  return frame({ type: "open_requests", items, ...truncatedField(selection.truncated.size > 0) }, named);
+  return { type: "open_requests", items, ...truncatedField(selection.truncated.size > 0) };
 }
 
 /** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
@@ -55,10 +67,8 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
         if (selection.bytes === 0 && selection.truncated.size === 0) {
           return frame({ type: "open_requests", items: [] }, named);
         }
-        return await store.sharedRead(
-          `open requests ${id} ${seq} ${named}`,
-          (db) => openRequestsFrame(db, selection, named),
-        );
+        const key = `open requests ${id} ${seq} ${named}`;
+        return frame(await store.sharedRead(key, (db) => openRequests(db, selection)), named);
       }
       if (cursor >= channel.head) return channel.deleted ? null : "idle";
       const batch = await channel.after(cursor, snapshot?.seq);
@@ -84,10 +94,10 @@ export function inboxFeed(store: Store, named: boolean): OpenFeed {
     }
     const snapshot = await store.sharedRead(`open requests ${named}`, async (db) => ({
       seq: (await inboxHead(db)).seq,
-      frame: await openRequestsFrame(db, await selectAllPending(db), named),
+      data: await openRequests(db, await selectAllPending(db)),
     }));
     cursor = snapshot.seq;
     channel.advance(cursor);
-    return snapshot.frame;
+    return frame(snapshot.data, named);
   };
 }

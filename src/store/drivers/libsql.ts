@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import { LIMITS } from "../../contract/mod.ts";
 import { type Clock, sleep, systemClock } from "../../support/clock.ts";
+import { letOthersRun } from "../../support/pace.ts";
 import { compiled } from "../compiled.ts";
 import { type Database, DatabaseUnavailable, type PeerWatcher } from "../database.ts";
 import { isBusy, LibsqlConnection, type RawConnection } from "./libsql-connection.ts";
@@ -130,9 +131,14 @@ export class LibsqlDatabase implements Database {
   }
 
   async #drain(): Promise<void> {
+    let pausedAt = this.clock.now();
     while (this.#writes.length > 0) {
-      // Awaiting libSQL never yields. This lets sockets and timers run, and lets the group fill.
+      // Awaiting libSQL never yields. This lets the group fill, and a long run of groups lets sockets be served.
       await setImmediate();
+      if (this.clock.now() - pausedAt >= LIMITS.commitGroupMs) {
+        await letOthersRun();
+        pausedAt = this.clock.now();
+      }
       const group = this.#writes.splice(0, GROUP_SIZE);
       let began = false;
       try {

@@ -1,4 +1,4 @@
-import { sleep } from "../clock.ts";
+import { letOthersRun } from "../pace.ts";
 import type { Job } from "./job.ts";
 import type { Pool } from "./pool.ts";
 
@@ -31,8 +31,8 @@ export async function runJob<Input, Result>(
 let inlineMs = 0;
 let pause: Promise<void> | null = null;
 
-async function letOthersRun(): Promise<void> {
-  await sleep(1);
+async function rest(): Promise<void> {
+  await letOthersRun();
   inlineMs = 0;
   pause = null;
 }
@@ -49,7 +49,7 @@ export async function runQuickJob<Input, Result>(
 ): Promise<Result> {
   if (size > QUICK_SIZE) return await runJob(job, input, options);
   const { TIMED_OUT, withTimeLimit } = await import("./time-limit.ts");
-  while (inlineMs > INLINE_MS) await (pause ??= letOthersRun());
+  while (inlineMs > INLINE_MS) await (pause ??= rest());
   const began = performance.now();
   try {
     const result = withTimeLimit(INLINE_MS, () => job.run(input));

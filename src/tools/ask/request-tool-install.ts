@@ -46,7 +46,7 @@ export function requestToolInstall(catalogue: Config["tools"], folder: string): 
 
     /** Binds consent to the version and digest that were in the catalogue when the person was asked. */
     preview: (_args, { installation: { program, download } }) =>
-      Promise.resolve({ binding: { path: program, before: null, after: download.sha256 }, diff: () => "" }),
+      Promise.resolve({ binding: { path: program, before: null, after: download.sha256 }, diff: "" }),
 
     async run(_args, { effect, installation }, { signal }) {
       try {

@@ -4,8 +4,8 @@ import type { Scope } from "../../policy/scope.ts";
 import type { FileBinding } from "../../store/rows.ts";
 import { realPath } from "../paths.ts";
 import { AGAIN, defineTool, LOST, succeeded, type Tool } from "../tool.ts";
-import { draftOf, readBytes, stillHolds, writeAtomically } from "./file-content.ts";
-import { hashOf } from "./hash.ts";
+import { draftOf, readBytes, roomFor, stillHolds, writeAtomically } from "./file-content.ts";
+import { hashAfter, hashOf, rememberHash } from "./hash.ts";
 import { type Splice, spliced } from "./splice.ts";
 
 export const CHANGED_SINCE_SHOWN = "The file changed after this call was shown for approval, so nothing was written. " +
@@ -34,26 +34,31 @@ export function defineFileChange<A extends { path: string }>(
     ...definition,
     intent: ({ path }, { workspace }) => ({ effect: "write" as const, path: realPath(workspace, path) }),
 
-    async preview(args, { path }, overlay, scope) {
+    async preview(args, { path }, overlay, scope, withDiff) {
+      using _room = await roomFor(path);
       const onDisk = await readBytes(path);
       const hash = await hashOf(onDisk);
       const pending = overlay.get(path);
-      const earlier = !replacesAll && pending?.hash === hash ? pending.splices : [];
-      const before = earlier.length > 0 ? spliced(onDisk, earlier) : onDisk;
+      const earlier = !replacesAll && pending?.hash === hash ? pending : null;
+      const before = earlier ? spliced(onDisk, earlier.splices) : onDisk;
       const splice = await change(args, before, scope);
-      const after = spliced(before, [splice]);
-      if (after.length > LIMITS.fileBytes) throw new Error(`A file may have at most ${LIMITS.fileBytes} bytes.`);
-      // Made at once, since making it later would keep the file's content in memory for each call of a reply.
-      const diff = await (await import("./diff.ts")).diffOf(path, before, splice, secrets);
-      overlay.set(path, { hash, splices: [...earlier, splice] });
-      return { binding: { path, before: hash, after: await hashOf(after) }, diff: () => diff };
+      const size = (before?.length ?? 0) - (splice.end - splice.start) + splice.bytes.length;
+      if (size > LIMITS.fileBytes) throw new Error(`A file may have at most ${LIMITS.fileBytes} bytes.`);
+      const diff = withDiff ? await (await import("./diff.ts")).diffOf(path, before, splice, secrets) : null;
+      const after = await hashAfter(before, earlier?.after ?? hash, splice);
+      overlay.set(path, { hash, splices: [...earlier?.splices ?? [], splice], after });
+      return { binding: { path, before: hash, after }, diff };
     },
 
     async run(args, { path }, context) {
       const { call, run } = context;
+      using _room = await roomFor(path, context.signal);
       const before = await readBytes(path);
-      if (await hashOf(before) !== call.binding!.before) throw new Error(CHANGED_SINCE_SHOWN);
-      const after = spliced(before, [await change(args, before, context)]);
+      const hash = await hashOf(before);
+      if (hash !== call.binding!.before) throw new Error(CHANGED_SINCE_SHOWN);
+      const splice = await change(args, before, context);
+      const after = spliced(before, [splice]);
+      rememberHash(after, await hashAfter(before, hash, splice));
       await writeAtomically(path, after, run.id, () => {
         if (realPath("/", path) !== path || !stillHolds(path, before)) throw new Error(CHANGED_SINCE_SHOWN);
       });
@@ -64,6 +69,7 @@ export function defineFileChange<A extends { path: string }>(
       const { path, before, after } = call.binding as FileBinding;
       // First, so that a process that was only paused can no longer put it in place.
       await Deno.remove(draftOf(path, run.id)).catch(() => {});
+      using _room = await roomFor(path);
       const now = await hashOf(await readBytes(path));
       if (now === after) return succeeded(`${before ? "Updated" : "Created"} ${path}.`);
       return now === before ? AGAIN : LOST;

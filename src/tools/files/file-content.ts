@@ -4,6 +4,7 @@ import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { unlessMissing } from "../../support/files.ts";
+import { Lane } from "../../support/jobs/lane.ts";
 
 /** A command may put a pipe in a file's place at any moment, and opening that would otherwise wait for a writer. */
 const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -11,6 +12,19 @@ const CHUNK_BYTES = 64 * 1024;
 
 function tooLarge(path: string, size: number): Error {
   return new Error(`${path} is ${size} bytes, over the limit of ${LIMITS.fileBytes}. Use run_shell.`);
+}
+
+const LARGE_BYTES = 256 * 1024;
+const largeFiles = new Lane(LIMITS.largeFilesAtOnce);
+
+/**
+ * Waits until the file may be held in memory, which it may until the result is disposed of. Work on a large file waits
+ * for helper processes, and would otherwise keep one file in memory for each turn that waits.
+ */
+export async function roomFor(path: string, signal?: AbortSignal): Promise<Disposable | null> {
+  if ((unlessMissing(() => Deno.statSync(path))?.size ?? 0) <= LARGE_BYTES) return null;
+  await largeFiles.enter(signal);
+  return { [Symbol.dispose]: () => largeFiles.leave() };
 }
 
 /** The bytes of a regular file, or null if there is nothing at `path`. */

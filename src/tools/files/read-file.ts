@@ -4,7 +4,7 @@ import { LIMITS } from "../../contract/mod.ts";
 import { runQuickJob } from "../../support/jobs/run.ts";
 import { PathArgument, realPath } from "../paths.ts";
 import { defineTool, runAgain, succeeded, type Tool } from "../tool.ts";
-import { readBytes } from "./file-content.ts";
+import { readBytes, roomFor } from "./file-content.ts";
 import { missingFile } from "./near-name.ts";
 import { readLinesJob } from "./read-lines.ts";
 
@@ -22,6 +22,7 @@ export function readFile({ values: secrets }: Redactor): Tool {
     recover: runAgain,
 
     async run({ offset = 1, limit = LIMITS.readLines }, { path }, context) {
+      using _room = await roomFor(path, context.signal);
       const bytes = await readBytes(path);
       if (bytes === null) throw await missingFile("file", path, context);
       const reading = { path, bytes, first: Math.max(1, offset), limit: Math.min(limit, LIMITS.readLines), secrets };

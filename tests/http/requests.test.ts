@@ -53,10 +53,10 @@ Deno.test("bad input gets a problem document that names the cause, and changes n
 
 Deno.test("an optional field of a script or an answer that is null counts as absent", async () => {
   const { server } = await setup();
-  const write = { id: null, name: "write_file", arguments: { path: "unset", content: "", mode: null } };
-  const session = await server.session([{ text: null, error: null, tool_calls: [write] }, { tool_calls: null }]);
+  const touch = { id: null, name: "run_shell", arguments: { command: "touch unset", timeout_seconds: null } };
+  const session = await server.session([{ text: null, error: null, tool_calls: [touch] }, { tool_calls: null }]);
   const [{ id, arguments: shown }] = (await session.prompt()).open_requests;
-  assert.deepEqual(shown, write.arguments);
+  assert.deepEqual(shown, touch.arguments);
   const unset = { decision: null, scope: null, reason: null, arguments: null, answer: null, answers: null };
   const resolve = (answer) => server.http("POST", `/v1/inbox/${id}/resolve`, answer);
   assert.match((await resolve(unset)).json.detail, /^decision: is required/);

@@ -9,7 +9,8 @@ import { googleEvents } from "./strict/google.ts";
 import { responsesEvents } from "./strict/responses.ts";
 
 const COMMAND = { command: "echo hi" };
-const IMAGE = { media_type: "image/png", data: "iVBORw0KGgo=" };
+/** Large enough to be stored apart, and to reach the provider library as a mark. */
+const IMAGE = { media_type: "image/png", data: `iVBORw0KGgoA${"AAAA".repeat(5000)}` };
 const named = (...events) => sse(namedEvents(events));
 const anthropic = (stop_reason, ...blocks) => anthropicEvents({ stop_reason }, ...blocks);
 const responses = (...items) => responsesEvents(undefined, ...items);

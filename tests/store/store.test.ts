@@ -7,6 +7,7 @@ import { listClaims, occupiedQueues, queuedSessions, releaseClaims, renewLeases 
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../../src/store/events.ts";
 import { useKey } from "../../src/store/idempotency.ts";
+import { findImage, imageBytesByTurn, listImages, loadImage, storeImages } from "../../src/store/images.ts";
 import { insertMessage, pageMessages } from "../../src/store/messages.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { inboxHead, inboxVersion, nextInboxSeq } from "../../src/store/requests.ts";
@@ -156,7 +157,7 @@ testStores("sessions are listed newest first, each once", async (a) => {
 
 testStores("a page of large turns or messages ends early, and the next goes on from it", async (a) => {
   const { id } = await addSession(a);
-  for (const prompt of ["x".repeat(LIMITS.pageBytes / 2), "x".repeat(LIMITS.pageBytes / 2), "y"]) {
+  for (const prompt of ["x".repeat(LIMITS.listBytes / 2), "x".repeat(LIMITS.listBytes / 2), "y"]) {
     await a.change(id, async (change) => {
       const turn = await queueTurn(change, change.newId("turn"), { prompt: "" });
       await change.updateTurn(turn.id, { prompt });
@@ -175,6 +176,26 @@ testStores("a page of large turns or messages ends early, and the next goes on f
     assert.equal(second.items.length, 2);
     assert.equal(second.next_cursor, null);
   }
+  await a.change(id, (change) => change.delete());
+});
+
+testStores("a large image is stored once, in pieces, and comes back whole without its line ends", async (a) => {
+  const { id } = await addSession(a);
+  const lines = Array.from({ length: 20_000 }, (_, at) => String(at).padStart(76, "A"));
+  const sent = [lines.join("\r\n"), "AA\nAA", lines.join("\r\n")].map((data) => ({ media_type: "image/png", data }));
+  const whole = [lines.join(""), "AAAA", lines.join("")];
+  const images = await storeImages(a, id, sent);
+  const turn = await a.change(id, (change) => queueTurn(change, change.newId("turn"), { prompt: "", images }));
+
+  const rows = await a.read((db) => listImages(db, id, turn.id));
+  assert.deepEqual(await Promise.all(rows.map(async (row) => (await loadImage(a, row)).data)), whole);
+  assert.deepEqual(await a.read((db) => findImage(db, id, turn.id, 2)), rows[2]);
+  assert.deepEqual(await a.read((db) => imageBytesByTurn(db, id)), new Map([[turn.id, whole.join("").length]]));
+  const pieces = await a.read((db) =>
+    db.selectFrom("large_values").select("json").where("session_id", "=", id).execute()
+  );
+  assert.ok(pieces.every(({ json }) => json.length <= LIMITS.streamPageBytes));
+  assert.equal(pieces.reduce((sum, { json }) => sum + JSON.parse(json).length, 0), whole[0].length);
   await a.change(id, (change) => change.delete());
 });
 

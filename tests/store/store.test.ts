@@ -7,7 +7,8 @@ import { listClaims, occupiedQueues, queuedSessions, releaseClaims, renewLeases 
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../../src/store/events.ts";
 import { useKey } from "../../src/store/idempotency.ts";
-import { findImage, imageBytesByTurn, listImages, loadImage, storeImages } from "../../src/store/images.ts";
+import { loadImage, storeImages } from "../../src/store/image-pieces.ts";
+import { findImage, imageBytesByTurn, listImages } from "../../src/store/images.ts";
 import { insertMessage, pageMessages } from "../../src/store/messages.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { inboxHead, inboxVersion, nextInboxSeq } from "../../src/store/requests.ts";

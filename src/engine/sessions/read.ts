@@ -14,7 +14,8 @@ import { readSelection, selectPending, truncatedField } from "../../store/open-r
 import type { Db } from "../../store/schema.ts";
 import type { ImageRow, RequestRow, SessionRow } from "../../store/rows.ts";
 import { findPreamble, getSession, pageGrants, pageSessions } from "../../store/sessions.ts";
-import { findImage, loadImage } from "../../store/images.ts";
+import { loadImage } from "../../store/image-pieces.ts";
+import { findImage } from "../../store/images.ts";
 import { grantView, messageView, requestView } from "../../store/views.ts";
 import { timestamp } from "../../support/clock.ts";
 import type { Engine } from "../engine.ts";

@@ -19,7 +19,7 @@ import { steerTurn } from "../state/pending-messages.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
 import { type IdempotencyKey, useKey } from "../../store/idempotency.ts";
-import { storeImages } from "../../store/images.ts";
+import { storeImages } from "../../store/image-pieces.ts";
 import { readSelection, selectPending, truncatedField } from "../../store/open-requests.ts";
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";

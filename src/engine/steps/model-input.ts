@@ -1,6 +1,6 @@
 import { modelOf } from "../../models/catalogue.ts";
 import type { Model } from "../../models/model.ts";
-import { loadImage } from "../../store/images.ts";
+import { loadImage } from "../../store/image-pieces.ts";
 import { type HistoryEntry, readHistory } from "../../store/messages.ts";
 import type { Compaction } from "../../store/rows.ts";
 import type { StoredPreamble } from "../../store/schema.ts";

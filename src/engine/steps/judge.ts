@@ -1,7 +1,6 @@
 import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
-import { changesSomething } from "../../policy/decide.ts";
-import type { Verdict } from "../../policy/decide.ts";
+import { changesSomething, type Verdict } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";

@@ -51,7 +51,10 @@ async function buildCode(): Promise<string> {
   return NOTICE + LIBRARIES.map(licenceOf).join("") + code;
 }
 
-/** The contract's types are inferred from its schemas, which is why package.json depends on zod. */
+/**
+ * The contract's types are inferred from its schemas, which is why package.json names zod. It is an optional dependency
+ * there, since Deno writes any other kind into deno.lock, which bin/holdpoint would then refuse as changed.
+ */
 async function buildTypes(): Promise<Files> {
   const folder = await Deno.makeTempDir();
   try {

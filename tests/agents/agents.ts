@@ -46,13 +46,12 @@ for (const [agent, pin] of Object.entries(PINS)) {
       NO_COLOR: "1",
       AGENT_PROGRAM: await install(pin),
     };
-    const filter = Deno.env.get("AGENTS_FILTER") ?? "";
     const test = [
       Deno.execPath(),
       "test",
       "-A",
       "--no-check",
-      `--filter=/^${agent}.*${filter}/`,
+      `--filter=/^${agent}/`,
       "tests/agents/isolated.ts",
     ];
     const isolate = ["-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];

@@ -9,13 +9,16 @@ import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Client } from "../../src/client/mod.ts";
 import { VERSION } from "../../src/contract/mod.ts";
+import { CHROMIUM, sharedBrowser } from "../support/browser.ts";
 import { exists, ROOT, tempFolder, textOf, writeFiles } from "../support/files.ts";
 import { findProgram, testNeeding } from "../support/needs.ts";
 import { ALLOW, call, calls, say, shell } from "../support/script.ts";
 import { cleanEnv, TOKEN } from "../support/server.ts";
 import { until } from "../support/wait.ts";
+import { checkTypes, useClient } from "./client.ts";
+import { run } from "./run.ts";
 
-const TEST_ONLY = ["axe-core", "fast-check", "playwright-core"];
+const TEST_ONLY = ["@openai/agents", "ai", "axe-core", "fast-check", "playwright-core"];
 
 /** A project of the user's own, with settings that would break Holdpoint if they were read. */
 const PROJECT = {
@@ -28,12 +31,6 @@ const PROJECT = {
     say("done"),
   ]),
 };
-
-async function run(command, args, options = {}) {
-  const { code, stdout, stderr } = await new Deno.Command(command, { args, stdin: "null", ...options }).output();
-  assert.equal(code, 0, `${command} ${args.join(" ")}\n${new TextDecoder().decode(stderr)}`);
-  return new TextDecoder().decode(stdout);
-}
 
 function start(command, args, options) {
   const process = new Deno.Command(command, { args, stdin: "piped", stdout: "piped", stderr: "null", ...options })
@@ -107,12 +104,30 @@ async function use(command, env) {
   for (const [name, text] of Object.entries(PROJECT)) assert.equal(textOf(cwd, name), text);
 }
 
+function copySource(folder) {
+  const source = join(folder, "source");
+  cpSync(ROOT, source, { recursive: true, filter: (path) => !/\/(\.git|node_modules)$/.test(path) });
+  return source;
+}
+
+/** Gives the tarball's path. */
+async function pack(source) {
+  const name = await run("npm", ["pack", "--silent", "--pack-destination", dirname(source)], { cwd: source });
+  return join(dirname(source), name.trim());
+}
+
+async function commitAll(source) {
+  const author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], [...author, "commit", "-m", "Test"]]) {
+    await run("git", args, { cwd: source });
+  }
+}
+
 testNeeding("npm and git", findProgram("npm") && findProgram("git"))(
   "an installed command works anywhere",
   async (t) => {
     using folder = tempFolder();
-    const source = join(folder.path, "source");
-    cpSync(ROOT, source, { recursive: true, filter: (path) => !/\/(\.git|node_modules)$/.test(path) });
+    const source = copySource(folder.path);
     assert.equal(JSON.parse(textOf(source, "package.json")).version, VERSION);
 
     // An empty cache, so that the command has only what it fetches for itself.
@@ -125,19 +140,14 @@ testNeeding("npm and git", findProgram("npm") && findProgram("git"))(
     };
 
     await t.step("from a tarball, with no install scripts, into a folder with a space in its name", async () => {
-      const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", folder.path], { cwd: source }))
-        .trim();
-      await use(await npmInstall("from tarball", `./${tarball}`, "--ignore-scripts"), { DENO_DIR });
+      await use(await npmInstall("from tarball", await pack(source), "--ignore-scripts"), { DENO_DIR });
       const [registry] = Deno.readDirSync(join(DENO_DIR, "npm"));
       const fetched = (name) => exists(DENO_DIR, "npm", registry.name, name);
       assert.deepEqual(["hono", ...TEST_ONLY].filter(fetched), ["hono"]);
     });
 
     await t.step("from a git URL", async () => {
-      const author = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
-      for (const args of [["init"], ["add", "."], [...author, "commit", "-m", "Test"]]) {
-        await run("git", args, { cwd: source });
-      }
+      await commitAll(source);
       await use(await npmInstall("from-git", `git+file://${source}`), { DENO_DIR });
     });
 
@@ -163,5 +173,23 @@ testNeeding("npm and git", findProgram("npm") && findProgram("git"))(
       });
       await use(join(root, "bin/holdpoint"), env);
     });
+  },
+);
+
+const openProfile = sharedBrowser();
+
+testNeeding("npm, git and chromium", findProgram("npm") && findProgram("git") && CHROMIUM)(
+  "holdpoint/client works, with its types, in Node, Deno and a browser",
+  async (t) => {
+    using folder = tempFolder();
+    const source = copySource(folder.path);
+    await t.step("from a tarball", async () => {
+      await useClient(join(folder.path, "from-tarball"), await pack(source), openProfile);
+    });
+    await t.step("from a git URL", async () => {
+      await commitAll(source);
+      await useClient(join(folder.path, "from-git"), `git+file://${source}`, openProfile);
+    });
+    await t.step("with types", () => checkTypes(join(folder.path, "from-git")));
   },
 );

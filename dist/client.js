@@ -34,6 +34,7 @@ var TITLES = {
   409: "Conflict",
   413: "Content Too Large",
   422: "Unprocessable Content",
+  429: "Too Many Requests",
   500: "Internal Server Error",
   503: "Service Unavailable"
 };
@@ -57,6 +58,493 @@ var Problem = class extends Error {
     };
   }
 };
+
+// src/contract/limits.ts
+var KB = 1024;
+var MB = 1024 * KB;
+var LIMITS = {
+  // Requests
+  requestBodyBytes: 32 * MB,
+  anonymousBodyBytes: 16 * KB,
+  jsonDepth: 64,
+  jsonValues: 2e5,
+  promptChars: 2e6,
+  promptImages: 20,
+  titleChars: 500,
+  nameChars: 200,
+  pathChars: 4096,
+  instructionsChars: 2e5,
+  answerChars: 1e5,
+  scriptEntries: 1e4,
+  allowedSites: 1e3,
+  idempotencyKeyChars: 255,
+  idempotencyHours: 48,
+  loginDays: 30,
+  loginLinkMinutes: 15,
+  pageItems: 1e3,
+  listBytes: 2 * MB,
+  pageBytes: 16 * MB,
+  waitSeconds: 600,
+  // People
+  people: 1e4,
+  personNameChars: 64,
+  personGroups: 20,
+  personFolders: 20,
+  personTokens: 100,
+  tokenTools: 256,
+  tokenUseMinutes: 5,
+  ticketHours: 12,
+  // Requests from outside
+  filedPerToken: 1e3,
+  filedTextChars: 1e5,
+  filedArgumentsChars: 2e6,
+  filedMetadataChars: 16e3,
+  filedKeyChars: 255,
+  filedTimeoutDays: 365,
+  outcomeChars: 3e4,
+  formFields: 50,
+  formOptions: 300,
+  // Approvers and the audit log
+  approverNames: 50,
+  quorum: 20,
+  auditChars: 4e3,
+  auditScanEntries: 2e3,
+  // Connections
+  openConnections: 3e4,
+  idleConnections: 4096,
+  requestStallSeconds: 30,
+  incomingBytes: 64 * MB,
+  outgoingBytes: 128 * MB,
+  // Turns
+  queuedPrompts: 100,
+  unreadSteering: 20,
+  steeringChars: 1e5,
+  modelCalls: 1e3,
+  commands: 256,
+  otherSteps: 1e3,
+  takeovers: 3,
+  suspectTurns: 16,
+  stepsPerTurn: 150,
+  replyChars: 4e6,
+  historyImageBytes: 20 * MB,
+  callsPerReply: 128,
+  repeatedCalls: 10,
+  retryAfterSeconds: 900,
+  keepAliveFactor: 10,
+  summaryChars: 16e3,
+  summaryCalls: 40,
+  leaseSeconds: 15,
+  reviewSeconds: 60,
+  reviewChars: 6e4,
+  // Streams
+  openStreams: 1e4,
+  openPolls: 1e4,
+  streamPageBytes: 256 * KB,
+  streamStallSeconds: 30,
+  heartbeatSeconds: 10,
+  // Files and questions
+  fileBytes: 32 * MB,
+  largeFilesAtOnce: 2,
+  diffChars: 1e6,
+  readLines: 2e3,
+  resultChars: 3e4,
+  listedFiles: 1e3,
+  searchMatches: 200,
+  searchSeconds: 20,
+  agentsFileChars: 64e3,
+  settingsFileBytes: 32 * MB,
+  questions: 10,
+  questionOptions: 30,
+  // Matching, parsing and converting
+  jobProcesses: 4,
+  jobMemoryBytes: 512 * MB,
+  jobIdleSeconds: 60,
+  jobSeconds: 5,
+  commandLineSeconds: 2,
+  commandLineParts: 5e3,
+  commandLineChars: 4e6,
+  nestedShells: 8,
+  globSeconds: 1,
+  pathSteps: 256,
+  // Commands
+  commandBytes: 100 * KB,
+  commandSeconds: 120,
+  commandSecondsMax: 600,
+  commandOutputBytes: 256 * MB,
+  assuredOutputBytes: 32 * KB,
+  databaseReserveBytes: 64 * MB,
+  keptOutputBytes: 16 * MB,
+  liveOutputBytes: 256 * KB,
+  requestedSites: 5,
+  blockedSites: 100,
+  proxyConnections: 256,
+  proxyHeadBytes: 64 * KB,
+  guardedRepositories: 100,
+  searchedFolders: 2e4,
+  // Outside tools
+  fetchBytes: 2 * MB,
+  fetchSeconds: 30,
+  redirects: 5,
+  installBytes: 512 * MB,
+  installSeconds: 600,
+  mcpStartSeconds: 30,
+  mcpCallSeconds: 120,
+  mcpMessageBytes: 16 * MB,
+  mcpMessageValues: 25e4,
+  mcpUnreadableLines: 1e3,
+  mcpTools: 256,
+  mcpListChars: 1e6,
+  mcpInstructionsChars: 8e3,
+  mcpResultPieces: 1e3,
+  mcpIdleSeconds: 1800,
+  schemaChars: 1e5,
+  schemaKeywords: 1e3,
+  schemaNameChars: 256,
+  schemaPatternChars: 500,
+  schemaSteps: 3e5,
+  // Your own tools
+  ownTools: 128,
+  ownToolsChars: 1e6,
+  toolDescriptionChars: 4e3,
+  workerLeaseSeconds: 60,
+  workerLeaseSecondsMax: 3600,
+  callOffers: 10,
+  // Notifications
+  deliverySeconds: 10,
+  deliveryHours: 72,
+  deliveriesAtOnce: 16,
+  pushSubscriptions: 20,
+  pushEndpointChars: 2048,
+  // The terminal and editors
+  cardDiffLines: 120,
+  cardValueChars: 300,
+  recordFolderBytes: 180,
+  editorMessageBytes: 64 * MB,
+  editorAnswerTries: 3,
+  hookReachSeconds: 10,
+  hookWaitSeconds: 86400,
+  // The database and logs
+  databaseBusySeconds: 5,
+  commitGroupMs: 50,
+  serverCommitGroupMs: 1e3,
+  inlineChars: 8e3,
+  databasePauseSeconds: 4,
+  databaseStatementSeconds: 20,
+  databaseReaders: 4,
+  databaseWriters: 5,
+  healthSeconds: 2,
+  healthyFreeBytes: 1 * MB,
+  logQueueChars: 4e6
+};
+
+// src/support/clock.ts
+var LONGEST_TIMER = 2 ** 31 - 1;
+var systemClock = {
+  now: () => Date.now(),
+  after(ms, callback) {
+    const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER));
+    return () => clearTimeout(timer);
+  }
+};
+function sleep(ms, signal, clock = systemClock) {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const done = () => {
+      cancelTimer();
+      signal?.removeEventListener("abort", done);
+      resolve();
+    };
+    const cancelTimer = clock.after(ms, done);
+    signal?.addEventListener("abort", done);
+  });
+}
+
+// src/contract/headers.ts
+var SURFACE_HEADER = "Holdpoint-Surface";
+
+// src/support/net/proxy.ts
+var PROXY_VARIABLES = [
+  "HTTP_PROXY",
+  "HTTPS_PROXY",
+  "ALL_PROXY"
+].flatMap((name) => [
+  name,
+  name.toLowerCase()
+]);
+var LOOPBACK = "localhost,127.0.0.0/8,0.0.0.0,::1,::,::ffff:127.0.0.0/104";
+var LOOPBACK_HOST = /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
+function isLoopback(url) {
+  return LOOPBACK_HOST.test(URL.parse(url)?.hostname ?? "");
+}
+function makeDirectClient() {
+  if (Deno.permissions.querySync({
+    name: "env"
+  }).state !== "granted") return null;
+  if (!PROXY_VARIABLES.some((name) => Deno.env.get(name))) return null;
+  const before = Deno.env.get("NO_PROXY");
+  Deno.env.set("NO_PROXY", [
+    LOOPBACK,
+    before ?? Deno.env.get("no_proxy")
+  ].filter(Boolean).join(","));
+  try {
+    return Deno.createHttpClient({});
+  } finally {
+    if (before === void 0) Deno.env.delete("NO_PROXY");
+    else Deno.env.set("NO_PROXY", before);
+  }
+}
+var directClient;
+function clientFor(url) {
+  if (typeof Deno === "undefined" || directClient === null || !isLoopback(url)) return null;
+  return directClient ??= makeDirectClient();
+}
+
+// src/support/net/fetch.ts
+function fetchHead(input, init) {
+  const client = clientFor(input instanceof Request ? input.url : input);
+  return fetch(input, client ? {
+    ...init,
+    client
+  } : init);
+}
+async function abortableFetch(input, init) {
+  return withAbortableBody(await fetchHead(input, init), init?.signal);
+}
+function withAbortableBody(response, signal) {
+  if (!signal || !response.body) return response;
+  const reader = response.body.getReader();
+  const cancelBody = () => void reader.cancel().catch(() => {
+  });
+  const stopListening = () => signal.removeEventListener("abort", cancelBody);
+  if (signal.aborted) cancelBody();
+  else signal.addEventListener("abort", cancelBody);
+  const body = new ReadableStream({
+    async pull(stream) {
+      const { value } = await reader.read().catch((error) => {
+        stopListening();
+        throw error;
+      });
+      signal.throwIfAborted();
+      if (value) return stream.enqueue(value);
+      stopListening();
+      stream.close();
+    },
+    cancel() {
+      stopListening();
+      cancelBody();
+    }
+  }, {
+    highWaterMark: 0
+  });
+  return new Response(body, response);
+}
+
+// src/client/transport.ts
+var Unreachable = class extends Error {
+  name = "Unreachable";
+};
+function isTransient(error) {
+  return error instanceof Unreachable || error instanceof Problem && error.status >= 502;
+}
+function jsonFields(text) {
+  try {
+    return {
+      ...JSON.parse(text)
+    };
+  } catch {
+    return {};
+  }
+}
+async function problemOf(response) {
+  const { type: _type, title: _title, status: _status, code, detail, ...extra } = jsonFields(await response.text());
+  return new Problem(response.status, code ?? "http_error", detail ?? `The server answered ${response.status}.`, extra);
+}
+async function send(options, method, path2, call = {}) {
+  const url = new URL(options.url.replace(/\/+$/, "") + path2);
+  for (const [name, value] of Object.entries(call.query ?? {})) {
+    if (value !== void 0) url.searchParams.set(name, String(value));
+  }
+  const headers = new Headers({
+    Authorization: `Bearer ${options.token}`,
+    Accept: "application/json",
+    ...call.headers
+  });
+  if (options.surface) headers.set(SURFACE_HEADER, options.surface);
+  if (call.key) headers.set("Idempotency-Key", call.key);
+  if (call.body !== void 0) headers.set("Content-Type", "application/json");
+  const request = new Request(url, {
+    method,
+    headers,
+    body: JSON.stringify(call.body),
+    signal: call.signal
+  });
+  let problem;
+  try {
+    const response = await (options.fetch?.(request) ?? abortableFetch(request, {
+      signal: call.signal
+    }));
+    if (response.status < 400) return response;
+    problem = await problemOf(response);
+  } catch (error) {
+    call.signal?.throwIfAborted();
+    throw new Unreachable(`cannot reach ${options.url}`, {
+      cause: error
+    });
+  }
+  throw problem;
+}
+
+// src/client/retry.ts
+var WAIT_SECONDS = 30;
+var RETRY_MS = 250;
+var REPLY_SECONDS = 20;
+async function callUntilAnswered(client, method, route, { onRetry, ...call }, stop) {
+  const limitMs = (Number(call.query?.wait ?? 0) + REPLY_SECONDS) * 1e3;
+  while (!stop?.aborted) {
+    const attempt = new AbortController();
+    const abort = () => attempt.abort();
+    const timer = setTimeout(abort, limitMs);
+    stop?.addEventListener("abort", abort);
+    try {
+      return await client.call(method, route, {
+        ...call,
+        signal: attempt.signal
+      });
+    } catch (error) {
+      if (!attempt.signal.aborted && !isTransient(error)) throw error;
+      if (!stop?.aborted) onRetry?.(error);
+    } finally {
+      clearTimeout(timer);
+      stop?.removeEventListener("abort", abort);
+    }
+    await sleep(RETRY_MS, stop);
+  }
+  return void 0;
+}
+
+// src/client/ask.ts
+var GRACE_MS = 2e3;
+async function withGrace(signal, work2) {
+  const stopping = new AbortController();
+  let timer;
+  const countDown = () => {
+    timer = setTimeout(() => stopping.abort(), GRACE_MS);
+  };
+  if (signal?.aborted) countDown();
+  signal?.addEventListener("abort", countDown);
+  try {
+    return await work2(stopping.signal);
+  } finally {
+    signal?.removeEventListener("abort", countDown);
+    clearTimeout(timer);
+  }
+}
+function post(client, route, call, { signal, onRetry }) {
+  return withGrace(signal, (stop) => callUntilAnswered(client, "POST", route, {
+    ...call,
+    onRetry
+  }, stop));
+}
+async function ask(client, body, options = {}) {
+  const { signal, onPending, onRetry } = options;
+  signal?.throwIfAborted();
+  const filed = await post(client, "/v1/inbox", {
+    body,
+    key: crypto.randomUUID()
+  }, options);
+  if (!filed) throw signal?.reason;
+  if (filed.status !== "pending") return filed;
+  onPending?.(filed);
+  const route = `/v1/inbox/${filed.id}`;
+  const poll = {
+    query: {
+      wait: WAIT_SECONDS
+    },
+    onRetry
+  };
+  while (!signal?.aborted) {
+    const request = await callUntilAnswered(client, "GET", route, poll, signal);
+    if (request && request.status !== "pending") return request;
+    await sleep(RETRY_MS, signal);
+  }
+  if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {
+  });
+  throw signal.reason;
+}
+function asResult(value) {
+  try {
+    if (JSON.stringify(value ?? null).length <= LIMITS.outcomeChars) return value;
+  } catch {
+  }
+  return typeof value === "string" ? `${value.slice(0, LIMITS.outcomeChars / 6 - 1)}\u2026` : void 0;
+}
+async function gate(client, body, work2, options = {}) {
+  if ((body.kind ?? "approval") !== "approval") {
+    throw new TypeError(`gate needs an approval. Use ask for a ${body.kind}.`);
+  }
+  const { signal, report = (result) => ({
+    status: "succeeded",
+    result
+  }) } = options;
+  const closed = await ask(client, body, options);
+  if (closed.status === "expired") return {
+    ran: false,
+    why: "expired",
+    request: closed
+  };
+  if (closed.status === "cancelled") return {
+    ran: false,
+    why: "withdrawn",
+    request: closed
+  };
+  if (closed.answer?.decision !== "allow") return {
+    ran: false,
+    why: "denied",
+    request: closed
+  };
+  signal?.throwIfAborted();
+  const claimant = crypto.randomUUID();
+  const route = `/v1/inbox/${closed.id}`;
+  let claimed;
+  try {
+    claimed = await post(client, `${route}/claim`, {
+      body: {
+        claimant
+      }
+    }, options);
+  } catch (error) {
+    if (!(error instanceof Problem && error.code === "already_claimed")) throw error;
+    return {
+      ran: false,
+      why: "claimed",
+      request: error.extra.request
+    };
+  }
+  if (!claimed) throw signal?.reason;
+  const record = ({ status, result }) => post(client, `${route}/outcome`, {
+    body: {
+      claimant,
+      status,
+      result: asResult(result)
+    }
+  }, options).catch(() => void 0);
+  const args = claimed.answer?.arguments ?? claimed.arguments;
+  let value;
+  try {
+    value = await work2(args, claimed);
+  } catch (error) {
+    await record({
+      status: "failed",
+      result: error instanceof Error ? error.message : String(error)
+    });
+    throw error;
+  }
+  return {
+    ran: true,
+    value,
+    request: await record(report(value)) ?? claimed
+  };
+}
 
 // npm:eventsource-parser@4.1.3/dist/errors.js
 var ParseError = class extends Error {
@@ -418,303 +906,6 @@ function isPotentialField(line, field) {
   return line.length <= field.length || line.charCodeAt(field.length) === 58;
 }
 
-// src/contract/limits.ts
-var KB = 1024;
-var MB = 1024 * KB;
-var LIMITS = {
-  // Requests
-  requestBodyBytes: 32 * MB,
-  anonymousBodyBytes: 16 * KB,
-  jsonDepth: 64,
-  jsonValues: 2e5,
-  promptChars: 2e6,
-  promptImages: 20,
-  titleChars: 500,
-  nameChars: 200,
-  pathChars: 4096,
-  instructionsChars: 2e5,
-  answerChars: 1e5,
-  scriptEntries: 1e4,
-  allowedSites: 1e3,
-  idempotencyKeyChars: 255,
-  idempotencyHours: 48,
-  loginDays: 30,
-  loginLinkMinutes: 15,
-  pageItems: 1e3,
-  pageBytes: 16 * MB,
-  waitSeconds: 600,
-  // Connections
-  openConnections: 3e4,
-  idleConnections: 4096,
-  requestStallSeconds: 30,
-  incomingBytes: 64 * MB,
-  outgoingBytes: 128 * MB,
-  // Turns
-  queuedPrompts: 100,
-  modelCalls: 1e3,
-  commands: 256,
-  otherSteps: 1e3,
-  takeovers: 3,
-  suspectTurns: 16,
-  stepsPerTurn: 150,
-  replyChars: 4e6,
-  historyImageBytes: 20 * MB,
-  callsPerReply: 128,
-  repeatedCalls: 10,
-  retryAfterSeconds: 900,
-  keepAliveFactor: 10,
-  summaryChars: 16e3,
-  summaryCalls: 40,
-  leaseSeconds: 15,
-  reviewSeconds: 60,
-  reviewChars: 6e4,
-  // Streams
-  openStreams: 1e4,
-  openPolls: 1e4,
-  streamPageBytes: 256 * KB,
-  streamStallSeconds: 30,
-  heartbeatSeconds: 10,
-  // Files and questions
-  fileBytes: 32 * MB,
-  diffChars: 1e6,
-  readLines: 2e3,
-  resultChars: 3e4,
-  listedFiles: 1e3,
-  searchMatches: 200,
-  searchSeconds: 20,
-  agentsFileChars: 64e3,
-  settingsFileBytes: 32 * MB,
-  questions: 10,
-  questionOptions: 30,
-  // Matching, parsing and converting
-  jobProcesses: 4,
-  jobMemoryBytes: 512 * MB,
-  jobIdleSeconds: 60,
-  jobSeconds: 5,
-  commandLineSeconds: 2,
-  commandLineParts: 5e3,
-  commandLineChars: 4e6,
-  nestedShells: 8,
-  globSeconds: 1,
-  pathSteps: 256,
-  // Commands
-  commandBytes: 100 * KB,
-  commandSeconds: 120,
-  commandSecondsMax: 600,
-  commandOutputBytes: 256 * MB,
-  assuredOutputBytes: 32 * KB,
-  databaseReserveBytes: 64 * MB,
-  keptOutputBytes: 16 * MB,
-  liveOutputBytes: 256 * KB,
-  requestedSites: 5,
-  blockedSites: 100,
-  proxyConnections: 256,
-  proxyHeadBytes: 64 * KB,
-  guardedRepositories: 100,
-  searchedFolders: 2e4,
-  // Outside tools
-  fetchBytes: 2 * MB,
-  fetchSeconds: 30,
-  redirects: 5,
-  installBytes: 512 * MB,
-  installSeconds: 600,
-  mcpStartSeconds: 30,
-  mcpCallSeconds: 120,
-  mcpMessageBytes: 16 * MB,
-  mcpMessageValues: 25e4,
-  mcpUnreadableLines: 1e3,
-  mcpTools: 256,
-  mcpListChars: 1e6,
-  mcpInstructionsChars: 8e3,
-  mcpResultPieces: 1e3,
-  mcpIdleSeconds: 1800,
-  schemaChars: 1e5,
-  schemaKeywords: 1e3,
-  schemaNameChars: 256,
-  schemaPatternChars: 500,
-  schemaSteps: 3e5,
-  // Notifications
-  deliverySeconds: 10,
-  deliveryHours: 72,
-  deliveriesAtOnce: 16,
-  pushSubscriptions: 20,
-  pushEndpointChars: 2048,
-  // The terminal and editors
-  cardDiffLines: 120,
-  cardValueChars: 300,
-  recordFolderBytes: 180,
-  editorMessageBytes: 64 * MB,
-  editorAnswerTries: 3,
-  // The database and logs
-  databaseBusySeconds: 5,
-  commitGroupMs: 50,
-  serverCommitGroupMs: 1e3,
-  inlineChars: 8e3,
-  databasePauseSeconds: 4,
-  databaseStatementSeconds: 20,
-  databaseReaders: 4,
-  databaseWriters: 5,
-  healthSeconds: 2,
-  healthyFreeBytes: 1 * MB,
-  logQueueChars: 4e6
-};
-
-// src/support/clock.ts
-var LONGEST_TIMER = 2 ** 31 - 1;
-var systemClock = {
-  now: () => Date.now(),
-  after(ms, callback) {
-    const timer = setTimeout(callback, Math.min(ms, LONGEST_TIMER));
-    return () => clearTimeout(timer);
-  }
-};
-function sleep(ms, signal, clock = systemClock) {
-  return new Promise((resolve) => {
-    if (signal?.aborted) return resolve();
-    const done = () => {
-      cancelTimer();
-      signal?.removeEventListener("abort", done);
-      resolve();
-    };
-    const cancelTimer = clock.after(ms, done);
-    signal?.addEventListener("abort", done);
-  });
-}
-
-// src/contract/headers.ts
-var SURFACE_HEADER = "Holdpoint-Surface";
-
-// src/support/net/proxy.ts
-var PROXY_VARIABLES = [
-  "HTTP_PROXY",
-  "HTTPS_PROXY",
-  "ALL_PROXY"
-].flatMap((name) => [
-  name,
-  name.toLowerCase()
-]);
-var LOOPBACK = "localhost,127.0.0.0/8,0.0.0.0,::1,::,::ffff:127.0.0.0/104";
-var LOOPBACK_HOST = /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
-function isLoopback(url) {
-  return LOOPBACK_HOST.test(URL.parse(url)?.hostname ?? "");
-}
-function makeDirectClient() {
-  if (Deno.permissions.querySync({
-    name: "env"
-  }).state !== "granted") return null;
-  if (!PROXY_VARIABLES.some((name) => Deno.env.get(name))) return null;
-  const before = Deno.env.get("NO_PROXY");
-  Deno.env.set("NO_PROXY", [
-    LOOPBACK,
-    before ?? Deno.env.get("no_proxy")
-  ].filter(Boolean).join(","));
-  try {
-    return Deno.createHttpClient({});
-  } finally {
-    if (before === void 0) Deno.env.delete("NO_PROXY");
-    else Deno.env.set("NO_PROXY", before);
-  }
-}
-var directClient;
-function clientFor(url) {
-  if (typeof Deno === "undefined" || directClient === null || !isLoopback(url)) return null;
-  return directClient ??= makeDirectClient();
-}
-
-// src/support/net/fetch.ts
-async function abortableFetch(input, init, onChunk) {
-  const client = clientFor(input instanceof Request ? input.url : input);
-  const response = await fetch(input, client ? {
-    ...init,
-    client
-  } : init);
-  const signal = init?.signal;
-  if (!signal || !response.body) return response;
-  const reader = response.body.getReader();
-  const cancelBody = () => void reader.cancel().catch(() => {
-  });
-  const stopListening = () => signal.removeEventListener("abort", cancelBody);
-  if (signal.aborted) cancelBody();
-  else signal.addEventListener("abort", cancelBody);
-  const body = new ReadableStream({
-    async pull(stream) {
-      const { value } = await reader.read().catch((error) => {
-        stopListening();
-        throw error;
-      });
-      signal.throwIfAborted();
-      if (value) {
-        onChunk?.(value);
-        return stream.enqueue(value);
-      }
-      stopListening();
-      stream.close();
-    },
-    cancel() {
-      stopListening();
-      cancelBody();
-    }
-  }, {
-    highWaterMark: 0
-  });
-  return new Response(body, response);
-}
-
-// src/client/transport.ts
-var Unreachable = class extends Error {
-  name = "Unreachable";
-};
-function isTransient(error) {
-  return error instanceof Unreachable || error instanceof Problem && error.status >= 502;
-}
-function jsonFields(text) {
-  try {
-    return {
-      ...JSON.parse(text)
-    };
-  } catch {
-    return {};
-  }
-}
-async function problemOf(response) {
-  const { type: _type, title: _title, status: _status, code, detail, ...extra } = jsonFields(await response.text());
-  return new Problem(response.status, code ?? "http_error", detail ?? `The server answered ${response.status}.`, extra);
-}
-async function send(options, method, path2, call = {}) {
-  const url = new URL(options.url.replace(/\/+$/, "") + path2);
-  for (const [name, value] of Object.entries(call.query ?? {})) {
-    if (value !== void 0) url.searchParams.set(name, String(value));
-  }
-  const headers = new Headers({
-    Authorization: `Bearer ${options.token}`,
-    Accept: "application/json",
-    ...call.headers
-  });
-  if (options.surface) headers.set(SURFACE_HEADER, options.surface);
-  if (call.key) headers.set("Idempotency-Key", call.key);
-  if (call.body !== void 0) headers.set("Content-Type", "application/json");
-  const request = new Request(url, {
-    method,
-    headers,
-    body: JSON.stringify(call.body),
-    signal: call.signal
-  });
-  let problem;
-  try {
-    const response = await (options.fetch?.(request) ?? abortableFetch(request, {
-      signal: call.signal
-    }));
-    if (response.status < 400) return response;
-    problem = await problemOf(response);
-  } catch (error) {
-    call.signal?.throwIfAborted();
-    throw new Unreachable(`cannot reach ${options.url}`, {
-      cause: error
-    });
-  }
-  throw problem;
-}
-
 // src/client/follow.ts
 var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
 var RECONNECT_MS = [
@@ -796,7 +987,7 @@ async function allPages(page) {
   } while (cursor);
   return items;
 }
-var RETRY_MS = 200;
+var RETRY_MS2 = 200;
 async function persistently(request, signal) {
   const key = crypto.randomUUID();
   while (true) {
@@ -806,12 +997,106 @@ async function persistently(request, signal) {
       });
     } catch (error) {
       if (!isTransient(error) || signal?.aborted) throw error;
-      await sleep(RETRY_MS, signal);
+      await sleep(RETRY_MS2, signal);
     }
   }
 }
 function closedFirst(error) {
   return error instanceof Problem && error.code === "already_closed" ? error.extra.request : null;
+}
+
+// src/client/work.ts
+var LONGEST_RENEWAL_MS = 2e3;
+var RESULT_CHARS = 1e6;
+async function outcomeOf(handler, context) {
+  let value;
+  try {
+    value = await handler(context.call.arguments, context);
+  } catch (error) {
+    return {
+      result: error instanceof Error ? error.message : String(error),
+      is_error: true
+    };
+  }
+  try {
+    return {
+      result: typeof value === "string" ? value : JSON.stringify(value) ?? "Done."
+    };
+  } catch (error) {
+    return {
+      result: `Done, but its result could not be written as JSON: ${error}`
+    };
+  }
+}
+function isUnwanted(error) {
+  return error instanceof Problem && (error.status === 409 || error.status === 404);
+}
+async function runCall(client, handler, call, claim) {
+  const { claimant, lease_seconds = LIMITS.workerLeaseSeconds } = claim;
+  const route = `/v1/sessions/${call.session_id}/calls/${call.id}`;
+  const unwanted = new AbortController();
+  const finished = new AbortController();
+  const keepLease = async () => {
+    while (!finished.signal.aborted) {
+      await sleep(Math.min(lease_seconds * 1e3 / 3, LONGEST_RENEWAL_MS), finished.signal);
+      await callUntilAnswered(client, "POST", `${route}/renew`, {
+        body: {
+          claimant
+        }
+      }, finished.signal);
+    }
+  };
+  const renewing = keepLease().catch((error) => {
+    if (isUnwanted(error) || error.status === 401) unwanted.abort(error);
+  });
+  const { result, is_error } = await outcomeOf(handler, {
+    call,
+    signal: unwanted.signal
+  });
+  finished.abort();
+  await renewing;
+  try {
+    await callUntilAnswered(client, "POST", `${route}/result`, {
+      body: {
+        claimant,
+        result: result.slice(0, RESULT_CHARS),
+        is_error
+      }
+    });
+  } catch (error) {
+    if (!isUnwanted(error)) throw error;
+  }
+}
+async function work(client, handlers, { signal, concurrency = 1, session_id, lease_seconds } = {}) {
+  if (!Number.isInteger(concurrency) || concurrency < 1) throw new RangeError("concurrency must be 1 or more.");
+  const stopping = new AbortController();
+  const stop = () => stopping.abort();
+  if (signal?.aborted) return;
+  signal?.addEventListener("abort", stop);
+  const takeCalls = async () => {
+    while (!stopping.signal.aborted) {
+      const claim = {
+        claimant: crypto.randomUUID(),
+        tools: Object.keys(handlers),
+        session_id,
+        lease_seconds
+      };
+      const request = {
+        query: {
+          wait: WAIT_SECONDS
+        },
+        body: claim
+      };
+      const call = await callUntilAnswered(client, "POST", "/v1/calls/claim", request, stopping.signal);
+      if (call) await runCall(client, handlers[call.name], call, claim);
+      else await sleep(RETRY_MS, stopping.signal);
+    }
+  };
+  const loops = await Promise.allSettled(Array.from({
+    length: concurrency
+  }, () => takeCalls().finally(stop)));
+  signal?.removeEventListener("abort", stop);
+  for (const loop of loops) if (loop.status === "rejected") throw loop.reason;
 }
 
 // src/client/client.ts
@@ -852,6 +1137,27 @@ var Client = class {
   }
   revokeToken(id) {
     return this.call("DELETE", path`/v1/tokens/${id}`);
+  }
+  me() {
+    return this.call("GET", "/v1/me");
+  }
+  createPerson(body) {
+    return this.call("POST", "/v1/people", {
+      body
+    });
+  }
+  people(query) {
+    return this.call("GET", "/v1/people", {
+      query
+    });
+  }
+  updatePerson(name, body) {
+    return this.call("PATCH", path`/v1/people/${name}`, {
+      body
+    });
+  }
+  deletePerson(name) {
+    return this.call("DELETE", path`/v1/people/${name}`);
   }
   createSession(body = {}, retry) {
     return this.call("POST", "/v1/sessions", {
@@ -942,14 +1248,58 @@ var Client = class {
   followInbox(options = {}) {
     return follow(this.options, "/v1/inbox/events", options, () => this.#pending());
   }
-  request(id) {
-    return this.call("GET", path`/v1/inbox/${id}`);
+  request(id, query) {
+    return this.call("GET", path`/v1/inbox/${id}`, {
+      query
+    });
+  }
+  /** Files a request from outside. `ask` also waits for its answer. */
+  file(body, { key, signal, wait } = {}) {
+    return this.call("POST", "/v1/inbox", {
+      body,
+      query: {
+        wait
+      },
+      key,
+      signal
+    });
+  }
+  withdraw(id) {
+    return this.call("POST", path`/v1/inbox/${id}/withdraw`);
+  }
+  claim(id, body) {
+    return this.call("POST", path`/v1/inbox/${id}/claim`, {
+      body
+    });
+  }
+  reportOutcome(id, body) {
+    return this.call("POST", path`/v1/inbox/${id}/outcome`, {
+      body
+    });
+  }
+  /** Files a request, and gives it once it has closed. It rides out restarts. */
+  ask(request, options) {
+    return ask(this, request, options);
+  }
+  /** Asks, and runs `work` if it is allowed. With a `key`, that happens once however often this is called. */
+  gate(request, work2, options) {
+    return gate(this, request, work2, options);
   }
   /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
   resolve(id, body, retry) {
     return this.call("POST", path`/v1/inbox/${id}/resolve`, {
       body,
       ...retry
+    });
+  }
+  /** Runs the calls of sessions' own tools, each with the handler of its name, until `options.signal` aborts. */
+  work(handlers, options) {
+    return work(this, handlers, options);
+  }
+  /** A page may be short, or even empty, and still have a `next_cursor`. */
+  audit(query) {
+    return this.call("GET", "/v1/audit", {
+      query
     });
   }
   #pending(session_id) {

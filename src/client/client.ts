@@ -1,4 +1,5 @@
 import type * as Api from "../contract/mod.ts";
+import { ask, type AskOptions, gate, type GatedWork, type GateOptions, type GateResult } from "./ask.ts";
 import { follow, type FollowOptions } from "./follow.ts";
 import { allPages } from "./patterns.ts";
 import { type Call, type ClientOptions, send, Unreachable } from "./transport.ts";
@@ -155,8 +156,35 @@ export class Client {
     return follow(this.options, "/v1/inbox/events", options, () => this.#pending());
   }
 
-  request(id: string): Promise<Api.InboxRequest> {
-    return this.call("GET", path`/v1/inbox/${id}`);
+  request(id: string, query?: { wait?: number }): Promise<Api.InboxRequest> {
+    return this.call("GET", path`/v1/inbox/${id}`, { query });
+  }
+
+  /** Files a request from outside. `ask` also waits for its answer. */
+  file(body: Api.NewRequest, { key, signal, wait }: { wait?: number } & RetryOptions = {}): Promise<Api.InboxRequest> {
+    return this.call("POST", "/v1/inbox", { body, query: { wait }, key, signal });
+  }
+
+  withdraw(id: string): Promise<Api.InboxRequest> {
+    return this.call("POST", path`/v1/inbox/${id}/withdraw`);
+  }
+
+  claim(id: string, body: Api.NewClaim): Promise<Api.InboxRequest> {
+    return this.call("POST", path`/v1/inbox/${id}/claim`, { body });
+  }
+
+  reportOutcome(id: string, body: Api.NewOutcome): Promise<Api.InboxRequest> {
+    return this.call("POST", path`/v1/inbox/${id}/outcome`, { body });
+  }
+
+  /** Files a request, and gives it once it has closed. It rides out restarts. */
+  ask(request: Api.NewRequest, options?: AskOptions): Promise<Api.InboxRequest> {
+    return ask(this, request, options);
+  }
+
+  /** Asks, and runs `work` if it is allowed. With a `key`, that happens once however often this is called. */
+  gate<T>(request: Api.NewRequest, work: GatedWork<T>, options?: GateOptions<T>): Promise<GateResult<T>> {
+    return gate(this, request, work, options);
   }
 
   /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */

@@ -1,5 +1,6 @@
 export { Problem } from "../contract/problem-error.ts";
 export type * as Api from "../contract/mod.ts";
+export type { AskOptions, GatedWork, GateOptions, GateResult } from "./ask.ts";
 export { Client } from "./client.ts";
 export type { FollowOptions } from "./follow.ts";
 export type { Handler, WorkContext, WorkOptions } from "./work.ts";

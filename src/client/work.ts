@@ -2,7 +2,7 @@ import { LIMITS } from "../contract/limits.ts";
 import type { Arguments, CallClaim, ClaimedCall } from "../contract/mod.ts";
 import { Problem } from "../contract/problem-error.ts";
 import { sleep } from "../support/clock.ts";
-import { type Call, isTransient } from "./transport.ts";
+import { type Caller, callUntilAnswered, RETRY_MS, WAIT_SECONDS } from "./retry.ts";
 
 export interface WorkContext {
   call: ClaimedCall;
@@ -25,45 +25,15 @@ export interface WorkOptions {
   lease_seconds?: number;
 }
 
-/** Calls a route, as `Client.call` does. */
-interface Caller {
-  call<T>(method: string, route: string, call?: Call): Promise<T>;
-}
-
 interface Outcome {
   result: string;
   is_error?: boolean;
 }
 
-const WAIT_SECONDS = 30;
-/** A connection that is silent for this much longer than its wait is dead. */
-const REPLY_SECONDS = 20;
-const RETRY_MS = 250;
 /** A cancel shows at the next renewal, so renewals are frequent even under a long lease. */
 const LONGEST_RENEWAL_MS = 2000;
 /** Far more than the server keeps, and far less than it refuses. */
 const RESULT_CHARS = 1_000_000;
-
-/** Posts until the server answers. Gives undefined if `stop` aborts first. Each of these routes is safe to repeat. */
-async function post<T>(client: Caller, route: string, call: Call, stop?: AbortSignal): Promise<T | undefined> {
-  const limitMs = (Number(call.query?.wait ?? 0) + REPLY_SECONDS) * 1000;
-  while (!stop?.aborted) {
-    const attempt = new AbortController();
-    const abort = (): void => attempt.abort();
-    const timer = setTimeout(abort, limitMs);
-    stop?.addEventListener("abort", abort);
-    try {
-      return await client.call<T>("POST", route, { ...call, signal: attempt.signal });
-    } catch (error) {
-      if (!attempt.signal.aborted && !isTransient(error)) throw error;
-    } finally {
-      clearTimeout(timer);
-      stop?.removeEventListener("abort", abort);
-    }
-    await sleep(RETRY_MS, stop);
-  }
-  return undefined;
-}
 
 async function outcomeOf(handler: Handler<Arguments>, context: WorkContext): Promise<Outcome> {
   let value: unknown;
@@ -93,7 +63,7 @@ async function runCall(client: Caller, handler: Handler, call: ClaimedCall, clai
   const keepLease = async (): Promise<void> => {
     while (!finished.signal.aborted) {
       await sleep(Math.min(lease_seconds * 1000 / 3, LONGEST_RENEWAL_MS), finished.signal);
-      await post(client, `${route}/renew`, { body: { claimant } }, finished.signal);
+      await callUntilAnswered(client, "POST", `${route}/renew`, { body: { claimant } }, finished.signal);
     }
   };
   const renewing = keepLease().catch((error) => {
@@ -104,7 +74,9 @@ async function runCall(client: Caller, handler: Handler, call: ClaimedCall, clai
   finished.abort();
   await renewing;
   try {
-    await post(client, `${route}/result`, { body: { claimant, result: result.slice(0, RESULT_CHARS), is_error } });
+    await callUntilAnswered(client, "POST", `${route}/result`, {
+      body: { claimant, result: result.slice(0, RESULT_CHARS), is_error },
+    });
   } catch (error) {
     if (!isUnwanted(error)) throw error;
   }
@@ -129,7 +101,7 @@ export async function work(
     while (!stopping.signal.aborted) {
       const claim = { claimant: crypto.randomUUID(), tools: Object.keys(handlers), session_id, lease_seconds };
       const request = { query: { wait: WAIT_SECONDS }, body: claim };
-      const call = await post<ClaimedCall>(client, "/v1/calls/claim", request, stopping.signal);
+      const call = await callUntilAnswered<ClaimedCall>(client, "POST", "/v1/calls/claim", request, stopping.signal);
       if (call) await runCall(client, handlers[call.name]!, call, claim);
       else await sleep(RETRY_MS, stopping.signal);
     }

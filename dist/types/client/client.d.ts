@@ -1,7 +1,9 @@
 // Built from src/ by `deno task build`. Do not edit.
 import type * as Api from "../contract/mod.js";
+import { type AskOptions, type GatedWork, type GateOptions, type GateResult } from "./ask.js";
 import { type FollowOptions } from "./follow.js";
 import { type Call, type ClientOptions } from "./transport.js";
+import { type Handler, type WorkOptions } from "./work.js";
 type Paging = Partial<Api.PageQuery>;
 type RetryOptions = Pick<Call, "key" | "signal">;
 /**
@@ -18,6 +20,11 @@ export declare class Client {
     createToken(body: Api.NewToken): Promise<Api.CreatedToken>;
     tokens(query?: Paging): Promise<Api.Page<Api.Token>>;
     revokeToken(id: string): Promise<void>;
+    me(): Promise<Api.Me>;
+    createPerson(body: Api.NewPerson): Promise<Api.Person>;
+    people(query?: Paging): Promise<Api.Page<Api.Person>>;
+    updatePerson(name: string, body: Api.PersonPatch): Promise<Api.Person>;
+    deletePerson(name: string): Promise<void>;
     createSession(body?: Api.NewSession, retry?: RetryOptions): Promise<Api.Session>;
     sessions(query?: Paging): Promise<Api.Page<Api.Session>>;
     session(id: string): Promise<Api.Session>;
@@ -42,8 +49,25 @@ export declare class Client {
     follow(id: string, options?: FollowOptions): AsyncGenerator<Api.Frame>;
     inbox(query?: Partial<Api.InboxQuery>): Promise<Api.Page<Api.InboxRequest>>;
     followInbox(options?: Omit<FollowOptions, "after">): AsyncGenerator<Api.Frame>;
-    request(id: string): Promise<Api.InboxRequest>;
+    request(id: string, query?: {
+        wait?: number;
+    }): Promise<Api.InboxRequest>;
+    /** Files a request from outside. `ask` also waits for its answer. */
+    file(body: Api.NewRequest, { key, signal, wait }?: {
+        wait?: number;
+    } & RetryOptions): Promise<Api.InboxRequest>;
+    withdraw(id: string): Promise<Api.InboxRequest>;
+    claim(id: string, body: Api.NewClaim): Promise<Api.InboxRequest>;
+    reportOutcome(id: string, body: Api.NewOutcome): Promise<Api.InboxRequest>;
+    /** Files a request, and gives it once it has closed. It rides out restarts. */
+    ask(request: Api.NewRequest, options?: AskOptions): Promise<Api.InboxRequest>;
+    /** Asks, and runs `work` if it is allowed. With a `key`, that happens once however often this is called. */
+    gate<T>(request: Api.NewRequest, work: GatedWork<T>, options?: GateOptions<T>): Promise<GateResult<T>>;
     /** Throws the Problem `already_closed` if the answer is too late. `closedFirst` gets the closed request from it. */
     resolve(id: string, body: Api.Answer, retry?: RetryOptions): Promise<Api.InboxRequest>;
+    /** Runs the calls of sessions' own tools, each with the handler of its name, until `options.signal` aborts. */
+    work(handlers: Record<string, Handler>, options?: WorkOptions): Promise<void>;
+    /** A page may be short, or even empty, and still have a `next_cursor`. */
+    audit(query?: Partial<Api.AuditQuery>): Promise<Api.Page<Api.AuditEntry>>;
 }
 export {};

@@ -9,9 +9,18 @@ export declare const EVENT_DATA: {
         prompt: z.ZodString;
         message_id: z.ZodString;
     }, z.core.$strip>;
+    turn_steered: z.ZodObject<{
+        prompt: z.ZodString;
+        message_id: z.ZodString;
+    }, z.core.$strip>;
+    steering_joined: z.ZodObject<{
+        prompt: z.ZodString;
+        message_id: z.ZodString;
+    }, z.core.$strip>;
     turn_delayed: z.ZodObject<{
         waiting_for: z.ZodObject<{
             kind: z.ZodEnum<{
+                worker: "worker";
                 workspace: "workspace";
                 retry: "retry";
                 slot: "slot";
@@ -52,11 +61,11 @@ export declare const EVENT_DATA: {
                 status: z.ZodEnum<{
                     unknown: "unknown";
                     cancelled: "cancelled";
+                    succeeded: "succeeded";
                     failed: "failed";
                     proposed: "proposed";
                     allowed: "allowed";
                     started: "started";
-                    succeeded: "succeeded";
                     denied: "denied";
                 }>;
                 result: z.ZodNullable<z.ZodString>;
@@ -71,6 +80,8 @@ export declare const EVENT_DATA: {
                             rule: "rule";
                         }>;
                         name: z.ZodString;
+                        id: z.ZodOptional<z.ZodString>;
+                        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
                     }, z.core.$strip>;
                     surface: z.ZodString;
                     reason: z.ZodNullable<z.ZodString>;
@@ -97,10 +108,17 @@ export declare const EVENT_DATA: {
     request_closed: z.ZodObject<{
         request: z.ZodType<InboxRequest, unknown, z.core.$ZodTypeInternals<InboxRequest, unknown>>;
     }, z.core.$strip>;
+    request_updated: z.ZodObject<{
+        request: z.ZodType<InboxRequest, unknown, z.core.$ZodTypeInternals<InboxRequest, unknown>>;
+    }, z.core.$strip>;
     tool_started: z.ZodObject<{
         tool_call_id: z.ZodString;
         name: z.ZodString;
         arguments: z.ZodRecord<z.ZodString, z.ZodUnknown>;
+    }, z.core.$strip>;
+    tool_dispatched: z.ZodObject<{
+        tool_call_id: z.ZodString;
+        name: z.ZodString;
     }, z.core.$strip>;
     tool_output: z.ZodObject<{
         tool_call_id: z.ZodString;
@@ -112,11 +130,11 @@ export declare const EVENT_DATA: {
         status: z.ZodEnum<{
             unknown: "unknown";
             cancelled: "cancelled";
+            succeeded: "succeeded";
             failed: "failed";
             proposed: "proposed";
             allowed: "allowed";
             started: "started";
-            succeeded: "succeeded";
             denied: "denied";
         }>;
         result: z.ZodString;
@@ -142,6 +160,7 @@ export declare const EVENT_DATA: {
             refusal: "refusal";
         }>>;
         stop_message: z.ZodOptional<z.ZodString>;
+        unread_steering: z.ZodOptional<z.ZodInt>;
     }, z.core.$strip>;
     turn_failed: z.ZodObject<{
         error: z.ZodObject<{
@@ -150,18 +169,31 @@ export declare const EVENT_DATA: {
             error_type: z.ZodOptional<z.ZodString>;
             cause: z.ZodOptional<z.ZodNullable<z.ZodString>>;
         }, z.core.$strip>;
+        unread_steering: z.ZodOptional<z.ZodInt>;
     }, z.core.$strip>;
-    turn_cancelled: z.ZodObject<{}, z.core.$strip>;
+    turn_cancelled: z.ZodObject<{
+        unread_steering: z.ZodOptional<z.ZodInt>;
+    }, z.core.$strip>;
 };
 export type EventType = keyof typeof EVENT_DATA;
 export type EventData<T extends EventType> = z.infer<(typeof EVENT_DATA)[T]>;
+/** The events that carry a request. Those of an outside request belong to no turn. */
+declare const REQUEST_EVENTS: readonly ["request_opened", "request_closed", "request_updated"];
+export type RequestEventType = (typeof REQUEST_EVENTS)[number];
+export declare function isRequestEvent(type: string): type is RequestEventType;
 declare const Envelope: z.ZodObject<{
     seq: z.ZodInt;
     session_id: z.ZodString;
     turn_id: z.ZodString;
     at: z.ZodString;
 }, z.core.$strip>;
-export type EventOf<T extends EventType> = z.infer<typeof Envelope> & {
+declare const RequestEnvelope: z.ZodObject<{
+    seq: z.ZodInt;
+    session_id: z.ZodString;
+    at: z.ZodString;
+    turn_id: z.ZodNullable<z.ZodString>;
+}, z.core.$strip>;
+export type EventOf<T extends EventType> = z.infer<T extends RequestEventType ? typeof RequestEnvelope : typeof Envelope> & {
     type: T;
     data: EventData<T>;
 };

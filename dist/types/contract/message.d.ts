@@ -3,11 +3,11 @@ import { z } from "zod";
 export declare const CallStatus: z.ZodEnum<{
     unknown: "unknown";
     cancelled: "cancelled";
+    succeeded: "succeeded";
     failed: "failed";
     proposed: "proposed";
     allowed: "allowed";
     started: "started";
-    succeeded: "succeeded";
     denied: "denied";
 }>;
 export type CallStatus = z.infer<typeof CallStatus>;
@@ -24,6 +24,8 @@ export declare const Decision: z.ZodObject<{
             rule: "rule";
         }>;
         name: z.ZodString;
+        id: z.ZodOptional<z.ZodString>;
+        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     }, z.core.$strip>;
     surface: z.ZodString;
     reason: z.ZodNullable<z.ZodString>;
@@ -39,11 +41,11 @@ export declare const Call: z.ZodObject<{
     status: z.ZodEnum<{
         unknown: "unknown";
         cancelled: "cancelled";
+        succeeded: "succeeded";
         failed: "failed";
         proposed: "proposed";
         allowed: "allowed";
         started: "started";
-        succeeded: "succeeded";
         denied: "denied";
     }>;
     result: z.ZodNullable<z.ZodString>;
@@ -58,6 +60,8 @@ export declare const Call: z.ZodObject<{
                 rule: "rule";
             }>;
             name: z.ZodString;
+            id: z.ZodOptional<z.ZodString>;
+            person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
         }, z.core.$strip>;
         surface: z.ZodString;
         reason: z.ZodNullable<z.ZodString>;
@@ -87,11 +91,11 @@ export declare const Message: z.ZodObject<{
         status: z.ZodEnum<{
             unknown: "unknown";
             cancelled: "cancelled";
+            succeeded: "succeeded";
             failed: "failed";
             proposed: "proposed";
             allowed: "allowed";
             started: "started";
-            succeeded: "succeeded";
             denied: "denied";
         }>;
         result: z.ZodNullable<z.ZodString>;
@@ -106,6 +110,8 @@ export declare const Message: z.ZodObject<{
                     rule: "rule";
                 }>;
                 name: z.ZodString;
+                id: z.ZodOptional<z.ZodString>;
+                person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
             }, z.core.$strip>;
             surface: z.ZodString;
             reason: z.ZodNullable<z.ZodString>;
@@ -145,11 +151,11 @@ export declare const MessagePage: z.ZodObject<{
             status: z.ZodEnum<{
                 unknown: "unknown";
                 cancelled: "cancelled";
+                succeeded: "succeeded";
                 failed: "failed";
                 proposed: "proposed";
                 allowed: "allowed";
                 started: "started";
-                succeeded: "succeeded";
                 denied: "denied";
             }>;
             result: z.ZodNullable<z.ZodString>;
@@ -164,6 +170,8 @@ export declare const MessagePage: z.ZodObject<{
                         rule: "rule";
                     }>;
                     name: z.ZodString;
+                    id: z.ZodOptional<z.ZodString>;
+                    person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
                 }, z.core.$strip>;
                 surface: z.ZodString;
                 reason: z.ZodNullable<z.ZodString>;

@@ -1,10 +1,16 @@
 // Built from src/ by `deno task build`. Do not edit.
+export * from "./audit.js";
+export * from "./budget.js";
 export * from "./event.js";
+export * from "./form.js";
 export * from "./limits.js";
 export * from "./message.js";
+export * from "./outside.js";
 export * from "./page.js";
+export * from "./person.js";
 export * from "./problem.js";
 export * from "./push.js";
+export * from "./question.js";
 export * from "./request.js";
 export * from "./script.js";
 export * from "./session.js";
@@ -12,3 +18,4 @@ export * from "./site.js";
 export * from "./token.js";
 export * from "./turn.js";
 export * from "./version.js";
+export * from "./worker.js";

@@ -16,6 +16,8 @@ export declare const Actor: z.ZodObject<{
         rule: "rule";
     }>;
     name: z.ZodString;
+    id: z.ZodOptional<z.ZodString>;
+    person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
 }, z.core.$strip>;
 export type Actor = z.infer<typeof Actor>;
 export declare const Question: z.ZodObject<{
@@ -72,15 +74,74 @@ declare const DETAILS: {
         path: z.ZodOptional<z.ZodString>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
+    form: z.ZodObject<{
+        schema: z.ZodObject<{
+            type: z.ZodOptional<z.ZodLiteral<"object">>;
+            properties: z.ZodRecord<z.ZodString, z.ZodObject<{
+                items: z.ZodOptional<z.ZodObject<{
+                    enum: z.ZodOptional<z.ZodArray<z.ZodString>>;
+                    enumNames: z.ZodOptional<z.ZodArray<z.ZodString>>;
+                    oneOf: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                        const: z.ZodString;
+                        title: z.ZodOptional<z.ZodString>;
+                    }, z.core.$loose>>>;
+                    anyOf: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                        const: z.ZodString;
+                        title: z.ZodOptional<z.ZodString>;
+                    }, z.core.$loose>>>;
+                }, z.core.$loose>>;
+                minItems: z.ZodOptional<z.ZodInt>;
+                maxItems: z.ZodOptional<z.ZodInt>;
+                enum: z.ZodOptional<z.ZodArray<z.ZodString>>;
+                enumNames: z.ZodOptional<z.ZodArray<z.ZodString>>;
+                oneOf: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                    const: z.ZodString;
+                    title: z.ZodOptional<z.ZodString>;
+                }, z.core.$loose>>>;
+                anyOf: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                    const: z.ZodString;
+                    title: z.ZodOptional<z.ZodString>;
+                }, z.core.$loose>>>;
+                type: z.ZodEnum<{
+                    string: "string";
+                    number: "number";
+                    boolean: "boolean";
+                    array: "array";
+                    integer: "integer";
+                }>;
+                title: z.ZodOptional<z.ZodString>;
+                description: z.ZodOptional<z.ZodString>;
+                default: z.ZodOptional<z.ZodUnion<readonly [z.ZodString, z.ZodNumber, z.ZodBoolean, z.ZodArray<z.ZodString>]>>;
+                format: z.ZodOptional<z.ZodString>;
+                minLength: z.ZodOptional<z.ZodInt>;
+                maxLength: z.ZodOptional<z.ZodInt>;
+                minimum: z.ZodOptional<z.ZodNumber>;
+                maximum: z.ZodOptional<z.ZodNumber>;
+            }, z.core.$loose>>;
+            required: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        }, z.core.$loose>;
+    }, z.core.$strip>;
+    budget: z.ZodObject<{
+        budget: z.ZodObject<{
+            tokens: z.ZodOptional<z.ZodInt>;
+            usd: z.ZodOptional<z.ZodNumber>;
+        }, z.core.$strict>;
+        spent: z.ZodObject<{
+            tokens: z.ZodInt;
+            usd: z.ZodNumber;
+        }, z.core.$strip>;
+    }, z.core.$strip>;
 };
 export type RequestKind = keyof typeof DETAILS;
 export declare const RequestKind: z.ZodEnum<{
+    budget: "budget";
     question: "question";
     approval: "approval";
     directory: "directory";
     network: "network";
     install: "install";
     recovery: "recovery";
+    form: "form";
 }>;
 export type Detail<K extends RequestKind = RequestKind> = z.infer<(typeof DETAILS)[K]>;
 /**
@@ -100,18 +161,35 @@ export declare const Answer: z.ZodObject<{
     arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     answer: z.ZodOptional<z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>>;
     answers: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>>>;
+    values: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnion<readonly [z.ZodString, z.ZodNumber, z.ZodBoolean, z.ZodArray<z.ZodString>]>>>;
     path: z.ZodOptional<z.ZodString>;
     writable: z.ZodOptional<z.ZodBoolean>;
 }, z.core.$strict>;
 export type Answer = z.infer<typeof Answer>;
+/** What became of the action that an outside request was about, as its claimant reported. */
+export declare const RequestOutcome: z.ZodObject<{
+    status: z.ZodEnum<{
+        succeeded: "succeeded";
+        failed: "failed";
+    }>;
+    result: z.ZodUnknown;
+    at: z.ZodString;
+}, z.core.$strip>;
+export type RequestOutcome = z.infer<typeof RequestOutcome>;
+/** The fields with a default are always sent, except in events that release 0.1.0 stored. */
 declare const RequestBase: z.ZodObject<{
     id: z.ZodString;
+    origin: z.ZodDefault<z.ZodEnum<{
+        agent: "agent";
+        outside: "outside";
+    }>>;
     session_id: z.ZodString;
     session_title: z.ZodNullable<z.ZodString>;
     workspace: z.ZodString;
-    turn_id: z.ZodString;
-    tool_call_id: z.ZodString;
+    turn_id: z.ZodNullable<z.ZodString>;
+    tool_call_id: z.ZodNullable<z.ZodString>;
     title: z.ZodString;
+    body: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     tool: z.ZodString;
     status: z.ZodEnum<{
         pending: "pending";
@@ -134,6 +212,7 @@ declare const RequestBase: z.ZodObject<{
         arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
         answer: z.ZodOptional<z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>>;
         answers: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>>>;
+        values: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnion<readonly [z.ZodString, z.ZodNumber, z.ZodBoolean, z.ZodArray<z.ZodString>]>>>;
         path: z.ZodOptional<z.ZodString>;
         writable: z.ZodOptional<z.ZodBoolean>;
     }, z.core.$strict>>;
@@ -143,11 +222,32 @@ declare const RequestBase: z.ZodObject<{
             rule: "rule";
         }>;
         name: z.ZodString;
+        id: z.ZodOptional<z.ZodString>;
+        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     }, z.core.$strip>>;
     surface: z.ZodNullable<z.ZodString>;
     created_at: z.ZodString;
     closed_at: z.ZodNullable<z.ZodString>;
     expires_at: z.ZodNullable<z.ZodString>;
+    metadata: z.ZodDefault<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
+    requested_by: z.ZodDefault<z.ZodNullable<z.ZodObject<{
+        kind: z.ZodEnum<{
+            user: "user";
+            rule: "rule";
+        }>;
+        name: z.ZodString;
+        id: z.ZodOptional<z.ZodString>;
+        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    }, z.core.$strip>>>;
+    claimed_at: z.ZodDefault<z.ZodNullable<z.ZodString>>;
+    outcome: z.ZodDefault<z.ZodNullable<z.ZodObject<{
+        status: z.ZodEnum<{
+            succeeded: "succeeded";
+            failed: "failed";
+        }>;
+        result: z.ZodUnknown;
+        at: z.ZodString;
+    }, z.core.$strip>>>;
 }, z.core.$strip>;
 export type RequestOf<K extends RequestKind> = z.infer<typeof RequestBase> & {
     kind: K;
@@ -173,12 +273,14 @@ export declare const InboxQuery: z.ZodObject<{
     }>>;
     session_id: z.ZodOptional<z.ZodString>;
     kind: z.ZodOptional<z.ZodEnum<{
+        budget: "budget";
         question: "question";
         approval: "approval";
         directory: "directory";
         network: "network";
         install: "install";
         recovery: "recovery";
+        form: "form";
     }>>;
     view: z.ZodDefault<z.ZodEnum<{
         summary: "summary";
@@ -187,4 +289,7 @@ export declare const InboxQuery: z.ZodObject<{
     wait: z.ZodOptional<z.ZodCoercedNumber<unknown>>;
 }, z.core.$strip>;
 export type InboxQuery = z.infer<typeof InboxQuery>;
+export declare const RequestWait: z.ZodObject<{
+    wait: z.ZodOptional<z.ZodCoercedNumber<unknown>>;
+}, z.core.$strip>;
 export {};

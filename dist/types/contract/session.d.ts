@@ -70,6 +70,17 @@ export declare const NewSession: z.ZodObject<{
         timeout_seconds: z.ZodOptional<z.ZodNumber>;
     }, z.core.$strict>>>>;
     allowed_sites: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodPipe<z.ZodString, z.ZodTransform<string, string>>>>>;
+    tools: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodObject<{
+        name: z.ZodString;
+        description: z.ZodString;
+        parameters: z.ZodRecord<z.ZodString, z.ZodUnknown>;
+        approval: z.ZodOptional<z.ZodEnum<{
+            always: "always";
+            never: "never";
+        }>>;
+        idempotent: z.ZodOptional<z.ZodBoolean>;
+    }, z.core.$strict>>>>;
+    builtin_tools: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodString>>>;
     script: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodObject<{
         text: z.ZodOptional<z.ZodNullable<z.ZodString>>;
         reasoning: z.ZodOptional<z.ZodString>;
@@ -83,13 +94,19 @@ export declare const NewSession: z.ZodObject<{
         cause: z.ZodOptional<z.ZodString>;
         cause_type: z.ZodOptional<z.ZodString>;
     }, z.core.$strict>>>>;
+    budget: z.ZodOptional<z.ZodObject<{
+        tokens: z.ZodOptional<z.ZodNullable<z.ZodInt>>;
+        usd: z.ZodOptional<z.ZodNullable<z.ZodNumber>>;
+    }, z.core.$strict>>;
     unattended: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodEnum<{
+        budget: "budget";
         question: "question";
         approval: "approval";
         directory: "directory";
         network: "network";
         install: "install";
         recovery: "recovery";
+        form: "form";
     }>>>>;
 }, z.core.$strict>;
 export type NewSession = z.infer<typeof NewSession>;
@@ -102,13 +119,19 @@ export declare const SessionPatch: z.ZodObject<{
         "bypass-approvals": "bypass-approvals";
         plan: "plan";
     }>>;
+    budget: z.ZodOptional<z.ZodNullable<z.ZodObject<{
+        tokens: z.ZodOptional<z.ZodNullable<z.ZodInt>>;
+        usd: z.ZodOptional<z.ZodNullable<z.ZodNumber>>;
+    }, z.core.$strict>>>;
     unattended: z.ZodOptional<z.ZodArray<z.ZodEnum<{
+        budget: "budget";
         question: "question";
         approval: "approval";
         directory: "directory";
         network: "network";
         install: "install";
         recovery: "recovery";
+        form: "form";
     }>>>;
     mcp_servers: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodObject<{
         type: z.ZodOptional<z.ZodEnum<{
@@ -135,6 +158,7 @@ export type SandboxState = z.infer<typeof SandboxState>;
 export declare const Session: z.ZodObject<{
     id: z.ZodString;
     title: z.ZodNullable<z.ZodString>;
+    owner: z.ZodNullable<z.ZodString>;
     workspace: z.ZodString;
     model: z.ZodNullable<z.ZodString>;
     approval_mode: z.ZodEnum<{
@@ -144,12 +168,14 @@ export declare const Session: z.ZodObject<{
         plan: "plan";
     }>;
     unattended: z.ZodArray<z.ZodEnum<{
+        budget: "budget";
         question: "question";
         approval: "approval";
         directory: "directory";
         network: "network";
         install: "install";
         recovery: "recovery";
+        form: "form";
     }>>;
     sandbox: z.ZodObject<{
         active: z.ZodBoolean;
@@ -162,6 +188,17 @@ export declare const Session: z.ZodObject<{
     }>;
     active_turn_id: z.ZodNullable<z.ZodString>;
     last_event_id: z.ZodInt;
+    budget: z.ZodNullable<z.ZodObject<{
+        tokens: z.ZodOptional<z.ZodInt>;
+        usd: z.ZodOptional<z.ZodNumber>;
+    }, z.core.$strict>>;
+    usage: z.ZodObject<{
+        input: z.ZodInt;
+        output: z.ZodInt;
+        cache_read: z.ZodInt;
+        cache_write: z.ZodInt;
+    }, z.core.$strip>;
+    cost_usd: z.ZodNumber;
     open_requests: z.ZodArray<z.ZodType<InboxRequest, unknown, z.core.$ZodTypeInternals<InboxRequest, unknown>>>;
     truncated: z.ZodOptional<z.ZodLiteral<true>>;
     created_at: z.ZodString;

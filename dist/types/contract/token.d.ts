@@ -3,6 +3,8 @@ import { z } from "zod";
 export declare const TokenScope: z.ZodEnum<{
     admin: "admin";
     inbox: "inbox";
+    member: "member";
+    service: "service";
 }>;
 export type TokenScope = z.infer<typeof TokenScope>;
 export declare const NewToken: z.ZodObject<{
@@ -10,7 +12,11 @@ export declare const NewToken: z.ZodObject<{
     scope: z.ZodEnum<{
         admin: "admin";
         inbox: "inbox";
+        member: "member";
+        service: "service";
     }>;
+    person: z.ZodOptional<z.ZodString>;
+    tools: z.ZodOptional<z.ZodArray<z.ZodString>>;
 }, z.core.$strict>;
 export type NewToken = z.infer<typeof NewToken>;
 export declare const Token: z.ZodObject<{
@@ -19,8 +25,13 @@ export declare const Token: z.ZodObject<{
     scope: z.ZodEnum<{
         admin: "admin";
         inbox: "inbox";
+        member: "member";
+        service: "service";
     }>;
+    person: z.ZodNullable<z.ZodString>;
+    tools: z.ZodArray<z.ZodString>;
     created_at: z.ZodString;
+    last_used_at: z.ZodNullable<z.ZodString>;
 }, z.core.$strip>;
 export type Token = z.infer<typeof Token>;
 export declare const CreatedToken: z.ZodObject<{
@@ -29,11 +40,38 @@ export declare const CreatedToken: z.ZodObject<{
     scope: z.ZodEnum<{
         admin: "admin";
         inbox: "inbox";
+        member: "member";
+        service: "service";
     }>;
+    person: z.ZodNullable<z.ZodString>;
+    tools: z.ZodArray<z.ZodString>;
     created_at: z.ZodString;
+    last_used_at: z.ZodNullable<z.ZodString>;
     token: z.ZodString;
 }, z.core.$strip>;
 export type CreatedToken = z.infer<typeof CreatedToken>;
+export declare const Me: z.ZodObject<{
+    token: z.ZodObject<{
+        name: z.ZodString;
+        id: z.ZodString;
+        scope: z.ZodEnum<{
+            admin: "admin";
+            inbox: "inbox";
+            member: "member";
+            service: "service";
+        }>;
+    }, z.core.$strip>;
+    person: z.ZodNullable<z.ZodObject<{
+        name: z.ZodString;
+        groups: z.ZodArray<z.ZodString>;
+        folders: z.ZodArray<z.ZodString>;
+        slack: z.ZodNullable<z.ZodString>;
+        telegram: z.ZodNullable<z.ZodString>;
+        ntfy_topic: z.ZodNullable<z.ZodString>;
+        created_at: z.ZodString;
+    }, z.core.$strip>>;
+}, z.core.$strip>;
+export type Me = z.infer<typeof Me>;
 export declare const Login: z.ZodObject<{
     token: z.ZodString;
 }, z.core.$strip>;

@@ -22,6 +22,7 @@ export declare const NewPrompt: z.ZodObject<{
         }>;
         data: z.ZodString;
     }, z.core.$strict>>>>;
+    steer: z.ZodOptional<z.ZodNullable<z.ZodBoolean>>;
 }, z.core.$strict>;
 export type NewPrompt = z.infer<typeof NewPrompt>;
 /** Tokens. `input` counts the whole prompt, cached or not. */
@@ -36,11 +37,11 @@ export declare const NO_USAGE: Usage;
 export declare function addUsage(a: Usage, b: Usage): Usage;
 export declare const TurnStatus: z.ZodEnum<{
     cancelled: "cancelled";
+    failed: "failed";
     queued: "queued";
     running: "running";
     waiting: "waiting";
     completed: "completed";
-    failed: "failed";
 }>;
 export type TurnStatus = z.infer<typeof TurnStatus>;
 export declare function turnEnded(status: TurnStatus): boolean;
@@ -60,6 +61,7 @@ export type StopReason = z.infer<typeof StopReason>;
 /** What an unfinished turn is waiting for, other than a person or the turn before it. */
 export declare const WaitingFor: z.ZodObject<{
     kind: z.ZodEnum<{
+        worker: "worker";
         workspace: "workspace";
         retry: "retry";
         slot: "slot";
@@ -74,11 +76,11 @@ export declare const Turn: z.ZodObject<{
     session_id: z.ZodString;
     status: z.ZodEnum<{
         cancelled: "cancelled";
+        failed: "failed";
         queued: "queued";
         running: "running";
         waiting: "waiting";
         completed: "completed";
-        failed: "failed";
     }>;
     prompt: z.ZodString;
     reply: z.ZodNullable<z.ZodString>;
@@ -100,9 +102,11 @@ export declare const Turn: z.ZodObject<{
         cache_read: z.ZodInt;
         cache_write: z.ZodInt;
     }, z.core.$strip>;
+    unread_steering: z.ZodInt;
     blocked_by: z.ZodNullable<z.ZodString>;
     waiting_for: z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{
+            worker: "worker";
             workspace: "workspace";
             retry: "retry";
             slot: "slot";

@@ -6,7 +6,7 @@ export function denies(action: Action): boolean {
   return action.answer.decision === "deny";
 }
 
-function initialValue(field: Field): Value {
+export function initialValue(field: Field): Value {
   if (field.type !== "choice") return field.initial;
   return field.multi ? field.initial ?? [] : field.initial?.[0] ?? "";
 }

@@ -101,7 +101,8 @@ export interface ChoiceField {
   label: string;
   /** A short name for the field. */
   header: string | null;
-  options: { label: string; description: string | null }[];
+  /** `value` is the asker's own name for an option, which a script may give in place of the label. */
+  options: { label: string; description: string | null; value?: string }[];
   multi: boolean;
   /** Whether the person may type an answer of their own. */
   allowText: boolean;
@@ -132,7 +133,7 @@ export interface FlagField {
 }
 
 /** How a request was closed. */
-export type Outcome = { result: "expired" | "cancelled" } | {
+export type Outcome = { result: "expired" | "cancelled" | "withdrawn" } | {
   result: "allowed" | "denied" | "answered";
   /** The result with what qualifies it, in lower case, as in "allowed for the session". */
   phrase: string;

@@ -8,8 +8,9 @@ function answersIn({ answer, answers, values }: Answer): string {
 }
 
 /** How a request was closed, or null while it is pending. */
-export function describeOutcome({ status, answer, resolved_by: by, surface }: InboxRequest): Outcome | null {
+export function describeOutcome({ status, answer, resolved_by: by, surface, origin }: InboxRequest): Outcome | null {
   if (status === "pending") return null;
+  if (status === "cancelled" && origin === "outside") return { result: "withdrawn" };
   if (status !== "resolved") return { result: status };
   if (!answer || !by) return { result: "cancelled" };
 
@@ -21,4 +22,16 @@ export function describeOutcome({ status, answer, resolved_by: by, surface }: In
   if (answer.arguments) phrase += " with an edit";
   else if (answer.scope === "session") phrase += " for the session";
   return { result: "allowed", phrase, by, surface, said: reason };
+}
+
+const RESULT_CHARS = 200;
+
+/** What became of the action that an outside request was about, as a sentence. Null until it has been claimed. */
+export function describeAction({ claimed_at, outcome }: InboxRequest): string | null {
+  if (!claimed_at) return null;
+  if (!outcome) return "It was started and has not reported back, so it may have happened.";
+  const { status, result } = outcome;
+  if (result === null || result === undefined || result === "") return `It ran, and ${status}.`;
+  const text = typeof result === "string" ? result : JSON.stringify(result);
+  return `It ran, and ${status}: ${text.length > RESULT_CHARS ? `${text.slice(0, RESULT_CHARS)}…` : text}`;
 }

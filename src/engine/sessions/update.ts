@@ -1,5 +1,5 @@
 import { type Actor, notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
-import { isThread, refuseThread } from "../../inbox/outside/thread.ts";
+import { refuseThread } from "../../inbox/outside/thread.ts";
 import { withdrawAll } from "../../inbox/outside/withdraw.ts";
 import { audit } from "../../inbox/audit.ts";
 import { actorOf, type Principal } from "../../policy/access.ts";
@@ -54,14 +54,10 @@ export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: 
   }, actor);
 }
 
-/**
- * Cancels the session's turns, queued ones first, and frees what it holds in memory. A thread's pending requests are
- * withdrawn. The session stays.
- */
+/** Cancels the session's turns, queued ones first, and frees what it holds in memory. The session stays. */
 export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
   const active = await engine.scheduler.change(id, async (change) => {
     const { active_turn_id } = change.session;
-    if (isThread(change.session)) await withdrawAll(change);
     for (const turnId of await blockedTurnIds(change)) await askToCancel(change, turnId);
     if (active_turn_id) await askToCancel(change, active_turn_id);
     return active_turn_id;
@@ -71,6 +67,7 @@ export async function closeSession(engine: Engine, id: string, actor?: Actor): P
 }
 
 export async function deleteSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
+  await engine.scheduler.change(id, withdrawAll, actor);
   // A prompt may arrive between the cancel and the delete.
   for (let deleted = false; !deleted;) {
     await closeSession(engine, id, actor);

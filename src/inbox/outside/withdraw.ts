@@ -6,7 +6,7 @@ import { closeRequest } from "../close.ts";
 import { expireRequest, isOverdue } from "../expiry.ts";
 import type { Inbox } from "../inbox.ts";
 import { alreadyClosed } from "../resolve.ts";
-import { settleThread } from "./thread.ts";
+import { isThread, settleThread } from "./thread.ts";
 
 /** Cancels a pending outside request. It races answers under the same lock, so only one of them wins. */
 export async function withdrawRequest(inbox: Inbox, id: string, actor?: Actor): Promise<InboxRequest> {
@@ -30,8 +30,9 @@ export async function withdrawRequest(inbox: Inbox, id: string, actor?: Actor): 
   return requestView(closed, closed);
 }
 
-/** Cancels every pending request of a thread. */
+/** Cancels every pending request of a thread. It leaves any other session as it is. */
 export async function withdrawAll(change: Change): Promise<void> {
+  if (!isThread(change.session)) return;
   for (const request of await pendingInSession(change.db, change.session.id)) {
     await closeRequest(change, request, { status: "cancelled" });
   }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { ToolCallLocation, ToolKind } from "@agentclientprotocol/sdk";
-import { describeCard } from "../../contract/cards/mod.ts";
+import { describeAction, describeCard, describeOutcome } from "../../contract/cards/mod.ts";
 import type { Arguments, CallStatus, InboxRequest } from "../../contract/mod.ts";
 import { exactLine, visible } from "../../support/visible.ts";
 import { changeOfArguments, changeOfDiff, type FileChange } from "./changes.ts";
@@ -65,6 +65,24 @@ const STATUSES: Record<CallStatus, ShownCall["status"]> = {
 
 export function asTitle(text: string): string {
   return exactLine(visible(text.slice(0, TITLE_CHARS * 5)), TITLE_CHARS);
+}
+
+export function howClosed(request: InboxRequest): string {
+  const outcome = describeOutcome(request);
+  if (outcome?.result === "withdrawn") return "Withdrawn";
+  if (!outcome || !("by" in outcome)) return "Nobody answered in time";
+  const { phrase, by, surface } = outcome;
+  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)} by ${by.name} (${surface})`;
+}
+
+/** An outside request holds up no call, so an editor is shown it as a call of its own. */
+export function outsideCall(request: InboxRequest): KnownCall {
+  const call = { id: request.id, name: request.kind, arguments: request.arguments, request };
+  if (request.status === "pending") return { ...call, status: "proposed" };
+  const result = [`${howClosed(request)}.`, describeAction(request)].filter(Boolean).join(" ");
+  if (request.status !== "resolved") return { ...call, status: "cancelled", result };
+  if (request.answer?.decision === "deny") return { ...call, status: "denied", result };
+  return { ...call, status: request.outcome?.status ?? "succeeded", result };
 }
 
 function resultText({ name, result = "" }: KnownCall): string {

@@ -1,6 +1,14 @@
 import type { ElicitationPropertySchema, PermissionOption } from "@agentclientprotocol/sdk";
-import { type Card, type Field, fieldsToAsk, initialValues, type Value } from "../../contract/cards/mod.ts";
+import {
+  type Card,
+  type Field,
+  fieldsToAsk,
+  initialValue,
+  initialValues,
+  type Value,
+} from "../../contract/cards/mod.ts";
 import type { Answer } from "../../contract/mod.ts";
+import { visible } from "../../support/visible.ts";
 import { asTitle, type ShownCall } from "./calls.ts";
 import type { Editor } from "./editor.ts";
 import { literal } from "./markdown.ts";
@@ -25,12 +33,19 @@ function propertiesOf(field: Field): [string, ElicitationPropertySchema][] {
   }
   const minLength = field.required ? 1 : undefined;
   if (field.type === "text") {
-    return [[id, { type: "string", title: label, minLength, default: field.initial || undefined }]];
+    const { format, initial } = field;
+    const titles = { title: label, description: field.description || undefined };
+    if (format === "number" || format === "integer") {
+      return [[id, { type: format, ...titles, default: initial ? Number(initial) : undefined }]];
+    }
+    return [[id, { type: "string", ...titles, minLength, default: initial || undefined }]];
   }
   const titles = field.header ? { title: field.header, description: label } : { title: label };
   if (field.options.length === 0) return [[id, { type: "string", minLength, ...titles }]];
   const values = field.options.map(({ label, description }) => ({ const: label, title: label, description }));
-  const choice = field.multi ? { type: "array", items: { anyOf: values } } : { type: "string", oneOf: values };
+  const choice = field.multi
+    ? { type: "array", items: { anyOf: values }, default: field.initial }
+    : { type: "string", oneOf: values, default: field.initial?.[0] };
   const other: [string, ElicitationPropertySchema] = [`${id}_other`, { type: "string", title: "Or in your own words" }];
   return [[id, { ...choice, ...titles }], ...field.allowText ? [other] : []];
 }
@@ -46,16 +61,26 @@ function isRequired(field: Field): boolean {
 function valueIn(content: Record<string, unknown>, field: Field): Value {
   const given = content[field.id];
   if (field.type === "flag") return typeof given === "boolean" ? given : field.initial;
-  if (field.type === "text") return typeof given === "string" ? given : field.initial;
+  if (field.type === "text") {
+    return typeof given === "string" || typeof given === "number" ? String(given) : field.initial;
+  }
+  if (given === undefined && field.initial) return initialValue(field);
   const chosen = [given, content[`${field.id}_other`]].flat()
     .filter((it): it is string => typeof it === "string" && /\S/.test(it));
   return field.multi ? chosen : chosen.at(-1) ?? "";
 }
 
+/** What a card that asks for input says besides its fields, as paragraphs of plain text. */
+export function introduction({ asks, title, body, facts }: Card): string[] {
+  if (asks !== "input") return [];
+  const texts = body.flatMap((block) => block.type === "text" ? [block.text] : []);
+  return [...title ? [title] : [], ...texts, ...facts.map(({ label, text }) => `${label}: ${text}`)];
+}
+
 export async function askInForm(editor: Editor, card: Card, call: ShownCall, signal: AbortSignal): Promise<Answer> {
   const fields = fieldsToAsk(card);
   const reply = await editor.fill({
-    message: card.form.prompt,
+    message: [...new Set([...introduction(card), card.form.prompt])].map((text) => visible(text)).join("\n\n"),
     toolCallId: call.fields.toolCallId,
     properties: Object.fromEntries(fields.flatMap(propertiesOf)),
     required: fields.filter(isRequired).map(({ id }) => id),
@@ -84,7 +109,8 @@ export async function askAsChoices(
       { optionId: `${field.id}_${at}`, name: asTitle(label), kind: "allow_once" }
     ));
     const more = field.multi ? "several choices" : field.allowText ? "an answer in your own words" : null;
-    const description = fieldText(field) + (more ? `\n\nHoldpoint's inbox also takes ${more}.` : "");
+    const description = [...introduction(card).map(literal), fieldText(field)].join("\n\n") +
+      (more ? `\n\nHoldpoint's inbox also takes ${more}.` : "");
     const title = asTitle(field.label);
     const titled = { ...call, fields: { ...call.fields, title } };
     const chosen = await choose(editor, { title, description, call: titled, options: [...offered, SKIP] }, signal);

@@ -39,8 +39,8 @@ function blockText(block: Block, call: ShownCall): string[] {
 }
 
 /** All that a person must see before deciding, as Markdown. The title is not enough, since it is cut to one line. */
-function descriptionOf({ facts, summary, body }: Card, call: ShownCall): string {
-  const paragraphs = facts.map(({ label, text }) => literal(`${label}: ${text}`));
+function descriptionOf({ title = "", facts, summary, body }: Card, call: ShownCall): string {
+  const paragraphs = [literal(title), ...facts.map(({ label, text }) => literal(`${label}: ${text}`))];
   // An editor shows a call under a title of its own, which the summary would only repeat.
   if (!body.some(({ type }) => type === "call" || type === "command")) {
     paragraphs.push(literal(summary.map((span) => typeof span === "string" ? span : span.code).join("")));

@@ -1,22 +1,15 @@
 import { closedFirst, persistently } from "../../client/mod.ts";
-import { denies, describeCard, describeOutcome } from "../../contract/cards/mod.ts";
+import { denies, describeCard } from "../../contract/cards/mod.ts";
 import { type Answer, type InboxRequest, LIMITS, Problem } from "../../contract/mod.ts";
 import { sleep } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import type { Backend } from "./backend.ts";
-import type { ShownCall } from "./calls.ts";
+import { howClosed, type ShownCall } from "./calls.ts";
 import type { Editor } from "./editor.ts";
-import { askAsChoices, askInForm, fieldText } from "./forms.ts";
+import { askAsChoices, askInForm, fieldText, introduction } from "./forms.ts";
 import { literal } from "./markdown.ts";
 import { askPermission, denial, DISMISSED } from "./permissions.ts";
-
-function howClosed(request: InboxRequest): string {
-  const outcome = describeOutcome(request);
-  if (!outcome || !("by" in outcome)) return "Nobody answered in time";
-  const { phrase, by, surface } = outcome;
-  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)} by ${by.name} (${surface})`;
-}
 
 /** Puts a session's open requests to the editor, and its answers to the inbox, which decides whose answer wins. */
 export class EditorPrompter {
@@ -65,7 +58,8 @@ export class EditorPrompter {
       await sleep(0);
       if (signal.aborted) return;
       if (reply === null) return await this.#leaveInInbox(request, "This editor cannot ask that.");
-      if (reply === DISMISSED && this.editor.dismissal === "cancels the turn" && request.turn_id) {
+      if (reply === DISMISSED && this.editor.dismissal === "cancels the turn") {
+        if (!request.turn_id) return await this.#leaveInInbox(request, "It was not answered here.");
         return await this.cancelTurn(request.turn_id);
       }
       const answer = reply === DISMISSED ? denial("The request was dismissed in the editor.") : reply;
@@ -104,11 +98,12 @@ export class EditorPrompter {
   }
 
   #leaveInInbox(request: InboxRequest, why: string): Promise<void> {
-    const { asks, form } = describeCard(request);
-    const asked = asks === "input"
-      ? form.fields.map(fieldText)
+    const card = describeCard(request);
+    const asked = card.asks === "input"
+      ? [...introduction(card).map(literal), ...card.form.fields.map(fieldText)]
       : [literal([request.title, request.reason].filter(Boolean).join(": "))];
     const where = `It waits in Holdpoint's inbox as \`${request.id}\`. Answer it ${this.backend.inbox}`;
-    return this.editor.say([...asked, `${literal(why)} ${where}; or stop this turn and reply here.`].join("\n\n"));
+    const otherWay = request.turn_id ? "; or stop this turn and reply here" : "";
+    return this.editor.say([...asked, `${literal(why)} ${where}${otherWay}.`].join("\n\n"));
   }
 }

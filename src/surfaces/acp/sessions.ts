@@ -1,6 +1,7 @@
-import type { ListSessionsRequest, ListSessionsResponse } from "@agentclientprotocol/sdk";
-import type { Session } from "../../contract/mod.ts";
+import type { ListSessionsRequest, ListSessionsResponse, SessionInfo } from "@agentclientprotocol/sdk";
+import { Problem, type Session } from "../../contract/mod.ts";
 import type { Backend } from "./backend.ts";
+import { asTitle } from "./calls.ts";
 import type { Editor } from "./editor.ts";
 import { isNotFound, sessionNotFound } from "./errors.ts";
 import { absolute, mcpServersOf } from "./inputs.ts";
@@ -44,10 +45,14 @@ export class Sessions {
 
   async resume({ sessionId, cwd, mcpServers }: Opening & { sessionId: string }, replay: boolean): Promise<OpenSession> {
     const isHere = isWorkspace(absolute(cwd));
-    const session = await this.backend.client.updateSession(sessionId, { mcp_servers: mcpServersOf(mcpServers) });
+    const { client } = this.backend;
+    const session = await client.updateSession(sessionId, { mcp_servers: mcpServersOf(mcpServers) }).catch((error) => {
+      if (error instanceof Problem && error.code === "is_thread") return client.session(sessionId);
+      throw error;
+    });
     const open = await this.#adopt(session);
     await open.read(replay, async () => {
-      if (!isHere(session)) {
+      if (session.workspace && !isHere(session)) {
         await open.editor.say(literal(`This session works in ${session.workspace}, not in ${cwd}.`));
       }
       await open.tellState();
@@ -63,6 +68,7 @@ export class Sessions {
 
   async list({ cwd, cursor }: ListSessionsRequest): Promise<ListSessionsResponse> {
     const wanted = typeof cwd === "string" ? isWorkspace(absolute(cwd)) : () => true;
+    const threads = cursor ? [] : await this.#waitingThreads(cwd ?? "/");
     let found: Session[];
     do {
       const page = await this.backend.client.sessions({ cursor: cursor ?? undefined });
@@ -70,12 +76,15 @@ export class Sessions {
       cursor = page.next_cursor;
     } while (cursor && found.length === 0);
     return {
-      sessions: found.map((it) => ({
-        sessionId: it.id,
-        cwd: cwd ?? it.workspace,
-        title: it.title,
-        updatedAt: it.updated_at,
-      })),
+      sessions: [
+        ...threads,
+        ...found.map((it) => ({
+          sessionId: it.id,
+          cwd: cwd ?? it.workspace,
+          title: it.title,
+          updatedAt: it.updated_at,
+        })),
+      ],
       nextCursor: cursor ?? undefined,
     };
   }
@@ -95,6 +104,15 @@ export class Sessions {
   async delete(id: string): Promise<Record<string, never>> {
     await this.close(id);
     return await done(this.backend.client.deleteSession(id));
+  }
+
+  /** The threads of the newest pending outside requests. They have no folder, so they are listed in every one. */
+  async #waitingThreads(cwd: string): Promise<SessionInfo[]> {
+    const { items } = await this.backend.client.inbox({ view: "summary", order: "desc" });
+    const threads = Map.groupBy(items.filter(({ origin }) => origin === "outside"), ({ session_id }) => session_id);
+    return [...threads].map(([sessionId, [newest]]) => (
+      { sessionId, cwd, title: `Inbox: ${asTitle(newest!.title)}`, updatedAt: newest!.created_at }
+    ));
   }
 
   async #adopt(session: Session): Promise<OpenSession> {

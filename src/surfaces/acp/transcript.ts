@@ -1,13 +1,8 @@
 import { type Event, type Image, type InboxRequest, LIMITS } from "../../contract/mod.ts";
-import { type KnownCall, showCall, type ShownCall } from "./calls.ts";
+import { type KnownCall, outsideCall, showCall, type ShownCall } from "./calls.ts";
 import type { Editor } from "./editor.ts";
 
 type Streamed = Record<"thought" | "message", string>;
-
-/** An outside request holds up no call, so it is shown as a call of its own. */
-function callIdOf({ tool_call_id, id }: InboxRequest): string {
-  return tool_call_id ?? id;
-}
 
 /**
  * Turns a session's events into the editor's chat. History and live events take the same path, except that history is
@@ -31,8 +26,9 @@ export class Transcript {
   }
 
   callOf(request: InboxRequest): ShownCall {
-    const { tool: name, arguments: args } = request;
-    return showCall({ id: callIdOf(request), name, arguments: args, status: "proposed", request }, this.workspace);
+    const { tool_call_id: id, tool: name, arguments: args } = request;
+    if (id === null) return showCall(outsideCall(request), this.workspace);
+    return showCall({ id, name, arguments: args, status: "proposed", request }, this.workspace);
   }
 
   async prompt(turnId: string, text: string, images: Image[], own: boolean): Promise<void> {
@@ -48,6 +44,7 @@ export class Transcript {
 
   async apply({ type, data }: Event): Promise<void> {
     const live = this.mode === "live";
+    if ("request" in data && data.request.origin === "outside") return await this.#outside(data.request);
     switch (type) {
       case "text_delta":
       case "reasoning_delta": {
@@ -72,12 +69,12 @@ export class Transcript {
         return;
       }
       case "request_opened":
-        return await this.#update(callIdOf(data.request), { request: data.request }, live);
+        return await this.#update(data.request.tool_call_id!, { request: data.request }, live);
       case "request_closed": {
         const { request } = data;
         const edited = request.answer?.arguments;
         return await this.#update(
-          callIdOf(request),
+          request.tool_call_id!,
           edited ? { arguments: edited, request: undefined } : { request },
         );
       }
@@ -107,6 +104,13 @@ export class Transcript {
           ? await this.editor.notice("info", "Earlier messages were summarized to fit the model.")
           : undefined;
     }
+  }
+
+  async #outside(request: InboxRequest): Promise<void> {
+    const call = outsideCall(request);
+    if (request.status === "pending") this.#calls.set(call.id, call);
+    else this.#calls.delete(call.id);
+    if (this.mode !== "silent") await this.#show(call);
   }
 
   async #text(id: string, texts: Streamed, as: "chunk" | "whole"): Promise<void> {

@@ -1,5 +1,5 @@
 import { allPages, type Client, closedFirst } from "../../client/mod.ts";
-import { describeCard, type Values } from "../../contract/cards/mod.ts";
+import { describeCard, type Field, initialValues, type Value, type Values } from "../../contract/cards/mod.ts";
 import type { Answer, InboxRequest } from "../../contract/mod.ts";
 import { readField } from "./cards/fields.ts";
 import { outcomeText } from "./cards/mod.ts";
@@ -13,8 +13,14 @@ import { ago, brief, inline, plural, shortPath, table, visibleJson } from "./ter
 const EMPTY = "Nothing is waiting for an answer.";
 const LOST = "The connection to the server is lost. Trying again.";
 
-function row({ id, kind, created_at, title, workspace }: InboxRequest): string[] {
-  return [inline(id), inline(kind), ago(created_at), shortPath(workspace), brief(title, 200)];
+/** An outside request has no workspace, so its asker stands in that place. */
+function whence({ workspace, requested_by }: InboxRequest): string {
+  return requested_by ? `(from ${brief(requested_by.name, 40)})` : shortPath(workspace);
+}
+
+function row(request: InboxRequest): string[] {
+  const { id, kind, created_at, title } = request;
+  return [inline(id), inline(kind), ago(created_at), whence(request), brief(title, 200)];
 }
 
 /** Prints each request once: those that are pending, and then each as it opens. */
@@ -101,36 +107,57 @@ export async function decide(
   const request = await client.request(id);
   const card = describeCard(request);
   if (card.asks === "input" && request.status === "pending" && decision === "allow") {
-    throw usage(`${id} is a question. Use: holdpoint inbox answer ${id} TEXT`);
+    const [what, words] = card.form.named ? ["form", "NAME=VALUE..."] : ["question", "TEXT"];
+    throw usage(`${id} is a ${what}. Use: holdpoint inbox answer ${id} ${words}`);
   }
   const scope = options.session && !card.alwaysForSession ? "session" : undefined;
-  await resolve(client, id, { decision, reason: options.reason, scope });
+  const offered = card.actions.find((action) => action.id === decision)?.answer;
+  await resolve(client, id, { ...offered, decision, reason: options.reason, scope });
+}
+
+function readValue(field: Field, given: string): Value {
+  const text = given.trim();
+  const options = field.type === "choice" ? field.options : [];
+  // A script sees no numbered list, so here a label such as "2" wins over the second option.
+  const named = options.find(({ value }) => value === text) ?? options.find(({ label }) => label === text);
+  const reading = named ? { answer: named.label } : readField(field, text);
+  if (reading && "answer" in reading) return reading.answer;
+  const listed = options.map(({ label }, at) => `\n  ${at + 1}. ${inline(label)}`).join("");
+  throw usage(`${reading && "hint" in reading ? reading.hint : "The answer is empty."}${listed}`);
 }
 
 /** A group takes one of `texts` for each question; a single question takes them all as one. */
+function valuesInOrder(id: string, fields: Field[], texts: string[]): Values {
+  const given = fields.length === 1 ? [texts.join(" ")] : texts;
+  if (given.length !== fields.length) {
+    const asked = fields.map(({ label }) => `\n  ${brief(label, 200)}`).join("");
+    throw usage(`${id} has ${plural(fields.length, "question")}. Give one answer for each, in quotes:${asked}`);
+  }
+  return Object.fromEntries(fields.map((field, at) => [field.id, readValue(field, given[at]!)]));
+}
+
+/** Each of `texts` is NAME=VALUE. A list takes its name once for each choice, and other fields keep their defaults. */
+function valuesByName(id: string, fields: Field[], texts: string[]): Values {
+  const entered = new Map<string, Value>();
+  for (const text of texts) {
+    const field = fields.find((it) => text.startsWith(`${it.id}=`));
+    if (!field) {
+      const names = fields.map((it) => `\n  ${brief(it.id, 80)}: ${brief(it.label, 200)}`).join("");
+      throw usage(`${id} is a form. Give each value as NAME=VALUE, with one of these names:${names}`);
+    }
+    const value = readValue(field, text.slice(field.id.length + 1));
+    const isList = field.type === "choice" && field.multi;
+    entered.set(field.id, isList ? [entered.get(field.id) ?? [], value].flat().map(String) : value);
+  }
+  return { ...initialValues(fields), ...Object.fromEntries(entered) };
+}
+
 export async function answer(id: string, texts: string[], options: ServerOptions): Promise<void> {
   const client = connect(options);
   const request = await client.request(id);
   if (request.status !== "pending") throw tooLate(request);
   const { asks, form } = describeCard(request);
   if (asks !== "input") throw usage(`${id} is not a question. Use: holdpoint inbox allow|deny ${id}`);
-  const { fields } = form;
-  const given = fields.length === 1 ? [texts.join(" ")] : texts;
-  if (given.length !== fields.length) {
-    const asked = fields.map(({ label }) => `\n  ${brief(label, 200)}`).join("");
-    throw usage(`${id} has ${plural(fields.length, "question")}. Give one answer for each, in quotes:${asked}`);
-  }
-  const values: Values = {};
-  for (const [at, field] of fields.entries()) {
-    const text = given[at]!.trim();
-    const labels = field.type === "choice" ? field.options.map(({ label }) => label) : [];
-    // A script sees no numbered list, so here a label such as "2" wins over the second option.
-    const reading = labels.includes(text) ? { answer: text } : readField(field, text);
-    if (reading && "answer" in reading) values[field.id] = reading.answer;
-    else {
-      const options = labels.map((label, at) => `\n  ${at + 1}. ${inline(label)}`).join("");
-      throw usage(`${reading && "hint" in reading ? reading.hint : "The answer is empty."}${options}`);
-    }
-  }
+  const values = form.named ? valuesByName(id, form.fields, texts) : valuesInOrder(id, form.fields, texts);
   await resolve(client, id, form.answer(values));
 }

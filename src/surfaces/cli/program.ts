@@ -72,8 +72,11 @@ function addInbox(holdpoint: Command, exit: Exit): void {
   inbox.command("deny").description("Deny a request").argument("<id>")
     .option("--reason <text>", "what the model is told").option(...SERVER)
     .action(async (id, _, self) => await (await load()).decide("deny", id, self.optsWithGlobals()));
-  inbox.command("answer").description("Answer a question").argument("<id>")
-    .argument("<text...>", "an option's label or number, or your own text; for a group, one for each question")
+  inbox.command("answer").description("Answer a question, or fill in a form").argument("<id>")
+    .argument(
+      "<text...>",
+      "an option's label or number, or your own text; for a group, one for each question; for a form, NAME=VALUE",
+    )
     .option(...SERVER)
     .action(async (id, texts, _, self) => await (await load()).answer(id, texts, self.optsWithGlobals()));
   inbox.option(...JSON_OUT).option("--watch", "stay, and show each request as it opens").option(...SERVER)
@@ -87,6 +90,33 @@ function addInbox(holdpoint: Command, exit: Exit): void {
       const names = inbox.commands.map((command) => command.name());
       if (stray) throw usage(`inbox has no command "${stray}". Did you mean ${nearest(stray, names)}?`);
       exit(await (await load()).inbox(options));
+    });
+}
+
+function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
+  holdpoint.command("ask").summary("Ask a person from a script, and run a command once if they allow it")
+    .description("Put a request in the inbox, and wait for its answer. It waits through restarts of the server.")
+    .usage("<title> [options] [-- command...]")
+    .argument("<title>", "what is asked, in one line").argument("[command...]", "after --: runs once, if it is allowed")
+    .option("--body <text>", "more to read, as Markdown; - reads it from stdin")
+    .option("--option <label...>", "makes it a question with these choices, and prints the one that is chosen")
+    .option("--key <key>", "asking again with this key gives the same request, and runs no command twice")
+    .option("--timeout-seconds <n>", "when the request expires; 0 is never (default: as in [timeouts])", seconds)
+    .option("--json", "print the closed request as JSON").option(...SERVER)
+    .addHelpText(...examples(
+      'holdpoint ask "Ship it?" --key release-7 -- ./deploy.sh',
+      'region=$(holdpoint ask "Which region?" --option eu --option us)',
+      'git log -5 | holdpoint ask "Publish these?" --body - --timeout-seconds 3600 && npm publish',
+    ))
+    .addHelpText(
+      "after",
+      "\nExit: 0 allowed or answered, 10 denied, 11 expired or withdrawn, 12 claimed by another, 2 usage." +
+        "\nOnce a command has run, its own code.",
+    )
+    .action(async (title, rest, options) => {
+      // The parser drops the `--`, and only what follows it is a command.
+      const command = args.includes("--") ? args.slice(args.indexOf("--") + 1) : null;
+      exit(await (await import("./ask/ask.ts")).ask([title, ...rest], command, options));
     });
 }
 
@@ -115,7 +145,7 @@ function addAudit(holdpoint: Command): void {
     .action(async (options) => await (await import("./audit.ts")).audit(options));
 }
 
-function program(exit: Exit): Command {
+function program(exit: Exit, args: string[]): Command {
   const holdpoint = new Command("holdpoint").version(VERSION).exitOverride()
     .description("Runs AI agent turns, and stops them wherever a person must decide.")
     .addHelpText(...examples('holdpoint run --model demo "Hello"', "holdpoint serve", "holdpoint run --help"));
@@ -128,6 +158,7 @@ function program(exit: Exit): Command {
     .action(async (options) => await (await import("../../server/serve.ts")).serve(options));
   addRun(holdpoint, exit);
   addInbox(holdpoint, exit);
+  addAsk(holdpoint, exit, args);
   holdpoint.command("sessions").description("List the server's sessions, newest first")
     .option(...JSON_OUT).option(...SERVER)
     .action(async (options) => await (await import("./sessions.ts")).sessions(options));
@@ -156,7 +187,7 @@ function program(exit: Exit): Command {
 export async function main(args: string[]): Promise<number> {
   let exitCode = 0;
   try {
-    await program((code) => exitCode = code).parseAsync(args, { from: "user" });
+    await program((code) => exitCode = code, args).parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

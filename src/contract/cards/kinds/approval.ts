@@ -6,8 +6,8 @@ import { ALLOW, commandBlock, DECISION_FORM, DENY, omit, reasonFacts } from "../
 const SHOWN_BY_DIFF = ["content", "old_text", "new_text"];
 
 function summaryOf({ origin, title, tool, detail: { command, cwd, diff } }: RequestOf<"approval">): Span[] {
-  if (origin === "outside") return tool && command === undefined && diff === undefined ? [{ code: tool }] : [];
   if (command !== undefined) return cwd ? ["Run a command in ", { code: cwd }] : ["Run a command"];
+  if (origin === "outside") return tool ? [{ code: tool }] : [];
   return diff !== undefined || title.includes(tool) ? [title] : [`${title} `, { code: tool }];
 }
 

@@ -57,7 +57,7 @@ function fieldOf(id: string, property: FormProperty, required: boolean): Field {
     id,
     label: description || label,
     header: description ? label : null,
-    options: options.map(([label]) => ({ label, description: null })),
+    options: options.map(([label, value]) => ({ label, description: null, value })),
     multi: type === "array",
     allowText: false,
     initial: options.filter(([, value]) => [preset].flat().includes(value)).map(([label]) => label),

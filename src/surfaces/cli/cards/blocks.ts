@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Block, CallBlock, Card, CommandBlock, ListBlock } from "../../../contract/cards/mod.ts";
 import { plural } from "../../../contract/cards/words.ts";
-import { LIMITS } from "../../../contract/mod.ts";
+import { type Arguments, LIMITS } from "../../../contract/mod.ts";
 import { expandHome } from "../../../support/files.ts";
 import { exact } from "../../../support/visible.ts";
 import { paint, terminalSize } from "../terminal/output.ts";
@@ -33,29 +33,33 @@ function diffLines(diff: string, whole: boolean): string[] {
   return left > 0 ? [...shown, paint.dim(`… (${plural(left, "more line")})`)] : shown;
 }
 
-function callLines({ tool, arguments: given, path, diff }: CallBlock, { workspace, whole }: DrawOptions): string[] {
-  const values = Object.entries(given).flatMap(([name, value]) => {
+function argumentLines(given: Arguments, whole: boolean): string[] {
+  return Object.entries(given).flatMap(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value);
     return labelledLines(inline(name), exact(whole ? text : cut(text, LIMITS.cardValueChars, VALUE_LINES)));
   });
-  // A link may lead somewhere other than the argument says.
-  const elsewhere = path && typeof given.path === "string" && resolve(workspace, expandHome(given.path)) !== path;
+}
+
+function callLines({ tool, arguments: given, path, diff }: CallBlock, { workspace, whole }: DrawOptions): string[] {
+  // A link may lead somewhere other than the argument says, and an outside request may have no such argument.
+  const elsewhere = path && (typeof given.path !== "string" || resolve(workspace, expandHome(given.path)) !== path);
   return [
-    paint.cyan(inline(tool)),
-    ...values,
+    ...tool ? [paint.cyan(inline(tool))] : [],
+    ...argumentLines(given, whole),
     ...diff ? diffLines(diff, whole) : [],
     ...elsewhere ? labelledLines("The file is", shortPath(path)) : [],
   ];
 }
 
-function commandLines({ command, cwd }: CommandBlock): string[] {
+function commandLines({ command, cwd, otherArguments }: CommandBlock, { whole }: DrawOptions): string[] {
   const lines = textLines(exact(command));
   const { columns, rows } = terminalSize();
   const rowsOf = (line: string): number => Math.ceil((line.replaceAll("\t", " ".repeat(8)).length + 4) / columns);
   const height = lines.reduce((sum, line) => sum + rowsOf(line), 0);
   return [
     ...lines.map((line, at) => `${at ? " " : paint.dim("$")} ${paint.cyan(line)}`),
-    paint.dim(`in ${shortPath(cwd)}`),
+    ...cwd ? [paint.dim(`in ${shortPath(cwd)}`)] : [],
+    ...argumentLines(otherArguments, whole),
     ...height > rows - 8 ? [paint.yellow(`The command fills ${height} rows. Scroll up to read all of it.`)] : [],
   ];
 }
@@ -68,19 +72,20 @@ function itemLine({ name, format, note }: ListBlock["items"][number]): string {
 function blockLines(block: Block, options: DrawOptions): string[] {
   switch (block.type) {
     case "text":
-      return textLines(block.text).map((line) => block.style === "warning" ? paint.yellow(line) : line);
+      return textLines(block.text.trimEnd()).map((line) => block.style === "warning" ? paint.yellow(line) : line);
     case "list":
       return block.items.map(itemLine);
     case "command":
-      return commandLines(block);
+      return commandLines(block, options);
     case "call":
       return callLines(block, options);
   }
 }
 
-/** A card's body and facts, escaped for a terminal. */
-export function cardLines({ body, facts }: Card, options: DrawOptions): string[] {
+/** A card's title, body and facts, escaped for a terminal. */
+export function cardLines({ title, body, facts }: Card, options: DrawOptions): string[] {
   return [
+    ...title ? textLines(title).map(paint.bold) : [],
     ...body.flatMap((block) => blockLines(block, options)),
     ...facts.flatMap(({ label, text }) => labelledLines(inline(label), text)),
   ];

@@ -1,14 +1,22 @@
 import { resolve } from "node:path";
-import type { ChoiceField, Field, TextField, Value } from "../../../contract/cards/mod.ts";
+import {
+  type ChoiceField,
+  type Field,
+  initialValue,
+  isMissing,
+  type TextField,
+  type Value,
+} from "../../../contract/cards/mod.ts";
 import { expandHome } from "../../../support/files.ts";
 import { paint } from "../terminal/output.ts";
-import { inline } from "../terminal/text.ts";
+import { brief, inline } from "../terminal/text.ts";
 import { type KeyHelp, type Reading, textLines } from "./prompt.ts";
 
 /** Longer numbers, such as a port, are the person's own text. */
 const NUMBERS = /^\d{1,2}(?:[\s,]+\d{1,2})*,?$/;
+const ANY_NUMBERS = /^\d+(?:[\s,]+\d+)*,?$/;
 
-/** Leaves an optional field as it is. An empty line cannot do that, because it leaves the whole card for later. */
+/** Leaves a field as it is, if it is optional or has a default. An empty line cannot do that, because it leaves the whole card for later. */
 const SKIP = "-";
 
 /** A path may be typed, pasted in quotes, or left with backslashes by dragging a folder into the window. */
@@ -23,7 +31,7 @@ function readChoice({ options, allowText, multi }: ChoiceField, typed: string): 
   const named = options.find(({ label }) => label === typed) ??
     options.find(({ label }) => label.toLowerCase() === typed.toLowerCase());
   const range = `from 1 to ${options.length}`;
-  if (options.length > 0 && NUMBERS.test(typed)) {
+  if (options.length > 0 && (options.length < 100 ? NUMBERS : ANY_NUMBERS).test(typed)) {
     const picked = typed.match(/\d+/g)!.map((number) => options[Number(number) - 1]?.label);
     if (picked.every((label) => label !== undefined)) {
       if (multi) return { answer: picked };
@@ -38,21 +46,20 @@ function readChoice({ options, allowText, multi }: ChoiceField, typed: string): 
 }
 
 function readFlag(typed: string): Reading<Value> {
-  if (/^y(es)?$/i.test(typed)) return { answer: true };
-  return /^no?$/i.test(typed) ? { answer: false } : { hint: "Type y or n." };
+  if (/^(y|yes|true)$/i.test(typed)) return { answer: true };
+  return /^(n|no|false)$/i.test(typed) ? { answer: false } : { hint: "Type y or n." };
 }
 
 export function readField(field: Field, typed: string): Reading<Value> {
   if (!typed) return null;
+  if (typed === SKIP && !isMissing(field, initialValue(field))) return { answer: initialValue(field) };
   if (field.type === "flag") return readFlag(typed);
-  if (typed === SKIP && !field.required) return { answer: field.type === "text" ? field.initial : "" };
   return field.type === "text" ? { answer: typedValue(field, typed) } : readChoice(field, typed);
 }
 
 export function fieldLines(field: Field): string[] {
   const label = textLines(field.label);
-  if (field.type === "text") return label;
-  if (field.type === "flag") return [...label, paint.dim(inline(field.description))];
+  if (field.type !== "choice") return field.description ? [...label, paint.dim(inline(field.description))] : label;
   const options = field.options.map(({ label, description }, at) =>
     `${paint.bold(`${String(at + 1).padStart(2)}.`)} ${inline(label)}` +
     (description ? paint.dim(` - ${inline(description)}`) : "")
@@ -68,6 +75,8 @@ export function fieldKeys(field: Field): KeyHelp[] {
     keys.push([numbers, field.multi ? "choose, several with commas" : "choose"]);
   }
   if (field.type === "text" || field.allowText) keys.push(["text", "your own answer"]);
-  if (!field.required) keys.push([SKIP, "skip"]);
+  const preset = [field.initial ?? []].flat().join(", ");
+  if (preset) keys.push([SKIP, `keep ${brief(preset, 40)}`]);
+  else if (!field.required) keys.push([SKIP, "skip"]);
   return keys;
 }

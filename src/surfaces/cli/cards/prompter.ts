@@ -6,7 +6,7 @@ import { Keyboard } from "../terminal/keyboard.ts";
 import { paint } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { inline } from "../terminal/text.ts";
-import { ask, outcomeText } from "./mod.ts";
+import { ask, type Entered, forgetRefused, outcomeText } from "./mod.ts";
 import { framed, keysLine, type Prompt, type Show, titleAndLines } from "./prompt.ts";
 
 /** How long `stop` waits for an answer in flight. The server may have stopped replying. */
@@ -103,10 +103,14 @@ export class CardPrompter {
     const shown = new Set<string>();
     const show: Show = (prompt) => this.#show(request, prompt, shown, signal);
     try {
-      let taken = false;
-      while (!taken) {
-        const answer = await ask(describeCard(request), request.workspace, show);
-        taken = await this.#send(request, answer, signal);
+      const entered: Entered = new Map();
+      while (true) {
+        const card = describeCard(request);
+        const refusal = await this.#send(request, await ask(card, request.workspace, show, entered), signal);
+        if (!refusal) return;
+        forgetRefused(entered, refusal.extra.field);
+        // Among several fields, a bare prompt would not say which one it is for.
+        if (card.asks === "input" && card.form.fields.length > 1) shown.clear();
       }
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
@@ -138,20 +142,20 @@ export class CardPrompter {
     }
   }
 
-  /** False if the answer does not fit, so that the card must ask again. */
-  async #send({ id }: InboxRequest, answer: Answer, signal: AbortSignal): Promise<boolean> {
+  /** Gives the refusal if the answer does not fit, so that the card must ask again. */
+  async #send({ id }: InboxRequest, answer: Answer, signal: AbortSignal): Promise<Problem | null> {
     try {
       await persistently((once) => this.client.resolve(id, answer, once), signal);
     } catch (error) {
       if (error instanceof Problem && error.status === 422) {
         this.screen.now(framed([paint.yellow(inline(error.message))]));
-        return false;
+        return error;
       }
       const winner = closedFirst(error);
       if (!winner && !signal.aborted) throw error;
       if (winner) this.lostRace = true;
       this.#dismissed(winner ? outcomeText(winner) : signal.reason);
     }
-    return true;
+    return null;
   }
 }

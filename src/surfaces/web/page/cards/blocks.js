@@ -20,8 +20,8 @@ function drawItem({ name, note }) {
 
 /** @param {CallBlock} call */
 function drawCall({ arguments: given, path, diff }) {
-  if (diff === undefined) return argumentList(given);
-  return [h(Diff, { path: path ?? "", diff }), argumentList(given, ["path"])];
+  if (diff === undefined) return argumentList(path && !("path" in given) ? { path, ...given } : given);
+  return [h(Diff, { path: path ?? "", diff }), argumentList(given, path ? ["path"] : [])];
 }
 
 /** @param {Block} block */
@@ -45,10 +45,11 @@ function drawBlock(block) {
   }
 }
 
-/** What a card has to say: its summary, body and facts. @param {Card} card */
-export function drawContent({ summary, body, facts }) {
+/** What a card has to say: its title, summary, body and facts. @param {Card} card */
+export function drawContent({ title, summary, body, facts }) {
   return [
-    summary.length > 0 && p("ask", summary.map(drawSpan)),
+    title && p({ class: "ask plain", dir: "auto" }, visibleProse(title)),
+    summary.length > 0 && p(title ? "hint" : "ask", summary.map(drawSpan)),
     body.map(drawBlock),
     facts.map(({ label, text }) =>
       p({ class: "plain fact", dir: "auto" }, small(null, visibleProse(label)), visibleProse(text))

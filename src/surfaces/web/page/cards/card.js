@@ -1,5 +1,5 @@
 /** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
-import { describeCard } from "holdpoint/cards";
+import { describeAction, describeCard } from "holdpoint/cards";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { account } from "../state/account.js";
 import { inbox, sendAnswer } from "../state/inbox.js";
@@ -13,8 +13,8 @@ import { outcomeOf } from "./outcome.js";
 const { a, article, div, h2, header, p, span } = tags;
 
 /** @param {InboxRequest} request */
-function origin({ session_id, session_title, workspace }) {
-  const name = visibleProse(sessionName({ title: session_title, workspace }));
+function origin({ session_id, session_title, workspace, requested_by }) {
+  const name = visibleProse(sessionName({ title: session_title, workspace }) || (requested_by?.name ?? ""));
   const common = { class: "origin", title: workspace };
   return account.scope === "admin" ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
 }
@@ -50,10 +50,16 @@ export function Card({ request, inInbox }) {
   const outcome = outcomeOf(request);
   if (outcome) {
     const { mark, words } = outcome;
+    const sequel = describeAction(request);
     return article(
       { ...common, class: `card closed ${mark}` },
       icon(mark),
-      div("lines", h2(null, visible(request.title)), p({ role: "status" }, visibleProse(words))),
+      div(
+        "lines",
+        h2(null, visible(request.title)),
+        p({ role: "status" }, visibleProse(words)),
+        sequel && p({ role: "status" }, visibleProse(sequel)),
+      ),
       inInbox && origin(request),
     );
   }

@@ -11,9 +11,10 @@ const { button, fieldset, input, label, legend, small, span } = tags;
 /** @typedef {{ disabled: boolean, choose: (option: string) => void }} OneTap Makes each option a button. */
 
 /** @param {string} requestId @param {TextField} field @returns {DrawnField} */
-function drawText(requestId, { id, label: name, initial }) {
+function drawText(requestId, { id, label: name, description, initial, required }) {
   const [text, setText] = draft(requestId, `field ${id}`, initial);
-  const hint = hasHidden(text) && span("exact", visible(text));
+  const note = [description, !required && "Optional"].filter(Boolean).join(" · ");
+  const hint = hasHidden(text) ? span("exact", visible(text)) : visibleProse(note);
   // Spaces around typed text are a slip, but those in the proposed value may be part of a name.
   return { view: textField(name, [text, setText], { hint }), value: text === initial ? text : text.trim() };
 }
@@ -35,9 +36,9 @@ function optionText({ label, description }) {
 }
 
 /** @param {string} requestId @param {ChoiceField} field @param {OneTap} [oneTap] @returns {DrawnField} */
-function drawChoice(requestId, { id, header, label: question, options, allowText, multi }, oneTap) {
-  const nothing = { picked: /** @type {string[]} */ ([]), text: "" };
-  const [{ picked, text }, setReply] = draft(requestId, `field ${id}`, nothing);
+function drawChoice(requestId, { id, header, label: question, options, allowText, multi, initial = [] }, oneTap) {
+  const untouched = { picked: initial, text: "" };
+  const [{ picked, text }, setReply] = draft(requestId, `field ${id}`, untouched);
 
   const drawOption = (/** @type {ChoiceField["options"][number]} */ option) => {
     if (oneTap) {

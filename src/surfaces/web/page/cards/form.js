@@ -7,7 +7,7 @@ import { isMissing } from "holdpoint/cards";
 import { account } from "../state/account.js";
 import { draft } from "../state/drafts.js";
 import { tags } from "../tags.js";
-import { visible } from "../text/visible.js";
+import { visible, visibleProse } from "../text/visible.js";
 import { onSubmit } from "../views/controls.js";
 import { applyEdits, argumentEditor } from "./arguments.js";
 import { drawContent } from "./blocks.js";
@@ -69,7 +69,12 @@ function drawDecision(card, sender) {
   if (editable && edits) {
     const edited = applyEdits(editable.arguments, edits);
     return [
-      p("ask", "Edit the call to ", code(null, visible(editable.tool)), ". The edit holds for this once."),
+      card.title && p({ class: "ask plain", dir: "auto" }, visibleProse(card.title)),
+      p(
+        "ask",
+        editable.tool ? ["Edit the call to ", code(null, visible(editable.tool))] : "Edit the arguments",
+        ". The edit holds for this once.",
+      ),
       argumentEditor(editable.arguments, edits, setEdits),
       decisionButtons(card.form, sender, edited === null ? null : { decision: "allow", arguments: edited }, editButton),
     ];
@@ -83,7 +88,9 @@ function drawInput(card, { requestId, send, disabled }) {
   const { fields, submitLabel, denyLabel } = card.form;
   const [first] = fields;
   // Where one option is the whole answer, a tap on it sends it.
-  const loneChoice = fields.length === 1 && first?.type === "choice" && !first.multi ? first : undefined;
+  const loneChoice = fields.length === 1 && first?.type === "choice" && first.required && !first.multi
+    ? first
+    : undefined;
   const oneTap = loneChoice && {
     disabled,
     choose: (/** @type {string} */ option) => send(card.form.answer({ [loneChoice.id]: option })),

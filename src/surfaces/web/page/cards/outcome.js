@@ -5,13 +5,24 @@ import { inbox } from "../state/inbox.js";
 import { byWhom } from "../text/format.js";
 
 /** @type {Record<Outcome["result"], "check" | "close" | "dash">} */
-const MARKS = { allowed: "check", answered: "check", denied: "close", expired: "dash", cancelled: "dash" };
+const MARKS = {
+  allowed: "check",
+  answered: "check",
+  denied: "close",
+  expired: "dash",
+  cancelled: "dash",
+  withdrawn: "dash",
+};
+
+const UNANSWERED = {
+  expired: "Expired: nobody answered in time",
+  cancelled: "Cancelled: its turn has ended",
+  withdrawn: "Withdrawn: its asker no longer waits",
+};
 
 /** @param {Outcome} outcome */
 function sentenceFor(outcome) {
-  if (!("by" in outcome)) {
-    return outcome.result === "expired" ? "Expired: nobody answered in time" : "Cancelled: its turn has ended";
-  }
+  if (!("by" in outcome)) return UNANSWERED[outcome.result];
   const { phrase, by, surface, said } = outcome;
   return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)} ${byWhom(by, surface)}${said ? `: ${said}` : ""}`;
 }

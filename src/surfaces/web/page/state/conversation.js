@@ -95,7 +95,7 @@ export class Conversation {
       frame.items.forEach(learn);
     } else {
       this.history?.transcript.apply(frame);
-      if (frame.type === "request_opened" || frame.type === "request_closed") learn(frame.data.request);
+      if ("request" in frame.data) learn(frame.data.request);
       if (frame.type.startsWith("turn_")) refreshSessions();
       // A reload brings the images too, so a failure is not reported.
       if (frame.type === "turn_started") this.#fetchImages(frame).catch(() => {});

@@ -10,6 +10,7 @@ import { isLive, pollMs } from "./tabs.js";
 const HOLD_SECONDS = 20;
 const BETWEEN_POLLS_MS = 100;
 const CLOSED_KEPT = 200;
+const ACTIONS_FOLLOWED = 5;
 
 export const inbox = {
   loaded: false,
@@ -38,12 +39,17 @@ function closed(id) {
   for (const { id } of old.slice(0, -CLOSED_KEPT)) inbox.requests.delete(id);
 }
 
-/** Updates come from polls, streams and replies in any order, so a closed request is never reopened. */
+/** How far a request has got: pending, closed, claimed, and then with an outcome. @param {InboxRequest} request */
+function stage({ status, claimed_at, outcome }) {
+  return [status !== "pending", claimed_at, outcome].filter(Boolean).length;
+}
+
+/** Updates come from polls, streams and replies in any order, so a closed request only ever moves on. */
 export function learn(/** @type {InboxRequest} */ request) {
   const known = inbox.requests.get(request.id);
-  if (known && known.status !== "pending") return;
+  if (known && known.status !== "pending" && stage(request) <= stage(known)) return;
   inbox.requests.set(request.id, request);
-  if (known && request.status !== "pending") closed(request.id);
+  if (known?.status === "pending" && request.status !== "pending") closed(request.id);
   changed();
 }
 
@@ -70,6 +76,14 @@ async function replacePending(/** @type {InboxRequest[]} */ items) {
   }
 }
 
+/** A claim or an outcome changes the list's ETag but is not in the list, so the latest that may have one are asked. */
+async function followActions() {
+  const unreported = [...inbox.requests.values()]
+    .filter(({ origin, answer, outcome }) => origin === "outside" && answer?.decision === "allow" && !outcome)
+    .sort((a, b) => Date.parse(b.closed_at ?? "") - Date.parse(a.closed_at ?? ""));
+  for (const { id } of unreported.slice(0, ACTIONS_FOLLOWED)) await fetchRequest(id);
+}
+
 /** For when a session is left: its stream may have told of a request and not yet of its end. */
 export function recheckInbox() {
   etag = "";
@@ -89,6 +103,7 @@ export function followInbox(onNews) {
     if (reply.json) {
       const { items, next_cursor } = reply.json;
       await replacePending(next_cursor ? [...items, ...await listAll("inbox", { signal }, next_cursor)] : items);
+      await followActions();
       etag = reply.etag ?? "";
       inbox.loaded = true;
       onNews();

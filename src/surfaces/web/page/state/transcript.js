@@ -2,6 +2,8 @@
 
 /** @typedef {Pick<Turn, "id" | "status" | "prompt" | "error"> & Partial<Pick<Turn, "stop_reason" | "stop_message">>} TurnState */
 
+/** @typedef {Event & { turn_id: string }} TurnEvent */
+
 /** What is shown of a session: some of its history, moved on by its events. */
 export class Transcript {
   /** Oldest first. A reply that is still streaming is the last. @type {Message[]} */
@@ -54,7 +56,7 @@ export class Transcript {
         return this.#setCall(event.data.tool_call_id, { status: event.data.status, result: event.data.result });
       case "request_closed": {
         const { tool_call_id, answer } = event.data.request;
-        if (answer?.decision !== "allow") return;
+        if (answer?.decision !== "allow" || !tool_call_id) return;
         const edit = answer.arguments && { edited_arguments: answer.arguments };
         return this.#setCall(tool_call_id, { status: "allowed", ...edit });
       }
@@ -77,7 +79,7 @@ export class Transcript {
     return [...active, ...turns.filter(({ status }) => status === "queued")];
   }
 
-  /** @param {Event} event @param {string} id @param {Message["role"]} role */
+  /** @param {TurnEvent} event @param {string} id @param {Message["role"]} role */
   #message({ turn_id, at }, id, role) {
     const known = this.messages.findLast((message) => message.id === id);
     if (known) return known;
@@ -90,7 +92,7 @@ export class Transcript {
     return message;
   }
 
-  /** @param {Event} event @param {Partial<TurnState>} patch */
+  /** @param {TurnEvent} event @param {Partial<TurnState>} patch */
   #setTurn({ turn_id: id }, patch) {
     this.turns.set(id, { id, status: "queued", prompt: "", error: null, ...this.turns.get(id), ...patch });
   }

@@ -13,6 +13,7 @@ import { Grants } from "./grants.js";
 import { Messages } from "./messages.js";
 import { STATUS } from "./navigation.js";
 import { Settings } from "./settings.js";
+import { Thread } from "./thread.js";
 
 const { a, button, div, h1, header, p, span } = tags;
 
@@ -51,6 +52,8 @@ export function SessionView({ id }) {
     ];
   }
   if (!session || !history) return header("bar", h1("hint", "Loading…"));
+  // Only a thread has no workspace.
+  if (!session.workspace) return h(Thread, { session });
 
   const status = statusOf(id, history.transcript);
   return [

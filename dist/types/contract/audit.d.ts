@@ -1,0 +1,105 @@
+// Built from src/ by `deno task build`. Do not edit.
+import { z } from "zod";
+export declare const AuditType: z.ZodEnum<{
+    session_created: "session_created";
+    session_changed: "session_changed";
+    session_deleted: "session_deleted";
+    prompt_sent: "prompt_sent";
+    request_opened: "request_opened";
+    request_routed: "request_routed";
+    vote: "vote";
+    request_closed: "request_closed";
+    call_allowed: "call_allowed";
+    grant_created: "grant_created";
+    grant_revoked: "grant_revoked";
+    token_created: "token_created";
+    token_revoked: "token_revoked";
+    person_created: "person_created";
+    person_changed: "person_changed";
+    person_deleted: "person_deleted";
+}>;
+export type AuditType = z.infer<typeof AuditType>;
+export declare const AuditDecision: z.ZodEnum<{
+    allow: "allow";
+    cancelled: "cancelled";
+    expired: "expired";
+    deny: "deny";
+    answered: "answered";
+}>;
+export type AuditDecision = z.infer<typeof AuditDecision>;
+export declare const AuditEntry: z.ZodObject<{
+    seq: z.ZodInt;
+    at: z.ZodString;
+    type: z.ZodEnum<{
+        session_created: "session_created";
+        session_changed: "session_changed";
+        session_deleted: "session_deleted";
+        prompt_sent: "prompt_sent";
+        request_opened: "request_opened";
+        request_routed: "request_routed";
+        vote: "vote";
+        request_closed: "request_closed";
+        call_allowed: "call_allowed";
+        grant_created: "grant_created";
+        grant_revoked: "grant_revoked";
+        token_created: "token_created";
+        token_revoked: "token_revoked";
+        person_created: "person_created";
+        person_changed: "person_changed";
+        person_deleted: "person_deleted";
+    }>;
+    actor: z.ZodNullable<z.ZodObject<{
+        kind: z.ZodEnum<{
+            user: "user";
+            rule: "rule";
+        }>;
+        name: z.ZodString;
+        id: z.ZodOptional<z.ZodString>;
+        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    }, z.core.$strip>>;
+    session_id: z.ZodNullable<z.ZodString>;
+    request_id: z.ZodNullable<z.ZodString>;
+    tool: z.ZodNullable<z.ZodString>;
+    arguments: z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    decision: z.ZodNullable<z.ZodEnum<{
+        allow: "allow";
+        cancelled: "cancelled";
+        expired: "expired";
+        deny: "deny";
+        answered: "answered";
+    }>>;
+    reason: z.ZodNullable<z.ZodString>;
+    surface: z.ZodNullable<z.ZodString>;
+}, z.core.$strip>;
+export type AuditEntry = z.infer<typeof AuditEntry>;
+export declare const AuditQuery: z.ZodObject<{
+    limit: z.ZodDefault<z.ZodCoercedNumber<unknown>>;
+    cursor: z.ZodOptional<z.ZodString>;
+    order: z.ZodOptional<z.ZodEnum<{
+        asc: "asc";
+        desc: "desc";
+    }>>;
+    since: z.ZodOptional<z.ZodUnion<readonly [z.ZodISODateTime, z.ZodISODate]>>;
+    until: z.ZodOptional<z.ZodUnion<readonly [z.ZodISODateTime, z.ZodISODate]>>;
+    actor: z.ZodOptional<z.ZodString>;
+    session_id: z.ZodOptional<z.ZodString>;
+    type: z.ZodOptional<z.ZodEnum<{
+        session_created: "session_created";
+        session_changed: "session_changed";
+        session_deleted: "session_deleted";
+        prompt_sent: "prompt_sent";
+        request_opened: "request_opened";
+        request_routed: "request_routed";
+        vote: "vote";
+        request_closed: "request_closed";
+        call_allowed: "call_allowed";
+        grant_created: "grant_created";
+        grant_revoked: "grant_revoked";
+        token_created: "token_created";
+        token_revoked: "token_revoked";
+        person_created: "person_created";
+        person_changed: "person_changed";
+        person_deleted: "person_deleted";
+    }>>;
+}, z.core.$strip>;
+export type AuditQuery = z.infer<typeof AuditQuery>;

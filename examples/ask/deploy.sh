@@ -1,0 +1,3 @@
+#!/bin/sh
+# Stands for anything that must not happen twice.
+echo "Deployed release 7."

@@ -1,0 +1,138 @@
+/** Asking a person from a program, and acting once on a yes. Both ride out restarts and lost connections. */
+import { LIMITS } from "../contract/limits.ts";
+import type { Arguments, InboxRequest, NewOutcome, NewRequest } from "../contract/mod.ts";
+import { Problem } from "../contract/problem-error.ts";
+import { sleep } from "../support/clock.ts";
+import { type Caller, callUntilAnswered, RETRY_MS, WAIT_SECONDS } from "./retry.ts";
+
+export interface AskOptions {
+  /** Ends the wait, which then throws the signal's reason. The request is withdrawn, unless it has a `key`. */
+  signal?: AbortSignal;
+  /** Called once the request is in the inbox, if it is pending. */
+  onPending?(request: InboxRequest): void;
+  /** Called each time that the server cannot be reached, before the next try. */
+  onRetry?(error: unknown): void;
+}
+
+type Report = Omit<NewOutcome, "claimant">;
+
+export interface GateOptions<T> extends AskOptions {
+  /** What to record of the value that `work` gives. Default: that it succeeded, with the value as its result. */
+  report?(value: T): Report;
+}
+
+/** Does what was allowed. `args` are the request's, or the person's edit of them. */
+// deno-lint-ignore no-explicit-any
+export type GatedWork<T, A = any> = (args: A, request: InboxRequest) => T | Promise<T>;
+
+/** With "claimed", another attempt had the approval's one use. `request.outcome` says how that went, if it is known. */
+export type GateResult<T> =
+  | { ran: true; value: T; request: InboxRequest }
+  | { ran: false; why: "denied" | "expired" | "withdrawn" | "claimed"; request: InboxRequest };
+
+/** How long a call that leaves things in order may go on after an abort. */
+const GRACE_MS = 2000;
+
+/** Runs `work` with a signal that aborts a little after `signal` has. */
+async function withGrace<T>(signal: AbortSignal | undefined, work: (stop: AbortSignal) => Promise<T>): Promise<T> {
+  const stopping = new AbortController();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const countDown = (): void => {
+    timer = setTimeout(() => stopping.abort(), GRACE_MS);
+  };
+  if (signal?.aborted) countDown();
+  signal?.addEventListener("abort", countDown);
+  try {
+    return await work(stopping.signal);
+  } finally {
+    signal?.removeEventListener("abort", countDown);
+    clearTimeout(timer);
+  }
+}
+
+/** A POST that an abort does not cut off at once. Gives undefined if it does so in the end. */
+function post(
+  client: Caller,
+  route: string,
+  call: { body?: unknown; key?: string },
+  { signal, onRetry }: AskOptions,
+): Promise<InboxRequest | undefined> {
+  return withGrace(signal, (stop) => callUntilAnswered(client, "POST", route, { ...call, onRetry }, stop));
+}
+
+/** Files a request, and gives it once it has closed: answered, expired or withdrawn. A refusal is thrown. */
+export async function ask(client: Caller, body: NewRequest, options: AskOptions = {}): Promise<InboxRequest> {
+  const { signal, onPending, onRetry } = options;
+  signal?.throwIfAborted();
+  const filed = await post(client, "/v1/inbox", { body, key: crypto.randomUUID() }, options);
+  if (!filed) throw signal?.reason;
+  if (filed.status !== "pending") return filed;
+  onPending?.(filed);
+
+  const route = `/v1/inbox/${filed.id}`;
+  const poll = { query: { wait: WAIT_SECONDS }, onRetry };
+  while (!signal?.aborted) {
+    const request = await callUntilAnswered<InboxRequest>(client, "GET", route, poll, signal);
+    if (request && request.status !== "pending") return request;
+    // A server that is shutting down replies at once.
+    await sleep(RETRY_MS, signal);
+  }
+  // It may have closed meanwhile. Either way the caller no longer acts on it.
+  if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {});
+  throw signal.reason;
+}
+
+/** `value` if it can be an outcome's result. Text that is too long is cut, and any other such value is left out. */
+function asResult(value: unknown): unknown {
+  try {
+    if (JSON.stringify(value ?? null).length <= LIMITS.outcomeChars) return value;
+  } catch { /* It is not JSON. */ }
+  // JSON writes a character as six at most.
+  return typeof value === "string" ? `${value.slice(0, LIMITS.outcomeChars / 6 - 1)}…` : undefined;
+}
+
+/**
+ * Asks for an approval and, if it is allowed, claims it, runs `work` and records the outcome. With a `key`, `work` runs
+ * at most once however often and wherever this is called. What `work` throws is recorded as a failure, and thrown on.
+ */
+export async function gate<T>(
+  client: Caller,
+  body: NewRequest,
+  work: GatedWork<T>,
+  options: GateOptions<T> = {},
+): Promise<GateResult<T>> {
+  if ((body.kind ?? "approval") !== "approval") {
+    throw new TypeError(`gate needs an approval. Use ask for a ${body.kind}.`);
+  }
+  const { signal, report = (result: T): Report => ({ status: "succeeded", result }) } = options;
+  const closed = await ask(client, body, options);
+  if (closed.status === "expired") return { ran: false, why: "expired", request: closed };
+  if (closed.status === "cancelled") return { ran: false, why: "withdrawn", request: closed };
+  if (closed.answer?.decision !== "allow") return { ran: false, why: "denied", request: closed };
+
+  signal?.throwIfAborted();
+  const claimant = crypto.randomUUID();
+  const route = `/v1/inbox/${closed.id}`;
+  let claimed: InboxRequest | undefined;
+  try {
+    claimed = await post(client, `${route}/claim`, { body: { claimant } }, options);
+  } catch (error) {
+    if (!(error instanceof Problem && error.code === "already_claimed")) throw error;
+    return { ran: false, why: "claimed", request: error.extra.request as InboxRequest };
+  }
+  if (!claimed) throw signal?.reason;
+
+  // The work has happened by then, so a failure to record it must not read as a failure of the work.
+  const record = ({ status, result }: Report): Promise<InboxRequest | undefined> =>
+    post(client, `${route}/outcome`, { body: { claimant, status, result: asResult(result) } }, options)
+      .catch(() => undefined);
+  const args: Arguments = claimed.answer?.arguments ?? claimed.arguments;
+  let value: T;
+  try {
+    value = await work(args, claimed);
+  } catch (error) {
+    await record({ status: "failed", result: error instanceof Error ? error.message : String(error) });
+    throw error;
+  }
+  return { ran: true, value, request: await record(report(value)) ?? claimed };
+}

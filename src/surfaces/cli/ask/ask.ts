@@ -1,0 +1,117 @@
+import type { AskOptions, Client } from "../../../client/mod.ts";
+import type { InboxRequest, NewRequest } from "../../../contract/mod.ts";
+import { Problem } from "../../../contract/problem-error.ts";
+import { outcomeText } from "../cards/mod.ts";
+import { connectAcrossRestarts, type ServerOptions } from "../connect.ts";
+import { Failure, usage } from "../failure.ts";
+import { print, tell } from "../terminal/output.ts";
+import { inline, visibleJson } from "../terminal/text.ts";
+import { exitCodeOf, runCommand } from "./command.ts";
+import { requestFrom, type RequestOptions } from "./request.ts";
+
+const EXIT = { denied: 10, unanswered: 11, claimed: 12 };
+
+/** A loss of the connection is reported again only after this long without one. */
+const QUIET_MS = 30_000;
+/** How long after its time limit it still waits for a server that cannot be reached. */
+const OVERTIME_MS = 10_000;
+
+interface Ending {
+  request: InboxRequest;
+  exitCode: number;
+}
+
+function exitCodeFor({ status, answer }: InboxRequest): number {
+  if (status !== "resolved") return EXIT.unanswered;
+  return answer?.decision === "deny" ? EXIT.denied : 0;
+}
+
+function tellClosed(request: InboxRequest): void {
+  tell(`${inline(request.id)} ${request.status === "expired" ? "has" : "was"} ${outcomeText(request)}`);
+}
+
+async function askOnly(client: Client, body: NewRequest, waiting: AskOptions): Promise<Ending> {
+  const request = await client.ask(body, waiting);
+  tellClosed(request);
+  return { request, exitCode: exitCodeFor(request) };
+}
+
+async function askAndRun(
+  client: Client,
+  body: NewRequest,
+  waiting: AskOptions,
+  run: () => Promise<number>,
+): Promise<Ending> {
+  const work = (_args: unknown, request: InboxRequest): Promise<number> => {
+    tellClosed({ ...request, claimed_at: null });
+    return run();
+  };
+  const result = await client.gate(body, work, {
+    ...waiting,
+    report: (exit_code) => ({ status: exit_code === 0 ? "succeeded" : "failed", result: { exit_code } }),
+  });
+  const { request } = result;
+  if (result.ran) {
+    if (!request.outcome) tell("The command ran, but its outcome could not be recorded.");
+    return { request, exitCode: result.value };
+  }
+  tellClosed(request);
+  if (result.why !== "claimed") return { request, exitCode: exitCodeFor(request) };
+  tell("An approval is good for one run, so nothing was run here.");
+  return { request, exitCode: EXIT.claimed };
+}
+
+/** Tells of the wait on stderr. With a time limit, it gives up on a server that is away when that has run out. */
+function watchWait(client: Client, { timeout_seconds }: NewRequest, interrupted: AbortSignal): AskOptions {
+  const giveUpAt = timeout_seconds ? Date.now() + timeout_seconds * 1000 + OVERTIME_MS : Infinity;
+  const givenUp = new AbortController();
+  let lostAt = -Infinity;
+  return {
+    signal: AbortSignal.any([interrupted, givenUp.signal]),
+    onPending: ({ id }) => tell(`Waiting for an answer to ${inline(id)}, at ${client.options.url}`),
+    onRetry(error) {
+      const now = Date.now();
+      if (now - lostAt > QUIET_MS) tell(`The server at ${client.options.url} does not answer. Trying again.`);
+      lostAt = now;
+      if (now > giveUpAt) givenUp.abort(error);
+    },
+  };
+}
+
+/** Gives the exit code. */
+export async function ask(
+  operands: string[],
+  command: string[] | null,
+  options: RequestOptions & ServerOptions & { json?: boolean },
+): Promise<number> {
+  const body = await requestFrom(operands, command, options);
+  const client = connectAcrossRestarts(options);
+  const interruption = new AbortController();
+  const { signal } = interruption;
+  for (const name of ["SIGINT", "SIGTERM"] as const) Deno.addSignalListener(name, () => interruption.abort(name));
+  const waiting = watchWait(client, body, signal);
+
+  let ending: Ending;
+  try {
+    ending = await (command
+      ? askAndRun(client, body, waiting, () =>
+        runCommand(command, signal))
+      : askOnly(client, body, waiting));
+  } catch (error) {
+    if (signal.aborted) {
+      if (body.key) tell("The request stays in the inbox. Ask again with the same --key to go on waiting.");
+      return exitCodeOf(signal.reason);
+    }
+    if (!(error instanceof Problem)) throw error;
+    if (error.status === 422) throw usage(error.message);
+    if (error.status === 405) throw new Failure("this server is too old to take requests from outside. Upgrade it.");
+    throw error.code === "not_found" ? new Failure("the request was deleted.", EXIT.unanswered) : error;
+  }
+
+  const { request, exitCode } = ending;
+  const { answer, answers } = request.answer ?? {};
+  const chosen = [answer ?? Object.values(answers ?? {})].flat(2);
+  if (options.json) print(visibleJson(request, 2));
+  else if (exitCode === 0) { for (const choice of chosen) print(choice); }
+  return exitCode;
+}

@@ -5,6 +5,7 @@ const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => c
 export async function up(db: Kysely<unknown>): Promise<void> {
   const { schema } = db;
   await schema.alterTable("sessions").addColumn("builtin_tools", "text").execute();
+  await schema.alterTable("sessions").addColumn("held_by", "text").execute();
   await schema.alterTable("setups").addColumn("tools", "text").execute();
 
   await schema.createTable("dispatches")

@@ -52,7 +52,7 @@ export type StopReason = z.infer<typeof StopReason>;
 
 /** What an unfinished turn is waiting for, other than a person or the turn before it. */
 export const WaitingFor = z.object({
-  kind: z.enum(["retry", "slot", "model", "workspace", "worker"]),
+  kind: z.enum(["retry", "slot", "model", "workspace", "worker", "server"]),
   message: z.string(),
   until: Time.nullable().describe("When the wait ends, where that is known"),
 });

@@ -11,6 +11,7 @@ import type { Presence } from "./scheduler/presence.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
 import { slotLimits } from "./scheduler/slots.ts";
 import { endDelay } from "./state/delays.ts";
+import { whyLeftToHolder } from "./state/input.ts";
 import { endLease } from "./workers/leases.ts";
 
 /** An engine, which runs no turn until `scheduler.start()`. */
@@ -22,7 +23,8 @@ export function createEngine(dependencies: EngineDependencies, presence: Presenc
     log,
     presence,
     limits: slotLimits(config.limits),
-    whyUnrunnable: (session) => whyUnrunnable(engine, session),
+    whyUnrunnable: (session) =>
+      whyUnrunnable(engine, session) ?? whyLeftToHolder(session, presence, store.database.now()),
     run: (claim) => runTurn(engine, claim),
   });
   const engine: Engine = { ...dependencies, scheduler, unsavedResults: new Map() };

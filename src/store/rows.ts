@@ -9,6 +9,7 @@ import type {
   Decision,
   Detail,
   EventType,
+  FormValues,
   McpServers,
   NewPushSubscription,
   OwnTool,
@@ -62,6 +63,8 @@ export interface SessionRow {
   takeovers: Takeovers | null;
   /** The process that is running the active turn. */
   claimed_by: string | null;
+  /** The process that keeps the active turn's call open while a person is asked, and that should go on with it. */
+  held_by: string | null;
   /** Rises with every claim, and fences the writes made under earlier ones. */
   epoch: number;
   lease_until: number | null;
@@ -208,9 +211,12 @@ export interface Binding extends Partial<FileBinding> {
 
 /**
  * Why a started call needs no process. It is on offer to workers, or one has it under a lease, or that lease has run out
- * and a person is asked.
+ * and a person is asked. Or else it has asked a person for input, or has the answer and is yet to go on.
  */
-export type Parked = "offered" | "claimed" | "lapsed";
+export type Parked = "offered" | "claimed" | "lapsed" | "asking" | "answered";
+
+/** How a form was closed, in the words of MCP: filled in, denied, or left to expire. */
+export type FormAnswer = { action: "accept"; content?: FormValues } | { action: "decline" | "cancel" };
 
 /** One attempt to run a call: where its traces are, and on which boot of which machine. */
 export interface CallRun {
@@ -222,6 +228,8 @@ export interface CallRun {
   /** Set if the result of an earlier attempt was lost. */
   after_loss?: true;
   parked?: Parked;
+  /** While it is parked for input: the tool's own state, and then the answer. */
+  input?: { state: unknown; answer?: FormAnswer };
 }
 
 /** A call and its result are one row, so a call without a result cannot reach the model. */

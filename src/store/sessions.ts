@@ -39,6 +39,7 @@ export const UNUSED_SESSION = {
   waiting_for: null,
   takeovers: null,
   claimed_by: null,
+  held_by: null,
   epoch: 0,
   lease_until: null,
   cancelling: 0,

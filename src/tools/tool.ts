@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Arguments, CallEnd, Preamble, SandboxState, ToolSpec } from "../contract/mod.ts";
+import type { Ask } from "../inbox/open.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
-import type { CallRow, CallRun, FileBinding, SessionRow, SetupRow } from "../store/rows.ts";
+import type { CallRow, CallRun, FileBinding, FormAnswer, SessionRow, SetupRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { argumentsError, plainIssue, unknownFaults } from "./arguments/faults.ts";
 import { fitArguments } from "./arguments/fit.ts";
@@ -22,7 +23,16 @@ export const LOST = "lost";
 /** The call provably took no effect, or has none. It goes through its checks again, and runs. */
 export const AGAIN = "again";
 
-export type RunResult = Outcome | typeof LOST | typeof AGAIN;
+/** The call cannot go on until a person fills in a form. It is parked, and then run with `RunContext.input`. */
+export interface InputNeeded {
+  ask: Ask;
+  /** What the tool needs in order to go on, as plain data. */
+  state: unknown;
+  /** Whether only this process can go on, since it holds something of the call open. */
+  heldInMemory: boolean;
+}
+
+export type RunResult = Outcome | InputNeeded | typeof LOST | typeof AGAIN;
 
 /** A reason for which `RunContext.signal` aborts: the turn was cancelled, so stop the call. */
 export const CANCEL = "cancel";
@@ -33,6 +43,8 @@ export const DETACH = "detach";
 export interface RunContext extends Scope {
   call: Readonly<CallRow>;
   run: CallRun;
+  /** Set if this run goes on from one that needed input. */
+  input?: { state: unknown; answer: FormAnswer };
   signal: AbortSignal;
   /** Commits live output, together with how many bytes of it have now been sent. */
   output(text: string, streamed: number): Promise<void>;

@@ -62,6 +62,10 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
   const builtIn = builtInTools(settings, secrets, sandbox, host.bootId, log);
   const builtInNamed = (name: string): Tool | undefined => builtIn.find((it) => it.name === name);
   const mcp = new McpPool(settings, secrets, log);
+  // A turn that is cancelled while a form is open ends without its call's tool being run again.
+  store.afterCommit(({ session, events }) => {
+    if (events.some(({ type }) => /^turn_(cancelled|failed|completed)$/.test(type))) mcp.abandonOpenCalls(session.id);
+  });
   return {
     bootId: host.bootId,
     closedPaths: host.closedPaths,

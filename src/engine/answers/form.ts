@@ -1,7 +1,7 @@
-import { succeeded } from "../../tools/tool.ts";
 import type { AnswerEffect } from "./effect.ts";
 
+/** A call asks with a form in mid-run. However the form is closed, the call goes on, and its tool is told. */
 export const form: AnswerEffect<"form"> = {
-  accept: (_request, { values }) => ({ outcome: succeeded(JSON.stringify({ values })) }),
-  refuse: (why) => ({ status: "denied", result: `The form was not filled in: ${why}` }),
+  accept: (_request, { values }) => ({ input: { action: "accept", content: values } }),
+  refuse: (_why, { status }) => ({ input: { action: status === "expired" ? "cancel" : "decline" } }),
 };

@@ -10,6 +10,7 @@ import type { Offer, StoredRequest } from "../../store/rows.ts";
 import { insertGrant, listGrants } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import { allowCall, endCall, endWithoutRunning, type Ruling } from "../state/calls.ts";
+import { giveInput } from "../state/input.ts";
 import type { Acceptance } from "./effect.ts";
 import { effectOf } from "./effects.ts";
 
@@ -31,6 +32,7 @@ export async function applyAcceptance(change: Change, closed: StoredRequest, acc
   const ruling = rulingOf(closed, "allow", closed.answer?.reason ?? null);
   await bindIfUnbound(change, closed);
   if ("run" in acceptance) await allowCall(change, closed.tool_call_id, ruling, acceptance.run);
+  else if ("input" in acceptance) await giveInput(change, closed.tool_call_id, acceptance.input);
   else await endCall(change, closed.tool_call_id, acceptance.outcome, ruling);
   for (const offer of acceptance.grants ?? []) await addGrant(change, offer);
 }
@@ -47,6 +49,7 @@ function explainRefusal({ status, answer, resolved_by }: StoredRequest): { reaso
 export async function applyRefusal(change: Change, closed: StoredRequest): Promise<void> {
   const { reason, why } = explainRefusal(closed);
   const outcome = effectOf(closed).refuse(why, closed);
+  if ("input" in outcome) return await giveInput(change, closed.tool_call_id, outcome.input);
   await endWithoutRunning(change, closed.tool_call_id, outcome, rulingOf(closed, "deny", reason));
 }
 

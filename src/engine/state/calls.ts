@@ -5,6 +5,7 @@ import type { CallRow } from "../../store/rows.ts";
 import { timestamp } from "../../support/clock.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import { withdrawCall } from "./dispatch.ts";
+import { releaseHolder } from "./input.ts";
 
 export const OUTCOME_UNKNOWN = "The call was started and its result was lost: outcome unknown. " +
   "It may or may not have taken effect, so check before you do it again.";
@@ -59,6 +60,7 @@ export async function endCall(change: Change, id: string, outcome: Outcome, ruli
   const result = fullResult(call, outcome);
   const audit = ruling && { decisions: decisionsWith(call, ruling, change.now) };
   if (call.run?.parked) await withdrawCall(change, call);
+  releaseHolder(change);
   await change.updateCall(id, { ...audit, status, result, request_id: null });
   if (output) change.emit("tool_output", call.turn_id, { tool_call_id: id, text: output });
   change.emit("tool_completed", call.turn_id, { tool_call_id: id, name: call.name, status, result });

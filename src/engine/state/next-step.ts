@@ -45,7 +45,9 @@ export function nextStep({ session, turn, calls }: TurnState): Step {
   if (session.waiting_for?.kind === "retry") return { kind: "sleep" };
   if (!next) return stepBetweenReplies(session, turn);
   if (next.request_id !== null) return { kind: "wait" };
-  if (next.status === "started") return { kind: "wait_for_worker", call: next };
+  if (next.status === "started") {
+    return { kind: next.run!.parked === "answered" ? "start" : "wait_for_worker", call: next };
+  }
   if (next.status === "allowed") return { kind: "start", call: next };
   return { kind: "judge" };
 }

@@ -10,6 +10,8 @@ import { currentVerdict, examine, type Examined } from "../examine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
 import { argumentsOf, endCall, endWithoutRunning, refuseCall } from "../state/calls.ts";
 import { dispatchCall } from "../state/dispatch.ts";
+import { releaseHolder } from "../state/input.ts";
+import { askForInput } from "./ask-for-input.ts";
 import { askToRunAgain } from "./ask-to-run-again.ts";
 import { changeSinceShown, hasConsent } from "./consent.ts";
 
@@ -49,6 +51,7 @@ async function markStarted(
       change.emit("tool_started", call.turn_id, { tool_call_id: id, name: call.name, arguments: argumentsOf(call) });
     }
     await change.updateCall(id, { status: "started", run, binding, streamed: 0 });
+    releaseHolder(change);
     if (tool.dispatch) await dispatchCall(change, id, args as Arguments, tool.dispatch.idempotent);
     return true;
   }
@@ -92,6 +95,7 @@ async function finishRun(
 ): Promise<void> {
   if (result === AGAIN) await startCall(engine, claim, context.call);
   else if (result === LOST) await askToRunAgain(engine, claim, tool, context);
+  else if ("ask" in result) await askForInput(engine, claim, context.call.id, result);
   else await saveOutcome(engine, claim, context, result);
   cleanUp(engine, tool, context.run, context);
 }
@@ -106,10 +110,11 @@ async function runTool(claim: Claim, { tool, args, intent }: Examined, context: 
   }
 }
 
-/** A call that is still "started" comes here after a run that took no effect. Any other earlier run was lost. */
+/** A call comes here again with the input that it asked for, or still "started" after a run that took no effect. Any other earlier run was lost. */
 function nextRun({ store, toolbox, clock }: Engine, { status, run: earlier }: Readonly<CallRow>): CallRun {
   const run: CallRun = { id: store.newId("run"), boot: toolbox.bootId, started_at: clock.now() };
   if (!earlier) return run;
+  if (earlier.parked === "answered") return { ...run, started_at: earlier.started_at, after_loss: earlier.after_loss };
   if (status !== "started") return { ...run, after_loss: true };
   return { ...run, after_loss: earlier.after_loss, false_starts: (earlier.false_starts ?? 0) + 1 };
 }
@@ -139,7 +144,8 @@ export async function startCall(engine: Engine, claim: Claim, call: Readonly<Cal
   if (tool.dispatch) return;
 
   const context = contextOf(engine, claim, scope, claim.state.calls[call.position]!);
-  await finishRun(engine, claim, tool, context, await runTool(claim, examined, context));
+  const input = call.run?.parked === "answered" ? call.run.input as RunContext["input"] : undefined;
+  await finishRun(engine, claim, tool, context, await runTool(claim, examined, { ...context, input }));
 }
 
 async function recoverRun(claim: Claim, tool: Tool | undefined, context: RunContext): Promise<RunResult> {

@@ -7,6 +7,13 @@ export type RawResult = Record<string, unknown>;
 /** A tool as the server lists it. */
 export type ToolDefinition = Pick<Tool, "name" | "inputSchema">;
 
+/** `inputResponses` and `requestState` go with a call that the server asked to have made again. */
+export interface CallParams {
+  arguments: Arguments;
+  inputResponses?: Record<string, unknown>;
+  requestState?: string;
+}
+
 /** What the SDK takes for a valid result of both `tools/list` and `tools/call`, in every revision. */
 const EMPTY_RESULT = { resultType: "complete", ttlMs: 0, cacheScope: "private", tools: [], content: [] };
 
@@ -16,7 +23,10 @@ const EMPTY_RESULT = { resultType: "complete", ttlMs: 0, cacheScope: "private", 
  */
 export class LenientClient extends Client {
   constructor(mode: "legacy" | "auto") {
-    super({ name: "holdpoint", version: VERSION }, { versionNegotiation: { mode } });
+    super({ name: "holdpoint", version: VERSION }, {
+      versionNegotiation: { mode },
+      capabilities: { elicitation: { form: {} } },
+    });
   }
 
   async rawList(cursor: string | undefined, options: RequestOptions): Promise<RawResult> {
@@ -25,17 +35,22 @@ export class LenientClient extends Client {
   }
 
   /** The SDK needs the input schema for arguments that also go in headers. It is not told of the output schema. */
-  async rawCall({ name, inputSchema }: ToolDefinition, args: Arguments, options: RequestOptions): Promise<RawResult> {
-    const result = await this.callTool({ name, arguments: args }, {
+  async rawCall(
+    { name, inputSchema }: ToolDefinition,
+    params: CallParams,
+    options: RequestOptions,
+  ): Promise<RawResult> {
+    const result = await this.callTool({ name, ...params }, {
       ...options,
       toolDefinition: { name, inputSchema },
+      allowInputRequired: true,
     });
-    return (result as RawResult).raw as RawResult;
+    return ((result as RawResult).raw ?? result) as RawResult;
   }
 
   protected override _onresponse(response: JSONRPCResponse): void {
     const connected = this.getProtocolEra() !== undefined;
-    // A request for input is the SDK's to handle: it asks our handlers, and calls again with their answers.
+    // The SDK checks little of a request for input, and hands it on.
     if (connected && "result" in response && (response.result as RawResult).resultType !== "input_required") {
       response = { ...response, result: { ...EMPTY_RESULT, raw: response.result } };
     }

@@ -1,9 +1,11 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
-import { type Arguments, LIMITS, type McpServer } from "../../contract/mod.ts";
+import { LIMITS, type McpServer } from "../../contract/mod.ts";
+import type { FormAnswer } from "../../store/rows.ts";
 import { waitAtMost } from "../../support/clock.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
-import { LenientClient, type RawResult, type ToolDefinition } from "./client.ts";
+import { type CallParams, LenientClient, type ToolDefinition } from "./client.ts";
+import { OpenCall, type Progress } from "./open-call.ts";
 import { jsonOf, MAY_HAVE_RUN } from "./result.ts";
 import { closeTransport, openTransport } from "./transport.ts";
 
@@ -30,6 +32,8 @@ export class ServerFailure extends Error {
 
 const STDERR_CHARS = 4000;
 const SUBSCRIBE_MS = 2000;
+/** The SDK's own time limit cannot be paused, so it is set to the longest that a timer can be. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** How long a server that failed to list its tools again is left alone. */
 const RELIST_MS = 60_000;
 
@@ -52,6 +56,8 @@ export class Connection {
   ended = false;
   #client!: LenientClient;
   #transport?: Transport;
+  /** The latest call. A session's calls run one at a time, so a request from the server belongs to this one. */
+  #call?: OpenCall;
   #subscribed = false;
   /** When the last list of tools stops being good. */
   #listExpires = Infinity;
@@ -89,19 +95,53 @@ export class Connection {
   }
 
   /** "stale" means that the server has forgotten this connection, and so did not run the call. */
-  async call(tool: ToolDefinition, args: Arguments, signal: AbortSignal): Promise<RawResult | "stale"> {
-    const seconds = this.server.timeout_seconds ?? LIMITS.mcpCallSeconds;
+  async call(tool: ToolDefinition, params: CallParams, signal: AbortSignal): Promise<Progress | "stale"> {
     signal.throwIfAborted();
+    this.abandonCall();
     this.#lastFault = null;
+    const call = this.#call = new OpenCall(
+      (signal) => this.#client.rawCall(tool, params, { signal, timeout: NO_TIMEOUT_MS }),
+      this.#callSeconds,
+    );
     try {
-      return await this.#client.rawCall(tool, args, { signal, timeout: seconds * 1000 });
+      return await call.next(signal);
     } catch (error) {
-      const answered = error instanceof ProtocolError;
-      if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) void this.close();
+      const failure = this.#callFailed(error);
       if (error instanceof SdkHttpError && error.status === 404) return "stale";
-      const { message } = this.#explain(error, seconds);
-      throw new Error(answered || neverSent(error) ? message : `${message} ${MAY_HAVE_RUN}`);
+      throw failure;
     }
+  }
+
+  /** Answers the request of an open call, and waits for what follows. Null if that call is not here. */
+  async answer(callId: string, answer: FormAnswer, signal: AbortSignal): Promise<Progress | null> {
+    const call = this.#call;
+    if (call?.id !== callId) return null;
+    call.answer(answer);
+    try {
+      return await call.next(signal);
+    } catch (error) {
+      throw this.#callFailed(error);
+    }
+  }
+
+  get hasOpenCall(): boolean {
+    return this.#call !== undefined && !this.#call.ended;
+  }
+
+  abandonCall(): void {
+    if (this.hasOpenCall) this.#call!.abandon();
+    this.#call = undefined;
+  }
+
+  get #callSeconds(): number {
+    return this.server.timeout_seconds ?? LIMITS.mcpCallSeconds;
+  }
+
+  #callFailed(error: unknown): Error {
+    const answered = error instanceof ProtocolError;
+    if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) void this.close();
+    const { message } = this.#explain(error, this.#callSeconds);
+    return new Error(answered || neverSent(error) ? message : `${message} ${MAY_HAVE_RUN}`);
   }
 
   async close(): Promise<void> {
@@ -136,6 +176,8 @@ export class Connection {
     this.#client = new LenientClient(mode);
     this.#client.onerror = (error) => this.#lastFault = error;
     this.#client.setNotificationHandler("notifications/tools/list_changed", () => void (this.#listExpires = 0));
+    // Outside a call there is nothing for a form to belong to.
+    this.#client.setRequestHandler("elicitation/create", (request) => this.#call?.ask(request) ?? { action: "cancel" });
     await this.#client.connect(this.#transport);
   }
 

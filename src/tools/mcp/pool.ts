@@ -55,6 +55,11 @@ export class McpPool {
     return tool;
   }
 
+  /** Tells a server that waits for a form's answer that none will come. */
+  abandonOpenCalls(sessionId: string): void {
+    for (const server of this.#sessions.get(sessionId)?.servers ?? []) server.abandonOpenCall();
+  }
+
   async release(sessionId: string): Promise<void> {
     const servers = this.#sessions.get(sessionId)?.servers ?? [];
     this.#sessions.delete(sessionId);

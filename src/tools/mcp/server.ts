@@ -1,11 +1,13 @@
 import type { ResolvedServer } from "../../config/mcp.ts";
 import { Redactor, type Secrets } from "../../config/secrets.ts";
-import { type Arguments, LIMITS } from "../../contract/mod.ts";
+import { LIMITS } from "../../contract/mod.ts";
+import type { FormAnswer } from "../../store/rows.ts";
 import { sha256 } from "../../support/ids.ts";
 import type { Tool } from "../tool.ts";
-import type { RawResult, ToolDefinition } from "./client.ts";
+import type { CallParams, ToolDefinition } from "./client.ts";
 import { Connection, type Listing, ServerFailure } from "./connection.ts";
 import { type Offer, readOffer } from "./offer.ts";
+import type { Progress } from "./open-call.ts";
 import { mcpTool, type Provider } from "./tool.ts";
 
 /** One session's use of one MCP server. It is started when needed, and again after it has died or been idle. */
@@ -49,14 +51,26 @@ export class Server implements Provider {
     }
   }
 
-  async call(tool: ToolDefinition, args: Arguments, signal: AbortSignal): Promise<RawResult> {
+  async call(tool: ToolDefinition, params: CallParams, signal: AbortSignal): Promise<Progress> {
     for (let tries = 0; tries < 2; tries++) {
       const connection = await this.#connect();
       clearTimeout(this.#idle);
-      const reply = await connection.call(tool, args, signal).finally(() => this.#stopWhenIdle());
+      const reply = await connection.call(tool, params, signal).finally(() => this.#stopWhenIdle());
       if (reply !== "stale") return reply;
     }
     throw new Error("it answered 404, also on a new connection.");
+  }
+
+  async answer(callId: string, answer: FormAnswer, signal: AbortSignal): Promise<Progress | null> {
+    if (!this.#connection) return null;
+    clearTimeout(this.#idle);
+    return await this.#connection.answer(callId, answer, signal).finally(() => this.#stopWhenIdle());
+  }
+
+  abandonOpenCall(): void {
+    if (!this.#connection?.hasOpenCall) return;
+    this.#connection.abandonCall();
+    this.#stopWhenIdle();
   }
 
   async close(): Promise<void> {
@@ -85,7 +99,8 @@ export class Server implements Provider {
   #stopWhenIdle(): void {
     clearTimeout(this.#idle);
     if (this.#connection!.ended) return;
-    this.#idle = setTimeout(() => this.close(), LIMITS.mcpIdleSeconds * 1000);
+    const seconds = this.#connection!.hasOpenCall ? LIMITS.mcpOpenCallHours * 3600 : LIMITS.mcpIdleSeconds;
+    this.#idle = setTimeout(() => this.close(), seconds * 1000);
     Deno.unrefTimer(this.#idle);
   }
 }

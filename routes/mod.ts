@@ -6,6 +6,7 @@ import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
 import { peopleRoutes } from "./people.ts";
+import { processRoutes } from "./processes.ts";
 import { pushRoutes } from "./push.ts";
 import { serverRoutes } from "./server.ts";
 import { sessionRoutes } from "./sessions.ts";
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   ...callRoutes,
   ...eventRoutes,
   ...grantRoutes,
+  ...processRoutes,
   ...inboxRoutes,
   ...auditRoutes,
   ...pushRoutes,

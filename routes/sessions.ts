@@ -51,7 +51,8 @@ export const sessionRoutes = [
     method: "POST",
     path: "/v1/sessions/{id}/close",
     name: "closeSession",
-    summary: "Cancel all of a session's turns and stop its MCP servers; the session stays usable",
+    summary:
+      "Cancel all of a session's turns and stop its background processes and MCP servers; the session stays usable",
     access: "session.change",
     handle: ({ services, params, actor }) => closeSession(services.engine, params.id, actor),
   }),

@@ -111,6 +111,14 @@ export class Client {
     return this.call("DELETE", path`/v1/sessions/${id}/grants/${grantId}`);
   }
 
+  processes(id: string): Promise<Api.Page<Api.BackgroundProcess>> {
+    return this.call("GET", path`/v1/sessions/${id}/processes`);
+  }
+
+  stopProcess(id: string, processId: string): Promise<void> {
+    return this.call("DELETE", path`/v1/sessions/${id}/processes/${processId}`);
+  }
+
   async prompt(
     id: string,
     body: Api.NewPrompt,

@@ -12,6 +12,8 @@ export const BUILT_IN_TOOLS = [
   "write_file",
   "edit_file",
   "run_shell",
+  "read_process",
+  "stop_process",
   "ask_user",
   "request_directory",
   "request_network_access",

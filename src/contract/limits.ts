@@ -130,6 +130,12 @@ export const LIMITS = {
   proxyHeadBytes: 64 * KB,
   guardedRepositories: 100,
   searchedFolders: 20_000,
+  sessionProcesses: 8,
+  serverProcesses: 64,
+  endedProcesses: 10,
+  processHours: 24,
+  processLogBytes: 4 * MB,
+  processTailBytes: 4 * KB,
 
   // Outside tools
   fetchBytes: 2 * MB,

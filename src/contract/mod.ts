@@ -8,6 +8,7 @@ export * from "./outside.ts";
 export * from "./page.ts";
 export * from "./person.ts";
 export * from "./problem.ts";
+export * from "./process.ts";
 export * from "./push.ts";
 export * from "./question.ts";
 export * from "./request.ts";

@@ -35,6 +35,7 @@ const DETAILS = {
     grant: z.string().nullable().describe('What scope "session" would allow; null where it cannot be used'),
     command: z.string().optional(),
     cwd: z.string().optional(),
+    background: z.literal(true).optional().describe("Set if the command keeps running after the call"),
     path: z.string().optional(),
     diff: z.string().optional(),
   }),

@@ -7,7 +7,7 @@ import { shownPath } from "./rules.ts";
 
 export type Gated = Exclude<Intent, { effect: "ask" | "none" }>;
 
-function ask(title: string, offer: Offer | null, detail: Record<string, string> = {}): Ask {
+function ask(title: string, offer: Offer | null, detail: Record<string, string | boolean> = {}): Ask {
   return { kind: "approval", title, reason: null, detail: { grant: offer?.description ?? null, ...detail }, offer };
 }
 
@@ -16,11 +16,15 @@ export function approvalFor(tool: string, intent: Gated, workspace: string): Ask
   switch (intent.effect) {
     case "command": {
       const { command, cwd } = intent;
-      const description = `Run this exact command: ${exactLine(command, 500)}`;
-      return ask(`Run ${exactLine(command, 120)}`, { description, covers: { kind: "command", command } }, {
-        command,
-        cwd,
-      });
+      const folder = cwd !== workspace && { cwd };
+      const background = intent.background && { background: true as const };
+      const how = (background ? " in the background" : "") +
+        (folder ? ` in ${exactLine(shownPath(cwd, workspace), 120)}` : "");
+      const offer: Offer = {
+        description: `Run this exact command${how}: ${exactLine(command, 500)}`,
+        covers: { kind: "command", command, ...folder, ...background },
+      };
+      return ask(`Run${how && `${how}:`} ${exactLine(command, 120)}`, offer, { command, cwd, ...background });
     }
     case "read":
     case "write": {

@@ -1,7 +1,8 @@
 import type { Coverage, Offer } from "../store/rows.ts";
 
 export function sameCoverage(a: Coverage, b: Coverage): boolean {
-  return Object.entries(a).every(([key, value]) => b[key as keyof Coverage] === value);
+  const keys = Object.keys({ ...a, ...b }) as (keyof Coverage)[];
+  return keys.every((key) => a[key] === b[key]);
 }
 
 export function siteOffer(site: string): Offer {

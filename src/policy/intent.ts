@@ -7,7 +7,7 @@ export type Intent =
   /** `linkedFrom` lists the workspace's protected names that are links to this file. */
   | { effect: "write"; path: string; linkedFrom?: string[] }
   /** Without `line`, no allow rule covers it. */
-  | { effect: "command"; command: string; cwd: string; line?: CommandLine }
+  | { effect: "command"; command: string; cwd: string; background?: boolean; line?: CommandLine }
   | { effect: "fetch"; url: string; site: string }
   /**
    * Acts on an outside service. `service` differs whenever the same call would go somewhere else, and holds no secret.

@@ -64,6 +64,7 @@ export function describeHost(options: HostOptions): Host {
   return {
     bootId: bootId(),
     closedPaths: [home, ...databaseFiles, ...record ? [closedOf(record, options.workspace)] : []],
+    registryFolder: join(record ? foldersIn(record).spool : home, "registry"),
     folders: (sessionId) => foldersIn(folderOf(sessionId)),
     async removeFolders(sessionId) {
       if (!record) await Deno.remove(folderOf(sessionId), { recursive: true }).catch(() => {});

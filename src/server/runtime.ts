@@ -127,6 +127,9 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     fetch: (request, connection) => app.fetch(request, connection),
     start() {
       scheduler.start();
+      toolbox.processes.start();
+      // No later process will look after those of a process with a record folder.
+      if (options.recordFolder) opened.defer(() => toolbox.processes.stopAll());
       dispatcher.start();
       opened.defer(startRetention(engine));
       opened.adopt(startTimers(engine, inbox), (timers) => timers.stop());

@@ -277,7 +277,8 @@ export interface DispatchRow {
 
 /** What a grant allows. Two grants are the same when these are equal. */
 export type Coverage =
-  | { kind: "command"; command: string }
+  // Without `cwd` it is the workspace, and without `background` the foreground.
+  | { kind: "command"; command: string; cwd?: string; background?: true }
   | { kind: "tool"; tool: string }
   | { kind: "fetch"; site: string }
   | { kind: "folder"; path: string; writable: boolean }

@@ -1,3 +1,4 @@
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
 
@@ -43,4 +44,22 @@ export function strictDecoderFor(bytes: Uint8Array): TextDecoder {
   const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
   const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
   return new TextDecoder(encoding, { fatal: true });
+}
+
+/** The names in a folder; none if it does not exist. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? unlessMissing(() => readdirSync(folder)) ?? [] : [];
+}
+
+/** Reads what `writeJsonFile` wrote. Null if there is no such file, or if a power cut left it empty. */
+export function readJsonFile<T>(path: string): T | null {
+  const text = existsSync(path) && unlessMissing(() => Deno.readTextFileSync(path));
+  return text ? JSON.parse(text) : null;
+}
+
+/** Replaces one of Holdpoint's own files in one step, so that a crash leaves the old content or the new. */
+export function writeJsonFile(path: string, value: unknown, { flush = false } = {}): void {
+  const draft = `${path}.${Deno.pid}.new`;
+  writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush });
+  Deno.renameSync(draft, path);
 }

@@ -6,6 +6,8 @@ export interface Host {
   bootId: string;
   /** What no tool may touch: the state folder and the database. */
   closedPaths: string[];
+  /** Names what a server must find again when it starts, such as background processes. It may not exist yet. */
+  registryFolder: string;
   folders(sessionId: string): SessionFolders;
   removeFolders(sessionId: string): Promise<void>;
 }

@@ -9,6 +9,7 @@ import { argumentsError, plainIssue, unknownFaults } from "./arguments/faults.ts
 import { fitArguments } from "./arguments/fit.ts";
 import { outline, portableSchema, type Schema } from "./arguments/schema.ts";
 import type { Splice } from "./files/splice.ts";
+import type { Supervisor } from "./shell/background/supervisor.ts";
 
 /** How a call ended. */
 export interface Outcome {
@@ -99,6 +100,7 @@ export interface Toolbox {
   readonly bootId: string;
   /** What no tool may touch, so that no workspace may lie in it. */
   readonly closedPaths: string[];
+  readonly processes: Supervisor;
   sandbox(): SandboxState;
   readScope(db: Db, session: Readonly<SessionRow>): Promise<Scope>;
   /** Gives `stored` itself, unless there is none or the MCP servers offer something else. */

@@ -21,6 +21,8 @@ import { isCurrent } from "./mcp/preamble.ts";
 import { ownSpec } from "./own/spec.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 import { readScope } from "./scope.ts";
+import { Supervisor } from "./shell/background/supervisor.ts";
+import { processTools } from "./shell/background/tools.ts";
 import { runShell } from "./shell/run-shell.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import type { Tool, Toolbox } from "./tool.ts";
@@ -28,7 +30,14 @@ import { githubCreateIssue, githubToken } from "./web/github-create-issue.ts";
 import { webFetch } from "./web/web-fetch.ts";
 
 /** Each is given the part of the settings that it needs. */
-function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bootId: string, log: Log): Tool[] {
+function builtInTools(
+  settings: Settings,
+  secrets: Secrets,
+  sandbox: Sandbox,
+  supervisor: Supervisor,
+  bootId: string,
+  log: Log,
+): Tool[] {
   const { config, home } = settings;
   const token = githubToken(settings);
   return [
@@ -37,7 +46,8 @@ function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bo
     searchFiles(secrets),
     writeFile(secrets),
     editFile(secrets),
-    runShell({ sandbox, secrets, bootId, toolsFolder: toolsFolder(home), log }),
+    runShell({ supervisor, sandbox, secrets, bootId, toolsFolder: toolsFolder(home), log }),
+    ...processTools(supervisor, secrets),
     askUser,
     requestDirectory,
     requestNetworkAccess,
@@ -49,7 +59,9 @@ function builtInTools(settings: Settings, secrets: Secrets, sandbox: Sandbox, bo
 
 /** For a process that opens no database. Only running a command would need one. */
 export function builtInSpecs(settings: Settings, secrets: Secrets): ToolSpec[] {
-  return builtInTools(settings, secrets, new Sandbox(settings, null as never), "", () => {}).map((tool) => tool.spec());
+  return builtInTools(settings, secrets, new Sandbox(settings, null as never), null as never, "", () => {}).map((
+    tool,
+  ) => tool.spec());
 }
 
 function keeps({ builtInTools }: Scope, name: string): boolean {
@@ -59,7 +71,8 @@ function keeps({ builtInTools }: Scope, name: string): boolean {
 export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
   const { rules } = settings.config;
   const sandbox = new Sandbox(settings, store);
-  const builtIn = builtInTools(settings, secrets, sandbox, host.bootId, log);
+  const processes = new Supervisor(host, sandbox, store, log);
+  const builtIn = builtInTools(settings, secrets, sandbox, processes, host.bootId, log);
   const builtInNamed = (name: string): Tool | undefined => builtIn.find((it) => it.name === name);
   const mcp = new McpPool(settings, secrets, log);
   // A turn that is cancelled while a form is open ends without its call's tool being run again.
@@ -69,6 +82,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
   return {
     bootId: host.bootId,
     closedPaths: host.closedPaths,
+    processes,
     sandbox: () => sandbox.state(),
     readScope: (db, session) => readScope(db, session, rules, host),
 
@@ -100,9 +114,13 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
 
     async remove(sessionId) {
       await mcp.release(sessionId);
+      await processes.stopAll(sessionId);
       await host.removeFolders(sessionId);
     },
 
-    close: () => mcp.close(),
+    close() {
+      processes.close();
+      return mcp.close();
+    },
   };
 }

@@ -54,7 +54,7 @@ export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: 
   }, actor);
 }
 
-/** Cancels the session's turns, queued ones first, and frees what it holds in memory. The session stays. */
+/** Cancels the session's turns, queued ones first, stops its processes and frees its memory. The session stays. */
 export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
   const active = await engine.scheduler.change(id, async (change) => {
     const { active_turn_id } = change.session;
@@ -63,6 +63,7 @@ export async function closeSession(engine: Engine, id: string, actor?: Actor): P
     return active_turn_id;
   }, actor);
   if (active) await awaitCancel(engine, id, active);
+  await engine.toolbox.processes.stopAll(id);
   await engine.toolbox.release(id);
 }
 

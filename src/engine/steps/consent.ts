@@ -27,7 +27,7 @@ function fileIsAsShown(call: CallRow, siblings: readonly CallRow[], now: Binding
 }
 
 function whatMoved(intent: Intent): string {
-  if (intent.effect === "command") return "the folder that the workspace leads to";
+  if (intent.effect === "command") return "the folder that the workspace or cwd leads to";
   if (intent.effect === "connector") return "the settings of the service";
   return intent.effect === "ask" ? "the catalogue's entry" : "the place that the path leads to";
 }

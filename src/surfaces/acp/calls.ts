@@ -36,6 +36,7 @@ export interface ShownCall {
 }
 
 const TITLE_CHARS = 200;
+const COMMAND_TOOLS = ["run_shell", "read_process", "stop_process"];
 
 /** Each tool's kind, and a title made of a verb and one argument. */
 const TOOLS = new Map<string, [kind: ToolKind, verb: string, argument: string]>([
@@ -45,6 +46,8 @@ const TOOLS = new Map<string, [kind: ToolKind, verb: string, argument: string]>(
   ["write_file", ["edit", "Write", "path"]],
   ["edit_file", ["edit", "Edit", "path"]],
   ["run_shell", ["execute", "", "command"]],
+  ["read_process", ["read", "Read the output of", "process_id"]],
+  ["stop_process", ["execute", "Stop", "process_id"]],
   ["web_fetch", ["fetch", "Fetch", "url"]],
   ["ask_user", ["other", "Ask:", "question"]],
   ["request_directory", ["other", "Ask for the folder", "path"]],
@@ -86,9 +89,10 @@ export function outsideCall(request: InboxRequest): KnownCall {
 }
 
 function resultText({ name, result = "" }: KnownCall): string {
-  if (name !== "run_shell" || !result.startsWith('{"exit_code"')) return result;
-  const { exit_code, output, note, warnings = [] } = JSON.parse(result);
-  return [output.trimEnd(), note, ...warnings, exit_code !== 0 && `Exit code ${exit_code}`].filter(Boolean).join("\n");
+  if (!COMMAND_TOOLS.includes(name) || !/^\{"(exit_code|process_id)"/.test(result)) return result;
+  const { process_id, status, exit_code, output, note, left_running, warnings = [] } = JSON.parse(result);
+  const state = [process_id && `Background process ${process_id}: ${status}`, exit_code && `Exit code ${exit_code}`];
+  return [output.trimEnd(), note, left_running, ...warnings, ...state].filter(Boolean).join("\n");
 }
 
 export function showCall(call: KnownCall, workspace: string): ShownCall {

@@ -1,16 +1,19 @@
-import { delimiter, isAbsolute, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { grantedSites } from "../../policy/grants.ts";
+import type { Scope } from "../../policy/scope.ts";
+import type { CallRun } from "../../store/rows.ts";
 import type { Launch } from "../shell/wrapper.ts";
 import { sleep } from "../../support/clock.ts";
 import { isInside } from "../../support/files.ts";
-import type { RunContext } from "../tool.ts";
 import { createWithRoom } from "../shell/room.ts";
 import { realPathOrSame } from "../real-paths.ts";
 import { entryFile } from "./entry.ts";
 import { hostSockets, realEntry } from "./inspect.ts";
 import { mountFlags, planMounts } from "./mounts.ts";
 import { noteUnguarded } from "./planted.ts";
+import { portsFolder } from "./ports.ts";
 import { type Bubblewrap, ISOLATION, RESET_TERM } from "./probe.ts";
 import { SOCKET } from "./socket.ts";
 import { viewOf } from "./view.ts";
@@ -26,21 +29,40 @@ const FINDS_CODE = /^(PATH|LD_\w+|GCONV_PATH)$/;
 
 /**
  * The last step outside. A descriptor that the server was started with would be a way out, so each is closed.
- * Descriptor 3 is then opened on `entry`, for the starter.
+ * Descriptors 3 and 4 are then opened for the starter, on the files in which it leaves word.
  * Bubblewrap's end is the command's, so where it can, it sits out the TERM that gives the command time to tidy up.
  */
-function closeDescriptors({ bash, resetsSignals }: Bubblewrap, entry: string): string[] {
+function closeDescriptors({ bash, resetsSignals }: Bubblewrap, runFolder: string): string[] {
   const close = 'for fd in /proc/self/fd/*; do fd=${fd##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done';
-  const script = `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "\${@:2}" 3>>"$1"`;
-  return [bash, "-p", "-c", script, "holdpoint-sandbox", entry];
+  const script = `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "\${@:3}" 3>>"$1" 4>>"$2"`;
+  return [bash, "-p", "-c", script, "holdpoint-sandbox", entryFile(runFolder), join(runFolder, "leftovers")];
 }
 
-/** Records that the sandbox was set up, starts the relay, waits until it listens, and becomes the command. */
-function starter(localPorts: string[]): string {
+/**
+ * Records that the sandbox was set up, starts the relay, waits until it listens, and runs the command. It then records
+ * whether any other process is left, since all of them end with the sandbox. One that the command has just killed is
+ * given a moment to go.
+ */
+function starter(relayArguments: string[]): string {
   const deno = `DENO_DIR=/dev/null/none DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 ${OURS}/deno`;
-  const args = [`${OURS}/net/${SOCKET}`, PROXY_PORT, ...localPorts].join(" ");
-  const relay = `${deno} run -A --no-config --no-code-cache ${OURS}/relay.js ${args}`;
-  return `echo >&3 || exit 1; exec 3>&-; { cd /; ${relay} 2>/dev/null & } | read -r _; exec "$@"`;
+  const relay = `${deno} run -A --no-config --no-code-cache ${OURS}/relay.js ${relayArguments.join(" ")}`;
+  return `echo >&3 || exit 1; exec 3>&- 2>/dev/null
+relay=$({ cd /; ${relay} 4>&- & } | { read -r pid; echo "$pid"; })
+trap : TERM; (exec "$@" 2>&1 4>&-); code=$?
+others() { for folder in /proc/[0-9]*; do case \${folder#/proc/} in 1|$$|"$relay") ;; *) return 0 ;; esac; done; false; }
+others && sleep 0.1 && others && echo >&4
+exit $code`;
+}
+
+/** Shows a command the ports of the session's background processes, and lets one of those offer its own. */
+function sharedPorts({ background }: Launch, runFolder: string): { flags: string[]; relayArguments: string[] } {
+  const [folder, inside] = [portsFolder(runFolder), `${OURS}/ports`];
+  if (background) {
+    Deno.mkdirSync(folder, { recursive: true });
+    return { flags: ["--bind", folder, inside], relayArguments: [inside, basename(runFolder)] };
+  }
+  if (!existsSync(folder)) return { flags: [], relayArguments: ["-", "-"] };
+  return { flags: ["--ro-bind", folder, inside], relayArguments: [inside, "-"] };
 }
 
 /** Sends programs to the proxy, and their caches to a folder that they can write. */
@@ -73,14 +95,14 @@ function settingsInside(scratch: string): Record<string, string> {
 export async function confine(
   launch: Launch,
   bubblewrap: Bubblewrap,
-  scope: RunContext,
+  scope: Scope & { run: CallRun },
   stateFolder: string,
   runFolder: string,
 ): Promise<Launch> {
   if (!realEntry(launch.cwd)?.isDirectory) throw new Error(`The workspace ${launch.cwd} is gone, or is now a link.`);
   const emptyFile = join(runFolder, "empty");
   Deno.writeTextFileSync(emptyFile, "");
-  createWithRoom(entryFile(runFolder), 1);
+  for (const file of [entryFile(runFolder), join(runFolder, "leftovers")]) createWithRoom(file, 1);
   const sockets = hostSockets();
   if (scope.run.false_starts) await sleep(scope.run.false_starts * SETTLE_MS);
   const { mounts, unguarded } = await viewOf(scope, stateFolder, runFolder, bubblewrap.bwrap, sockets);
@@ -92,6 +114,8 @@ export async function confine(
     ...Object.fromEntries(variables.filter(([name]) => FINDS_CODE.test(name))),
   };
   const localPorts = grantedSites(scope.grants).flatMap((site) => /^localhost:(\d+)$/.exec(site)?.[1] ?? []);
+  const ports = sharedPorts(launch, runFolder);
+  const relayArguments = [`${OURS}/net/${SOCKET}`, ...ports.relayArguments, String(PROXY_PORT), ...localPorts];
   const ours = { deno: Deno.execPath(), "relay.js": RELAY, net: join(runFolder, "net") };
 
   // The wrapper runs outside, so it must not find a `sleep` or a `cat` that a command has written.
@@ -108,15 +132,16 @@ export async function confine(
       PATH: [...outsidePath, "/usr/bin", "/bin"].join(delimiter),
     },
     argv: [
-      ...closeDescriptors(bubblewrap, entryFile(runFolder)),
+      ...closeDescriptors(bubblewrap, runFolder),
       bubblewrap.bwrap,
       ...ISOLATION,
       ...mountFlags(plan, emptyFile),
       ...Object.entries(ours).flatMap(([name, source]) => ["--ro-bind", source, `${OURS}/${name}`]),
+      ...ports.flags,
       ...Object.entries(inside).flatMap(([name, value]) => ["--setenv", name, value]),
       ...["--chdir", launch.cwd, "--"],
       ...bubblewrap.resetsSignals ? RESET_TERM : [],
-      ...["/bin/sh", "-c", starter(localPorts), "sh"],
+      ...["/bin/sh", "-c", starter(relayArguments), "sh"],
       ...launch.argv,
     ],
   };

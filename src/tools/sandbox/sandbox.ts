@@ -4,10 +4,10 @@ import type { Settings } from "../../config/settings.ts";
 import type { SandboxState } from "../../contract/mod.ts";
 import { grantedSites } from "../../policy/grants.ts";
 import type { Scope } from "../../policy/scope.ts";
+import type { CallRun } from "../../store/rows.ts";
 import { listGrants } from "../../store/sessions.ts";
 import type { Launch } from "../shell/wrapper.ts";
 import type { Store } from "../../store/store.ts";
-import type { RunContext } from "../tool.ts";
 import { noteBlocked } from "./blocked.ts";
 import { findSandbox } from "./probe.ts";
 
@@ -30,7 +30,7 @@ export class Sandbox {
   }
 
   /** `launch` inside the sandbox, if there is one. Safe to repeat. */
-  async confine(launch: Launch, context: RunContext, runFolder: string): Promise<Launch> {
+  async confine(launch: Launch, context: Scope & { run: CallRun }, runFolder: string): Promise<Launch> {
     const found = this.#found ??= findSandbox(this.settings);
     if ("reason" in found) return launch;
     Deno.mkdirSync(join(runFolder, "net"), { recursive: true });
@@ -38,7 +38,10 @@ export class Sandbox {
   }
 
   /** Gives a run that was confined its way to the session's sites, whichever process started it. */
-  async connect({ sessionId, folders }: Scope, runFolder: string): Promise<Disposable | null> {
+  async connect(
+    { sessionId, folders }: Pick<Scope, "sessionId" | "folders">,
+    runFolder: string,
+  ): Promise<Disposable | null> {
     const folder = join(runFolder, "net");
     if (!existsSync(folder)) return null;
     return (await import("./proxy.ts")).openProxy(folder, {

@@ -1,4 +1,5 @@
 import type { Redactor } from "../../config/secrets.ts";
+import type { CallRun } from "../../store/rows.ts";
 import { type Log, messageOf } from "../../support/log.ts";
 import { neverEntered } from "../sandbox/entry.ts";
 import { removePlanted } from "../sandbox/planted.ts";
@@ -12,6 +13,12 @@ import type { Spool } from "./spool.ts";
 /** Bubblewrap's exit code when it cannot set the sandbox up. */
 const SETUP_FAILED = 1;
 const SETUP_TRIES = 8;
+
+/** Bubblewrap gives up if a path that it is to hide or guard has gone since it was found. A new look mends that. */
+export function sandboxMayWorkNextTime(spool: Spool, run: CallRun): boolean {
+  const triesLeft = (run.false_starts ?? 0) + 1 < SETUP_TRIES;
+  return triesLeft && neverEntered(spool.folder) && spool.exitCode() === SETUP_FAILED && !spool.timedOut();
+}
 
 /** Passes on the output of one run of a command, and finds out how it ended. */
 export class Collector {
@@ -31,11 +38,11 @@ export class Collector {
 
   /** Follows the command to its end. `exited` is the wrapper's exit, if this process started it. */
   async collect(exited?: Promise<unknown>): Promise<RunResult> {
-    const { spool, patiently, context: { signal, sessionId } } = this;
+    const { spool, patiently, context: { signal, sessionId, run } } = this;
     try {
       const cancelled = (): boolean => signal.reason === CANCEL;
       const end = await follow(spool, { exited, signal, cancelled, patiently, progress: () => this.#passOnOutput() });
-      if (end === "ended" && await patiently(() => this.#sandboxMayWorkNextTime())) return AGAIN;
+      if (end === "ended" && await patiently(() => sandboxMayWorkNextTime(spool, run))) return AGAIN;
       return await this.result(end === "stopped");
     } catch (error) {
       if (this.#committing || signal.reason === DETACH) throw error;
@@ -61,12 +68,5 @@ export class Collector {
     await context.output(live.text, live.streamed);
     this.#committing = false;
     this.#streamed = live.streamed;
-  }
-
-  /** Bubblewrap gives up if a path that it is to hide or guard has gone since it was found. A new look mends that. */
-  #sandboxMayWorkNextTime(): boolean {
-    const { spool, context: { run } } = this;
-    const triesLeft = (run.false_starts ?? 0) + 1 < SETUP_TRIES;
-    return triesLeft && neverEntered(spool.folder) && spool.exitCode() === SETUP_FAILED && !spool.timedOut();
   }
 }

@@ -28,7 +28,8 @@ const NEEDS_PERSON = /(EDITOR|PAGER|ASKPASS)$|^GPG_TTY$/;
 /** What a command is started with. `inherited` is the server's environment, without its secrets. */
 export function commandEnvironment(
   inherited: Record<string, string>,
-  { workspace, folders }: Scope,
+  { folders }: Scope,
+  cwd: string,
   toolsFolder: string,
 ): Record<string, string> {
   const installed = join(existsSync(toolsFolder) ? realPathOrSame(toolsFolder) : toolsFolder, "bin");
@@ -36,7 +37,7 @@ export function commandEnvironment(
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !NEEDS_PERSON.test(name))),
     ...UNATTENDED,
     PATH: installed + delimiter + (inherited.PATH ?? "/usr/bin:/bin"),
-    PWD: workspace,
+    PWD: cwd,
     HOLDPOINT_SCRATCH: folders.scratch,
   };
 }

@@ -5,11 +5,11 @@ import { unlessMissing } from "../../support/files.ts";
 import { spareBytes } from "./room.ts";
 import type { Spool } from "./spool.ts";
 
-function sizeOf(path: string): number {
+export function sizeOf(path: string): number {
   return unlessMissing(() => Deno.statSync(path).size) ?? 0;
 }
 
-function readRange(path: string, start: number, length: number): Uint8Array {
+export function readRange(path: string, start: number, length: number): Uint8Array {
   const bytes = new Uint8Array(length);
   if (length === 0) return bytes;
   using file = Deno.openSync(path);
@@ -20,12 +20,12 @@ function readRange(path: string, start: number, length: number): Uint8Array {
 }
 
 /** Bytes that are not text become U+FFFD. */
-function clean(bytes: Uint8Array): string {
+export function clean(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes).replaceAll("\0", "\ufffd");
 }
 
 /** How much of `bytes` is left without a last character that may be incomplete. */
-function wholeCharacters(bytes: Uint8Array): number {
+export function wholeCharacters(bytes: Uint8Array): number {
   for (let back = 1; back <= Math.min(3, bytes.length); back++) {
     const byte = bytes[bytes.length - back]!;
     if (byte >= 0xc0) return back < (byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2) ? bytes.length - back : bytes.length;

@@ -12,7 +12,9 @@ const TIMED_OUT = 124;
 const KILLED = 137;
 const BLOCKED = "The sandbox blocked these sites. If the task needs them, call request_network_access.";
 const TOO_SLOW = "The command timed out and was stopped. " +
-  `If it needs longer, set timeout_seconds, to at most ${LIMITS.commandSecondsMax}.`;
+  `If it needs longer, set timeout_seconds, to at most ${LIMITS.commandSecondsMax}, or set background.`;
+const LEFT_RUNNING = "What the command left running was stopped when it ended. " +
+  "To keep a server or a watcher running, run it without & and with background: true.";
 
 /** What is known of a command that has ended, besides what its spool holds. */
 export interface Ending {
@@ -23,11 +25,17 @@ export interface Ending {
   warnings: string[];
 }
 
-function approvalOf({ decisions }: Readonly<CallRow>): string {
+export function approvalOf({ decisions }: Readonly<CallRow>): string {
   const { kind, name } = decisions.at(-1)!.by;
   if (kind === "user") return "approved by the user";
   if (name === REVIEWER) return "approved by the reviewer";
   return name === "grant" ? "approved by the user for this session" : `allowed by rule: ${name}`;
+}
+
+/** The fields of a result that name the sites which the session's proxies have turned away since `time`. */
+export function blockedSince(sessionSpool: string, time: number): object {
+  const blocked_sites = [...readBlocked(sessionSpool)].filter(([, at]) => at >= time).map(([site]) => site);
+  return blocked_sites.length > 0 ? { blocked_sites, note: BLOCKED } : {};
 }
 
 /** The result of a command of which nothing is running. Safe to repeat. */
@@ -40,13 +48,13 @@ export async function resultOf(
   const code = spool.exitCode() ?? (stopped ? KILLED : null);
   if (code === null) return LOST;
   const timedOut = spool.timedOut();
-  const blocked_sites = [...readBlocked(folders.spool)].filter(([, at]) => at >= run.started_at).map(([site]) => site);
   const result = JSON.stringify({
     exit_code: timedOut ? TIMED_OUT : code,
     output: await finalOutput(spool, join(folders.output, `${run.id}.txt`), redactor),
     approval: approvalOf(call),
     ...warnings.length > 0 && { warnings },
-    ...blocked_sites.length > 0 && { blocked_sites, note: BLOCKED },
+    ...spool.leftSomethingRunning() && !timedOut && !stopped && { left_running: LEFT_RUNNING },
+    ...blockedSince(folders.spool, run.started_at),
     ...timedOut && { timed_out: true, note: TOO_SLOW },
     ...stopped && { note: "The turn was cancelled and the command was stopped." },
   });

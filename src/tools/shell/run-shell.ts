@@ -2,13 +2,18 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Secrets } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
+import { outOfBounds } from "../../policy/folders.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { CallRun } from "../../store/rows.ts";
 import { unlessMissing } from "../../support/files.ts";
 import type { Log } from "../../support/log.ts";
 import { freeBytes } from "../../support/resources.ts";
+import { PathArgument, realPath } from "../paths.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { AGAIN, defineTool, LOST, type Tool } from "../tool.ts";
+import { Process } from "./background/process.ts";
+import { firstResult } from "./background/start.ts";
+import type { Supervisor } from "./background/supervisor.ts";
 import { Collector } from "./collect.ts";
 import { commandEnvironment } from "./environment.ts";
 import { outputAllowance } from "./room.ts";
@@ -16,8 +21,8 @@ import { Spool } from "./spool.ts";
 import { spawnWrapper } from "./wrapper.ts";
 
 const SANDBOX = " It may run in a sandbox, where only the granted folders and $HOLDPOINT_SCRATCH keep what is " +
-  "written, /tmp and localhost are the call's own, .git/config and .git/hooks are read-only, and only granted sites " +
-  "can be reached, over HTTP or HTTPS.";
+  "written, /tmp is the call's own, localhost has only its own ports and those of your background processes, " +
+  ".git/config and .git/hooks are read-only, and only granted sites can be reached, over HTTP or HTTPS.";
 
 let shell: string | undefined;
 
@@ -39,7 +44,22 @@ function prepareSpool(spool: Spool): void {
   spool.reserveRoom();
 }
 
+/** A rule that allows a command is about the session's folders, so `cwd` cannot take it anywhere else. */
+function workingFolder(cwd: string | undefined, scope: Scope): string {
+  if (cwd === undefined) return scope.workspace;
+  const path = realPath(scope.workspace, cwd);
+  const outside = outOfBounds(path, false, scope);
+  if (outside) throw new Error(`Not run: ${outside}.`);
+  return path;
+}
+
+function timeLimit(asked: number | undefined, background: boolean): number {
+  if (background) return Math.ceil(Math.min(asked ?? Infinity, LIMITS.processHours * 3600));
+  return Math.max(0.01, Math.min(asked ?? LIMITS.commandSeconds, LIMITS.commandSecondsMax));
+}
+
 interface ShellOptions {
+  supervisor: Supervisor;
   sandbox: Sandbox;
   secrets: Secrets;
   bootId: string;
@@ -48,31 +68,46 @@ interface ShellOptions {
   log: Log;
 }
 
-export function runShell({ sandbox, secrets, bootId, toolsFolder, log }: ShellOptions): Tool {
+export function runShell({ supervisor, sandbox, secrets, bootId, toolsFolder, log }: ShellOptions): Tool {
   return defineTool({
     name: "run_shell",
     description: "Run a bash command in the workspace, with no input and no terminal. Gives its exit code and its " +
-      "output, both streams together. Each call is a new shell, and what it leaves in the background is stopped." +
+      "output, both streams together. Each call is a new shell, and what it leaves running is stopped, so start a " +
+      "server or a watcher with background." +
       SANDBOX,
     schema: z.object({
       command: z.string().regex(/\S/, "is empty").refine((command) => !command.includes("\0"), "must not contain NUL")
         .refine(
           (command) => new TextEncoder().encode(command).length <= LIMITS.commandBytes,
           `is over the limit of ${LIMITS.commandBytes} bytes; put it in a file`,
-        ).describe("To work in another folder, begin with cd"),
+        ),
+      cwd: PathArgument.optional().describe("The folder to run in; default: the workspace"),
+      background: z.boolean().optional().describe(
+        "Keep it running, also after this turn. Gives its first output, and a process_id for read_process and " +
+          "stop_process. Do not add &",
+      ),
       timeout_seconds: z.number().positive().optional()
-        .describe(`Default ${LIMITS.commandSeconds}, at most ${LIMITS.commandSecondsMax}`),
+        .describe(
+          `When it is stopped. Default ${LIMITS.commandSeconds}, at most ${LIMITS.commandSecondsMax}; ` +
+            `in the background, ${LIMITS.processHours} hours`,
+        ),
     }),
     label: ({ command }) => String(command),
-    intent({ command }, { workspace }) {
+    intent({ command, cwd, background = false }, scope) {
       sandbox.checkRequirement();
-      return { effect: "command" as const, command, cwd: workspace };
+      return { effect: "command" as const, command, cwd: workingFolder(cwd, scope), background };
     },
     prepare: (run, scope) => prepareSpool(spoolOf(run, scope)),
     isRunning: (run, scope) => spoolOf(run, scope).wrapperIsRunning(),
-    cleanUp: (run, scope) => spoolOf(run, scope).remove(),
+    cleanUp(run, scope) {
+      const spool = spoolOf(run, scope);
+      if (!Process.of(spool)) spool.remove();
+    },
 
-    async run({ timeout_seconds = LIMITS.commandSeconds }, { command, cwd }, context) {
+    async run({ timeout_seconds }, { command, cwd, background }, context) {
+      if (cwd !== context.workspace && !unlessMissing(() => Deno.statSync(cwd))?.isDirectory) {
+        throw new Error(`Not run: there is no folder ${cwd}.`);
+      }
       const spool = spoolOf(context.run, context);
       const collector = new Collector(spool, context, secrets, log);
       const { patiently } = collector;
@@ -80,10 +115,21 @@ export function runShell({ sandbox, secrets, bootId, toolsFolder, log }: ShellOp
       const unconfined = {
         argv: [findShell(), "-c", "--", command],
         cwd,
-        env: commandEnvironment(secrets.commandEnv, context, toolsFolder),
-        seconds: Math.max(0.01, Math.min(timeout_seconds, LIMITS.commandSecondsMax)),
+        env: commandEnvironment(secrets.commandEnv, context, cwd, toolsFolder),
+        seconds: timeLimit(timeout_seconds, background),
+        background,
       };
       const launch = await patiently(() => sandbox.confine(unconfined, context, spool.folder));
+      if (background) {
+        const { call, run: { started_at } } = context;
+        const record = { turn_id: call.turn_id, tool_call_id: call.id, command, cwd, started_at };
+        const process = supervisor.admit(context.sessionId, spool, { ...record, seconds: launch.seconds });
+        await spawnWrapper(spool.folder, launch).catch((error) => {
+          process.discard();
+          throw error;
+        });
+        return await patiently(() => firstResult(process, context, supervisor, secrets));
+      }
       using _proxy = await patiently(() => sandbox.connect(context, spool.folder));
       using allowance = outputAllowance(spool.folder);
       const outcome = await collector.collect((await spawnWrapper(spool.folder, launch, allowance.bytes)).exited);
@@ -100,8 +146,14 @@ export function runShell({ sandbox, secrets, bootId, toolsFolder, log }: ShellOp
       // After a reboot, or on another machine, only a recorded status proves anything. A wrapper that is in sight
       // shows that it was neither: the machine has only changed its name, as a laptop does between networks.
       const elsewhere = context.run.boot !== bootId && !await patiently(() => spool.wrapperIsRunning());
-      if (elsewhere) return await collector.result();
-      if (await patiently(() => spool.preventStart())) return AGAIN;
+      const process = await patiently(() => Process.of(spool));
+      if (elsewhere && !process) return await collector.result();
+      if (elsewhere && spool.exitCode() === null) return LOST;
+      if (!elsewhere && await patiently(() => spool.preventStart())) {
+        process?.discard();
+        return AGAIN;
+      }
+      if (process) return await patiently(() => firstResult(process, context, supervisor, secrets));
       // The command's result is worth having even if its network cannot be given back.
       using _proxy = await patiently(() => sandbox.connect(context, spool.folder)).catch(() => null);
       return await collector.collect();

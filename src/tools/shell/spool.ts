@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { isMissing, unlessMissing } from "../../support/files.ts";
@@ -11,7 +11,8 @@ const STATUS_BYTES = 16;
 
 /**
  * The folder in which one run of a command leaves its traces: `claim`, `output`, `tail` and `status`, and the markers
- * `timeout`, `overflow` and `closed`. A run that release 0.1.0 started has no `tail`, and only the first marker.
+ * `timeout`, `overflow`, `closed` and `leftovers`. A run that release 0.1.0 started has no `tail`, and only the first
+ * marker. A background process adds files of its own (see background/process.ts).
  */
 export class Spool {
   readonly outputPath: string;
@@ -71,6 +72,11 @@ export class Spool {
   /** Whether output that overflowed went on to reach its limit. */
   closed(): boolean {
     return existsSync(join(this.folder, "closed"));
+  }
+
+  /** Whether something that the command started was still running when it exited. */
+  leftSomethingRunning(): boolean {
+    return Boolean(statSync(join(this.folder, "leftovers"), { throwIfNoEntry: false })?.size);
   }
 
   wrapperIsRunning(): boolean {

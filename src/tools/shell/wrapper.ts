@@ -6,26 +6,36 @@ export const GRACE_SECONDS = 2;
 /** The unit of `ulimit -f`. */
 const BLOCK_BYTES = 512;
 
+/** The parts in which the wrappers of foreground and background commands differ. Each is shell. */
+interface Parts {
+  /** Returns when the command's time is up. */
+  wait: string;
+  /** Runs between the command's exit and the writing of its status. */
+  afterExit: string;
+  /** Stores the output, which is its standard input. */
+  store: string;
+}
+
 /**
  * Runs a command so that it needs no server: at most once, within its limits, with its output and exit status left
  * in the spool folder. The wrapper leads a process group of its own, and ends by killing what is left of it.
  *
  * - `set -C` makes creating `claim` atomic. Whoever creates it decides whether the command runs.
- * - The watchdog and `cat` ignore TERM, so the status and the last output of a stopped command are still recorded.
+ * - The watchdog and the reader of the output ignore TERM, so the status and the last output of a stopped command are
+ *   still recorded.
  * - Markers are made with `true`, not `:`, whose failure on a full disk would end the shell.
  * - Files are appended to, since truncating one would free the room that is reserved for it. A status that finds no
  *   room even so is written again until it does.
- * - Output goes through a pipe, so that the size limit binds `cat` and not the files that the command writes.
- * - When `cat` has used its allowance or the disk is full, the command goes on and only the end of the rest is kept.
  * - `sleep` and the like are the system's own, whatever the command's PATH has first, and need load no locale.
  */
-const WRAPPER = `
+function wrapper({ wait, afterExit, store }: Parts): string {
+  return `
 spool=$1 seconds=$2 blocks=$3; shift 3
 set -C; echo $$ >"$spool/claim" || exit; set +C
 trap '' TERM
 system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
 {
-  system_programs; sleep "$seconds"
+  system_programs; ${wait}
   [ -s "$spool/status" ] || true >"$spool/timeout"
   kill -TERM 0; sleep ${GRACE_SECONDS}
   [ -s "$spool/status" ] || echo 137 >>"$spool/status"
@@ -33,28 +43,85 @@ system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
 } &
 {
   trap : TERM; (exec "$@" 2>&1); code=$?
-  system_programs
+  system_programs; ${afterExit}
   until [ -s "$spool/status" ] || [ ! -d "$spool" ] || echo $code >>"$spool/status"; do sleep 0.2; done
 } | {
-  system_programs; ulimit -c 0; ulimit -f "$blocks"
+  system_programs; ${store}
+}
+kill -KILL 0
+`;
+}
+
+/**
+ * What a command leaves running is a member of the group whose parent is not. Only processes newer than the wrapper
+ * are read, which keeps the look cheap. One that the command has just killed is given a moment to go. The sandbox,
+ * which makes `entered`, looks for itself.
+ */
+const NOTE_LEFTOVERS = `
+  has_orphan() {
+    members=" $$ " parents=
+    for folder in /proc/[0-9]*; do
+      [ "\${folder#/proc/}" -gt $$ ] && read -r stat <"$folder/stat" || continue
+      set -- \${stat##*) }
+      [ "$3" = $$ ] && [ "$1" != Z ] && members="$members\${folder#/proc/} " parents="$parents $2"
+    done
+    for parent in $parents; do case $members in *" $parent "*) ;; *) return 0 ;; esac; done
+    return 1
+  }
+  [ ! -e "$spool/entered" ] && has_orphan && sleep 0.1 && has_orphan && echo >>"$spool/leftovers"`;
+
+/**
+ * Output goes through a pipe, so that the size limit binds `cat` and not the files that the command writes. When `cat`
+ * has used its allowance or the disk is full, the command goes on and only the end of the rest is kept.
+ */
+const FOREGROUND = wrapper({
+  wait: 'sleep "$seconds"',
+  afterExit: NOTE_LEFTOVERS,
+  store: `ulimit -c 0; ulimit -f "$blocks"
   cat >>"$spool/output" && exit
   true >"$spool/overflow"
   left=$((${LIMITS.commandOutputBytes} - $(wc -c <"$spool/output")))
   head -c $left | tail -c ${LIMITS.assuredOutputBytes} >>"$spool/tail"
-  [ $(head -c 1 | wc -c) -eq 0 ] || true >"$spool/closed"
-}
-kill -KILL 0
-`;
+  [ $(head -c 1 | wc -c) -eq 0 ] || true >"$spool/closed"`,
+});
+
+/**
+ * No server follows a background process, so its watchdog also ends it once it has exited, is marked `stopped`, or has
+ * lost its folder. Output goes to files named `log.OFFSET`, of which the newest two are kept. `dd` writes each piece
+ * as it comes, and ends after some so that the size can be checked. What a full disk refuses is dropped.
+ */
+const BACKGROUND = wrapper({
+  wait: `
+  while [ $seconds -gt 0 ] && [ ! -e "$spool/stopped" ]; do
+    [ -d "$spool" ] && [ ! -s "$spool/status" ] || { sleep 1; kill -KILL 0; }
+    sleep 1; seconds=$((seconds - 1))
+  done`,
+  afterExit: ":",
+  store: `offset=0 older=none size=0
+  while [ -d "$spool" ]; do
+    if dd bs=8192 count=${LIMITS.processLogBytes / 4 / 8192} >>"$spool/log.$offset"; then
+      before=$size size=$(($(wc -c <"$spool/log.$offset")))
+      [ $size -gt $before ] || exit
+    else
+      [ $(dd bs=8192 count=1 | wc -c) -gt 0 ] || exit
+    fi
+    [ $size -ge ${LIMITS.processLogBytes / 4} ] || continue
+    rm -f "$spool/log.$older"; older=$offset offset=$((offset + size)) size=0
+  done`,
+});
 
 export interface Launch {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
   seconds: number;
+  background?: boolean;
 }
 
-/** Starts the wrapper, detached. It writes at most `outputBytes` of the output, and then the end of the rest. */
-export function spawnWrapper(spool: string, { argv, cwd, env, seconds }: Launch, outputBytes: number): Promise<Child> {
+/** Starts the wrapper, detached. Of a foreground command's output it writes `outputBytes`, and the end of the rest. */
+export function spawnWrapper(spool: string, launch: Launch, outputBytes = 0): Promise<Child> {
+  const { argv, cwd, env, seconds, background } = launch;
   const settings = [spool, String(seconds), String(Math.floor(outputBytes / BLOCK_BYTES))];
-  return spawnDetached(["/bin/sh", "-c", WRAPPER, "holdpoint-command", ...settings, ...argv], cwd, env);
+  const script = background ? BACKGROUND : FOREGROUND;
+  return spawnDetached(["/bin/sh", "-c", script, "holdpoint-command", ...settings, ...argv], cwd, env);
 }

@@ -5,8 +5,9 @@ import { ALLOW, commandBlock, DECISION_FORM, DENY, omit, reasonFacts } from "../
 /** The arguments that a diff shows better. */
 const SHOWN_BY_DIFF = ["content", "old_text", "new_text"];
 
-function summaryOf({ origin, title, tool, detail: { command, cwd, diff } }: RequestOf<"approval">): Span[] {
-  if (command !== undefined) return cwd ? ["Run a command in ", { code: cwd }] : ["Run a command"];
+function summaryOf({ origin, title, tool, detail: { command, cwd, background, diff } }: RequestOf<"approval">): Span[] {
+  const action = background ? "Start a background process" : "Run a command";
+  if (command !== undefined) return cwd ? [`${action} in `, { code: cwd }] : [action];
   if (origin === "outside") return tool ? [{ code: tool }] : [];
   return diff !== undefined || title.includes(tool) ? [title] : [`${title} `, { code: tool }];
 }

@@ -133,23 +133,26 @@ export const inboxRoutes = [
     method: "POST",
     path: "/v1/inbox/{id}/resolve",
     name: "resolveRequest",
-    summary: "Answer a request; of racing answers one wins, and the others get 409",
+    summary:
+      "Answer a request; of racing answers one wins, and the others get 409. A yes that is short of the quorum gets 202",
     access: "request.answer",
     body: Answer,
     reply: InboxRequest,
+    otherStatuses: { 202: "The vote is counted, and the request is still pending" },
     idempotent: true,
-    handle({ services, http, params, body, caller, actor, key }) {
+    async handle({ services, http, params, body, caller, actor, key }) {
       if (body.arguments && caller.scope === "inbox") {
         throw new Problem(403, "forbidden", "A token of scope inbox may allow or deny a call, but not edit it.");
       }
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
-      return resolveRequest(
+      const request = await resolveRequest(
         services.inbox,
         params.id,
         body,
         { by: actor, surface, isAdmin: caller.scope === "admin" },
         key,
       );
+      return jsonResponse(request, request.status === "pending" ? 202 : 200);
     },
   }),
 ];

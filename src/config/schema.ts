@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LIMITS, RequestKind } from "../contract/mod.ts";
+import { Approvals } from "./approvals.ts";
 import { BUDGET_KEYS } from "./budget.ts";
 import { PERMISSION_KEYS } from "./permissions.ts";
 import { Providers } from "./providers.ts";
@@ -24,6 +25,7 @@ export const Config = z.strictObject({
   timeouts: z.strictObject(timeouts as Record<RequestKind, z.ZodDefault<typeof Seconds>>).prefault({}),
   webhooks: z.array(z.strictObject({ url: HttpUrl, secret_env: VariableName })).default([]),
   push: z.strictObject({ services: Origins, contact: Contact.optional() }).prefault({}),
+  approvals: Approvals,
   ...PERMISSION_KEYS,
   ...BUDGET_KEYS,
 });

@@ -8,6 +8,9 @@ const Delta = z.object({ message_id: z.string(), text: z.string() });
 
 const UnreadSteering = z.int().optional().describe("Only if the turn ended before the model had read its steering");
 
+const UpdateCause = z.enum(["vote", "reminder", "escalation", "config"]).describe("Only for a pending request");
+export type UpdateCause = z.infer<typeof UpdateCause>;
+
 export const EVENT_DATA = {
   turn_queued: z.object({ prompt: z.string() }),
   turn_started: z.object({ prompt: z.string(), message_id: z.string() }),
@@ -21,7 +24,7 @@ export const EVENT_DATA = {
   message_discarded: z.object({ message_id: z.string() }),
   request_opened: z.object({ request: InboxRequest }),
   request_closed: z.object({ request: InboxRequest }),
-  request_updated: z.object({ request: InboxRequest }),
+  request_updated: z.object({ request: InboxRequest, cause: UpdateCause.optional() }),
   tool_started: z.object({ tool_call_id: z.string(), name: z.string(), arguments: Arguments }),
   tool_dispatched: z.object({ tool_call_id: z.string(), name: z.string() }),
   tool_output: z.object({ tool_call_id: z.string(), text: z.string() }),

@@ -11,6 +11,7 @@ export * from "./problem.ts";
 export * from "./process.ts";
 export * from "./push.ts";
 export * from "./question.ts";
+export * from "./quorum.ts";
 export * from "./request.ts";
 export * from "./script.ts";
 export * from "./session.ts";

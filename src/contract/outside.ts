@@ -4,6 +4,7 @@ import { FormSchema } from "./form.ts";
 import { withinChars } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { NewQuestion } from "./question.ts";
+import { Approvers, Quorum } from "./quorum.ts";
 import { Arguments, RequestOutcome } from "./request.ts";
 
 const text = (limit: number): z.ZodString => z.string().max(limit, `is over the limit of ${limit} characters`);
@@ -42,6 +43,8 @@ export const NewRequest = z.strictObject({
     .max(LIMITS.filedTimeoutDays * 86_400, `is over the limit of ${LIMITS.filedTimeoutDays} days`).optional()
     .describe("0 waits for ever. Default: the kind's entry in [timeouts]"),
   metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe("Given back as it is"),
+  to: Approvers.optional().describe("Who must allow it. An entry of [[approvals]] that matches takes its place"),
+  quorum: Quorum.optional(),
 }).superRefine((request, context) => {
   const { kind = "approval", detail } = request;
   const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });
@@ -50,6 +53,9 @@ export const NewRequest = z.strictObject({
     if (isGiven && kind !== itsKind) refuse(`goes with kind "${itsKind}", and this is of kind "${kind}"`, field);
     if (!isGiven && kind === itsKind && kind !== "approval") refuse(`is required for kind "${kind}"`, field);
   }
+  const { to, quorum = 1 } = request;
+  if (quorum > 1 && !to) refuse("needs to, which names the people who may vote", "quorum");
+  if (quorum > 1 && kind !== "approval") refuse(`must be 1 for kind "${kind}", which takes one answer`, "quorum");
   if (detail?.command !== undefined && detail.diff !== undefined) {
     refuse("cannot stand beside command: a card shows one or the other", "detail", "diff");
   }

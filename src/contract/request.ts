@@ -87,6 +87,14 @@ export const RequestOutcome = z.object({
 export type RequestOutcome = z.infer<typeof RequestOutcome>;
 
 /** The fields with a default are always sent, except in events that release 0.1.0 stored. */
+export const Vote = z.object({
+  by: Actor,
+  decision: z.enum(["allow", "deny"]),
+  reason: z.string().nullable(),
+  at: Time,
+});
+export type Vote = z.infer<typeof Vote>;
+
 const RequestBase = z.object({
   id: z.string(),
   origin: z.enum(["agent", "outside"]).default("agent"),
@@ -107,6 +115,10 @@ const RequestBase = z.object({
   created_at: Time,
   closed_at: Time.nullable(),
   expires_at: Time.nullable(),
+  to: z.array(z.string()).describe("The people and groups who must allow it. If empty, whoever can see it may"),
+  quorum: z.int(),
+  votes: z.array(Vote).describe("Only a request with `to` has any"),
+  could_allow: z.int().nullable().describe("How many people were eligible at its last change; null without `to`"),
   metadata: Arguments.nullable().default(null),
   requested_by: Actor.nullable().default(null).describe("Who filed it from outside"),
   claimed_at: Time.nullable().default(null),

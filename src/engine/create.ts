@@ -1,9 +1,11 @@
 import { expireRequest } from "../inbox/expiry.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import { outsideOrigin } from "../inbox/outside/origin.ts";
+import { escalate, remind } from "../inbox/routing.ts";
 import { TimerLoop } from "../store/timer-loop.ts";
 import { countTimers, makeTimersDue } from "../store/timers.ts";
 import { turnOrigin } from "./answers/budget.ts";
+import { currentDemand } from "./answers/demand.ts";
 import { callOrigin } from "./answers/origin.ts";
 import type { Engine, EngineDependencies } from "./engine.ts";
 import { runTurn, whyUnrunnable } from "./runner.ts";
@@ -37,6 +39,7 @@ export function inboxOf(engine: Engine): Inbox {
     store: engine.store,
     changes: engine.scheduler,
     origins: { call: callOrigin(engine), turn: turnOrigin, outside: outsideOrigin },
+    demandFor: (asked, edit) => currentDemand(engine, asked, edit),
   };
 }
 
@@ -50,6 +53,8 @@ async function endBackoffs({ store }: Engine): Promise<void> {
 export function startTimers(engine: Engine, inbox: Inbox): TimerLoop {
   const loop = new TimerLoop(engine.store, engine.scheduler, engine.clock, {
     request_expiry: (change, id) => expireRequest(inbox, change, id),
+    request_reminder: remind,
+    request_escalation: escalate,
     backoff: endDelay,
     retry_after: endDelay,
     worker_lease: (change, runId) => endLease(engine, change, runId),

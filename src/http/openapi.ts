@@ -61,7 +61,7 @@ function requestBody(body: z.ZodType, components: Components): Json {
   };
 }
 
-function responses({ reply, produces, status }: Route, components: Components): Json {
+function responses({ reply, produces, status, otherStatuses = {} }: Route, components: Components): Json {
   const content: Json = {};
   if (reply) content["application/json"] = { schema: components.convert(reply, "output") };
   if (produces === "text/event-stream") content[produces] = { schema: components.convert(contract.Frame, "output") };
@@ -70,7 +70,8 @@ function responses({ reply, produces, status }: Route, components: Components): 
   const problem = { schema: components.convert(contract.ProblemDocument, "output") };
   const refused = { description: "Refused", content: { "application/problem+json": problem } };
   if (!reply && !produces) return { [status ?? 204]: { description: "Done" }, default: refused };
-  return { [status ?? 200]: { description: "Done", content }, default: refused };
+  const others = Object.entries(otherStatuses).map(([other, description]) => [other, { description, content }]);
+  return { [status ?? 200]: { description: "Done", content }, ...Object.fromEntries(others), default: refused };
 }
 
 function operation(route: Route, components: Components): Json {

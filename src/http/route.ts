@@ -64,6 +64,8 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   produces?: string;
   /** Default: 200 with a reply, 204 without. */
   status?: 200 | 201 | 202;
+  /** What it means when the same reply comes with another status. */
+  otherStatuses?: Record<number, string>;
   /** Whether it takes an Idempotency-Key. */
   idempotent?: boolean;
   handle(input: Input<Path, Query, Body>): Promise<NoInfer<Reply> | Response> | NoInfer<Reply> | Response;

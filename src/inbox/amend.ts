@@ -1,3 +1,4 @@
+import type { UpdateCause } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { nextInboxSeq, updateRequest } from "../store/requests.ts";
 import type { RequestRow, StoredRequest } from "../store/rows.ts";
@@ -7,10 +8,11 @@ export async function amendRequest(
   change: Change,
   request: StoredRequest,
   patch: Partial<Omit<RequestRow, "status" | "arguments" | "detail">>,
+  cause?: UpdateCause,
 ): Promise<StoredRequest> {
   const versioned = { ...patch, version: await nextInboxSeq(change.db) };
   await updateRequest(change.db, request, versioned);
   const amended = { ...request, ...versioned };
-  change.emitForRequest("request_updated", amended);
+  change.emitForRequest("request_updated", amended, cause);
   return amended;
 }

@@ -1,4 +1,4 @@
-import type { Actor, Answer } from "../contract/mod.ts";
+import type { Actor, Answer, Vote } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { nextInboxSeq, updateRequest } from "../store/requests.ts";
 import type { StoredRequest } from "../store/rows.ts";
@@ -16,7 +16,7 @@ export function byRule(name: string): Decider {
 }
 
 export type Closing =
-  | { status: "resolved"; decider: Decider; answer: Answer }
+  | { status: "resolved"; decider: Decider; answer: Answer; votes?: Vote[] }
   | { status: "expired"; decider: Decider }
   | { status: "cancelled" };
 
@@ -34,9 +34,10 @@ export async function closeRequest(change: Change, request: StoredRequest, closi
     resolved_by: decider?.by ?? null,
     surface: decider?.surface ?? null,
     closed_at: change.now,
+    ..."votes" in closing && { votes: closing.votes },
   };
   await updateRequest(change.db, request, patch);
-  if (request.expires_at !== null) await change.clearTimers(request.id);
+  if (request.expires_at !== null || request.routing) await change.clearTimers(request.id);
   const closed = { ...request, ...patch };
   change.emitForRequest("request_closed", closed);
   auditClosing(change, closed);

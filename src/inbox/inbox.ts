@@ -1,6 +1,6 @@
 import type { Answer } from "../contract/mod.ts";
 import type { Change, SessionChanges } from "../store/change.ts";
-import type { OriginKind, RequestRow, StoredRequest } from "../store/rows.ts";
+import type { Demand, OriginKind, RequestRow, StoredRequest } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 
 /** Tells an origin how its request was closed, in the commit that closes it. */
@@ -17,9 +17,14 @@ export interface Origin {
   refuse: Handover;
 }
 
+/** What a request asks, which decides who must allow it. */
+export type Asked = Pick<RequestRow, "origin" | "kind" | "session_id" | "tool" | "arguments">;
+
 /** What answering and expiring requests needs. */
 export interface Inbox {
   store: Store;
   changes: SessionChanges;
   origins: Record<OriginKind, Origin>;
+  /** Who must allow it, or allow it as `edit` changes it, by the present config. Null if no entry matches. */
+  demandFor(asked: Asked, edit?: Answer): Promise<Demand | null>;
 }

@@ -1,8 +1,9 @@
 import type { RequestKind } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { insertRequest, nextInboxSeq } from "../store/requests.ts";
-import type { Filing, Offer, RequestSource, StoredRequest } from "../store/rows.ts";
+import type { Demand, Filing, Offer, RequestSource, StoredRequest } from "../store/rows.ts";
 import { auditRequest } from "./audit.ts";
+import { newRouting, setRoutingTimers } from "./routing.ts";
 
 /** What to put before a person. */
 export interface Ask {
@@ -16,6 +17,8 @@ export interface Ask {
   offer?: Offer | null;
   /** The people and groups who are to see it, besides the session's owner. */
   addressees?: string[];
+  /** Who must allow it. They are its addressees then. */
+  demand?: Demand | null;
 }
 
 const NOT_FILED: Filing = {
@@ -36,6 +39,8 @@ export async function openRequest(
   ask: Ask,
   timeoutSeconds: number,
 ): Promise<StoredRequest> {
+  const { kind, demand } = ask;
+  const routing = demand ? await newRouting(change, { kind, requested_by: source.requested_by ?? null }, demand) : null;
   const seq = await nextInboxSeq(change.db);
   const request: StoredRequest = {
     ...NOT_FILED,
@@ -44,7 +49,7 @@ export async function openRequest(
     session_id: change.session.id,
     position: seq,
     version: seq,
-    kind: ask.kind,
+    kind,
     status: "pending",
     created_at: change.now,
     closed_at: null,
@@ -55,12 +60,15 @@ export async function openRequest(
     body: ask.body ?? null,
     reason: ask.reason,
     offer: ask.offer ?? null,
-    addressees: ask.addressees ?? [],
+    routing,
+    votes: [],
+    addressees: routing?.to ?? ask.addressees ?? [],
     answer: null,
     detail: ask.detail,
   };
   const stored = await insertRequest(change.db, request);
   if (request.expires_at !== null) await change.setTimer("request_expiry", request.id, request.expires_at);
+  if (routing) await setRoutingTimers(change, request.id, routing);
   change.emitForRequest("request_opened", stored);
   const asker = change.actor ?? (await change.turn())?.prompted_by;
   auditRequest(change, stored, { type: "request_opened", actor: asker, reason: ask.title });

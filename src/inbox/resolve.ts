@@ -5,10 +5,14 @@ import { getRequest, getStoredRequest, type ListedRequest } from "../store/reque
 import type { StoredRequest } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { requestView } from "../store/views.ts";
+import { amendRequest } from "./amend.ts";
 import { closeRequest, type Decider } from "./close.ts";
 import { expireRequest, isOverdue } from "./expiry.ts";
 import type { Inbox } from "./inbox.ts";
 import { checkAnswer } from "./kinds/mod.ts";
+import { checkEdit, editIn, isAsStrict, notAnApprover } from "./quorum.ts";
+import { reroute } from "./routing.ts";
+import { countVote } from "./votes.ts";
 
 export function alreadyClosed(row: ListedRequest): Problem {
   const verb = row.answer?.decision === "deny" ? "denied" : row.answer?.decision === "allow" ? "allowed" : "answered";
@@ -18,21 +22,35 @@ export function alreadyClosed(row: ListedRequest): Problem {
   return new Problem(409, "already_closed", `The request ${how}.`, { request: requestView(row, row) });
 }
 
+/** A member may not raise a budget, and allowing more of one would be that. */
+function refuseOwnBudget({ session }: Change, { kind, routing }: StoredRequest, { by, isAdmin }: Decider): void {
+  if (kind !== "budget" || routing || isAdmin || !by.person || by.person !== session.owner) return;
+  throw notAnApprover("Only an admin can give your session more budget. You can still deny it.");
+}
+
+/** Stands for the request in the record of an Idempotency-Key whose answer was a vote that did not close it. */
+const A_VOTE = "vote";
+
 /** A closed request is a conflict, unless this is a repeat of the very answer that closed it. */
 async function repeatedAnswer(db: Db, closed: ListedRequest, key?: IdempotencyKey): Promise<InboxRequest> {
-  if (key && await earlierUse(db, key)) return requestView(closed, closed);
+  if (key && await earlierUse(db, key) === closed.id) return requestView(closed, closed);
   throw alreadyClosed(closed);
 }
 
-/** A member may not raise a budget, and allowing more of one would be that. */
-function refuseOwnBudget({ session }: Change, { kind }: StoredRequest, { by, isAdmin }: Decider): void {
-  if (kind !== "budget" || isAdmin || !by.person || by.person !== session.owner) return;
-  throw new Problem(403, "not_an_approver", "Only an admin can give your session more budget. You can still deny it.");
+/** The request, once it is addressed as strictly as the config now demands. The config may be newer than it is. */
+async function withCurrentApprovers(inbox: Inbox, seen: ListedRequest): Promise<ListedRequest> {
+  const demand = await inbox.demandFor(seen);
+  if (!demand || isAsStrict(seen.routing, demand)) return seen;
+  return await inbox.changes.change(seen.session_id, async (change) => {
+    const request = await getStoredRequest(change.db, seen.id);
+    if (request.status === "pending" && !isAsStrict(request.routing, demand)) await reroute(change, request, demand);
+    return await getRequest(change.db, seen.id);
+  });
 }
 
 /**
  * The one place where an answer wins. The request is read again under its session's lock, and the commit that closes
- * it also hands the answer to its origin.
+ * it also hands the answer to its origin. A yes that is short of the quorum gives the request still pending.
  */
 export async function resolveRequest(
   inbox: Inbox,
@@ -41,12 +59,16 @@ export async function resolveRequest(
   decider: Decider,
   key?: IdempotencyKey,
 ): Promise<InboxRequest> {
-  const seen = await inbox.store.read((db) => getRequest(db, id));
+  const isDenial = answer.decision === "deny";
+  let seen = await inbox.store.read((db) => getRequest(db, id));
+  if (seen.status === "pending" && !isDenial) seen = await withCurrentApprovers(inbox, seen);
   if (seen.status !== "pending") return await inbox.store.read((db) => repeatedAnswer(db, seen, key));
 
   await checkAnswer(seen, answer);
   const origin = inbox.origins[seen.origin];
-  const handOver = answer.decision === "deny" ? origin.refuse : await origin.accept(seen, answer);
+  const handOver = isDenial ? origin.refuse : await origin.accept(seen, answer);
+  const demandOfEdit = !isDenial && editIn(seen, answer) ? await inbox.demandFor(seen, answer) : null;
+  const content = { arguments: seen.arguments, detail: seen.detail };
 
   const reply = await inbox.changes.change(seen.session_id, async (change) => {
     const request = await getStoredRequest(change.db, id);
@@ -56,11 +78,28 @@ export async function resolveRequest(
       // Returned and not thrown, since a throw would undo the expiry.
       return alreadyClosed(await getRequest(change.db, id));
     }
-    if (answer.decision !== "deny") refuseOwnBudget(change, request, decider);
-    const closed = await closeRequest(change, request, { status: "resolved", decider, answer });
+    const isRepeatedVote = request.routing && key && await earlierUse(change.db, key);
+    if (isRepeatedVote) return requestView({ ...request, ...content, answer: null }, change.session);
+
+    const tally = request.routing && await countVote(change, request, request.routing, answer, decider);
+    if (!isDenial) {
+      refuseOwnBudget(change, request, decider);
+      checkEdit(request, answer, demandOfEdit);
+    }
+    if (tally && !tally.isFinal) {
+      const amended = await amendRequest(change, request, tally.patch, "vote");
+      await useKey(change.db, key, A_VOTE, change.now);
+      return requestView({ ...amended, ...content, answer: null }, change.session);
+    }
+    const closed = await closeRequest(change, request, {
+      status: "resolved",
+      decider,
+      answer,
+      ...tally && { votes: tally.patch.votes },
+    });
     await handOver(change, closed);
     await useKey(change.db, key, id, change.now);
-    return requestView({ ...closed, arguments: seen.arguments, detail: seen.detail, answer }, change.session);
+    return requestView({ ...closed, ...content, answer }, change.session);
   }, decider.by);
   if (reply instanceof Problem) throw reply;
   return reply;

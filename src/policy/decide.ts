@@ -1,6 +1,7 @@
 import type { Ask } from "../inbox/open.ts";
 import { isInside } from "../support/files.ts";
 import { approvalFor, type Gated, onceOnly } from "./approval.ts";
+import { demandOf, entryForCall, rivalRule } from "./approvers.ts";
 import { isCredential, isOwn, outOfBounds } from "./folders.ts";
 import { sameCoverage } from "./grants.ts";
 import type { Intent } from "./intent.ts";
@@ -48,11 +49,29 @@ function needsPerson(tool: string, intent: Gated, scope: Scope): string | null {
   return name ? `${name} is protected: what is written there is run or obeyed later, outside this session.` : null;
 }
 
-/** Run, refuse or ask. Pure. The first step that applies decides. */
-export function decide(tool: string, intent: Intent, scope: Scope): Verdict {
+/** The verdict of `[[approvals]]`, or null if no entry matches. It is not given the mode, the rules or the grants. */
+function approversVerdict(
+  tool: string,
+  intent: Intent,
+  { approvals = [], workspace }: Pick<Scope, "approvals" | "workspace">,
+): Verdict | null {
+  const matched = intent.effect !== "none" && entryForCall(approvals, tool, intent, workspace);
+  if (!matched) return null;
+  const rival = rivalRule(approvals, matched, tool, intent);
+  if (rival) {
+    const reason = `${matched.rule} and ${rival} have different approvers. Run them as separate, simple commands`;
+    return { kind: "refuse", rule: "approvals", reason };
+  }
+  const why = isTooComplex(intent) ? "The command is too complex to be checked against" : "It matches";
+  const ask = intent.effect === "ask"
+    ? intent.ask
+    : onceOnly(approvalFor(tool, intent, workspace), `${why} ${matched.rule}, which has approvers.`);
+  return { kind: "ask", ask: { ...ask, demand: demandOf(matched.entry) }, reviewable: false };
+}
+
+/** What the session's mode, rules and grants say. Anything that can let a call run unasked belongs in here. */
+function sessionVerdict(tool: string, intent: Intent, scope: Scope): Verdict {
   const { mode, rules, grants, workspace } = scope;
-  const refused = refusal(tool, intent, scope);
-  if (refused) return refused;
   if (intent.effect === "none") return { kind: "run", rule: "no effect" };
   if (intent.effect === "ask") return { kind: "ask", ask: intent.ask, reviewable: false };
 
@@ -67,4 +86,9 @@ export function decide(tool: string, intent: Intent, scope: Scope): Verdict {
   const allowed = covering(rules.allow, tool, intent, workspace);
   if (allowed) return { kind: "run", rule: `allow ${allowed.join(", ")}` };
   return { kind: "ask", ask, reviewable: mode === "auto-approve" };
+}
+
+/** Run, refuse or ask. Pure. The first step that applies decides, so only a refusal comes before the approvers. */
+export function decide(tool: string, intent: Intent, scope: Scope): Verdict {
+  return refusal(tool, intent, scope) ?? approversVerdict(tool, intent, scope) ?? sessionVerdict(tool, intent, scope);
 }

@@ -20,6 +20,8 @@ export interface Scope {
   workspace: string;
   mode: ApprovalMode;
   rules: Config["rules"];
+  /** From config.toml alone: a session has no say in these. */
+  approvals?: Config["approvals"];
   grants: Coverage[];
   /** The built-in tools that the session keeps; null for all of them. */
   builtInTools?: string[] | null;

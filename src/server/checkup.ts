@@ -12,6 +12,7 @@ import { databaseFile, inspectDatabase } from "../store/open.ts";
 import { unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
+import { checkApprovals } from "./check-approvals.ts";
 import type { Check } from "./check.ts";
 import { checkTools } from "./check-tools.ts";
 
@@ -120,6 +121,8 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
   const checks = await Promise.all([
     outcome("model", checkModel(options)),
     outcome("database", checkDatabase(options.databaseUrl)),
+    // If the database cannot be read, its own line says so.
+    checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
     checkTools(options.settings, options.model),
   ]);
   const secrets = new Secrets(options.settings, []);

@@ -1,4 +1,4 @@
-import type { Actor, EventData, EventOf, EventType, RequestEventType } from "../contract/mod.ts";
+import type { Actor, EventData, EventOf, EventType, RequestEventType, UpdateCause } from "../contract/mod.ts";
 import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
 import type { NewAuditEntry } from "./audit.ts";
@@ -88,10 +88,10 @@ export class Change {
   }
 
   /** An event for both the session's log and the inbox's, where its place is the request's `version`. */
-  emitForRequest(type: RequestEventType, request: StoredRequest): void {
+  emitForRequest(type: RequestEventType, request: StoredRequest, cause?: UpdateCause): void {
     // A view passes references through untouched, and the event keeps them.
     const view = requestView(request as RequestRow, this.session);
-    this.emit(type, view.turn_id, { request: view }, request.version);
+    this.emit(type, view.turn_id, { request: view, ...cause && { cause } }, request.version);
   }
 
   /** The active turn, if there is one. */

@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../support/log.ts";
 import { serverAddress } from "./drivers/address.ts";
 import { type Database, DatabaseUnavailable } from "./database.ts";
 import { dueMigrations, migrate } from "./migrate.ts";
+import type { Db } from "./schema.ts";
 
 /** The file that a `--db` value names, or null if it names a server. A bare path counts as `file:`. */
 export function databaseFile(url: string): string | null {
@@ -52,6 +54,18 @@ export async function inspectDatabase(url: string): Promise<string[]> {
   const database = await connect(url);
   try {
     return await dueMigrations(database);
+  } finally {
+    await database.close();
+  }
+}
+
+/** Reads a database that exists and is up to date, and otherwise does nothing. It changes nothing. */
+export async function readIfMigrated(url: string, work: (db: Db) => Promise<void>): Promise<void> {
+  const file = databaseFile(url);
+  if (file && !existsSync(file)) return;
+  const database = await connect(url);
+  try {
+    if ((await dueMigrations(database)).length === 0) await database.read(work);
   } finally {
     await database.close();
   }

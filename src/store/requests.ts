@@ -57,13 +57,15 @@ const SUMMARY_COLUMNS = [
   "requested_by",
   "claimed_at",
   "outcome",
+  "routing",
+  "votes",
   "title",
   "workspace",
 ] as const;
 
 const SUMMARY_BYTES = sql<number>`large_edit_bytes
   + ${bytesOf("resolved_by", "tool", "summary", "reason", "answer", "title", "workspace")}
-  + ${bytesOf("body", "metadata", "requested_by", "outcome")}`;
+  + ${bytesOf("body", "metadata", "requested_by", "outcome", "routing", "votes")}`;
 
 export const REQUEST_BYTES = sql<number>`${SUMMARY_BYTES} + ${bytesOf("arguments", "detail")} + large_bytes`;
 

@@ -25,6 +25,7 @@ import type {
   TurnError,
   TurnStatus,
   Usage,
+  Vote,
   WaitingFor,
 } from "../contract/mod.ts";
 
@@ -321,6 +322,22 @@ export interface Filing {
   outcome: RequestOutcome | null;
 }
 
+/** Who must allow a request: an entry of `[[approvals]]` without its `match`, or what an outside asker gave. */
+export interface Demand {
+  to: string[];
+  quorum: number;
+  allow_requester: boolean;
+  remind_after?: number;
+  escalate_after?: number;
+  escalate_to?: string[];
+}
+
+/** The demand under which a request waits. A later config can replace it, but cannot simply lift it. */
+export interface Routing extends Demand {
+  escalated: boolean;
+  could_allow: number;
+}
+
 export interface RequestRow extends RequestSource, Filing {
   id: string;
   session_id: string;
@@ -342,6 +359,8 @@ export interface RequestRow extends RequestSource, Filing {
   offer: Offer | null;
   /** The people and groups who see it, besides its session's owner. A change takes effect with the request's next event. */
   addressees: string[];
+  routing: Routing | null;
+  votes: Vote[];
   answer: Answer | null;
   detail: Detail;
 }
@@ -377,11 +396,13 @@ export interface Gap {
   ref: LargeRef;
 }
 
-/** The subject of "request_expiry" is a request. That of the two waits before a retry is a turn. */
+/** The subject of a "request_" timer is a request. That of the two waits before a retry is a turn. */
 export type TimerKind =
   /** Its subject is the run of a call. */
   | "worker_lease"
   | "request_expiry"
+  | "request_reminder"
+  | "request_escalation"
   | "backoff"
   | "retry_after";
 

@@ -84,6 +84,8 @@ const TABLES = {
     reason: "json",
     offer: "json",
     addressees: "json",
+    routing: "json",
+    votes: "json",
     answer: "json",
     arguments: "json",
     detail: "json",

@@ -8,6 +8,7 @@ import type {
   Part,
   PersonRow,
   RequestRow,
+  Routing,
   SessionRow,
   TokenRow,
   TurnRow,
@@ -17,6 +18,11 @@ import type {
 
 function maybeTimestamp(ms: number | null): string | null {
   return ms === null ? null : timestamp(ms);
+}
+
+/** The people and groups who may allow a request now. */
+export function approversOf({ to, escalate_to = [], escalated }: Routing): string[] {
+  return [...new Set(escalated ? [...to, ...escalate_to] : to)];
 }
 
 export function requestView(row: RequestRow, session: Pick<SessionRow, "title" | "workspace">): InboxRequest {
@@ -42,6 +48,10 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     created_at: timestamp(row.created_at),
     closed_at: maybeTimestamp(row.closed_at),
     expires_at: maybeTimestamp(row.expires_at),
+    to: row.routing ? approversOf(row.routing) : [],
+    quorum: row.routing?.quorum ?? 1,
+    votes: row.votes,
+    could_allow: row.routing?.could_allow ?? null,
     metadata: row.metadata,
     requested_by: row.requested_by,
     claimed_at: maybeTimestamp(row.claimed_at),

@@ -39,8 +39,8 @@ function hooksLinkedTo(path: string, workspace: string): string[] {
 }
 
 /** Adds what the policy needs to know and, being pure, cannot find out. */
-export async function enrichIntent(intent: Intent, { rules, workspace }: Scope): Promise<Intent> {
-  if (intent.effect === "command" && Object.values(rules).some((list) => list.length > 0)) {
+export async function enrichIntent(intent: Intent, { rules, approvals = [], workspace }: Scope): Promise<Intent> {
+  if (intent.effect === "command" && [approvals, ...Object.values(rules)].some((list) => list.length > 0)) {
     return { ...intent, line: await readLine(intent.command) };
   }
   if (intent.effect !== "write") return intent;

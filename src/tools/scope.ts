@@ -9,7 +9,7 @@ import { realCredentialPaths, realProgramPaths } from "./real-paths.ts";
 export async function readScope(
   db: Db,
   session: Readonly<SessionRow>,
-  rules: Config["rules"],
+  { rules, approvals }: Pick<Config, "rules" | "approvals">,
   host: Host,
 ): Promise<Scope> {
   return {
@@ -17,6 +17,7 @@ export async function readScope(
     workspace: session.workspace,
     mode: session.approval_mode,
     rules,
+    approvals,
     grants: (await listGrants(db, session.id)).map(({ covers }) => covers),
     builtInTools: session.builtin_tools ?? null,
     folders: host.folders(session.id),

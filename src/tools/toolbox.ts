@@ -69,7 +69,6 @@ function keeps({ builtInTools }: Scope, name: string): boolean {
 }
 
 export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
-  const { rules } = settings.config;
   const sandbox = new Sandbox(settings, store);
   const processes = new Supervisor(host, sandbox, store, log);
   const builtIn = builtInTools(settings, secrets, sandbox, processes, host.bootId, log);
@@ -84,7 +83,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
     closedPaths: host.closedPaths,
     processes,
     sandbox: () => sandbox.state(),
-    readScope: (db, session) => readScope(db, session, rules, host),
+    readScope: (db, session) => readScope(db, session, settings.config, host),
 
     async preamble(session, { instructions, mcp_servers: own, tools }, stored) {
       const offered = await mcp.preamble(
@@ -92,7 +91,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
         session.active_turn_id,
       );
       if (stored && isCurrent(stored, offered)) return stored;
-      const scope = await store.read((db) => readScope(db, session, rules, host));
+      const scope = await store.read((db) => readScope(db, session, settings.config, host));
       const system = await systemPrompt(scope, session.created_at, instructions) + offered.section;
       const kept = builtIn.filter(({ name }) => keeps(scope, name)).map((tool) => tool.spec());
       return { system, tools: [...kept, ...(tools ?? []).map(ownSpec), ...offered.tools] };

@@ -18,6 +18,7 @@ const DETAILS = {
   network: { hosts: [{ host: "a.test:443", blocked_seconds_ago: 70 }] },
   install: { name: "jot", version: "1.2", summary: "Takes notes" },
   recovery: { started_at: OPENED },
+  budget: { budget: { tokens: 1000 }, spent: { tokens: 1200, usd: 0 } },
   form: { schema: { properties: { count: { type: "integer", default: 1 } } } },
 };
 

@@ -23,7 +23,7 @@ async function openInbox({ timeoutSeconds = 0, ...overrides } = {}) {
   const heard = [];
   const hear = (how) => (_change, { status, answer }) => void heard.push({ how, status, answer });
   const origin = { accept: () => hear("accepted"), refuse: hear("refused"), ...overrides };
-  const inbox = { store, changes: store, origins: { test: origin } };
+  const inbox = { store, changes: store, origins: { test: origin }, demandFor: () => Promise.resolve(null) };
   const handlers = { request_expiry: (change, id) => expireRequest(inbox, change, id) };
   resources.adopt(new TimerLoop(store, store, systemClock, handlers), (loop) => loop.stop()).start();
   const session = await addSession(store);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 /** The tables as one commit left them. */
-export type Tables = Record<"sessions" | "turns" | "calls" | "requests" | "events" | "timers", any[]>;
+export type Tables = Record<"sessions" | "turns" | "calls" | "requests" | "audit" | "events" | "timers", any[]>;
 
 /** What has happened outside the database. */
 export class Facts {
@@ -13,6 +13,11 @@ export class Facts {
   readonly steering = new Set<string>();
   /** The texts of the user's that a model has been sent. */
   readonly sentToModel = new Set<string>();
+  hasTeam = false;
+  /** When the config came to demand a quorum, if it has. */
+  entrySince: number | null = null;
+  /** By request: the people who have sent a yes, whatever became of it. */
+  readonly yeses = new Map<string, Set<string>>();
   /** By call: how often its side effect has happened. */
   readonly effects = new Map<string, number>();
   /** By call: how many processes it has brought down. */
@@ -55,7 +60,8 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       assert.ok(queued.every(({ status }) => status === "queued"));
       if (!turn) continue;
       const next = after.calls.find((call) => call.turn_id === turn.id && call.result === null);
-      const waits = next !== undefined && requestsOf(after, next).some(({ status }) => status === "pending");
+      const awaited = next ? requestsOf(after, next) : after.requests.filter(({ turn_id }) => turn_id === turn.id);
+      const waits = awaited.some(({ status }) => status === "pending");
       assert.equal(turn.status === "waiting", waits, `${turn.id} is ${turn.status}`);
       const sleeps = after.timers.some(({ subject_id }) => subject_id === turn.id);
       assert.equal(session.ready_at === null, waits || sleeps, `${turn.id} waits for no slot, person or timer`);
@@ -91,8 +97,34 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
         it.arguments.command === call.arguments.command
       );
       const bypass = after.sessions.find(({ id }) => id === call.session_id).approval_mode === "bypass-approvals";
-      assert.ok(own.length > 0 ? allowed(own.at(-1)) : granted || bypass, `${call.id} ran without consent`);
+      // An entry that is added after a call's first run asks about it anew. The next checker covers that request.
+      const asked = facts.entrySince !== null && own.at(-1)?.routing && !allowed(own.at(-1)) ? own.slice(0, -1) : own;
+      assert.ok(asked.length > 0 ? allowed(asked.at(-1)) : granted || bypass, `${call.id} ran without consent`);
     }
+  },
+
+  "a quorum cannot be got round"({ before, after, facts }) {
+    if (facts.entrySince === null) return;
+    const runs = new Map(before.calls.map((call) => [keyOf(call), call.run?.id]));
+    for (const call of after.calls) {
+      const isMatched = call.name === "send" || (call.name === "command" && call.arguments.command === "a");
+      if (!isMatched || call.run?.id === runs.get(keyOf(call))) continue;
+      const request = requestsOf(after, call).at(-1);
+      assert.ok(request && allowed(request), `${call.id} started unasked`);
+      const approvers = request.routing?.escalated ? ["fay", "gil", "cfo"] : ["fay", "gil"];
+      const yeses = approvers.filter((person) => facts.yeses.get(request.id)?.has(person));
+      assert.ok(yeses.length >= 2, `${call.id} started with a yes from only: ${yeses}`);
+    }
+  },
+
+  "the audit log tells of every request, and never changes"({ before, after }) {
+    assert.ok(after.audit.every(({ seq }, at) => seq === at + 1), "it has a gap");
+    assert.deepEqual(after.audit.slice(0, before.audit.length), before.audit);
+    const told = (type: string) => after.audit.filter((it) => it.type === type).map((it) => it.request_id).sort();
+    const ids = (requests: any[]) => requests.map(({ id }) => id).sort();
+    assert.deepEqual(told("request_opened"), ids(after.requests));
+    assert.deepEqual(told("request_closed"), ids(after.requests.filter(({ status }) => status !== "pending")));
+    assert.deepEqual(told("vote"), ids(after.requests.flatMap(({ id, votes }) => votes.map(() => ({ id })))));
   },
 
   "a side effect never happens twice by itself"({ after, facts }) {
@@ -150,7 +182,12 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     const expiring = after.requests.filter(({ status, expires_at }) => status === "pending" && expires_at !== null);
     const sleeping = after.sessions.filter(({ waiting_for }) => waiting_for?.kind === "retry");
     const subjects = [...expiring.map(({ id }) => id), ...sleeping.map(({ active_turn_id }) => active_turn_id)];
-    assert.deepEqual(after.timers.map(({ subject_id }) => subject_id), subjects.sort());
+    const isForVotes = ({ kind }: any) => kind === "request_reminder" || kind === "request_escalation";
+    assert.deepEqual(after.timers.filter((it) => !isForVotes(it)).map(({ subject_id }) => subject_id), subjects.sort());
+    const routed = after.requests.filter(({ status, routing }) => status === "pending" && routing);
+    const escalating = after.timers.filter(({ kind }) => kind === "request_escalation").map((it) => it.subject_id);
+    assert.deepEqual(escalating, routed.filter(({ routing }) => !routing.escalated).map(({ id }) => id).sort());
+    for (const { subject_id } of after.timers.filter(isForVotes)) assert.ok(routed.some(({ id }) => id === subject_id));
   },
 
   "a provider's Retry-After is honoured"({ before, after, now }) {

@@ -47,7 +47,7 @@ export function simulatedModel(world: World, process: Process, clock: any) {
         const { retryAfterSeconds } = entry;
         throw new ModelError("slow down", { type: "RateLimitError", remedy: "retry", retryAfterSeconds });
       }
-      return await play(entry, request);
+      return { ...await play(entry, request), usage: { input: 1, output: 0, cache_read: 0, cache_write: 0 } };
     },
   };
 }

@@ -39,7 +39,7 @@ export class Process {
     const toolbox: any = {
       bootId: host.bootId,
       closedPaths: host.closedPaths,
-      readScope: (db: any, session: any) => readScope(db, session, config.rules, host),
+      readScope: (db: any, session: any) => readScope(db, session, config, host),
       sandbox: () => ({ active: false, reason: null }),
       preamble: () => Promise.resolve({ system: "system", tools: [] }),
       runsCommand: (name: string) => name === "command",

@@ -7,6 +7,7 @@ import { sleep } from "../../src/support/clock.ts";
 import { sha256 } from "../../src/support/ids.ts";
 import { call } from "../support/script.ts";
 import type { Fault, Process } from "./process.ts";
+import { ANA, formTeam, randomVoter } from "./team.ts";
 import { World } from "./world.ts";
 
 const FAULTS: Fault[] = ["crash before", "crash after", "crash after", "fail before", "fail after", "stop after"];
@@ -47,13 +48,18 @@ function toAnyProcess(world: World, request: (process: Process) => Promise<unkno
   const process = world.random.pick(world.processes);
   world.timeline.after(0, () =>
     void request(process).catch((error) => {
+      const isRefusedVote = ["not_an_approver", "already_voted"].includes(error.code) || error.field === "scope";
+      if (world.facts.hasTeam && isRefusedVote) return;
       if (error.name !== "DatabaseUnavailable" && error.code !== "already_closed") world.fail(error);
     }), process);
 }
 
 export function answer(world: World, request: any, given: any) {
   toAnyProcess(world, async ({ inbox }) => {
-    await resolveRequest(inbox, request.id, given, PERSON);
+    const decider: any = world.facts.hasTeam ? randomVoter(world) : PERSON;
+    const yeses = world.facts.yeses.get(request.id) ?? new Set();
+    if (given.decision === "allow") world.facts.yeses.set(request.id, yeses.add(decider.by.person));
+    if ((await resolveRequest(inbox, request.id, given, decider)).status === "pending") return;
     if (world.facts.answers.has(request.id)) throw new Error("Broken: an answer is taken exactly once. Two won.");
     world.facts.answers.set(request.id, given);
   });
@@ -64,7 +70,10 @@ function answerAtRandom(world: World, request: any) {
   const yes = request.kind === "question"
     ? { answer: "this" }
     : { decision: "allow", ...request.kind === "approval" && random.chance(0.2) && { scope: "session" } };
-  answer(world, request, { ...random.chance(0.75) ? yes : { decision: "deny" }, reason: world.newId("reason") });
+  answer(world, request, {
+    ...random.chance(request.routing ? 0.93 : 0.75) ? yes : { decision: "deny" },
+    reason: world.newId("reason"),
+  });
 }
 
 /** Reads a session's stream through one process after another, by cursor. */
@@ -102,11 +111,16 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   tamper(world);
   await world.start(1 + random.below(2));
 
+  if (seed % 5 === 1) await formTeam(world);
+
   const sessions: string[] = [];
   for (let count = 1 + random.below(3); count > 0; count--) {
     const approval_mode = random.chance(0.2) ? "bypass-approvals" : "ask";
     const unattended: any = random.chance(0.1) ? ["question", "recovery"] : [];
-    sessions.push((await world.run(createSession(world.processes[0].engine, { approval_mode, unattended }))).id);
+    const budget = seed % 5 === 2 ? { tokens: 2 } : undefined;
+    const settings = { approval_mode, unattended, budget };
+    const creator: any = facts.hasTeam ? ANA : undefined;
+    sessions.push((await world.run(createSession(world.processes[0].engine, settings as any, undefined, creator))).id);
   }
   const reconnects = sessions.map((id) => follow(world, id));
   const pending = () => world.tables.requests.filter(({ status }) => status === "pending");

@@ -14,7 +14,10 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
     const { tables } = await simulateOrExplain(seed);
     for (const { status } of tables.calls) reached.add(`call ${status}`);
     for (const { kind, status } of tables.requests) reached.add(`${kind} ${status}`);
-    for (const { type } of tables.events) reached.add(type);
+    for (const { kind, answer, routing } of tables.requests) {
+      if (routing) reached.add(`quorum ${kind} ${answer?.decision}`);
+    }
+    for (const { type, data } of tables.events) reached.add(type).add(`${type} ${data.cause}`);
     for (const { error } of tables.turns) reached.add(error?.code);
   }
   // Or the runs would prove little.
@@ -29,6 +32,10 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
       "turn_delayed",
       "steering_joined",
       "too_many_crashes",
+      "budget resolved",
+      "quorum approval allow",
+      "request_updated escalation",
+      "request_updated config",
     ]
   ) {
     assert.ok(reached.has(state), `no run reached ${state}`);
@@ -113,6 +120,19 @@ const SABOTAGE = {
         function (id, patch) {
           return update.call(this, id, patch.unread_steering ? { unread_steering: 0 } : patch);
         }),
+  },
+  "a server ignores who must approve": {
+    caught: /a quorum cannot be got round/,
+    tamper(world) {
+      const start = world.start.bind(world);
+      world.start = async (count) => {
+        await start(count);
+        for (const { engine: { toolbox } } of world.processes) {
+          const { readScope } = toolbox;
+          toolbox.readScope = async (db, session) => ({ ...await readScope(db, session), approvals: [] });
+        }
+      };
+    },
   },
   "a lost call is silently run again": {
     caught: /never happens twice/,

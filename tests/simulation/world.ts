@@ -27,7 +27,7 @@ export class World {
   readonly database = new LibsqlDatabase({ path: join(this.#folder, "db") }, { now: () => this.timeline.now } as any);
   readonly host = describeHost({ home: "/simulated", databasePath: "/simulated/db", workspace: "/" });
   readonly config: Config;
-  tables: Tables = { sessions: [], turns: [], calls: [], requests: [], events: [], timers: [] };
+  tables: Tables = { sessions: [], turns: [], calls: [], requests: [], audit: [], events: [], timers: [] };
   commits = 0;
   crashes = 0;
   #ids = 0;
@@ -84,6 +84,7 @@ export class World {
       return {
         sessions,
         events,
+        audit: await db.selectFrom("audit").select(["seq", "type", "request_id"]).orderBy("seq").execute(),
         timers: await db.selectFrom("timers").selectAll().orderBy("subject_id").execute(),
         turns: await db.selectFrom("turns").select(["id", "session_id", "status", "reply_position", "error", "prompt"])
           .orderBy("position")
@@ -99,9 +100,11 @@ export class World {
             "status",
             "request_id",
             "result",
+            "run",
           ]).execute(),
         requests: await db.selectFrom("requests").orderBy("position")
           .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
+          .select(["turn_id", "routing", "votes"])
           .execute(),
       };
     });

@@ -9,6 +9,7 @@ import { networkCard } from "./kinds/network.ts";
 import { questionCard } from "./kinds/question.ts";
 import { recoveryCard } from "./kinds/recovery.ts";
 import { unknownCard } from "./kinds/unknown.ts";
+import { withVotes } from "./votes.ts";
 
 type Describe<R> = (request: R, now: number) => Card;
 
@@ -34,7 +35,6 @@ function withAskersWords(card: Card, { body, requested_by }: InboxRequest): Card
 
 /** The card of a request. `now` is in milliseconds, for what a card says of how long ago something happened. */
 export function describeCard(request: InboxRequest, now: number = Date.now()): Card {
-  if (!Object.hasOwn(CARDS, request.kind)) return withAskersWords(unknownCard(request), request);
-  const describe = CARDS[request.kind] as Describe<InboxRequest>;
-  return withAskersWords(describe(request, now), request);
+  const describe = Object.hasOwn(CARDS, request.kind) ? CARDS[request.kind] as Describe<InboxRequest> : unknownCard;
+  return withVotes(withAskersWords(describe(request, now), request), request);
 }

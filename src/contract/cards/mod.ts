@@ -6,3 +6,4 @@ export * from "./answering.ts";
 export type * from "./card.ts";
 export * from "./describe.ts";
 export * from "./outcome.ts";
+export { stillNeeded } from "./votes.ts";

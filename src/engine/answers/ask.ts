@@ -3,8 +3,8 @@ import type { RequestKind } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { type Ask, openRequest } from "../../inbox/open.ts";
 import type { Change } from "../../store/change.ts";
-import { getRequest, pendingInSession } from "../../store/requests.ts";
-import type { RequestSource, StoredRequest } from "../../store/rows.ts";
+import { getRequest, getStoredRequest, pendingInSession } from "../../store/requests.ts";
+import type { CallRow, RequestSource, StoredRequest } from "../../store/rows.ts";
 import { argumentsOf } from "../state/calls.ts";
 import { denyBudgetUnattended } from "./budget.ts";
 import { effectOf } from "./effects.ts";
@@ -14,11 +14,18 @@ const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it
 
 async function answerUnattended(change: Change, request: StoredRequest): Promise<void> {
   if (request.origin === "turn") return await denyBudgetUnattended(change, request);
-  const { answer = NOBODY_TO_ALLOW, outcome } =
-    effectOf(request).unattended?.(await getRequest(change.db, request.id)) ?? {};
+  // No rule answers in the place of named people: it can only deny.
+  const byItself = request.routing ? undefined : effectOf(request).unattended;
+  const { answer = NOBODY_TO_ALLOW, outcome } = byItself?.(await getRequest(change.db, request.id)) ?? {};
   const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });
   if (outcome) await applyAcceptance(change, closed, { outcome });
   else await applyRefusal(change, closed);
+}
+
+/** The request by which the call was last decided, if there was one. */
+export async function lastRequestOf({ db }: Change, { decisions }: CallRow): Promise<StoredRequest | null> {
+  const id = decisions.at(-1)?.request_id;
+  return id ? await getStoredRequest(db, id) : null;
 }
 
 /** Makes a call wait for a person. If the session leaves this kind unattended, a rule answers in the same commit. */
@@ -31,7 +38,9 @@ export async function askAboutCall(change: Change, id: string, ask: Ask, timeout
     tool: call.name,
     arguments: argumentsOf(call),
   };
-  const request = await openRequest(change, source, ask, timeouts[ask.kind]);
+  // Those who had to allow a call must allow its second run too.
+  const demand = ask.kind === "recovery" ? (await lastRequestOf(change, call))?.routing : ask.demand;
+  const request = await openRequest(change, source, { ...ask, demand }, timeouts[ask.kind]);
   await change.updateCall(id, { request_id: request.id });
   if (change.session.unattended.includes(ask.kind)) await answerUnattended(change, request);
 }

@@ -5,6 +5,7 @@ import type { Budget } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import type { Origin } from "../../inbox/inbox.ts";
 import { openRequest } from "../../inbox/open.ts";
+import { demandOf, entryForBudget } from "../../policy/approvers.ts";
 import type { Change } from "../../store/change.ts";
 import { getStoredRequest } from "../../store/requests.ts";
 import type { RequestSource, StoredRequest } from "../../store/rows.ts";
@@ -47,11 +48,13 @@ export async function askForBudget(change: Change, config: Config): Promise<void
   const budget = session.budget!;
   const turn_id = session.active_turn_id!;
   const source: RequestSource = { origin: "turn", turn_id, tool_call_id: "", tool: "", arguments: budget };
+  const matched = entryForBudget(config.approvals);
   const request = await openRequest(change, source, {
     kind: "budget",
     title: `Spend another ${budgetText(budget)}?`,
     reason: null,
     detail: { budget, spent: totalSpent(session.spending) },
+    demand: matched && demandOf(matched.entry),
   }, config.timeouts.budget);
   await change.updateTurn(turn_id, { request_id: request.id });
   if (session.unattended.includes("budget")) await denyBudgetUnattended(change, request);

@@ -63,7 +63,7 @@ async function addGrant(change: Change, offer: Offer): Promise<void> {
     audit(change, { type: "grant_created", arguments: { id, ...offer.covers } });
   }
   for (const request of await pendingInSession(db, session.id)) {
-    const covered = request.offer && sameCoverage(request.offer.covers, offer.covers);
+    const covered = !request.routing && request.offer && sameCoverage(request.offer.covers, offer.covers);
     if (!covered || isOverdue(request, now)) continue;
     const answer = { decision: "allow" } as const;
     const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("grant"), answer });

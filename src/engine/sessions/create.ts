@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
-import { invalid, type NewSession, type Session } from "../../contract/mod.ts";
+import { invalid, type NewSession, Problem, type Session } from "../../contract/mod.ts";
 import { SCRIPTED } from "../../models/catalogue.ts";
 import { actorOf, type Principal } from "../../policy/access.ts";
+import { entryForSite } from "../../policy/approvers.ts";
 import { siteOffer } from "../../policy/grants.ts";
 import { appendAudit } from "../../store/audit.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
@@ -34,6 +35,11 @@ export function checkModel({ models }: Engine, model: string): void {
   if (fault) throw invalid("model", fault, "unknown_model");
 }
 
+function refuseSitesWithApprovers({ config }: Engine, { allowed_sites }: NewSession): void {
+  const site = allowed_sites?.find((it) => entryForSite(config.approvals, it));
+  if (site) throw new Problem(403, "forbidden", `Access to ${site} has approvers, so the agent must ask them for it.`);
+}
+
 export async function createSession(
   engine: Engine,
   body: NewSession,
@@ -48,6 +54,7 @@ export async function createSession(
   if (!script && body.model) checkModel(engine, body.model);
   const workspace = checkFolder("workspace", defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
   if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
+  if (creator?.scope === "member") refuseSitesWithApprovers(engine, body);
   const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
   const id = store.newId("ses");
   const made = await store.write(async (db, now) => {

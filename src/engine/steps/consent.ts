@@ -1,14 +1,22 @@
+import { hasQuorum } from "../../inbox/quorum.ts";
 import type { Verdict } from "../../policy/decide.ts";
 import type { Intent } from "../../policy/intent.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
-import type { Binding, CallRow } from "../../store/rows.ts";
+import type { Binding, CallRow, StoredRequest } from "../../store/rows.ts";
 import { CHANGED_SINCE_SHOWN } from "../../tools/files/file-change.ts";
 
 /**
  * Whether someone who saw this very call allowed it, as opposed to a rule or a grant, which may since have gone. The
- * reviewer's word counts only while `verdict`, the policy's present one, still leaves the call to it.
+ * reviewer's word counts only while `verdict`, the policy's present one, still leaves the call to it. Where it names
+ * approvers, `request`, by which the call was last decided, must have had their quorum.
  */
-export function hasConsent({ decisions }: CallRow, verdict: Verdict | null): boolean {
+export function hasConsent(
+  { decisions }: CallRow,
+  verdict: Verdict | null,
+  request: StoredRequest | null = null,
+): boolean {
+  const demand = verdict?.kind === "ask" && verdict.ask.demand;
+  if (demand) return request !== null && hasQuorum(request, demand);
   const last = decisions.at(-1);
   if (last?.decision !== "allow") return false;
   return last.by.kind === "user" || (last.by.name === REVIEWER && verdict?.kind === "ask" && verdict.reviewable);

@@ -5,6 +5,7 @@ import { DatabaseUnavailable } from "../../store/database.ts";
 import type { CallRow, CallRun } from "../../store/rows.ts";
 import { messageOf } from "../../support/log.ts";
 import { AGAIN, DETACH, LOST, type Outcome, type RunContext, type RunResult, type Tool } from "../../tools/tool.ts";
+import { lastRequestOf } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
 import { currentVerdict, examine, type Examined } from "../examine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
@@ -33,7 +34,8 @@ async function markStarted(
 ): Promise<boolean> {
   const call = await change.call(id);
   const verdict = currentVerdict(examined, scope);
-  const consented = hasConsent(call, verdict);
+  const hasApprovers = verdict.kind === "ask" && Boolean(verdict.ask.demand);
+  const consented = hasConsent(call, verdict, hasApprovers ? await lastRequestOf(change, call) : null);
   const { tool, args, intent, binding } = examined;
   const changed = consented && changeSinceShown(call, await change.calls(), intent, binding);
   // A call that does not start keeps its earlier run, if it has one: that is how it is known to have been started.
@@ -42,7 +44,7 @@ async function markStarted(
   } else if (verdict.kind === "refuse") {
     await refuseCall(change, id, verdict);
   } else if (verdict.kind === "ask" && !consented) {
-    // The rule or the grant that allowed it has gone, so it is judged again.
+    // The rule or the grant that allowed it has gone, or an entry now names other approvers, so it is judged again.
     await change.updateCall(id, { status: "proposed" });
   } else if (changed) {
     await endWithoutRunning(change, id, { status: "failed", result: changed });
@@ -52,7 +54,8 @@ async function markStarted(
     }
     await change.updateCall(id, { status: "started", run, binding, streamed: 0 });
     releaseHolder(change);
-    if (tool.dispatch) await dispatchCall(change, id, args as Arguments, tool.dispatch.idempotent);
+    // It is the session that calls a tool idempotent, and approvers allow one run whatever it says.
+    if (tool.dispatch) await dispatchCall(change, id, args as Arguments, tool.dispatch.idempotent && !hasApprovers);
     return true;
   }
   return false;

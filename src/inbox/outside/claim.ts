@@ -8,6 +8,7 @@ import { jsonHash } from "../../support/ids.ts";
 import { amendRequest } from "../amend.ts";
 import type { Inbox } from "../inbox.ts";
 import { showRequest } from "../list.ts";
+import { hasQuorum } from "../quorum.ts";
 
 interface Conflict {
   code: string;
@@ -50,6 +51,14 @@ export function claimRequest(inbox: Inbox, id: string, claimant: string, actor?:
     const detail = whyUnclaimable(request);
     if (detail) return { code: "not_allowed", detail };
     if (request.claimant_hash !== null) return request.claimant_hash === claimant_hash ? null : ALREADY_CLAIMED;
+    // Only its tool decides who must allow an outside request, so its arguments need not be read.
+    const demand = await inbox.demandFor({ ...request, arguments: {} });
+    if (demand && !hasQuorum(request, demand)) {
+      const detail = `The config has changed since this was allowed: ${
+        demand.to.join(" or ")
+      } must allow it. Ask again.`;
+      return { code: "not_allowed", detail };
+    }
     await amendRequest(change, request, { claimant_hash, claimed_at: change.now });
     return null;
   });

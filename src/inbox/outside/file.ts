@@ -2,7 +2,8 @@ import { invalid, LIMITS, type NewRequest, Problem, toQuestion } from "../../con
 import type { Change } from "../../store/change.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { countPendingOf, findByKey, lockInbox, openThread } from "../../store/outside.ts";
-import type { Filing } from "../../store/rows.ts";
+import { peopleNamed } from "../../store/people.ts";
+import type { Demand, Filing } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
 import { jsonHash } from "../../support/ids.ts";
 import type { Inbox } from "../inbox.ts";
@@ -58,9 +59,19 @@ async function requireRoom({ db }: Change, { tokenId }: Filer): Promise<void> {
   );
 }
 
+/** The approvers that the asker named. A name that means nobody would leave the request unseen, so it is refused. */
+async function namedDemand(db: Db, { to, quorum = 1 }: NewRequest): Promise<Demand | null> {
+  if (!to) return null;
+  for (const [at, name] of to.entries()) {
+    const { length } = await peopleNamed(db, [name]);
+    if (length === 0) throw invalid(`to[${at}]`, `there is no person or group named ${name}`);
+  }
+  return { to, quorum, allow_requester: false };
+}
+
 /** Opens a request, and its thread if that is new, in one commit. `timeoutSeconds` applies unless it has its own. */
 export async function fileRequest(
-  { store }: Inbox,
+  { store, demandFor }: Inbox,
   filer: Filer,
   request: NewRequest,
   timeoutSeconds: number,
@@ -82,6 +93,7 @@ export async function fileRequest(
     metadata: request.metadata ?? null,
     ...hashes,
   } as const;
+  const configured = await demandFor({ ...source, kind: request.kind ?? "approval", session_id: "" });
   const thread = (db: Db, now: number) => openThread(db, newThread(store.newId("ses"), filer, request.thread, now));
   try {
     return await store.openAndChange(thread, async (change) => {
@@ -90,7 +102,13 @@ export async function fileRequest(
       const raced = await findEarlier(change.db, hashes, retryKey);
       if (raced) throw new Repeated(raced);
       await requireRoom(change, filer);
-      const { id } = await openRequest(change, source, askOf(request), request.timeout_seconds ?? timeoutSeconds);
+      const demand = configured ?? await namedDemand(change.db, request);
+      const { id } = await openRequest(
+        change,
+        source,
+        { ...askOf(request), demand },
+        request.timeout_seconds ?? timeoutSeconds,
+      );
       change.updateSession({ status: "waiting" });
       await useKey(change.db, retryKey, id, change.now);
       return { id, isRepeat: false };

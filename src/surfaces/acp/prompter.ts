@@ -1,5 +1,5 @@
 import { closedFirst, persistently } from "../../client/mod.ts";
-import { denies, describeCard } from "../../contract/cards/mod.ts";
+import { denies, describeCard, stillNeeded } from "../../contract/cards/mod.ts";
 import { type Answer, type InboxRequest, LIMITS, Problem } from "../../contract/mod.ts";
 import { sleep } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
@@ -65,8 +65,12 @@ export class EditorPrompter {
       const answer = reply === DISMISSED ? denial("The request was dismissed in the editor.") : reply;
       entry.answering = true;
       try {
-        await persistently((once) => this.backend.client.resolve(request.id, answer, once), signal);
-        return;
+        const after = await persistently((once) => this.backend.client.resolve(request.id, answer, once), signal);
+        if (after.status !== "pending") return;
+        entry.answering = false;
+        return await this.editor.say(
+          literal(`Your yes is counted. ${request.title} still needs ${stillNeeded(after)}.`),
+        );
       } catch (error) {
         const winner = closedFirst(error);
         if (winner) {

@@ -2,7 +2,7 @@ import { allPages, type Client, closedFirst } from "../../client/mod.ts";
 import { describeCard, type Field, initialValues, type Value, type Values } from "../../contract/cards/mod.ts";
 import type { Answer, InboxRequest } from "../../contract/mod.ts";
 import { readField } from "./cards/fields.ts";
-import { outcomeText } from "./cards/mod.ts";
+import { outcomeText, voteText } from "./cards/mod.ts";
 import { CardPrompter } from "./cards/prompter.ts";
 import { connect, type ServerOptions } from "./connect.ts";
 import { Failure, usage } from "./failure.ts";
@@ -91,11 +91,11 @@ function tooLate(request: InboxRequest): Failure {
 }
 
 async function resolve(client: Client, id: string, answer: Answer): Promise<void> {
-  const closed = await client.resolve(id, answer).catch((error) => {
+  const request = await client.resolve(id, answer).catch((error) => {
     const winner = closedFirst(error);
     throw winner ? tooLate(winner) : error;
   });
-  print(`${brief(closed.title, 200)}: ${outcomeText(closed)}`);
+  print(`${brief(request.title, 200)}: ${request.status === "pending" ? voteText(request) : outcomeText(request)}`);
 }
 
 export async function decide(

@@ -1,4 +1,4 @@
-import { type Card, describeAction, describeOutcome, type Value } from "../../../contract/cards/mod.ts";
+import { type Card, describeAction, describeOutcome, stillNeeded, type Value } from "../../../contract/cards/mod.ts";
 import type { Answer, InboxRequest } from "../../../contract/mod.ts";
 import { brief, inline } from "../terminal/text.ts";
 import { cardLines } from "./blocks.ts";
@@ -48,4 +48,9 @@ export function outcomeText(request: InboxRequest): string {
   const closing = brief(`${phrase} by ${who}${said ? `: ${said}` : ""}`, 400);
   const action = describeAction(request);
   return action ? `${closing}. ${brief(action, 400)}` : closing;
+}
+
+/** For a yes that was short of the quorum. */
+export function voteText(request: InboxRequest): string {
+  return `your yes is counted, and it still needs ${inline(stillNeeded(request))}`;
 }

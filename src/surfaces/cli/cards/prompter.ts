@@ -6,7 +6,7 @@ import { Keyboard } from "../terminal/keyboard.ts";
 import { paint } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { inline } from "../terminal/text.ts";
-import { ask, type Entered, forgetRefused, outcomeText } from "./mod.ts";
+import { ask, type Entered, forgetRefused, outcomeText, voteText } from "./mod.ts";
 import { framed, keysLine, type Prompt, type Show, titleAndLines } from "./prompt.ts";
 
 /** How long `stop` waits for an answer in flight. The server may have stopped replying. */
@@ -15,6 +15,8 @@ const STOP_MS = 2000;
 const DISCARD_MS = 40;
 /** The same after a card was closed elsewhere: the person may still be typing an answer to it. */
 const DISCARD_AFTER_DISMISSAL_MS = 800;
+
+const REFUSED_VOTES = ["not_an_approver", "already_voted"];
 
 /** The card was left without an answer. */
 class Unanswered extends Error {}
@@ -105,7 +107,7 @@ export class CardPrompter {
     try {
       const entered: Entered = new Map();
       while (true) {
-        const card = describeCard(request);
+        const card = describeCard(current);
         const refusal = await this.#send(request, await ask(card, request.workspace, show, entered), signal);
         if (!refusal) return;
         forgetRefused(entered, refusal.extra.field);
@@ -142,14 +144,15 @@ export class CardPrompter {
     }
   }
 
-  /** Gives the refusal if the answer does not fit, so that the card must ask again. */
+  /** Gives the refusal if the answer does not fit, or is not this person's to give, so that the card must ask again. */
   async #send({ id }: InboxRequest, answer: Answer, signal: AbortSignal): Promise<Problem | null> {
     try {
-      await persistently((once) => this.client.resolve(id, answer, once), signal);
+      const request = await persistently((once) => this.client.resolve(id, answer, once), signal);
+      if (request.status === "pending") this.screen.now(`${paint.yellow(`Not decided yet: ${voteText(request)}.`)}\n`);
     } catch (error) {
-      if (error instanceof Problem && error.status === 422) {
+      if (error instanceof Problem && (error.status === 422 || REFUSED_VOTES.includes(error.code))) {
         this.screen.now(framed([paint.yellow(inline(error.message))]));
-        return error;
+        return error.code === "already_voted" ? null : error;
       }
       const winner = closedFirst(error);
       if (!winner && !signal.aborted) throw error;

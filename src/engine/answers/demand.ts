@@ -1,0 +1,32 @@
+/** Who must allow a request, by the config that this process has now. It may differ from the one that opened it. */
+import type { Answer, Arguments } from "../../contract/mod.ts";
+import type { Asked } from "../../inbox/inbox.ts";
+import { demandForKind } from "../../inbox/quorum.ts";
+import { demandOf, entryForBudget, entryForName } from "../../policy/approvers.ts";
+import type { Demand } from "../../store/rows.ts";
+import type { Engine } from "../engine.ts";
+import { currentScope, examine } from "../examine.ts";
+
+/** The arguments of the call that the answer would allow. A folder request is edited by naming another folder. */
+function allowedArguments({ arguments: given }: Asked, { arguments: edited, path }: Answer): Arguments {
+  return edited ?? (path === undefined ? given : { ...given, path });
+}
+
+async function configuredDemand(engine: Engine, asked: Asked, answer: Answer): Promise<Demand | null> {
+  const { approvals } = engine.config;
+  if (approvals.length === 0) return null;
+  if (asked.origin !== "call") {
+    const matched = asked.origin === "turn" ? entryForBudget(approvals) : entryForName(approvals, asked.tool);
+    return matched && demandOf(matched.entry);
+  }
+  // A tool's own question in mid-call is for whoever uses the session. The call was allowed before it started.
+  if (asked.kind === "form") return null;
+  const scope = await currentScope(engine, asked.session_id);
+  const examined = await examine(engine, scope, asked.tool, allowedArguments(asked, answer));
+  return "fault" in examined || examined.verdict.kind !== "ask" ? null : examined.verdict.ask.demand ?? null;
+}
+
+export async function currentDemand(engine: Engine, asked: Asked, edit: Answer = {}): Promise<Demand | null> {
+  const demand = await configuredDemand(engine, asked, edit);
+  return demand && demandForKind(demand, asked.kind);
+}

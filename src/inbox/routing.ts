@@ -1,0 +1,69 @@
+/** Sending a request to the people who must allow it: when it opens, when it escalates, and when the config changes. */
+import { addAuditReaders } from "../store/audit.ts";
+import type { Change } from "../store/change.ts";
+import { peopleNamed } from "../store/people.ts";
+import { getStoredRequest } from "../store/requests.ts";
+import type { Demand, Routing, StoredRequest } from "../store/rows.ts";
+import { approversOf } from "../store/views.ts";
+import { amendRequest } from "./amend.ts";
+import { auditRequest } from "./audit.ts";
+import { byRule } from "./close.ts";
+import { demandForKind, requestersOf } from "./quorum.ts";
+
+type Routed = Pick<StoredRequest, "kind" | "requested_by">;
+
+/** The people who may allow the request now. */
+export async function eligiblePeople(change: Change, request: Routed, routing: Routing): Promise<string[]> {
+  const requesters = requestersOf(routing, change.session, request);
+  return (await peopleNamed(change.db, approversOf(routing))).filter((name) => !requesters.includes(name));
+}
+
+async function recounted(change: Change, request: Routed, routing: Routing): Promise<Routing> {
+  return { ...routing, could_allow: (await eligiblePeople(change, request, routing)).length };
+}
+
+export function newRouting(change: Change, request: Routed, demand: Demand): Promise<Routing> {
+  return recounted(change, request, { ...demandForKind(demand, request.kind), escalated: false, could_allow: 0 });
+}
+
+export async function setRoutingTimers(change: Change, id: string, demand: Demand): Promise<void> {
+  const after = (seconds: number): number => change.now + Math.ceil(seconds * 1000);
+  if (demand.remind_after) await change.setTimer("request_reminder", id, after(demand.remind_after));
+  if (demand.escalate_after) await change.setTimer("request_escalation", id, after(demand.escalate_after));
+}
+
+/** Those who could see the request still can. */
+async function readdress(
+  change: Change,
+  request: StoredRequest,
+  patch: Partial<Pick<StoredRequest, "votes" | "offer">> & { routing: Routing },
+  cause: "escalation" | "config",
+): Promise<void> {
+  const to = approversOf(patch.routing);
+  const addressees = [...new Set([...request.addressees, ...to])];
+  const amended = await amendRequest(change, request, { ...patch, addressees }, cause);
+  await addAuditReaders(change.db, request.session_id, request.id, to);
+  const { by: actor, surface } = byRule(cause);
+  const reason = `It needs ${patch.routing.quorum} of ${to.join(", ")}.`;
+  auditRequest(change, amended, { type: "request_routed", actor, surface, reason });
+}
+
+/** For a pending request that an entry has come to cover since it opened. Earlier votes and timers lapse. */
+export async function reroute(change: Change, request: StoredRequest, demand: Demand): Promise<void> {
+  const routing = await newRouting(change, request, demand);
+  await change.clearTimers(request.id);
+  if (request.expires_at !== null) await change.setTimer("request_expiry", request.id, request.expires_at);
+  await setRoutingTimers(change, request.id, demand);
+  await readdress(change, request, { routing, votes: [], offer: null }, "config");
+}
+
+export async function remind(change: Change, id: string): Promise<void> {
+  const request = await getStoredRequest(change.db, id);
+  await amendRequest(change, request, { routing: await recounted(change, request, request.routing!) }, "reminder");
+}
+
+export async function escalate(change: Change, id: string): Promise<void> {
+  const request = await getStoredRequest(change.db, id);
+  const routing = await recounted(change, request, { ...request.routing!, escalated: true });
+  await readdress(change, request, { routing }, "escalation");
+}

@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { Config } from "../../src/config/schema.ts";
+import { parseToml } from "../../src/config/toml.ts";
+import { ApprovalMode } from "../../src/contract/mod.ts";
+import { entryForBudget } from "../../src/policy/approvers.ts";
+import { readCommandLine, TOO_COMPLEX } from "../../src/policy/command-line.ts";
+import { decide } from "../../src/policy/decide.ts";
+import { checkEntry } from "../../src/server/check-approvals.ts";
+
+const { approvals } = Config.parse({
+  approvals: [
+    { match: ["run_shell(git push*)", "write_file(prices/)"], to: ["leads"] },
+    { match: ["refund_order", "run_shell(refund *)"], to: ["finance"], quorum: 2 },
+    { match: ["refund_*"], to: ["support"] },
+  ],
+});
+
+const shell = (command: string, line = readCommandLine(command)) => ({ effect: "command", command, line, cwd: "/w" });
+const own = { effect: "connector", service: "workers", title: "Use it", ungated: true };
+
+/** The verdict for a session that has allowed itself everything that it can. */
+function verdict(tool: string, intent, more = {}) {
+  return decide(tool, intent, {
+    mode: "bypass-approvals",
+    rules: { allow: ["*"], ask: [], deny: [] },
+    grants: [{ kind: "tool", tool }, { kind: "command", command: intent.command }],
+    approvals,
+    workspace: "/w",
+    folders: { scratch: "/s", output: "/o" },
+    closedPaths: [],
+    credentialPaths: [],
+    programPaths: [],
+    ...more,
+  });
+}
+
+const askedOf = (tool: string, intent) => verdict(tool, intent).ask?.demand?.to;
+
+Deno.test("no mode, allow rule, grant or reviewer comes before an entry, and it offers no grant", () => {
+  const made = { run_shell: shell("git push"), edit_file: { effect: "write", path: "/w/prices/a" }, refund_order: own };
+  for (const mode of ApprovalMode.options.filter((it) => it !== "plan")) {
+    for (const [tool, intent] of Object.entries(made)) {
+      const found = verdict(tool, intent, { mode });
+      assert.partialDeepStrictEqual(found, { kind: "ask", reviewable: false, ask: { offer: null } }, `${tool} ${mode}`);
+      assert.ok(found.ask.demand);
+    }
+  }
+});
+
+Deno.test("an ask rule does not take a call from its approvers, and a deny rule still refuses it", () => {
+  const rules = { allow: [], ask: ["refund_order"], deny: [] };
+  assert.deepEqual(verdict("refund_order", own, { rules }).ask.demand.to, ["finance"]);
+  assert.equal(verdict("refund_order", own, { rules: { ...rules, deny: ["*"] } }).kind, "refuse");
+});
+
+Deno.test("the first entry that matches decides", () => {
+  assert.deepEqual(askedOf("refund_order", own), ["finance"]);
+  assert.deepEqual(askedOf("refund_fee", own), ["support"]);
+  assert.equal(verdict("run_shell", shell("git status")).kind, "run");
+});
+
+Deno.test("a command is found wherever it stands in a line", () => {
+  for (const line of ["cd a && git push", "sudo git -C a push", "sh -c 'git push'", "echo $(git push)"]) {
+    assert.deepEqual(askedOf("run_shell", shell(line)), ["leads"], line);
+  }
+});
+
+Deno.test("a command cannot reach other approvers by being joined to one of theirs", () => {
+  for (const intent of [shell("git push; refund 7"), shell("refund 7 && git push"), shell("?", TOO_COMPLEX)]) {
+    assert.partialDeepStrictEqual(verdict("run_shell", intent), { kind: "refuse", rule: "approvals" });
+  }
+});
+
+Deno.test("a narrow entry before a wide one decides what both match", () => {
+  const entries = [{ match: "run_shell(git push*)", to: "leads" }, { match: "run_shell(git *)", to: "everyone" }];
+  const { ask } = verdict("run_shell", shell("git push origin"), Config.parse({ approvals: entries }));
+  assert.deepEqual(ask.demand.to, ["leads"]);
+});
+
+Deno.test("a tool of one's own is matched by its name, whatever the entry's pattern", () => {
+  assert.deepEqual(askedOf("run_shell", own), ["leads"]);
+});
+
+Deno.test("only the word budget matches a budget", () => {
+  const entries = Config.parse({ approvals: [{ match: "*", to: "all" }, { match: "budget", to: "cfo" }] }).approvals;
+  assert.deepEqual(entryForBudget(entries).entry.to, ["cfo"]);
+});
+
+Deno.test("a faulty entry is refused in plain words", () => {
+  const faults = {
+    '[approvals]\nmatch = "a"\nto = "b"': /approvals must be a list/,
+    '[[approvals]]\nmatch = "a"': /to.*is required/,
+    '[[approvals]]\nmatch = "a"\nto = []': /at least one person/,
+    '[[approvals]]\nmatch = "a"\nto = "b"\nquorum = 0': /whole number from 1/,
+    '[[approvals]]\nmatch = "a"\nto = "b"\nescalate_after = 5': /escalate_to.*is required with escalate_after/,
+  };
+  for (const [text, message] of Object.entries(faults)) assert.throws(() => parseToml("c.toml", text, Config), message);
+});
+
+Deno.test("doctor names an entry that too few people could allow", () => {
+  const check = checkEntry(approvals[1], 1, new Map([["finance", ["fay"]]]));
+  assert.partialDeepStrictEqual(check, { name: "approvals[1]", ok: false });
+  assert.match(check.detail, /^refund_order.*Too few people could allow this/);
+  assert.equal(checkEntry(approvals[1], 1, new Map([["finance", ["fay", "gil"]]])).ok, true);
+});

@@ -26,6 +26,8 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await schema.alterTable("tokens").addColumn("tools", "text", emptyList).execute();
   await schema.alterTable("tokens").addColumn("last_used_at", "bigint").execute();
   await schema.createIndex("tokens_by_person").on("tokens").columns(["person", "id"]).execute();
+  await schema.createIndex("logins_by_expiry").on("logins").column("expires_at").execute();
+  await schema.createIndex("logins_by_token").on("logins").columns(["token_hash", "expires_at"]).execute();
 
   await schema.alterTable("sessions").addColumn("owner", "text").execute();
   await schema.alterTable("sessions").addColumn("filed_by", "text").execute();

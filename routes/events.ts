@@ -1,7 +1,7 @@
 import { EventPage, EventQuery, Problem } from "../src/contract/mod.ts";
 import { sessionFeed } from "../src/http/streams/feeds.ts";
 import { watchEvents } from "../src/http/streams/pages.ts";
-import { readerOf } from "../src/http/authenticate.ts";
+import { readerOf, wantsJson } from "../src/http/authenticate.ts";
 import { jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 
@@ -24,12 +24,11 @@ export const eventRoutes = [
     async handle({ services, http, params, query, caller, poll }) {
       const { hub, store, streams } = services;
       const cursor = parseCursor(http.req.header("last-event-id") || query.cursor || query.after);
-      const accept = http.req.header("accept") ?? "";
-      if (accept.includes("application/json") && !accept.includes("text/event-stream")) {
+      if (wantsJson(http)) {
         return jsonResponse(await poll(watchEvents(hub, params.id, { ...query, cursor }), query.wait));
       }
       const feed = sessionFeed(store, params.id, cursor ?? 0, query.named !== "false");
-      return await streams.respond(http.req.method, hub.session(params.id), feed, readerOf(http, services, caller));
+      return await streams.respond(http.req.method, hub.session(params.id), feed, readerOf(http, caller));
     },
   }),
 ];

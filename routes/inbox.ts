@@ -11,8 +11,9 @@ import {
   StreamQuery,
   SURFACE_HEADER,
 } from "../src/contract/mod.ts";
-import { inboxFeed } from "../src/http/streams/feeds.ts";
+import { inboxFeed, personalInboxFeed } from "../src/http/streams/feeds.ts";
 import { readerOf } from "../src/http/authenticate.ts";
+import { authorizeAnswer } from "../src/http/authorize.ts";
 import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
 import { type Input, route } from "../src/http/route.ts";
 import { showRequest, watchClosing, watchInbox } from "../src/inbox/list.ts";
@@ -20,6 +21,7 @@ import { claimRequest, reportOutcome } from "../src/inbox/outside/claim.ts";
 import { fileRequest } from "../src/inbox/outside/file.ts";
 import { withdrawRequest } from "../src/inbox/outside/withdraw.ts";
 import { resolveRequest } from "../src/inbox/resolve.ts";
+import { inboxNames } from "../src/policy/access.ts";
 import { getRequestState } from "../src/store/requests.ts";
 
 /** Waits for up to `seconds` until a request has closed. */
@@ -67,8 +69,9 @@ export const inboxRoutes = [
     access: "inbox",
     query: InboxQuery,
     reply: pageOf(InboxRequest),
-    async handle({ services, http, query, poll }) {
-      const { etag, page } = await poll(watchInbox(services.hub, query, http.req.header("if-none-match")), query.wait);
+    async handle({ services, http, query, caller, poll }) {
+      const watch = watchInbox(services.hub, query, http.req.header("if-none-match"), inboxNames(caller));
+      const { etag, page } = await poll(watch, query.wait);
       if (page) return jsonResponse(page, 200, { ETag: etag });
       return new Response(null, { status: 304, headers: { ...JSON_HEADERS, ETag: etag } });
     },
@@ -83,8 +86,10 @@ export const inboxRoutes = [
     produces: "text/event-stream",
     handle({ services, http, query, caller }) {
       const { hub, store, streams } = services;
-      const feed = inboxFeed(store, query.named !== "false");
-      return streams.respond(http.req.method, hub.inbox(), feed, readerOf(http, services, caller));
+      const names = inboxNames(caller);
+      const named = query.named !== "false";
+      const feed = names ? personalInboxFeed(store, names, named) : inboxFeed(store, named);
+      return streams.respond(http.req.method, hub.inbox(names), feed, readerOf(http, caller));
     },
   }),
   route({
@@ -141,17 +146,10 @@ export const inboxRoutes = [
     otherStatuses: { 202: "The vote is counted, and the request is still pending" },
     idempotent: true,
     async handle({ services, http, params, body, caller, actor, key }) {
-      if (body.arguments && caller.scope === "inbox") {
-        throw new Problem(403, "forbidden", "A token of scope inbox may allow or deny a call, but not edit it.");
-      }
+      await authorizeAnswer(services.store, caller, params.id, body);
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
-      const request = await resolveRequest(
-        services.inbox,
-        params.id,
-        body,
-        { by: actor, surface, isAdmin: caller.scope === "admin" },
-        key,
-      );
+      const decider = { by: actor, surface, isAdmin: caller.scope === "admin" };
+      const request = await resolveRequest(services.inbox, params.id, body, decider, key);
       return jsonResponse(request, request.status === "pending" ? 202 : 200);
     },
   }),

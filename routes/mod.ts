@@ -10,6 +10,7 @@ import { processRoutes } from "./processes.ts";
 import { pushRoutes } from "./push.ts";
 import { serverRoutes } from "./server.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { ticketRoute } from "./tickets.ts";
 import { tokenRoutes } from "./tokens.ts";
 import { turnRoutes } from "./turns.ts";
 import { webRoutes } from "./web.ts";
@@ -17,6 +18,7 @@ import { webRoutes } from "./web.ts";
 export const ROUTES: Route[] = [
   ...loginRoutes,
   ...tokenRoutes,
+  ticketRoute(() => ROUTES),
   ...peopleRoutes,
   ...sessionRoutes,
   ...turnRoutes,

@@ -51,6 +51,11 @@ export class Client {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
 
+  /** A ticket lets an EventSource open the stream at `path`, as `?ticket=`. */
+  createTicket(body: Api.NewTicket): Promise<Api.Ticket> {
+    return this.call("POST", "/v1/tickets", { body });
+  }
+
   me(): Promise<Api.Me> {
     return this.call("GET", "/v1/me");
   }

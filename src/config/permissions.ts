@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ApprovalMode, LIMITS, OWN_TOOL_NAME, siteOf } from "../contract/mod.ts";
+import { ApprovalMode, LIMITS, OWN_TOOL_NAME, PersonName, siteOf } from "../contract/mod.ts";
 import { ConfiguredServers } from "./mcp.ts";
 import { editDistance, nearest } from "../support/text.ts";
 import { findUnusualSpace } from "./pasted.ts";
@@ -87,6 +87,7 @@ const CatalogueEntry = z.strictObject({
 /** The keys of config.toml that say what the agent may do, and with what. */
 export const PERMISSION_KEYS = {
   approval_mode: ApprovalMode.default("ask"),
+  approvers: z.array(PersonName).max(LIMITS.approvers).default([]),
   reviewer_model: z.string().trim().min(1).optional(),
   sandbox: z.enum(["auto", "required", "off"]).default("auto"),
   private_sites: z.array(PrivateSite).default([]),

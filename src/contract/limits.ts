@@ -32,7 +32,9 @@ export const LIMITS = {
   personGroups: 20,
   personFolders: 20,
   personTokens: 100,
+  approvers: 100,
   tokenTools: 256,
+  tokenLogins: 10_000,
   tokenUseMinutes: 5,
   ticketHours: 12,
 

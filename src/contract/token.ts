@@ -32,6 +32,14 @@ export type CreatedToken = z.infer<typeof CreatedToken>;
 export const Me = z.object({ token: Token.pick({ id: true, name: true, scope: true }), person: Person.nullable() });
 export type Me = z.infer<typeof Me>;
 
+export const NewTicket = z.strictObject({
+  path: z.string().max(LIMITS.pathChars).describe("The stream, such as /v1/sessions/ID/events"),
+});
+export type NewTicket = z.infer<typeof NewTicket>;
+
+export const Ticket = z.object({ ticket: z.string(), expires_at: Time });
+export type Ticket = z.infer<typeof Ticket>;
+
 export const Login = z.object({ token: z.string().max(1000) });
 
 export { SURFACE_HEADER } from "./headers.ts";

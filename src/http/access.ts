@@ -7,6 +7,7 @@ import {
   type Page,
   type PageQuery,
   Problem,
+  type Ticket,
   type Token,
 } from "../contract/mod.ts";
 import { actorOf, ownerFilter, type Principal, whyNotManageToken } from "../policy/access.ts";
@@ -29,6 +30,7 @@ import {
   tokenIdsOf,
 } from "../store/tokens.ts";
 import { tokenView } from "../store/views.ts";
+import { timestamp } from "../support/clock.ts";
 import { newSecret, sha256 } from "../support/ids.ts";
 import { forbidden } from "./authorize.ts";
 
@@ -38,14 +40,20 @@ export interface Caller extends Principal {
   hash: string;
 }
 
+/** A caller, and the way to ask again who that is. */
+export interface Authenticated extends Caller {
+  findAgain(): Promise<Caller | undefined>;
+}
+
 /** Whoever holds a stream or a long poll open. */
 export interface Reader {
-  tokenId: string;
+  /** Whose share of the places it uses: the token's, or that of its person, who could otherwise make more tokens. */
+  holder: string;
   isAdmin: boolean;
   /** Keeps its connection from being closed as idle. */
   pin(): Disposable | undefined;
-  /** Whether the token, and the login if there is one, still hold. */
-  isAuthorized(): Promise<boolean>;
+  /** Whether the token, login or ticket still holds. "changed" means that it does, but its person's groups differ. */
+  standing(): Promise<"valid" | "changed" | "revoked">;
 }
 
 async function checkRoomForToken(db: Db, person: string): Promise<void> {
@@ -73,7 +81,12 @@ export function tokenEntry(
   };
 }
 
-/** Tokens and logins. Only their hashes are stored or compared. */
+/** A ticket is stored as a login to one path. No cookie's hash has this prefix, so a ticket cannot pass for one. */
+function ticketHash(ticket: string, path: string): string {
+  return `ticket ${sha256(JSON.stringify([ticket, path]))}`;
+}
+
+/** Tokens, logins and tickets. Only their hashes are stored or compared. */
 export class Access {
   readonly #admin: Caller;
   readonly #revocationListeners: (() => void)[] = [];
@@ -90,8 +103,15 @@ export class Access {
   }
 
   /** A login is valid only while the token that made it is. */
-  async byLogin(id: string): Promise<Caller | undefined> {
-    const hash = sha256(id);
+  byLogin(id: string): Promise<Caller | undefined> {
+    return this.#byLoginHash(sha256(id));
+  }
+
+  byTicket(ticket: string, path: string): Promise<Caller | undefined> {
+    return this.#byLoginHash(ticketHash(ticket, path));
+  }
+
+  async #byLoginHash(hash: string): Promise<Caller | undefined> {
     const login = await this.store.sharedRead(`login ${hash}`, (db) => findLogin(db, hash, this.store.database.now()));
     return login && await this.byHash(login.token_hash);
   }
@@ -135,6 +155,15 @@ export class Access {
       insertLogin(db, { hash: sha256(id), token_hash, expires_at: now + lifetimeMs }, now)
     );
     return id;
+  }
+
+  createTicket({ hash: token_hash }: Caller, path: string): Promise<Ticket> {
+    const ticket = newSecret("ticket");
+    return this.store.write(async (db, now) => {
+      const expires_at = now + LIMITS.ticketHours * 3_600_000;
+      await insertLogin(db, { hash: ticketHash(ticket, path), token_hash, expires_at }, now);
+      return { ticket, expires_at: timestamp(expires_at) };
+    });
   }
 
   async logout(id: string): Promise<void> {

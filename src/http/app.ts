@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
-import type { Caller } from "./access.ts";
+import type { Authenticated, Caller } from "./access.ts";
 import { invalid, LIMITS, Problem, validate } from "../contract/mod.ts";
 import { actorOf } from "../policy/access.ts";
 import { DatabaseUnavailable } from "../store/database.ts";
@@ -12,7 +12,7 @@ import { authorize, requireIds } from "./authorize.ts";
 import { readJson } from "./body.ts";
 import { readQuery } from "./query.ts";
 import { jsonResponse } from "./reply.ts";
-import type { Route, Services } from "./route.ts";
+import { isStream, matchPath, type Route, type Services } from "./route.ts";
 import type { Poll } from "./streams/polls.ts";
 
 function problemResponse(problem: Problem, headers: Record<string, string> = {}): Response | Promise<Response> {
@@ -33,7 +33,8 @@ async function idempotencyKey(http: Context, caller: Caller, body: unknown): Pro
 /** Checks in this order: credentials (401), scope (403), ids (404), the query, and then the body. */
 async function handleRoute(route: Route, http: Context, services: Services): Promise<Response> {
   const { access } = route;
-  const caller = (access === "anyone" ? undefined : await authenticate(http, services)) as Caller;
+  const caller =
+    (access === "anyone" ? undefined : await authenticate(http, services, isStream(route))) as Authenticated;
   const params = http.req.param() as Record<string, string>;
   if (access !== "anyone") await authorize(services.store, caller, access, params);
   requireIds(params);
@@ -43,7 +44,7 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
   using pins = new DisposableStack();
   const poll: Poll = (watch, seconds) => {
     upload[Symbol.dispose]();
-    return services.polls.hold(readerOf(http, services, caller), http.req.raw.signal, watch, seconds);
+    return services.polls.hold(readerOf(http, caller), http.req.raw.signal, watch, seconds);
   };
   // A function of its own, so that the body is not kept while the route waits.
   const start = async (): Promise<unknown> => {
@@ -60,15 +61,11 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
   return jsonResponse(reply as object, route.status);
 }
 
-function matchesPath(route: Route, path: string): boolean {
-  return new RegExp(`^${route.path.replace(/\{\w+\}/g, "[^/]+")}$`).test(path);
-}
-
 /** 405 if the path exists with another method, otherwise 404. */
 async function handleUnmatched(routes: Route[], http: Context, services: Services): Promise<Response> {
   const { path, method } = http.req;
   if (path.startsWith("/v1/")) await authenticate(http, services);
-  const allowed = routes.filter((route) => matchesPath(route, path)).map((route) => route.method).join(", ");
+  const allowed = routes.filter((route) => matchPath(route, path)).map((route) => route.method).join(", ");
   if (allowed) {
     return problemResponse(new Problem(405, "method_not_allowed", `This route takes ${allowed}.`), { Allow: allowed });
   }

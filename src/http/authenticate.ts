@@ -1,7 +1,8 @@
 import type { Context } from "hono";
 import { getCookie } from "hono/cookie";
-import type { Caller, Reader } from "./access.ts";
+import type { Authenticated, Caller, Reader } from "./access.ts";
 import { Problem } from "../contract/mod.ts";
+import { inboxNames, ownerFilter } from "../policy/access.ts";
 import type { Connection } from "./listener.ts";
 import type { Services } from "./route.ts";
 
@@ -21,23 +22,44 @@ export function requireOwnOrigin(http: Context, { config }: Services): void {
   throw new Problem(403, "bad_origin", detail);
 }
 
-export async function authenticate(http: Context, services: Services): Promise<Caller> {
+/** What a request offers as proof of who sent it. */
+interface Credential {
+  find(): Promise<Caller | undefined>;
+  whyRefused: string;
+  isCookie?: true;
+}
+
+function credentialOf(http: Context, { access }: Services, takesTicket: boolean): Credential | null {
   const header = http.req.header("authorization");
   // Any other scheme is ignored: it may be a reverse proxy's own login, sent along with our cookie.
   const token = header && /^Bearer\s+(.+)$/i.exec(header)?.[1];
-  if (token) {
-    const caller = await services.access.byToken(token);
-    if (!caller) throw unauthorized("The token is wrong or has been revoked.");
-    return caller;
+  if (token) return { find: () => access.byToken(token), whyRefused: "The token is wrong or has been revoked." };
+  const ticket = takesTicket && !wantsJson(http) && http.req.query("ticket");
+  if (ticket) {
+    const { path } = http.req;
+    const whyRefused = "The ticket is wrong, is for another stream, has expired or has been revoked.";
+    return { find: () => access.byTicket(ticket, path), whyRefused };
   }
   const login = getCookie(http, COOKIE);
-  if (!login) {
+  if (!login) return null;
+  return { find: () => access.byLogin(login), whyRefused: "The login has ended. Log in again.", isCookie: true };
+}
+
+/** Whether the client asks for a page of events, and not for their stream. */
+export function wantsJson(http: Context): boolean {
+  const accept = http.req.header("accept") ?? "";
+  return accept.includes("application/json") && !accept.includes("text/event-stream");
+}
+
+export async function authenticate(http: Context, services: Services, takesTicket = false): Promise<Authenticated> {
+  const credential = credentialOf(http, services, takesTicket);
+  if (!credential) {
     throw unauthorized("Send Authorization: Bearer TOKEN. The admin token is in the state folder's token file.");
   }
-  const caller = await services.access.byLogin(login);
-  if (!caller) throw unauthorized("The login has ended. Log in again.");
-  if (http.req.method !== "GET" && http.req.method !== "HEAD") requireOwnOrigin(http, services);
-  return caller;
+  const caller = await credential.find();
+  if (!caller) throw unauthorized(credential.whyRefused);
+  if (credential.isCookie && http.req.method !== "GET" && http.req.method !== "HEAD") requireOwnOrigin(http, services);
+  return { ...caller, findAgain: credential.find };
 }
 
 /** Gives undefined for a request from this same process, which has no connection. */
@@ -46,12 +68,16 @@ export function pinConnection(http: Context): Disposable | undefined {
 }
 
 /** The caller as a stream or a long poll knows it: by a check that can be repeated. */
-export function readerOf(http: Context, { access }: Services, { id, hash, scope }: Caller): Reader {
-  const login = /^Bearer\s/i.test(http.req.header("authorization") ?? "") ? undefined : getCookie(http, COOKIE);
+export function readerOf(http: Context, caller: Authenticated): Reader {
+  const person = ownerFilter(caller);
   return {
-    tokenId: id,
-    isAdmin: scope === "admin",
+    holder: person === null ? caller.id : `person ${person}`,
+    isAdmin: caller.scope === "admin",
     pin: () => pinConnection(http),
-    isAuthorized: async () => Boolean(await (login ? access.byLogin(login) : access.byHash(hash))),
+    async standing() {
+      const now = await caller.findAgain();
+      if (!now) return "revoked";
+      return String(inboxNames(now)) === String(inboxNames(caller)) ? "valid" : "changed";
+    },
   };
 }

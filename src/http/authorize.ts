@@ -1,5 +1,15 @@
-import { notFound, Problem } from "../contract/mod.ts";
-import { decideAccess, type Need, type Principal, type Subject, subjectNeeded } from "../policy/access.ts";
+import { type Answer, notFound, Problem } from "../contract/mod.ts";
+import {
+  choosesAction,
+  decideAccess,
+  type Need,
+  type Principal,
+  type Subject,
+  subjectNeeded,
+  subjectOf,
+  whyNotAnswer,
+} from "../policy/access.ts";
+import { getStoredRequest } from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { findRequestAccess, findSessionAccess } from "../store/subjects.ts";
@@ -10,7 +20,7 @@ export function forbidden(reason: string): Problem {
 
 async function findSubject(db: Db, kind: "session" | "request", id: string): Promise<Subject | undefined> {
   const [row] = await (kind === "session" ? findSessionAccess(db, id) : findRequestAccess(db, id));
-  return row && { addressees: [], ...row, filedBy: row.filed_by, confined: Boolean(row.confined) };
+  return row && subjectOf(row);
 }
 
 /** No id has any other character. Refusing them keeps a NUL from the database, which would cut the id there. */
@@ -35,4 +45,14 @@ export async function authorize(
   const decision = decideAccess(caller, need, subject);
   if (decision.kind === "forbidden") throw forbidden(decision.reason);
   if (decision.kind === "hidden") throw notFound(kind!, params.id!);
+}
+
+/** Throws a 403 if the answer changes what would be done, in a way that is not the caller's to choose. */
+export async function authorizeAnswer(store: Store, caller: Principal, id: string, answer: Answer): Promise<void> {
+  if (!choosesAction(caller, answer)) return;
+  const refusal = await store.read(async (db) => {
+    const request = await getStoredRequest(db, id);
+    return whyNotAnswer(caller, (await findSubject(db, "request", id))!, request, answer);
+  });
+  if (refusal) throw forbidden(refusal);
 }

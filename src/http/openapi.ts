@@ -1,7 +1,7 @@
 import { z } from "zod";
 import * as contract from "../contract/mod.ts";
 import { COOKIE } from "./authenticate.ts";
-import type { Route } from "./route.ts";
+import { isStream, type Route } from "./route.ts";
 
 type Json = Record<string, unknown>;
 
@@ -41,7 +41,8 @@ class Components {
   }
 }
 
-function parameters({ path, query, idempotent }: Route, components: Components): Json[] {
+function parameters(route: Route, components: Components): Json[] {
+  const { path, query, idempotent } = route;
   const text = { type: "string" };
   const list: Json[] = [];
   for (const [, name] of path.matchAll(/\{(\w+)\}/g)) list.push({ name, in: "path", required: true, schema: text });
@@ -49,6 +50,7 @@ function parameters({ path, query, idempotent }: Route, components: Components):
     const fields = components.convert(query, "input").properties as Json;
     for (const [name, schema] of Object.entries(fields)) list.push({ name, in: "query", schema });
   }
+  if (isStream(route)) list.push({ name: "ticket", in: "query", schema: text });
   if (idempotent) list.push({ name: "Idempotency-Key", in: "header", schema: text });
   return list;
 }

@@ -5,7 +5,7 @@ import type { Engine } from "../engine/engine.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { Store } from "../store/store.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
-import type { Access, Caller } from "./access.ts";
+import type { Access, Authenticated } from "./access.ts";
 import type { Actor } from "../contract/mod.ts";
 import type { Need } from "../policy/access.ts";
 import type { Poll, Polls } from "./streams/polls.ts";
@@ -39,7 +39,7 @@ export interface Input<Path = string, Query = unknown, Body = unknown> {
   query: Query;
   body: Body;
   /** Not set on a route that anyone may call. */
-  caller: Caller;
+  caller: Authenticated;
   /** The caller, as a change records them. */
   actor: Actor;
   key: IdempotencyKey | undefined;
@@ -75,4 +75,14 @@ export function route<Path extends string, Query, Body, Reply = void>(
   definition: Route<Path, Query, Body, Reply>,
 ): Route {
   return definition as unknown as Route;
+}
+
+export function isStream({ produces }: Route): boolean {
+  return produces === "text/event-stream";
+}
+
+/** The route's parameters in `path`, or null if the path is not the route's. */
+export function matchPath(route: Route, path: string): Record<string, string> | null {
+  const match = new RegExp(`^${route.path.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(path);
+  return match && { ...match.groups };
 }

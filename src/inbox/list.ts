@@ -1,6 +1,7 @@
 import type { InboxQuery, InboxRequest, Page } from "../contract/mod.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Watch } from "../store/subscriptions/long-poll.ts";
+import { headOfInboxes } from "../store/inboxes.ts";
 import { mapPage } from "../store/paging.ts";
 import { getRequest, getRequestState, inboxVersion, pageRequests, pageRequestSummaries } from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";
@@ -14,23 +15,31 @@ export interface Listing {
   page: Page<Partial<InboxRequest>> | null;
 }
 
-async function readPage(db: Db, query: InboxQuery): Promise<Page<Partial<InboxRequest>>> {
-  if (query.view === "summary") return mapPage(await pageRequestSummaries(db, query), requestSummaryView);
-  return mapPage(await pageRequests(db, query), (row) => requestView(row, row));
+async function readPage(db: Db, query: InboxQuery, names: string[] | null): Promise<Page<Partial<InboxRequest>>> {
+  if (query.view === "summary") return mapPage(await pageRequestSummaries(db, query, names), requestSummaryView);
+  return mapPage(await pageRequests(db, query, names), (row) => requestView(row, row));
 }
 
-/** The list is ready once it differs from the client's copy or, without `ifNoneMatch`, has something in it. */
-export function watchInbox(hub: Hub, query: InboxQuery, ifNoneMatch: string | undefined): Watch<Listing> {
+/**
+ * The list is ready once it differs from the client's copy or, without `ifNoneMatch`, has something in it. `names` are
+ * the people and groups whose inboxes it lists, or null for the whole inbox.
+ */
+export function watchInbox(
+  hub: Hub,
+  query: InboxQuery,
+  ifNoneMatch: string | undefined,
+  names: string[] | null = null,
+): Watch<Listing> {
   const { status, session_id, kind, view } = query;
   return {
-    key: ["inbox", { ...query, wait: undefined }, ifNoneMatch],
-    subscribe: () => hub.inbox(),
+    key: ["inbox", { ...query, wait: undefined }, ifNoneMatch, names],
+    subscribe: () => hub.inbox(names),
     notifier: ({ channel }) => channel.notifier,
     async read(db) {
-      const version = await inboxVersion(db, query);
+      const version = names ? [names, await headOfInboxes(db, names)] : await inboxVersion(db, query);
       const etag = `"${sha256(JSON.stringify([version, status, session_id, kind, view])).slice(0, 24)}"`;
       if (ifNoneMatch?.includes(etag)) return { etag, page: null };
-      return { etag, page: await readPage(db, query) };
+      return { etag, page: await readPage(db, query, names) };
     },
     isReady: ({ page }) => page !== null && (ifNoneMatch !== undefined || page.items.length > 0),
   };

@@ -17,7 +17,7 @@ import { countVote } from "./votes.ts";
 export function alreadyClosed(row: ListedRequest): Problem {
   const verb = row.answer?.decision === "deny" ? "denied" : row.answer?.decision === "allow" ? "allowed" : "answered";
   const how = row.status === "resolved"
-    ? `was already ${verb} by ${row.resolved_by?.name}`
+    ? `was already ${verb} by ${row.resolved_by?.person ?? row.resolved_by?.name}`
     : `is already ${row.status}`;
   return new Problem(409, "already_closed", `The request ${how}.`, { request: requestView(row, row) });
 }

@@ -1,8 +1,9 @@
-import type { EventOf } from "../contract/mod.ts";
+import { canSee, subjectOf } from "../policy/access.ts";
 import type { Change } from "../store/change.ts";
+import { readersOf } from "../store/inboxes.ts";
 import { insertDeliveries } from "../store/outbox.ts";
-import { subscriptionIds } from "../store/push.ts";
-import type { DeliveryRow, EventRow } from "../store/rows.ts";
+import { subscribersAmong } from "../store/push.ts";
+import type { DeliveryRow, EventRow, StoredRequest } from "../store/rows.ts";
 
 /** The events that webhooks receive. */
 const WEBHOOK_EVENTS = new Set([
@@ -14,27 +15,31 @@ const WEBHOOK_EVENTS = new Set([
   "turn_cancelled",
 ]);
 
-function requestId({ body }: EventRow): string {
-  return (JSON.parse(body) as EventOf<"request_opened" | "request_closed">).data.request.id;
+/** The request that `event` opens, if it needs a person. A request that a rule answers is closed in the same commit. */
+function leftOpenBy(event: EventRow, { requests }: Change): StoredRequest | undefined {
+  const opened = event.type === "request_opened" ? requests.get(event.seq) : undefined;
+  const isClosed = [...requests.values()].some(({ id, status }) => id === opened?.id && status !== "pending");
+  return isClosed ? undefined : opened;
 }
 
-/** The `request_opened` events that need a person. A request that a rule answers is closed in the same commit. */
-function leftOpen(events: EventRow[]): EventRow[] {
-  const opened = events.filter(({ type }) => type === "request_opened");
-  if (opened.length === 0) return opened;
-  const closed = events.filter(({ type }) => type === "request_closed").map(requestId);
-  return closed.length === 0 ? opened : opened.filter((event) => !closed.includes(requestId(event)));
+/** The push subscriptions whose tokens can see `request`. */
+async function pushIdsFor({ db, session }: Change, { addressees }: StoredRequest): Promise<string[]> {
+  const subject = subjectOf({ ...session, addressees });
+  const candidates = await subscribersAmong(db, readersOf(session.owner, addressees));
+  return candidates.filter(({ token }) => !token || canSee(token, subject)).map(({ id }) => id);
 }
 
-/** Inserts the deliveries for a change's events, in the same transaction. Returns whether there were any. */
-export async function queueDeliveries({ db, events, now, newId }: Change, webhookIds: string[]): Promise<boolean> {
-  const webhookEvents = events.filter(({ type }) => WEBHOOK_EVENTS.has(type));
-  const pushEvents = leftOpen(webhookEvents);
-  const pushIds = pushEvents.length > 0 ? await subscriptionIds(db) : [];
+/**
+ * Inserts the deliveries for a change's events, in the same transaction. Returns whether there were any. A webhook is
+ * set in config.toml, by whoever runs the server, so it is sent everybody's events.
+ */
+export async function queueDeliveries(change: Change, webhookIds: string[]): Promise<boolean> {
+  const { db, events, now, newId } = change;
   const rows: DeliveryRow[] = [];
-  for (const event of webhookEvents) {
+  for (const event of events.filter(({ type }) => WEBHOOK_EVENTS.has(type))) {
     const { session_id, seq } = event;
-    const targets = pushEvents.includes(event) ? [...webhookIds, ...pushIds] : webhookIds;
+    const request = leftOpenBy(event, change);
+    const targets = request ? [...webhookIds, ...await pushIdsFor(change, request)] : webhookIds;
     for (const target of targets) {
       rows.push({ id: newId("dlv"), target, session_id, seq, attempts: 0, due_at: now, created_at: now });
     }

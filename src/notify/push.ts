@@ -2,10 +2,14 @@ import { basename } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { describeCard } from "../contract/cards/mod.ts";
 import { type EventOf, type InboxRequest, LIMITS, type PushMessage } from "../contract/mod.ts";
+import { canSee, subjectOf } from "../policy/access.ts";
 import { deleteSubscriptions } from "../store/push.ts";
 import type { SubscriptionRow, VapidKeys } from "../store/rows.ts";
 import { getRequest } from "../store/requests.ts";
+import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
+import { findRequestAccess } from "../store/subjects.ts";
+import { findToken } from "../store/tokens.ts";
 import { oneLine } from "../support/text.ts";
 import { isPushService, vapidKeys } from "./subscriptions.ts";
 import { post, type Target } from "./target.ts";
@@ -43,6 +47,14 @@ function messageFor(request: InboxRequest): PushMessage {
   return { request_id: id, title: `${describeCard(request).heading} · ${where}`, body: plain(title, 300) };
 }
 
+/** A person may leave a group while a delivery waits to be tried again. The admin token is in no table. */
+async function stillSees(db: Db, tokenHash: string, requestId: string): Promise<boolean> {
+  const token = await findToken(db, tokenHash);
+  if (!token) return true;
+  const [request] = await findRequestAccess(db, requestId);
+  return request !== undefined && canSee({ ...token, groups: token.groups ?? [] }, subjectOf(request));
+}
+
 export function pushTarget(store: Store, config: Config["push"], row: SubscriptionRow): Target {
   const { endpoint, origin } = row.subscription;
   const subject = config.contact ?? (origin?.startsWith("https://") ? origin : NO_CONTACT);
@@ -54,6 +66,7 @@ export function pushTarget(store: Store, config: Config["push"], row: Subscripti
       const { request } = (JSON.parse(event) as EventOf<"request_opened">).data;
       const { status, expires_at } = await store.read((db) => getRequest(db, request.id));
       if (status !== "pending") return { outcome: "done" };
+      if (!await store.read((db) => stillSees(db, row.token_hash, request.id))) return { outcome: "done" };
 
       const webPush = await import("web-push");
       const Authorization = await vapidAuthorization(endpoint, subject, await vapidKeys(store));

@@ -1,5 +1,8 @@
 /** Who may do what. Every route, stream, poll, ticket and push is decided here, by pure functions. */
-import type { Actor, TokenScope } from "../contract/mod.ts";
+import type { Actor, Answer, TokenScope } from "../contract/mod.ts";
+import { BUILT_IN_TOOLS } from "../config/permissions.ts";
+import { readersOf } from "../store/inboxes.ts";
+import type { SessionRow, StoredRequest } from "../store/rows.ts";
 
 /** Who asks. */
 export interface Principal {
@@ -25,6 +28,16 @@ export interface Subject {
   addressees: string[];
 }
 
+export function subjectOf(
+  row: Pick<SessionRow, "owner" | "confined" | "filed_by"> & { addressees?: string[] },
+): Subject {
+  const { owner, confined, filed_by, addressees = [] } = row;
+  return { owner, confined: Boolean(confined), filedBy: filed_by, addressees };
+}
+
+/** As much of a principal as says what it can see. */
+type Viewer = Pick<Principal, "id" | "scope" | "person" | "groups">;
+
 interface Rule {
   /** The scopes that may ask at all, besides admin. */
   scopes: TokenScope[];
@@ -34,7 +47,8 @@ interface Rule {
   whyNot?(who: Principal, subject: Subject): string | null;
 }
 
-function whyNotChange(_who: Principal, { confined }: Subject): string | null {
+function whyNotChange(_who: Principal, { confined, filedBy }: Subject): string | null {
+  if (filedBy !== null) return "This is a thread of outside requests, so a member can only read it.";
   return confined ? null : "An admin token made this session, and it is not confined, so a member can only read it.";
 }
 
@@ -81,26 +95,21 @@ export function subjectNeeded(who: Principal, need: Need): "session" | "request"
 }
 
 /** The person to whose sessions, tokens and records the caller is held; null for one who is held to nobody's. */
-export function ownerFilter({ scope, person }: Principal): string | null {
+export function ownerFilter({ scope, person }: Viewer): string | null {
   return scope === "admin" ? null : person;
 }
 
 /** The names whose inboxes the caller reads; null for one who reads the whole inbox. */
-export function inboxNames(who: Principal): string[] | null {
+export function inboxNames(who: Viewer): string[] | null {
   if (who.scope === "service") return [];
   const person = ownerFilter(who);
   return person === null ? null : [person, ...who.groups];
 }
 
-/** The names in whose inboxes a request is. */
-export function readersOf({ owner, addressees }: Pick<Subject, "owner" | "addressees">): string[] {
-  return [...new Set(owner === null ? addressees : [owner, ...addressees])];
-}
-
-export function canSee(who: Principal, subject: Subject): boolean {
+export function canSee(who: Viewer, subject: Subject): boolean {
   if (subject.filedBy === who.id) return true;
   const names = inboxNames(who);
-  return names === null || readersOf(subject).some((name) => names.includes(name));
+  return names === null || readersOf(subject.owner, subject.addressees).some((name) => names.includes(name));
 }
 
 /** `subject` is what `subjectNeeded` asked for, or undefined if it does not exist. */
@@ -112,6 +121,40 @@ export function decideAccess(who: Principal, need: Need, subject?: Subject): Acc
   if (!subject || !canSee(who, subject)) return { kind: "hidden" };
   const reason = rule.whyNot?.(who, subject);
   return reason ? { kind: "forbidden", reason } : { kind: "allowed" };
+}
+
+/** Whether an answer could name something that the caller is not allowed to choose. `whyNotAnswer` then says. */
+export function choosesAction(who: Principal, { arguments: edited, path, writable }: Answer): boolean {
+  return who.scope !== "admin" && (edited !== undefined || path !== undefined || writable === true);
+}
+
+type Asked = Pick<StoredRequest, "origin" | "tool" | "detail">;
+
+/** Whether the request is about a command, a file or a connector, and not just some service's own action. */
+function actsOnMachine({ origin, tool, detail }: Asked): boolean {
+  if (origin === "outside") return "command" in detail || "path" in detail || "diff" in detail;
+  return BUILT_IN_TOOLS.includes(tool) || tool.startsWith("mcp__");
+}
+
+/** Why the caller may allow or deny the request, but not give this answer to it; or null. */
+export function whyNotAnswer(who: Principal, subject: Subject, request: Asked, answer: Answer): string | null {
+  if (!choosesAction(who, answer)) return null;
+  if (answer.arguments && who.scope === "inbox") {
+    return "A token of scope inbox may allow or deny a call, but not edit it.";
+  }
+  const isOwnThread = subject.filedBy !== null && subject.owner === who.person;
+  if (who.person === null || subject.confined || isOwnThread || !actsOnMachine(request)) return null;
+  const shown: Partial<Record<string, unknown>> = request.detail;
+  const isAsShown = !answer.arguments && (answer.path ?? shown.path) === shown.path &&
+    (!answer.writable || shown.writable);
+  return isAsShown
+    ? null
+    : "This would run outside any member's folders, so you may allow or deny it, but not change it.";
+}
+
+/** The people and groups who get a request that no rule sends to anybody. */
+export function defaultAddressees({ owner }: Pick<Subject, "owner">, approvers: string[]): string[] {
+  return owner === null ? approvers : [];
 }
 
 /** A service token that belongs to a person runs its tools only in that person's sessions. */

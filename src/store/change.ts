@@ -4,6 +4,7 @@ import type { NewId } from "../support/ids.ts";
 import type { NewAuditEntry } from "./audit.ts";
 import { insertRows, updateRow } from "./compiled.ts";
 import { encodeEvent, gapBytes } from "./event-body.ts";
+import { addToInboxes, inboxesWithSession, readersOf, reviseInboxes } from "./inboxes.ts";
 import { type LargeValue, saveLargeValue } from "./large-values.ts";
 import { insertMessage, listCalls, updateCall } from "./messages.ts";
 import { reviseInbox } from "./requests.ts";
@@ -37,6 +38,10 @@ export class Change {
   deleted = false;
   /** Whether requests changed in a way that no event reports. */
   inboxRevised = false;
+  /** The request of each event that tells of one, by the event's seq. */
+  readonly requests = new Map<number, StoredRequest>();
+  /** The people and groups whose inboxes it has changed. */
+  readonly changedInboxes = new Set<string>();
   readonly #largeValues: LargeValue[] = [];
   /** When the soonest of the timers that this change has set is due. */
   soonestTimer = Infinity;
@@ -92,6 +97,7 @@ export class Change {
     // A view passes references through untouched, and the event keeps them.
     const view = requestView(request as RequestRow, this.session);
     this.emit(type, view.turn_id, { request: view, ...cause && { cause } }, request.version);
+    this.requests.set(this.session.last_seq, request);
   }
 
   /** The active turn, if there is one. */
@@ -162,6 +168,9 @@ export class Change {
 
   async reviseInbox(): Promise<void> {
     this.inboxRevised = await reviseInbox(this.db, this.session.id);
+    const names = this.inboxRevised ? await inboxesWithSession(this.db, this.session.id) : [];
+    await reviseInboxes(this.db, names);
+    for (const name of names) this.changedInboxes.add(name);
   }
 
   /** Calls `listener` once this change is on disk, and never if it is rolled back. */
@@ -181,6 +190,11 @@ export class Change {
     await updateRow(this.db, "sessions", { id: this.session.id }, this.#sessionPatch);
     for (const value of this.#largeValues) await saveLargeValue(this.db, this.session.id, value);
     await insertRows(this.db, "events", this.events);
+    for (const request of this.requests.values()) {
+      const names = readersOf(this.session.owner, request.addressees);
+      await addToInboxes(this.db, names, request);
+      for (const name of names) this.changedInboxes.add(name);
+    }
   }
 }
 

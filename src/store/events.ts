@@ -1,6 +1,7 @@
 import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
 import { fillGaps, gapBytes } from "./event-body.ts";
+import { eventSeqsIn } from "./inboxes.ts";
 import { declareSize } from "./large-reads.ts";
 import { bytesOf, fitting } from "./paging.ts";
 import type { EventRow } from "./rows.ts";
@@ -41,9 +42,12 @@ export async function readEventsBack(db: Db, sessionId: string, before: number, 
 
 const INBOX_PAGE = 50;
 
-/** The events of requests in all sessions, with `seq` their place in the inbox's own order. */
-export async function readInboxEvents(db: Db, after: number): Promise<LoggedEvent[]> {
-  const log = db.selectFrom("events").where("inbox_seq", ">", after).orderBy("inbox_seq");
+/** The events of requests in all sessions, or in the inboxes of `names`, with `seq` their place in the inbox's own order. */
+export async function readInboxEvents(db: Db, after: number, names?: string[]): Promise<LoggedEvent[]> {
+  const seqs = names && await eventSeqsIn(db, names, after, INBOX_PAGE);
+  if (seqs?.length === 0) return [];
+  const all = db.selectFrom("events").orderBy("inbox_seq");
+  const log = seqs ? all.where("inbox_seq", "in", seqs) : all.where("inbox_seq", ">", after);
   const measured = await log.select([bytesOf("body").as("bytes"), "gaps"]).limit(INBOX_PAGE).execute();
   const sizes = measured.map(({ bytes, gaps }) => ({ bytes: Number(bytes) + gapBytes(gaps) }));
   const rows = await log.select(["session_id", "inbox_seq as seq", "type", "body", "gaps"])

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
+import { positionsIn } from "./inboxes.ts";
 import { declareSize } from "./large-reads.ts";
 import { ITEM_OVERHEAD_BYTES } from "./paging.ts";
 import { getRequests, type ListedRequest, REQUEST_BYTES, withSessions } from "./requests.ts";
@@ -59,8 +60,12 @@ export async function selectPending(db: Db, sessions: SessionRow[], beside: obje
   return measured.length === MOST_MEASURED ? { ...selection, truncated: new Set(ids) } : selection;
 }
 
-export async function selectAllPending(db: Db): Promise<Selection> {
-  return select(await measurePending(db).execute(), LIMITS.pageBytes - ITEM_OVERHEAD_BYTES);
+/** Of the whole inbox, or of the inboxes of `names`. */
+export async function selectAllPending(db: Db, names?: string[]): Promise<Selection> {
+  const positions = names && await positionsIn(db, names, { status: "pending", limit: MOST_MEASURED });
+  if (positions?.length === 0) return select([], 0);
+  const pending = positions ? measurePending(db).where("requests.position", "in", positions) : measurePending(db);
+  return select(await pending.execute(), LIMITS.pageBytes - ITEM_OVERHEAD_BYTES);
 }
 
 export function readSelection(db: Db, { ids, bytes }: Selection): Promise<ListedRequest[]> {

@@ -24,6 +24,13 @@ export function fitting(db: Db, rows: { bytes: number }[], pageBytes: number = L
   return count;
 }
 
+/** The value of the column `key` that a cursor stands for. */
+export function checkedCursor(cursor: string, key: string): string | number {
+  const fits = key === "id" ? /^[a-z]+_[0-9a-f]+$/ : /^\d{1,15}$/;
+  if (!fits.test(cursor)) throw invalid("cursor", "is not a cursor from this list's next_cursor");
+  return key === "id" ? cursor : Number(cursor);
+}
+
 /**
  * One page of `query`, ordered by a unique column whose last value is the cursor. Where rows can be large, `size`
  * gives the size of one, and the page ends early rather than fill the memory.
@@ -38,9 +45,7 @@ export async function paged<DB, T extends keyof DB, Row>(
   const direction = order ?? defaultOrder;
   const key = column.split(".")[1]!;
   if (cursor) {
-    const fits = key === "id" ? /^[a-z]+_[0-9a-f]+$/ : /^\d{1,15}$/;
-    if (!fits.test(cursor)) throw invalid("cursor", "is not a cursor from this list's next_cursor");
-    query = query.where(sql.ref(column), direction === "asc" ? ">" : "<", key === "id" ? cursor : Number(cursor));
+    query = query.where(sql.ref(column), direction === "asc" ? ">" : "<", checkedCursor(cursor, key));
   }
   query = query.orderBy(sql.ref(column), direction);
   const probe = size ? query.clearSelect().select(size.bytes.as("bytes")) : query;

@@ -1,8 +1,36 @@
-import type { SubscriptionRow, VapidKeys } from "./rows.ts";
+import { compiled } from "./compiled.ts";
+import type { SubscriptionRow, TokenRow, VapidKeys } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
-export async function subscriptionIds(db: Db): Promise<string[]> {
-  return (await db.selectFrom("push_subscriptions").select("id").execute()).map(({ id }) => id);
+export interface Subscriber {
+  id: string;
+  /** Null for the admin token, which is in no table. */
+  token: (Pick<TokenRow, "id" | "scope" | "person"> & { groups: string[] }) | null;
+}
+
+function subscribers(db: Db) {
+  return db.selectFrom("push_subscriptions").leftJoin("tokens", "tokens.hash", "push_subscriptions.token_hash")
+    .leftJoin("people", "people.name", "tokens.person")
+    .select(["push_subscriptions.id", "tokens.id as token_id", "tokens.scope", "tokens.person", "people.groups"]);
+}
+
+const generalSubscribers = compiled((db) =>
+  subscribers(db).where((eb) => eb("tokens.person", "is", null).or("tokens.scope", "=", "admin"))
+);
+
+/** The subscriptions that may concern a request in the inboxes of `names`: theirs, and those of the whole inbox. */
+export async function subscribersAmong(db: Db, names: string[]): Promise<Subscriber[]> {
+  const rows = await generalSubscribers(db);
+  if (names.length > 0) {
+    const members = db.selectFrom("memberships").select("person").where("group_name", "in", names);
+    const personal = subscribers(db).where("tokens.scope", "!=", "admin")
+      .where((eb) => eb("tokens.person", "in", names).or("tokens.person", "in", members));
+    rows.push(...await personal.execute());
+  }
+  return rows.map(({ id, token_id, scope, person, groups }) => ({
+    id,
+    token: token_id && scope ? { id: token_id, scope, person, groups: groups ?? [] } : null,
+  }));
 }
 
 /** The subscriptions whose token is still valid. The admin token is in no table, and may have been changed. */

@@ -10,8 +10,9 @@ import {
   RequestStatus,
 } from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { positionsIn } from "./inboxes.ts";
 import { isRef, loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
-import { bytesOf, paged } from "./paging.ts";
+import { bytesOf, checkedCursor, paged } from "./paging.ts";
 import type { RequestRow, SessionRow, StoredRequest } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { findSession } from "./sessions.ts";
@@ -136,8 +137,27 @@ function filtered(db: Db, { status, session_id, kind }: InboxFilter): Joined<obj
   return rows;
 }
 
-export async function pageRequests(db: Db, query: InboxQuery): Promise<Page<ListedRequest>> {
-  const page = await paged(listed(filtered(db, query)), "requests.position", query, "asc", {
+/** The requests that a page of `query` is taken from. The builder is wrapped, since Kysely forbids awaiting one. */
+async function candidates(db: Db, query: InboxQuery, names: string[] | null): Promise<{ rows: Joined<object> }> {
+  if (names === null) return { rows: filtered(db, query) };
+  const after = query.cursor ? Number(checkedCursor(query.cursor, "position")) : undefined;
+  // One more than the page holds, which shows that there is another page.
+  const positions = await positionsIn(db, names, { ...query, after, limit: query.limit + 1 });
+  return {
+    rows: withSessions(db).where((eb) =>
+      positions.length > 0 ? eb("requests.position", "in", positions) : eb.lit(false)
+    ),
+  };
+}
+
+/** `names` are the people and groups whose inboxes to read, or null for the whole inbox. */
+export async function pageRequests(
+  db: Db,
+  query: InboxQuery,
+  names: string[] | null = null,
+): Promise<Page<ListedRequest>> {
+  const { rows } = await candidates(db, query, names);
+  const page = await paged(listed(rows), "requests.position", query, "asc", {
     db,
     bytes: REQUEST_BYTES,
   });
@@ -145,8 +165,12 @@ export async function pageRequests(db: Db, query: InboxQuery): Promise<Page<List
 }
 
 /** Reads neither `arguments` nor `detail`. */
-export async function pageRequestSummaries(db: Db, query: InboxQuery): Promise<Page<RequestSummary>> {
-  const rows = filtered(db, query).select(SUMMARY_COLUMNS);
+export async function pageRequestSummaries(
+  db: Db,
+  query: InboxQuery,
+  names: string[] | null = null,
+): Promise<Page<RequestSummary>> {
+  const rows = (await candidates(db, query, names)).rows.select(SUMMARY_COLUMNS);
   const page = await paged(rows, "requests.position", query, "asc", { db, bytes: SUMMARY_BYTES });
   const items: RequestSummary[] = [];
   for (const row of page.items) items.push({ ...row, answer: await loadAnswer(db, row.session_id, row.answer) });

@@ -80,6 +80,8 @@ const OWNED_TABLES = [
   "events",
   "large_values",
   "outbox",
+  "inbox_entries",
+  "inbox_events",
 ] as const;
 
 export async function deleteSessionRows(db: Db, session: SessionRow): Promise<void> {

@@ -10,7 +10,10 @@ import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
 
 /** What a change left behind, told to listeners once it is on disk. */
-export type Commit = Pick<Change, "session" | "events" | "deleted" | "inboxRevised" | "soonestTimer">;
+export type Commit = Pick<
+  Change,
+  "session" | "events" | "deleted" | "inboxRevised" | "changedInboxes" | "soonestTimer"
+>;
 
 /** The way to the tables, and the place to hear that they have changed. */
 export class Store implements SessionChanges {

@@ -1,4 +1,4 @@
-import type { Page, PageQuery } from "../contract/mod.ts";
+import { LIMITS, type Page, type PageQuery } from "../contract/mod.ts";
 import { compiled, updateRow } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
 import { deleteSubscriptions, subscriptionsOf } from "./push.ts";
@@ -8,7 +8,7 @@ import type { Db, Tables } from "./schema.ts";
 /** A token, with the groups of its person if it has one. */
 export type TokenWithGroups = TokenRow & { groups: string[] | null };
 
-export function tokensWithGroups(db: Db) {
+function tokensWithGroups(db: Db) {
   return db.selectFrom("tokens").leftJoin("people", "people.name", "tokens.person").selectAll("tokens")
     .select("people.groups");
 }
@@ -41,19 +41,25 @@ export async function insertToken(db: Db, token: TokenRow): Promise<void> {
   await db.insertInto("tokens").values(token).execute();
 }
 
-/** Its push subscriptions end with it. */
+/** Its logins, tickets and push subscriptions end with it. */
 export async function deleteToken(db: Db, id: string): Promise<boolean> {
   const [token] = await db.deleteFrom("tokens").where("id", "=", id).returning("hash").execute();
-  if (token) await deleteSubscriptions(db, await subscriptionsOf(db, token.hash));
-  return token !== undefined;
+  if (!token) return false;
+  await db.deleteFrom("logins").where("token_hash", "=", token.hash).execute();
+  await deleteSubscriptions(db, await subscriptionsOf(db, token.hash));
+  return true;
 }
 
 export function findLogin(db: Db, hash: string, now: number): Promise<Tables["logins"] | undefined> {
   return db.selectFrom("logins").selectAll().where("hash", "=", hash).where("expires_at", ">", now).executeTakeFirst();
 }
 
+/** Makes room among the logins of its token, by dropping those that have ended and, at the limit, the next to end. */
 export async function insertLogin(db: Db, login: Tables["logins"], now: number): Promise<void> {
   await db.deleteFrom("logins").where("expires_at", "<=", now).execute();
+  const surplus = db.selectFrom("logins").select("hash").where("token_hash", "=", login.token_hash)
+    .orderBy("expires_at", "desc").limit(1).offset(LIMITS.tokenLogins - 1);
+  await db.deleteFrom("logins").where("hash", "in", surplus).execute();
   await db.insertInto("logins").values(login).execute();
 }
 

@@ -30,15 +30,15 @@ async function setup() {
   const watch = {
     key: ["flag"],
     subscribe: () => hub.inbox(),
-    bell: ({ channel }) => channel.notifier,
+    notifier: ({ channel }) => channel.notifier,
     read() {
       state.reads++;
       return Promise.resolve(state.ready);
     },
     isReady: (ready) => ready,
   };
-  const hold = (tokenId, isAuthorized = () => Promise.resolve(true)) =>
-    polls.hold({ tokenId, isAuthorized }, gone.signal, watch, 60).catch((error) => error.code);
+  const hold = (holder, standing = () => Promise.resolve("valid")) =>
+    polls.hold({ holder, standing }, gone.signal, watch, 60).catch((error) => error.code);
   const finish = () => {
     using subscription = hub.inbox();
     state.ready = true;
@@ -62,9 +62,9 @@ Deno.test("a token of scope inbox cannot take all of the places with streams and
   const places = new Places(8);
   const taken = (kind, reader) =>
     Array.from({ length: 8 }, () => places.take(kind, reader)).filter((it) => typeof it !== "string").length;
-  assert.equal(taken("streams", { tokenId: "phone", isAdmin: false }), 2);
-  assert.equal(taken("polls", { tokenId: "phone", isAdmin: false }), 4);
-  assert.equal(taken("streams", { tokenId: "admin", isAdmin: true }), 2);
+  assert.equal(taken("streams", { holder: "phone", isAdmin: false }), 2);
+  assert.equal(taken("polls", { holder: "phone", isAdmin: false }), 4);
+  assert.equal(taken("streams", { holder: "admin", isAdmin: true }), 2);
 });
 
 Deno.test("equal polls share one read when they wake", async () => {
@@ -80,16 +80,17 @@ Deno.test("equal polls share one read when they wake", async () => {
 Deno.test("a poll and a stream send nothing after a revocation that their process was not told of", async () => {
   await using it = await setup();
   const access = new Access(it.store, TOKEN);
-  const { id, token } = await access.createToken({ name: "phone", scope: "inbox" });
-  const isAuthorized = async () => Boolean(await access.byToken(token));
-  const poll = it.hold(id, isAuthorized);
+  const admin = await access.byToken(TOKEN);
+  const { id, token } = await access.createToken({ name: "phone", scope: "inbox" }, admin);
+  const standing = async () => await access.byToken(token) ? "valid" : "revoked";
+  const poll = it.hold(id, standing);
   const feed = () => Promise.resolve(it.state.ready ? new TextEncoder().encode("data: secret\n\n") : "idle");
   const stream =
-    (await new Streams(it.hub, new Places()).respond("GET", it.hub.inbox(), () => feed, { isAuthorized, pin() {} }))
+    (await new Streams(it.hub, new Places()).respond("GET", it.hub.inbox(), () => feed, { standing, pin() {} }))
       .text();
   await until("the poll waits", () => it.polls.count === 1);
 
-  await new Access(it.store, TOKEN).revokeToken(id);
+  await new Access(it.store, TOKEN).revokeToken(id, admin);
   it.finish();
   assert.equal(await poll, "unauthorized");
   assert.doesNotMatch(await stream, /secret/);

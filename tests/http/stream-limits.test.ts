@@ -20,7 +20,7 @@ Deno.test("a stream that closes wakes no other, and makes room for one that was 
   const open = () =>
     streams.respond("GET", { channel, [Symbol.dispose]() {} }, () => feed, {
       isAdmin: true,
-      isAuthorized: () => true,
+      standing: () => "valid",
       pin() {},
     });
   const readers = [];

@@ -8,11 +8,13 @@ function answersIn({ answer, answers, values }: Answer): string {
 }
 
 /** How a request was closed, or null while it is pending. */
-export function describeOutcome({ status, answer, resolved_by: by, surface, origin }: InboxRequest): Outcome | null {
+export function describeOutcome({ status, answer, resolved_by, surface, origin }: InboxRequest): Outcome | null {
   if (status === "pending") return null;
   if (status === "cancelled" && origin === "outside") return { result: "withdrawn" };
   if (status !== "resolved") return { result: status };
-  if (!answer || !by) return { result: "cancelled" };
+  if (!answer || !resolved_by) return { result: "cancelled" };
+  // A member names their own tokens, so only the person's name says who it was.
+  const by = { ...resolved_by, name: resolved_by.person ?? resolved_by.name };
 
   const reason = answer.reason ?? "";
   if (answer.decision === "deny") return { result: "denied", phrase: "denied", by, surface, said: reason };

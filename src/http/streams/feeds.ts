@@ -1,4 +1,5 @@
 import type { Frame } from "../../contract/mod.ts";
+import { headOfInboxes, type InboxHead } from "../../store/inboxes.ts";
 import {
   readSelection,
   selectAllPending,
@@ -99,5 +100,34 @@ export function inboxFeed(store: Store, named: boolean): OpenFeed {
     cursor = snapshot.seq;
     channel.advance(cursor);
     return frame(snapshot.data, named);
+  };
+}
+
+/** Like `inboxFeed`, for the inboxes of a person and their groups. Its seqs have gaps, so a revision is looked for. */
+export function personalInboxFeed(store: Store, names: string[], named: boolean): OpenFeed {
+  return (channel) => {
+    let sent: InboxHead | null = null;
+    let head: InboxHead = { seq: 0, revisions: 0 };
+    let headReadAt: number | null = null;
+    return async () => {
+      if (sent && headReadAt !== channel.notifier.version) {
+        headReadAt = channel.notifier.version;
+        head = await store.sharedRead(`inbox head ${names}`, (db) => headOfInboxes(db, names));
+      }
+      if (sent && head.revisions <= sent.revisions) {
+        if (sent.seq >= head.seq) return "idle";
+        const batch = await channel.after(sent.seq, head.seq);
+        if (batch) {
+          sent = { ...sent, seq: batch.last };
+          return batch.frames({ ids: false, named });
+        }
+      }
+      const snapshot = await store.sharedRead(`open requests of ${names} ${named}`, async (db) => ({
+        head: await headOfInboxes(db, names),
+        data: await openRequests(db, await selectAllPending(db, names)),
+      }));
+      sent = snapshot.head;
+      return frame(snapshot.data, named);
+    };
   };
 }

@@ -23,7 +23,7 @@ export class Places {
   take(kind: Holding, reader: Reader): Disposable | string {
     const limit = Math.min(MOST[kind], this.capacity);
     const share = Math.ceil(limit * shareOf(kind, reader));
-    const ofToken = `${kind} ${reader.tokenId}`;
+    const ofToken = `${kind} ${reader.holder}`;
     if (this.#count(kind) >= limit) return `the limit of ${limit} open ${kind} is reached`;
     if (this.#count(ofToken) >= share) return `the limit of ${share} open ${kind} for one token is reached`;
     if (this.#count("streams") + this.#count("polls") >= this.capacity) {

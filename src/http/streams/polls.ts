@@ -12,7 +12,13 @@ interface HeldPoll {
   controller: AbortController;
 }
 
-function revoked(): Problem {
+/** Why the reader must not be given what was read for them, or null. */
+async function refusalOf(reader: Reader): Promise<Problem | null> {
+  const standing = await reader.standing();
+  if (standing === "valid") return null;
+  if (standing === "changed") {
+    return new Problem(503, "access_changed", "Your groups changed during the wait. Try again.");
+  }
   return new Problem(401, "unauthorized", "The token was revoked, or the login ended, during the wait.");
 }
 
@@ -37,7 +43,8 @@ export class Polls {
       const { signal } = poll.controller;
       const result = await longPoll(this.hub, watch, { seconds, signal, onWait: () => this.#admit(poll) });
       // Asked after the read, so that nothing made after a revocation is sent, whichever process revoked.
-      if (!await reader.isAuthorized()) throw revoked();
+      const refusal = await refusalOf(reader);
+      if (refusal) throw refusal;
       return result;
     } finally {
       gone.removeEventListener("abort", leave);
@@ -49,7 +56,7 @@ export class Polls {
   recheck(): void {
     for (const { reader, controller } of this.#held.keys()) {
       // If the database is down the poll stays, and is asked again before it replies.
-      reader.isAuthorized().then((authorized) => authorized || controller.abort(revoked()), () => {});
+      refusalOf(reader).then((refusal) => refusal && controller.abort(refusal), () => {});
     }
   }
 

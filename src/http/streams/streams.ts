@@ -73,10 +73,10 @@ export class Streams {
     }
   }
 
-  /** Ends the streams whose token or login has ended. */
+  /** Ends the streams whose token or login has ended, and those whose reader is to see other things. */
   recheck(): void {
     for (const { reader, hurry } of this.#open) {
-      reader.isAuthorized().then((authorized) => authorized || hurry(), () => {});
+      reader.standing().then((standing) => standing === "valid" || hurry(), () => {});
     }
   }
 
@@ -117,7 +117,7 @@ export class Streams {
     // Asked after each read, so that nothing made after a revocation is sent, whichever process revoked.
     const nextAuthorizedChunk = async (): Promise<Uint8Array | null> => {
       const chunk = await nextChunk();
-      return chunk && await reader.isAuthorized() ? chunk : null;
+      return chunk && await reader.standing() === "valid" ? chunk : null;
     };
     const nextPiece = async (): Promise<Uint8Array | null> => {
       const rest = download?.next();

@@ -4,6 +4,7 @@ import type { EventRow } from "../rows.ts";
 import type { Commit, Store } from "../store.ts";
 import { coalesce } from "../../support/coalesce.ts";
 import { Channel } from "./channel.ts";
+import { PersonalInboxes } from "./personal-inboxes.ts";
 import { Offers } from "./offers.ts";
 
 /** A channel, kept alive until this is disposed of. */
@@ -26,10 +27,12 @@ export class Hub {
   readonly offers: Offers;
   readonly #sessions = new Map<string, Channel>();
   readonly #inbox: Channel;
+  readonly #personal: PersonalInboxes;
 
   constructor(readonly store: Store) {
     this.#inbox = new Channel((after) => store.read((db) => readInboxEvents(db, after)));
     this.offers = new Offers(store);
+    this.#personal = new PersonalInboxes(store);
     store.afterCommit((commit) => this.#publish(commit));
     store.afterCommitElsewhere(coalesce(() => this.#catchUp().catch(() => {})));
   }
@@ -44,19 +47,22 @@ export class Hub {
     return this.#subscribe(channel, () => this.#sessions.delete(id));
   }
 
-  inbox(): Subscription {
-    return this.#subscribe(this.#inbox, () => this.#inbox.clearCache());
+  /** The whole inbox, or the inboxes of `names`. */
+  inbox(names: string[] | null = null): Subscription {
+    if (names === null) return this.#subscribe(this.#inbox, () => this.#inbox.clearCache());
+    const channel = this.#personal.open(names);
+    return this.#subscribe(channel, () => this.#personal.close(names, channel));
   }
 
   /** Frees the cached batches. A reader that still needs one gets it from the database. */
   clearCache(): void {
-    for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.clearCache();
+    for (const channel of [this.#inbox, ...this.#personal.channels, ...this.#sessions.values()]) channel.clearCache();
   }
 
   close(): void {
     this.closing = true;
     this.offers.wakeAll();
-    for (const channel of [this.#inbox, ...this.#sessions.values()]) channel.wake();
+    for (const channel of [this.#inbox, ...this.#personal.channels, ...this.#sessions.values()]) channel.wake();
   }
 
   #subscribe(channel: Channel, onLastUnsubscribe: () => void): Subscription {
@@ -70,7 +76,8 @@ export class Hub {
     };
   }
 
-  #publish({ session, events, deleted, inboxRevised }: Commit): void {
+  #publish({ session, events, deleted, inboxRevised, changedInboxes }: Commit): void {
+    this.#personal.wake(changedInboxes);
     const channel = this.#sessions.get(session.id);
     if (channel) announce(channel, events);
     if (channel && deleted) this.#markDeleted(channel);
@@ -97,6 +104,7 @@ export class Hub {
         else channel.advance(head);
       }
     }
+    await this.#personal.catchUp();
     if (this.#inbox.subscribers === 0) return;
     const { seq } = await this.store.read(inboxHead);
     const advanced = this.#inbox.advance(seq);

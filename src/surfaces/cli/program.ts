@@ -122,12 +122,15 @@ function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
 
 function addToken(holdpoint: Command): void {
   const load = (): Promise<typeof import("./tokens.ts")> => import("./tokens.ts");
-  const scope = new Option("--scope <scope>", "inbox can only see and answer requests");
+  const scope = new Option("--scope <scope>", "inbox answers requests, service files them, member is a person's own");
   const token = holdpoint.command("token").description("Make, list and revoke tokens").option(...SERVER)
     .addHelpText(...examples("holdpoint token create phone", "holdpoint token create ci --scope admin"));
   token.command("create").description("Make a token, and print it this once")
     .argument("[name]", "what the audit trail calls its holder").option("--name <name>", "the same, as a flag")
-    .addOption(scope.choices(["inbox", "admin"]).default("inbox")).option(...JSON_OUT).option(...SERVER)
+    .addOption(scope.choices(["inbox", "member", "service", "admin"]).default("inbox"))
+    .option("--person <name>", "whose token it is; scope member needs one")
+    .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
+    .option(...JSON_OUT).option(...SERVER)
     .action(async (name, _, self) => await (await load()).create(name, self.optsWithGlobals()));
   token.command("list").description("List the tokens").option(...JSON_OUT).option(...SERVER)
     .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
@@ -143,6 +146,22 @@ function addAudit(holdpoint: Command): void {
     .addOption(new Option("--csv", "print CSV").conflicts("json")).option(...SERVER)
     .addHelpText(...examples("holdpoint audit --since 7d", "holdpoint audit --type vote --csv > votes.csv"))
     .action(async (options) => await (await import("./audit.ts")).audit(options));
+}
+
+function addPeople(holdpoint: Command): void {
+  const load = (): Promise<typeof import("./people.ts")> => import("./people.ts");
+  const people = holdpoint.command("people").description("Add, list and remove the people of a team").option(...SERVER)
+    .addHelpText(...examples("holdpoint people add NAME --group finance --folder /srv/work/NAME"));
+  people.command("add").description("Add a person, and print a link that logs them in").argument("<name>")
+    .option("--group <group>", "a group that they belong to (repeatable)", collect)
+    .option("--folder <dir>", "a folder of the server in which their sessions may work (repeatable)", collect)
+    .option("--slack <id>", "their user id in Slack").option("--telegram <id>", "their user id in Telegram")
+    .option("--ntfy-topic <topic>", "their topic in ntfy").option(...JSON_OUT).option(...SERVER)
+    .action(async (name, _, self) => await (await load()).add(name, self.optsWithGlobals()));
+  people.command("list").description("List the people").option(...JSON_OUT).option(...SERVER)
+    .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
+  people.command("remove").description("Remove a person, and revoke their tokens").argument("<name>").option(...SERVER)
+    .action(async (name, _, self) => await (await load()).remove(name, self.optsWithGlobals()));
 }
 
 function program(exit: Exit, args: string[]): Command {
@@ -165,6 +184,7 @@ function program(exit: Exit, args: string[]): Command {
   addToken(holdpoint);
   addHookCommands(holdpoint, exit);
   addAudit(holdpoint);
+  addPeople(holdpoint);
   holdpoint.command("doctor").description(
     "Check the model, database, sandbox and MCP servers, and say how to mend them",
   )

@@ -10,11 +10,12 @@ type Options = ServerOptions & { json?: boolean };
 /** stdout is the token alone, so that a script can keep it. */
 export async function create(
   given: string | undefined,
-  options: Options & { name?: string; scope: TokenScope },
+  options: Options & { name?: string; scope: TokenScope; person?: string; tool?: string[] },
 ): Promise<void> {
   const name = given ?? options.name;
   if (!name?.trim()) throw usage("give the token a name, as in: holdpoint token create phone");
-  const made = await connect(options).createToken({ name, scope: options.scope });
+  const { scope, person, tool: tools } = options;
+  const made = await connect(options).createToken({ name, scope, person, tools });
   if (options.json) return void print(visibleJson(made, 2));
   tell(
     `Made ${inline(made.id)} (${brief(made.name)}, scope ${inline(made.scope)}). The token is shown only this once:`,
@@ -25,10 +26,17 @@ export async function create(
 export async function list(options: Options): Promise<void> {
   const client = connect(options);
   const all = await allPages((page) => client.tokens(page));
-  const rows = all.map(({ id, name, scope, created_at }) => [inline(id), inline(scope), ago(created_at), brief(name)]);
+  const rows = all.map(({ id, name, scope, person, created_at, last_used_at }) => [
+    inline(id),
+    inline(scope),
+    ago(created_at),
+    last_used_at ? ago(last_used_at) : "never",
+    inline(person ?? "-"),
+    brief(name),
+  ]);
   if (options.json) print(visibleJson(all, 2));
   else if (rows.length === 0) tell("There are no tokens besides the admin token.");
-  else print(table([["ID", "SCOPE", "MADE", "NAME"], ...rows]));
+  else print(table([["ID", "SCOPE", "MADE", "USED", "PERSON", "NAME"], ...rows]));
 }
 
 export async function revoke(idOrName: string, options: Options): Promise<void> {

@@ -1,0 +1,143 @@
+/** Every route against every kind of caller. The routes are the real list, with handlers that do nothing. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { ROUTES } from "../../routes/mod.ts";
+import { Access } from "../../src/http/access.ts";
+import { createApp } from "../../src/http/app.ts";
+import { Uploads } from "../../src/http/uploads.ts";
+import { openRequest } from "../../src/inbox/open.ts";
+import { savePerson } from "../../src/store/people.ts";
+import { tempFolder } from "../support/files.ts";
+import { TOKEN } from "../support/server.ts";
+import { shared } from "../support/shared.ts";
+import { addSession, openStore } from "../support/store.ts";
+
+/** A route's `{id}` is a session of the owner's, or a request in it that is addressed to the addressee's group. */
+const TOKENS = {
+  inbox: { scope: "inbox" },
+  owner: { scope: "member", person: "owner" },
+  ownerPhone: { scope: "inbox", person: "owner" },
+  addressee: { scope: "member", person: "addressee" },
+  stranger: { scope: "member", person: "stranger" },
+  strangerPhone: { scope: "inbox", person: "stranger" },
+  filer: { scope: "service" },
+  service: { scope: "service" },
+};
+const CALLERS = ["nobody", "admin", ...Object.keys(TOKENS)];
+const MEMBERS = ["owner", "addressee", "stranger"];
+const PHONES = ["inbox", "ownerPhone", "strangerPhone"];
+const SERVICES = ["filer", "service"];
+const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
+
+/** Besides the admin: who is let in, and who gets a 404. The others get a 403, or a 401 if they have no token. */
+const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
+  { routes: ["login", "health", "webPage", "openApi"], allowed: CALLERS },
+  { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS) },
+  { routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "getMetrics"], allowed: [] },
+  {
+    routes: ["createToken", "listTokens", "revokeToken", "createSession", "listSessions", "getServer", "listAudit"],
+    allowed: MEMBERS,
+  },
+  {
+    routes: [
+      "getSession",
+      "updateSession",
+      "closeSession",
+      "deleteSession",
+      "listMessages",
+      "getPreamble",
+      "sendPrompt",
+      "listTurns",
+      "getTurn",
+      "cancelTurn",
+      "getImage",
+      "listGrants",
+      "revokeGrant",
+      "listProcesses",
+      "stopProcess",
+    ],
+    allowed: ["owner"],
+    hidden: ["addressee", "stranger"],
+  },
+  { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
+  { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
+  { routes: ["fileRequest"], allowed: [...MEMBERS, ...SERVICES] },
+  {
+    routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],
+    allowed: [...MEMBERS, ...PHONES],
+  },
+  { routes: ["getRequest"], allowed: [...SEE_REQUEST, "filer"], hidden: ["stranger", "strangerPhone", "service"] },
+  { routes: ["resolveRequest"], allowed: SEE_REQUEST, hidden: ["stranger", "strangerPhone"] },
+  { routes: ["withdrawRequest", "claimRequest", "reportOutcome"], allowed: ["filer"], hidden: ["stranger", "service"] },
+];
+
+const setup = shared(async () => {
+  const resources = new AsyncDisposableStack();
+  const store = resources.use(await openStore(`file:${join(resources.use(tempFolder()).path, "test.db")}`));
+  for (const name of MEMBERS) {
+    const chat = { slack: null, telegram: null, ntfy_topic: null };
+    const groups = name === "addressee" ? ["finance"] : [];
+    await store.write((db) => savePerson(db, { id: `per_${name}`, name, groups, folders: [], ...chat, created_at: 0 }));
+  }
+  const access = new Access(store, TOKEN);
+  const admin = await access.byToken(TOKEN);
+  const tokens = { admin: { token: TOKEN } };
+  for (const [name, more] of Object.entries(TOKENS)) tokens[name] = await access.createToken({ name, ...more }, admin);
+
+  const session = await addSession(store, { owner: "owner", confined: 1 });
+  const thread = await addSession(store, { owner: "owner", filed_by: tokens.filer.id });
+  const source = { origin: "outside", turn_id: "", tool_call_id: "", tool: "", arguments: {} };
+  const ask = { kind: "approval", title: "Refund", reason: null, detail: { grant: null }, addressees: ["finance"] };
+  const request = await store.change(thread.id, (change) => openRequest(change, source, ask, 0));
+
+  const idle = ROUTES.map((route) => ({ ...route, body: undefined, query: undefined, handle: () => undefined }));
+  const app = createApp(idle, { store, access, uploads: new Uploads(), config: { allowed_origins: [] }, log() {} });
+  async function send(route, caller: string, id?: string) {
+    // A service reaches no session but a thread of its own.
+    const sessionId = SERVICES.includes(caller) ? thread.id : session.id;
+    const path = route.path.replace("{id}", id ?? (route.path.startsWith("/v1/inbox") ? request.id : sessionId));
+    const headers = caller === "nobody" ? {} : { Authorization: `Bearer ${tokens[caller].token}` };
+    const response = await app.request(path.replace(/\{\w+\}/g, "x"), { method: route.method, headers });
+    return { status: response.status, text: await response.text() };
+  }
+  return Object.assign(resources, { store, send });
+});
+
+Deno.test("the table of access has one row for each route", () => {
+  const names = [...new Set(ROUTES.map(({ name }) => name))];
+  assert.deepEqual(TABLE.flatMap(({ routes }) => routes).sort(), names.sort());
+});
+
+Deno.test("each route lets in the callers that the table names, and no others", async () => {
+  const { send } = await setup();
+  for (const { routes, allowed, hidden = [] } of TABLE) {
+    const statusFor = (caller: string) => {
+      if (caller === "admin" || allowed.includes(caller)) return 204;
+      if (caller === "nobody") return 401;
+      return hidden.includes(caller) ? 404 : 403;
+    };
+    for (const route of ROUTES.filter(({ name }) => routes.includes(name))) {
+      for (const caller of CALLERS) {
+        assert.equal((await send(route, caller)).status, statusFor(caller), `${route.name} for ${caller}`);
+      }
+    }
+  }
+});
+
+Deno.test("what is hidden reads like what does not exist", async () => {
+  const { send } = await setup();
+  for (const name of ["getSession", "getRequest"]) {
+    const route = ROUTES.find((it) => it.name === name);
+    const hidden = await send(route, "stranger");
+    const absent = await send(route, "stranger", "ses_0");
+    assert.equal(hidden.text.replace(/(ses|req)_\w+/, "ses_0"), absent.text);
+  }
+});
+
+Deno.test("a member can read, but not drive, a session that their admin token made", async () => {
+  const { store, send } = await setup();
+  const { id } = await addSession(store, { owner: "owner" });
+  const statusOf = async (name: string) => (await send(ROUTES.find((it) => it.name === name), "owner", id)).status;
+  assert.equal(await statusOf("getSession"), 204);
+  assert.equal(await statusOf("sendPrompt"), 403);
+});

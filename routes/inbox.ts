@@ -36,6 +36,13 @@ async function awaitClosing(
   if (status === "pending") await poll(watchClosing(hub, session_id, id), seconds);
 }
 
+/** The terminal of release 0.1.0 sends an empty answer to a kind that it does not know, and repeats it after a 422. */
+function refuseOldTerminal(surface: string, answer: Answer): void {
+  if (surface !== "terminal" || Object.keys(answer).length > 0) return;
+  const detail = "This version of holdpoint cannot show the next request. Upgrade it, or answer on the web page.";
+  throw new Problem(409, "client_too_old", detail);
+}
+
 export const inboxRoutes = [
   route({
     method: "POST",
@@ -148,6 +155,7 @@ export const inboxRoutes = [
     async handle({ services, http, params, body, caller, actor, key }) {
       await authorizeAnswer(services.store, caller, params.id, body);
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
+      refuseOldTerminal(surface, body);
       const decider = { by: actor, surface, isAdmin: caller.scope === "admin" };
       const request = await resolveRequest(services.inbox, params.id, body, decider, key);
       return jsonResponse(request, request.status === "pending" ? 202 : 200);

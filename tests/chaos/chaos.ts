@@ -9,6 +9,7 @@ import { type Random, seeded } from "../support/random.ts";
 import { shell } from "../support/script.ts";
 import { startServer, type TestServer, TOKEN } from "../support/server.ts";
 import { until } from "../support/wait.ts";
+import { racingAskers } from "./askers.ts";
 import { badNeighbour, RATE_LIMITED } from "./neighbour.ts";
 
 const SESSIONS = 6;
@@ -158,8 +159,9 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
     }
   })().finally(() => over = true);
   const neighbour = badNeighbour(client, servers, random, () => over);
+  const askers = racingAskers(client, random, () => over);
   try {
-    await Promise.all([killing, neighbour, ...users.map((user) => user.work(() => over))]);
+    await Promise.all([killing, neighbour, askers, ...users.map((user) => user.work(() => over))]);
   } finally {
     over = true;
     await killing;
@@ -173,6 +175,7 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   return {
     kills: killedAt.length,
     misdeeds: await neighbour,
+    gatedJobs: await askers,
     turns: total(({ prompts }) => prompts.size),
     answers: total(({ winners }) => winners.size),
     commands: ledger.length,

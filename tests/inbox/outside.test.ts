@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { ALLOW, DENY } from "../support/script.ts";
+import { LIMITS } from "../../src/contract/mod.ts";
+import { ALLOW, calls, DENY, shell } from "../support/script.ts";
 import { sharedServer } from "../support/shared-server.ts";
 import { until } from "../support/wait.ts";
 
@@ -148,4 +149,101 @@ Deno.test("a form takes the values that fit its schema", async () => {
     message: "values.count: must be at least 1",
   });
   assert.deepEqual((await server.client.resolve(id, { values: { count: 2 } })).answer, { values: { count: 2 } });
+});
+
+Deno.test("the terminal of release 0.1.0 is given an approval's title to show, and is stopped at a form", async () => {
+  const { server } = await useServer();
+  assert.equal((await asker(server).file()).json.reason, "Ship it?");
+  const { json: { id } } = await asker(server).file({ kind: "form", schema: { properties: {} } });
+  const reply = await server.http("POST", `/v1/inbox/${id}/resolve`, undefined, { "Holdpoint-Surface": "terminal" });
+  assert.partialDeepStrictEqual(reply, { status: 409, json: { code: "client_too_old" } });
+});
+
+const service = async (server) =>
+  asker(server, (await server.client.createToken({ name: "ci", scope: "service" })).token);
+
+Deno.test("a service token has its own keys and threads, reaches only its own requests, and answers none", async () => {
+  const { server } = await useServer();
+  const [own, other] = [await service(server), await service(server)];
+  const { json: { id, session_id } } = await own.file({ key: "k", thread: "t" });
+  const others = await other.file({ key: "k", thread: "t" });
+  assert.equal(others.status, 201);
+  assert.notEqual(others.json.session_id, session_id);
+  assert.equal((await own.post(id, "resolve", ALLOW)).status, 403);
+  assert.equal((await other.http("GET", `/v1/inbox/${id}`)).status, 404);
+  assert.equal((await other.post(id, "withdraw")).status, 404);
+  assert.equal((await other.post(id, "claim", { claimant: "a" })).status, 404);
+  assert.equal((await own.post(id, "withdraw")).status, 200);
+});
+
+Deno.test("nothing can be claimed but an outside approval that was allowed", async () => {
+  const { server } = await useServer();
+  const { file, post } = asker(server);
+  const closedBy = async (answer, body = {}) => await server.client.resolve((await file(body)).json.id, answer);
+  const [agents] = (await (await server.session([calls(shell("true"))])).prompt()).open_requests;
+  assert.equal((await post(agents.id, "withdraw")).json.code, "not_outside");
+  const unclaimable = [
+    (await file()).json,
+    await closedBy(DENY),
+    await closedBy({ decision: "allow", answer: "no" }, { kind: "question", questions: [{ question: "Go?" }] }),
+    await server.client.resolve(agents.id, ALLOW),
+  ];
+  for (const { id } of unclaimable) assert.equal((await post(id, "claim", { claimant: "a" })).json.code, "not_allowed");
+});
+
+Deno.test("bad input is refused by the name of its field, and files nothing", async () => {
+  const { server } = await useServer();
+  const over = (limit) => "x".repeat(limit + 1);
+  const form = (a, more = {}) => ({ kind: "form", schema: { type: "object", properties: { a }, ...more } });
+  const refusals = [
+    ["title", { title: " " }],
+    ["title", { title: over(LIMITS.titleChars) }],
+    ["body", { body: over(LIMITS.filedTextChars) }],
+    ["arguments", { arguments: { a: over(LIMITS.filedArgumentsChars) } }],
+    ["metadata", { metadata: { a: over(LIMITS.filedMetadataChars) } }],
+    ["key", { key: over(LIMITS.filedKeyChars) }],
+    ["thread", { thread: over(LIMITS.nameChars) }],
+    ["detail.diff", { detail: { diff: over(LIMITS.diffChars) } }],
+    ["detail.grant", { detail: { grant: "everything" } }],
+    ["timeout_seconds", { timeout_seconds: 1e300 }],
+    ["kind", { kind: "directory" }],
+    ["questions", { kind: "question" }],
+    ["questions", { questions: [{ question: "Why?" }] }],
+    ["questions[0].options", { kind: "question", questions: [{ question: "Which?", allow_text: false }] }],
+    ["schema.properties.a.type", form({ type: "object" })],
+    ["schema.properties.a.items", form({ type: "array" })],
+    ["schema.properties.a.minimum", form({ type: "number", minimum: 2, maximum: 1 })],
+    ["schema.required", form({ type: "string" }, { required: ["b"] })],
+    ["schema", form({ type: "string", pattern: "(?<=a)b(" })],
+    ["schema", form({ type: "string" }, { $ref: "#" })],
+  ];
+  const before = await server.client.inbox({ status: "all", order: "desc", limit: 1 });
+  for (const [field, body] of refusals) {
+    const { status, json } = await asker(server).file(body);
+    assert.deepEqual({ status, field: json.field }, { status: 422, field });
+  }
+  assert.deepEqual(await server.client.inbox({ status: "all", order: "desc", limit: 1 }), before);
+});
+
+Deno.test("a pattern that would backtrack for ever refuses its answer like any other", async () => {
+  const { server } = await useServer();
+  const schema = { properties: { a: { type: "string", pattern: "^(a+)+$" } } };
+  const { json: { id } } = await asker(server).file({ kind: "form", schema });
+  await assert.rejects(server.client.resolve(id, { values: { a: `${"a".repeat(500)}!` } }), { message: /must match/ });
+  await assert.rejects(server.client.resolve(id, { values: { b: "" } }), { message: /not a field of this form/ });
+});
+
+Deno.test("a token at its limit of pending requests can repeat a key, and file again once one has closed", async () => {
+  const { server } = await useServer();
+  const { file, post } = await service(server);
+  const { json: first } = await file({ key: "first" });
+  const replies = [];
+  while (replies.length < LIMITS.filedPerToken) {
+    replies.push(...await Promise.all(Array.from({ length: 50 }, () => file())));
+  }
+  assert.equal(replies.filter(({ status }) => status === 201).length, LIMITS.filedPerToken - 1);
+  assert.partialDeepStrictEqual(await file(), { status: 429, json: { code: "too_many_requests" } });
+  assert.equal((await file({ key: "first" })).status, 200);
+  await post(first.id, "withdraw");
+  assert.equal((await file()).status, 201);
 });

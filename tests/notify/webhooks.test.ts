@@ -165,3 +165,14 @@ testOnPostgres("on PostgreSQL, two servers try each webhook and push until it is
   const tries = Map.groupBy(receiver.received, idOf);
   assert.deepEqual([...tries.values()].map(({ length }) => length), Array(11).fill(2));
 });
+
+Deno.test("webhooks tell of an outside request, its answer, its claim and its outcome", async () => {
+  const { receiver, server: { client }, drained } = await sharedHooked();
+  receiver.reply = () => status(204);
+  const allow = ({ id }) => client.resolve(id, { decision: "allow" });
+  const { request } = await client.gate({ title: "Ship it?" }, () => "shipped", { onPending: allow });
+  const received = (await receiver.wait(4, from(request))).map(verified);
+  assert.deepEqual(received, (await client.events(request.session_id)).items);
+  assert.equal(received.at(-1).data.request.outcome.result, "shipped");
+  await drained();
+});

@@ -146,6 +146,22 @@ for (const { database, test, newEnv } of DATABASES) {
     assert.deepEqual(items.map(({ id }) => id), [waiting.request.id, recent.request.id]);
     await until("its folders are gone", () => !exists(server.home, "work", old.id));
   });
+
+  test(`retention deletes an old thread and frees its keys, and keeps one that waits (${database})`, async () => {
+    const env = await newEnv();
+    await using server = await startServer({ env, config: "retention_days = 30" });
+    await using store = await openStore(env.HOLDPOINT_DB ?? join(server.home, "holdpoint.db"));
+    const file = (key) => server.client.file({ title: "Go?", key });
+    const [waiting, closed] = [await file("waiting"), await file("closed")];
+    await server.client.resolve(closed.id, ALLOW);
+    for (const { session_id } of [waiting, closed]) {
+      await store.change(session_id, (change) => change.updateSession({ updated_at: change.now - 31 * 86_400_000 }));
+    }
+    await server.restart();
+    assert.equal((await logged(server, "session deleted")).session_id, closed.session_id);
+    assert.equal((await file("waiting")).id, waiting.id);
+    assert.equal((await file("closed")).status, "pending");
+  });
 }
 
 Deno.test("a log that nobody reads holds a bounded queue, and says what it dropped", async () => {

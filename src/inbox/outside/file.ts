@@ -27,7 +27,8 @@ class Repeated extends Error {
 }
 
 function askOf({ kind = "approval", title, body, detail, questions, schema }: NewRequest): Ask {
-  const common = { kind, title, body, reason: null };
+  // The cards of release 0.1.0 show an approval's reason and not its title, which here may be all that it says.
+  const common = { kind, title, body, reason: kind === "approval" ? title : null };
   if (questions) return { ...common, detail: { questions: questions.map(toQuestion) } };
   return { ...common, detail: schema ? { schema } : { grant: null, ...detail } };
 }

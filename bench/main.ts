@@ -2,6 +2,7 @@ import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
 import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
+import { snapshots } from "./snapshots.ts";
 import { chunks, start, turns } from "./speed.ts";
 
 const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
@@ -15,6 +16,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   growth,
   replay,
   soak,
+  snapshots,
   hostile,
 };
 

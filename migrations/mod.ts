@@ -18,4 +18,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0009-people": () => import("./0009-people.ts"),
   "0010-approvals": () => import("./0010-approvals.ts"),
   "0011-steering": () => import("./0011-steering.ts"),
+  "0013-changes": () => import("./0013-changes.ts"),
 };

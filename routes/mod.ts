@@ -1,6 +1,7 @@
 import { type Route, route } from "../src/http/route.ts";
 import { callRoutes } from "./calls.ts";
 import { auditRoutes } from "./audit.ts";
+import { changeRoutes } from "./changes.ts";
 import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
@@ -26,6 +27,7 @@ export const ROUTES: Route[] = [
   ...eventRoutes,
   ...grantRoutes,
   ...processRoutes,
+  ...changeRoutes,
   ...inboxRoutes,
   ...auditRoutes,
   ...pushRoutes,

@@ -116,6 +116,15 @@ export class Client {
     return this.call("DELETE", path`/v1/sessions/${id}/grants/${grantId}`);
   }
 
+  changes(id: string, query?: Partial<Api.ChangesQuery>): Promise<Api.ChangePage> {
+    return this.call("GET", path`/v1/sessions/${id}/changes`, { query });
+  }
+
+  /** Throws the Problem `changed_since` if that would lose someone's change. Safe to repeat. */
+  revert(id: string, turnId: string): Promise<Api.Revert> {
+    return this.call("POST", path`/v1/sessions/${id}/turns/${turnId}/revert`);
+  }
+
   processes(id: string): Promise<Api.Page<Api.BackgroundProcess>> {
     return this.call("GET", path`/v1/sessions/${id}/processes`);
   }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CallStatus, Message } from "./message.ts";
 import { PageQuery, Time, Truncated, WaitSeconds } from "./page.ts";
-import { Arguments, InboxRequest } from "./request.ts";
+import { Actor, Arguments, InboxRequest } from "./request.ts";
 import { StopReason, TurnError, WaitingFor } from "./turn.ts";
 
 const Delta = z.object({ message_id: z.string(), text: z.string() });
@@ -47,6 +47,7 @@ export const EVENT_DATA = {
   }),
   turn_failed: z.object({ error: TurnError, unread_steering: UnreadSteering }),
   turn_cancelled: z.object({ unread_steering: UnreadSteering }),
+  turn_reverted: z.object({ files: z.int().describe("How many were put back"), by: Actor }),
 };
 
 export type EventType = keyof typeof EVENT_DATA;

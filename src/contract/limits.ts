@@ -139,6 +139,13 @@ export const LIMITS = {
   processLogBytes: 4 * MB,
   processTailBytes: 4 * KB,
 
+  // Changes and undo
+  snapshotFileBytes: 8 * MB,
+  snapshotFiles: 10_000,
+  snapshotBytes: 1024 * MB,
+  snapshotSeconds: 60,
+  omittedChanges: 100,
+
   // Outside tools
   fetchBytes: 2 * MB,
   fetchSeconds: 30,

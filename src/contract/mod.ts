@@ -1,5 +1,6 @@
 export * from "./audit.ts";
 export * from "./budget.ts";
+export * from "./changes.ts";
 export * from "./event.ts";
 export * from "./form.ts";
 export * from "./limits.ts";

@@ -78,6 +78,7 @@ export const Turn = z.object({
   truncated: Truncated,
   created_at: Time,
   ended_at: Time.nullable(),
+  reverted_at: Time.optional().describe("Set once the files that it changed have been put back"),
 });
 export type Turn = z.infer<typeof Turn>;
 

@@ -127,6 +127,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     fetch: (request, connection) => app.fetch(request, connection),
     start() {
       scheduler.start();
+      toolbox.snapshots.start();
       toolbox.processes.start();
       // No later process will look after those of a process with a record folder.
       if (options.recordFolder) opened.defer(() => toolbox.processes.stopAll());

@@ -148,6 +148,8 @@ export interface TurnRow {
   error: TurnError | null;
   created_at: number;
   ended_at: number | null;
+  /** When a person put back the files that it changed. */
+  reverted_at: number | null;
   image_types: string[];
   prompt: string;
   reply: string | null;

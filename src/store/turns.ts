@@ -38,6 +38,11 @@ export function unansweredTurns(db: Db, sessionId: string): Promise<Pick<TurnRow
   return unansweredIn(db, sessionId);
 }
 
+export async function revertedTurnIds(db: Db, sessionId: string): Promise<string[]> {
+  const turns = db.selectFrom("turns").select("id").where("session_id", "=", sessionId);
+  return (await turns.where("reverted_at", "is not", null).execute()).map(({ id }) => id);
+}
+
 export async function insertTurn(db: Db, turn: TurnRow, images: ImageRow[]): Promise<void> {
   await insertRows(db, "turns", [turn]);
   await insertRows(db, "images", images);

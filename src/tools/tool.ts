@@ -8,6 +8,7 @@ import type { Db } from "../store/schema.ts";
 import { argumentsError, plainIssue, unknownFaults } from "./arguments/faults.ts";
 import { fitArguments } from "./arguments/fit.ts";
 import { outline, portableSchema, type Schema } from "./arguments/schema.ts";
+import type { Snapshots } from "./changes/snapshots.ts";
 import type { Splice } from "./files/splice.ts";
 import type { Supervisor } from "./shell/background/supervisor.ts";
 
@@ -88,6 +89,8 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
    * the limit on commands.
    */
   isRunning?(run: CallRun, scope: Scope): boolean;
+  /** When a run that can end with no server there did so, if that is known. */
+  endedAt?(run: CallRun, scope: Scope): number | undefined;
   /** Finds out what became of a run that another process began. Without this, it is lost. */
   recover?(context: RunContext): Promise<RunResult>;
   /** Called once the run's traces are no longer needed. */
@@ -101,6 +104,7 @@ export interface Toolbox {
   /** What no tool may touch, so that no workspace may lie in it. */
   readonly closedPaths: string[];
   readonly processes: Supervisor;
+  readonly snapshots: Snapshots;
   sandbox(): SandboxState;
   readScope(db: Db, session: Readonly<SessionRow>): Promise<Scope>;
   /** Gives `stored` itself, unless there is none or the MCP servers offer something else. */

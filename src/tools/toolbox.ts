@@ -10,6 +10,8 @@ import { askUser } from "./ask/ask-user.ts";
 import { requestDirectory } from "./ask/request-directory.ts";
 import { requestNetworkAccess } from "./ask/request-network-access.ts";
 import { requestToolInstall } from "./ask/request-tool-install.ts";
+import { recorded } from "./changes/recorded.ts";
+import { Snapshots } from "./changes/snapshots.ts";
 import { editFile } from "./files/edit-file.ts";
 import { listFiles } from "./files/list-files.ts";
 import { readFile } from "./files/read-file.ts";
@@ -28,6 +30,8 @@ import { systemPrompt } from "./system-prompt.ts";
 import type { Tool, Toolbox } from "./tool.ts";
 import { githubCreateIssue, githubToken } from "./web/github-create-issue.ts";
 import { webFetch } from "./web/web-fetch.ts";
+
+const CHANGE_FILES = ["write_file", "edit_file", "run_shell"];
 
 /** Each is given the part of the settings that it needs. */
 function builtInTools(
@@ -59,9 +63,8 @@ function builtInTools(
 
 /** For a process that opens no database. Only running a command would need one. */
 export function builtInSpecs(settings: Settings, secrets: Secrets): ToolSpec[] {
-  return builtInTools(settings, secrets, new Sandbox(settings, null as never), null as never, "", () => {}).map((
-    tool,
-  ) => tool.spec());
+  const sandbox = new Sandbox(settings, null as never);
+  return builtInTools(settings, secrets, sandbox, null as never, "", () => {}).map((tool) => tool.spec());
 }
 
 function keeps({ builtInTools }: Scope, name: string): boolean {
@@ -71,7 +74,9 @@ function keeps({ builtInTools }: Scope, name: string): boolean {
 export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
   const sandbox = new Sandbox(settings, store);
   const processes = new Supervisor(host, sandbox, store, log);
-  const builtIn = builtInTools(settings, secrets, sandbox, processes, host.bootId, log);
+  const snapshots = new Snapshots(host, store, log);
+  const builtIn = builtInTools(settings, secrets, sandbox, processes, host.bootId, log)
+    .map((tool) => CHANGE_FILES.includes(tool.name) ? recorded(tool, snapshots, log) : tool);
   const builtInNamed = (name: string): Tool | undefined => builtIn.find((it) => it.name === name);
   const mcp = new McpPool(settings, secrets, log);
   // A turn that is cancelled while a form is open ends without its call's tool being run again.
@@ -82,6 +87,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
     bootId: host.bootId,
     closedPaths: host.closedPaths,
     processes,
+    snapshots,
     sandbox: () => sandbox.state(),
     readScope: (db, session) => readScope(db, session, settings.config, host),
 

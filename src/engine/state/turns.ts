@@ -59,6 +59,7 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
     error: null,
     created_at: change.now,
     ended_at: null,
+    reverted_at: null,
     image_types: images?.map(({ media_type }) => media_type) ?? [],
     prompt,
     reply: null,

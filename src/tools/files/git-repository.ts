@@ -59,11 +59,16 @@ function withFolders(paths: Iterable<string>): Set<string> {
   return all;
 }
 
-/** The repository whose .git is in `root`. In a submodule or a linked worktree, .git is a file that names a folder. */
-export async function readRepository(root: string): Promise<Repository> {
+/** Where the .git in `root` leads. In a submodule or a linked worktree, it is a file that names a folder. */
+export async function gitFolders(root: string): Promise<{ own: string; common: string }> {
   const named = /^gitdir: (.+)/.exec((await readOrEmpty(join(root, ".git"))).toString())?.[1];
   const own = resolve(root, named ?? ".git");
-  const common = resolve(own, (await readOrEmpty(join(own, "commondir"))).toString().trim());
+  return { own, common: resolve(own, (await readOrEmpty(join(own, "commondir"))).toString().trim()) };
+}
+
+/** The repository whose .git is in `root`. */
+export async function readRepository(root: string): Promise<Repository> {
+  const { own, common } = await gitFolders(root);
   const config = (await readOrEmpty(join(common, "config"))).toString();
   const hashBytes = /^[ \t]*objectformat *= *sha256/im.test(config) ? 32 : 20;
   return {

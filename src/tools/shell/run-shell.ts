@@ -99,6 +99,7 @@ export function runShell({ supervisor, sandbox, secrets, bootId, toolsFolder, lo
     },
     prepare: (run, scope) => prepareSpool(spoolOf(run, scope)),
     isRunning: (run, scope) => spoolOf(run, scope).wrapperIsRunning(),
+    endedAt: (run, scope) => spoolOf(run, scope).endedAt(),
     cleanUp(run, scope) {
       const spool = spoolOf(run, scope);
       if (!Process.of(spool)) spool.remove();

@@ -60,6 +60,11 @@ export class Spool {
     return this.#number("status");
   }
 
+  /** When the exit code was written. */
+  endedAt(): number | undefined {
+    return this.exitCode() === null ? undefined : statSync(join(this.folder, "status")).mtimeMs;
+  }
+
   timedOut(): boolean {
     return existsSync(join(this.folder, "timeout"));
   }

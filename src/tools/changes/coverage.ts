@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** Git runs outside the sandbox, so it is never looked for on a PATH that may name a folder that agents can write. */
+const PROGRAM_FOLDERS = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin", "/run/current-system/sw/bin"];
+const ONLY_FILE_TOOLS = "so only what write_file and edit_file did is covered, and not what commands did.";
+
+export interface GitWorkspace {
+  program: string;
+  /** The top of the repository's working tree, which is the workspace or a folder above it. */
+  root: string;
+  workspace: string;
+}
+
+/** What is needed to see the changes that commands make in `workspace`; or why they cannot be seen. */
+export function findGit(workspace: string): GitWorkspace | { note: string } {
+  let root = workspace;
+  while (!existsSync(join(root, ".git"))) {
+    if (root === dirname(root)) return { note: `The workspace is not in a git repository, ${ONLY_FILE_TOOLS}` };
+    root = dirname(root);
+  }
+  const program = PROGRAM_FOLDERS.map((folder) => join(folder, "git")).find((path) => existsSync(path));
+  return program ? { program, root, workspace } : { note: `Git is not installed on the server, ${ONLY_FILE_TOOLS}` };
+}

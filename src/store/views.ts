@@ -83,6 +83,7 @@ export function turnView(row: TurnRow, session: SessionRow, pending: RequestRow[
     open_requests: pending.filter(({ turn_id }) => turn_id === row.id).map((it) => requestView(it, session)),
     created_at: timestamp(row.created_at),
     ended_at: maybeTimestamp(row.ended_at),
+    ...row.reverted_at !== null && { reverted_at: timestamp(row.reverted_at) },
   };
 }
 

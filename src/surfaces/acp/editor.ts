@@ -37,6 +37,7 @@ export interface Editor {
   state(state: State): Promise<void>;
   title(title: string | null): Promise<void>;
   settings(settings: Setting[]): Promise<void>;
+  commands(commands: { name: string; description: string }[]): Promise<void>;
   replayed(): Promise<void>;
   /** A transient notification, which an editor may ignore. */
   notice(severity: "info" | "warning", text: string): Promise<void>;

@@ -1,6 +1,7 @@
 import { allPages, type Client } from "../../client/mod.ts";
 import type { Event, Frame, Image, InboxRequest, Message, Session } from "../../contract/mod.ts";
 import { sleep } from "../../support/clock.ts";
+import { AVAILABLE_COMMANDS } from "./commands.ts";
 import type { EditorPrompter } from "./prompter.ts";
 import type { Editor, State } from "./editor.ts";
 import { literal } from "./markdown.ts";
@@ -59,6 +60,7 @@ export class Follower {
   async follow(open: InboxRequest[]): Promise<void> {
     // The reply to the editor's request goes first, since it may not know the session until then.
     await sleep(0);
+    await this.context.editor.commands(AVAILABLE_COMMANDS);
     this.#ask(open);
     for await (const frame of this.#frames) {
       if (this.context.signal.aborted) return;

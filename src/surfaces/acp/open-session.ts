@@ -5,6 +5,7 @@ import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import { EditorPrompter } from "./prompter.ts";
 import type { Backend } from "./backend.ts";
+import { answerCommand } from "./commands.ts";
 import type { Editor, TurnStop } from "./editor.ts";
 import { isNotFound } from "./errors.ts";
 import { Follower } from "./follower.ts";
@@ -70,6 +71,20 @@ export class OpenSession {
 
   async tellState(): Promise<void> {
     await this.#follower?.tellState(true);
+  }
+
+  /** Answers `prompt` in the chat if it is a slash command, and gives the id of its message. Otherwise null. */
+  command(prompt: NewPrompt): Promise<string> | null {
+    const { editor } = this;
+    return answerCommand(this.backend.client, this.session.id, prompt)?.then(async (answer) => {
+      const messageId = crypto.randomUUID();
+      const idle = this.#unfinished().length === 0;
+      await editor.prompt(messageId, prompt.prompt, [], true);
+      if (idle) await editor.state({ state: "running" });
+      await editor.say(answer);
+      if (idle) await editor.state({ state: "idle", stopReason: "end_turn" });
+      return messageId;
+    }) ?? null;
   }
 
   /** Stores a prompt. With a `key`, a repeat gives the first one's turn. */

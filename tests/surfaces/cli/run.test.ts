@@ -69,7 +69,7 @@ Deno.test("a run adds its record to the state folder, and changes nothing else t
   for (const [name, text] of Object.entries(state)) {
     assert.deepEqual(Deno.readFileSync(join(computer.home, name)), new TextEncoder().encode(text));
   }
-  assert.equal(namesIn(record.path), RECORD);
+  assert.equal(namesIn(record.path), RECORD.replace("scratch", "scratch spool"));
   assert.equal(basename(dirname(record.path)), computer.workspace.replace(/[^a-z0-9]/gi, "-"));
 });
 

@@ -69,7 +69,10 @@ export function agentV1(backend: Backend): acp.AgentApp {
       "session/prompt",
       explained(async ({ params, signal }) => {
         const session = sessions.get(params.sessionId);
-        const turn = await session.submit(promptOf(params.prompt));
+        const prompt = promptOf(params.prompt);
+        const command = session.command(prompt);
+        if (command) return await command.then(() => ({ stopReason: "end_turn" as const }));
+        const turn = await session.submit(prompt);
         const stop = await session.unlessWithdrawn(turn, turn.ended, signal);
         if (stop.stopReason === "error") throw failure(stop.error.message, stop.error.code);
         return stop;

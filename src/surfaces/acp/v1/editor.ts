@@ -48,6 +48,7 @@ export function editorV1(client: acp.AgentContext, can: acp.ClientCapabilities, 
       send({ ...isNew ? { sessionUpdate: "tool_call" } : { sessionUpdate: "tool_call_update" }, ...toolCall(call) }),
     state: nothing,
     replayed: nothing,
+    commands: (availableCommands) => send({ sessionUpdate: "available_commands_update", availableCommands }),
     title: (title) => send({ sessionUpdate: "session_info_update", title }),
     async settings(settings) {
       await send({ sessionUpdate: "current_mode_update", currentModeId: settings[0]!.currentValue });

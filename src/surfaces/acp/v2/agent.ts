@@ -57,9 +57,12 @@ export function agentV2(backend: Backend): acp.AgentApp {
       "session/prompt",
       explained(async ({ params, signal }) => {
         const session = sessions.get(params.sessionId);
+        const prompt = promptOf(params.prompt);
+        const command = session.command(prompt);
+        if (command) return { messageId: await command };
         // A key may be any text, and a header may not.
         const key = params.idempotencyKey ? sha256(JSON.stringify(params.idempotencyKey)) : undefined;
-        const turn = await session.submit(promptOf(params.prompt), key);
+        const turn = await session.submit(prompt, key);
         if (await session.unlessWithdrawn(turn, turn.started, signal)) return { messageId: turn.id };
         const stop = await turn.ended;
         if (stop.stopReason === "error") throw failure(stop.error.message, stop.error.code);

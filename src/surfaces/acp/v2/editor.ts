@@ -80,6 +80,10 @@ export function editorV2(client: acp.AgentContext, can: acp.ClientCapabilities, 
       return send({ sessionUpdate: "state_update", ...state, error });
     },
     replayed: () => send({ sessionUpdate: "replay_complete" }),
+    commands(commands) {
+      const availableCommands = commands.map((command) => ({ type: "command" as const, ...command }));
+      return send({ sessionUpdate: "available_commands_update", availableCommands });
+    },
     title: (title) => send({ sessionUpdate: "session_info_update", title }),
     settings: (settings) => send({ sessionUpdate: "config_option_update", configOptions: configOptions(settings) }),
     notice: (severity, title) => send({ sessionUpdate: "notice", severity, title }),

@@ -1,9 +1,9 @@
 /**
  * What a command did in a git workspace. Before a session's first command, every file is hashed into an index of our
- * own, which is never written again. From then on, git says quickly which files differ from that index, and a snapshot
+ * own, which is then left as it is. From then on, git says quickly which files differ from that index, and a snapshot
  * holds just those. What a file of the index held is fetched from the user's repository once a command has changed it.
  */
-import { accessSync, constants, existsSync, lstatSync, statSync } from "node:fs";
+import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { umask } from "node:process";
 import { LIMITS } from "../../contract/mod.ts";
@@ -18,6 +18,7 @@ import { contentId, fileInfo, type Version } from "./version.ts";
 
 /** Holds the root for which the index was made, once it is whole. */
 const INDEXED = "git/indexed";
+const REINDEX_MS = 120_000;
 const READ_BY_OTHERS = 0o044;
 
 /** Whether git could give the file back as it is. It keeps no permissions, and a private file must stay private. */
@@ -92,10 +93,14 @@ export class CommandWatch {
     const git = this.#git;
     await git.create();
     await git.copyExcludes();
-    const paths = this.#visible((await Promise.all([git.unindexed(), git.trackedButIgnored()])).flat());
+    const [paths, tracked] = await Promise.all([git.unindexed(), git.trackedButIgnored()]);
+    // An agent can write the user's index, so its paths may lead anywhere.
+    for await (const path of inSlices(tracked, this.signal)) {
+      if (!path.split("/").includes("..") && fileInfo(join(this.place.workspace, path))) paths.push(path);
+    }
     const usualBits = READ_BY_OTHERS & ~umask();
     const fitting: string[] = [];
-    for await (const path of inSlices(paths, this.signal)) {
+    for await (const path of inSlices(this.#visible(paths), this.signal)) {
       if (fitsIndex(`${this.place.workspace}/${path}`, usualBits)) fitting.push(path);
     }
     await git.indexStored(fitting);
@@ -109,8 +114,9 @@ export class CommandWatch {
     const [indexed, others] = await Promise.all([this.#git.touched(), this.#git.unindexed()]);
     const paths = new Set([...indexed.keys(), ...this.#visible(others), ...also]);
     if (paths.size > LIMITS.snapshotFiles) {
-      // The next command starts from a new index, which mends this after a commit or a change of branch.
-      if (indexed.size > 0 && existsSync(this.archive.path(INDEXED))) Deno.removeSync(this.archive.path(INDEXED));
+      // A new index mends this after a commit or a change of branch. It is costly, so it is not made for every command.
+      const marker = this.archive.path(INDEXED);
+      if (statSync(marker).mtimeMs < Date.now() - REINDEX_MS) Deno.removeSync(marker);
       throw new Error(`more than ${LIMITS.snapshotFiles} files are neither committed nor ignored`);
     }
     return { snapshot: await takeSnapshot(this.place.workspace, paths, this.archive, earlier, this.signal), indexed };

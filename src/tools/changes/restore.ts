@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LIMITS, Problem } from "../../contract/mod.ts";
-import { isInside, unlessMissing } from "../../support/files.ts";
+import { isInside } from "../../support/files.ts";
 import { draftOf } from "../files/file-content.ts";
 import type { Archive, FileStep } from "./archive.ts";
 import type { NetChange } from "./net-changes.ts";
@@ -71,7 +71,8 @@ function removeEmptyFolders(folder: string, workspace: string): void {
 }
 
 function removeDraft(path: string): void {
-  if (isRealFolder(dirname(path))) unlessMissing(() => Deno.removeSync(draftOf(path, DRAFT)));
+  const draft = draftOf(path, DRAFT);
+  if (fileInfo(draft)) Deno.removeSync(draft);
 }
 
 /** A file that stays of its kind keeps the permissions that it has now, and any file its owner. */
@@ -142,7 +143,9 @@ export async function undo(workspace: string, steps: FileStep[], archive: Archiv
 
 /** Takes back as much of `undo` as was done. A file that someone has changed meanwhile is left. Safe to repeat. */
 export async function redo(workspace: string, steps: FileStep[], archive: Archive): Promise<void> {
+  const errors: unknown[] = [];
   for await (const { path, before, after } of inSlices(removalsFirst(steps, "after"))) {
-    await replace(workspace, path, before, after, archive);
+    await replace(workspace, path, before, after, archive).catch((error) => errors.push(error));
   }
+  if (errors.length > 0) throw errors[0];
 }

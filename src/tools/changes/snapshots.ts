@@ -35,20 +35,22 @@ export class Snapshots {
 
   /** Settles the reverts that a crash interrupted. */
   async start(): Promise<void> {
-    const warn = (error: unknown): void =>
-      this.log("warn", "interrupted revert not settled", { error: messageOf(error) });
     try {
-      for (const name of namesIn(this.#journals)) if (!name.includes(".")) await this.settle(name).catch(warn);
+      for (const name of namesIn(this.#journals)) if (!name.includes(".")) await this.settle(name);
     } catch (error) {
-      warn(error);
+      this.log("warn", "interrupted reverts not looked for", { error: messageOf(error) });
     }
   }
 
-  /** Returns once no revert of the session is half done. */
+  /** Returns once no revert of the session is half done. One that cannot be settled now is tried again next time. */
   async settle(sessionId: string): Promise<void> {
     if (!existsSync(this.#journalOf(sessionId))) return;
-    if (!existsSync(this.archiveOf(sessionId).folder)) return this.#forget(sessionId);
-    using _lock = await this.lock(sessionId);
+    try {
+      if (!existsSync(this.archiveOf(sessionId).folder)) return this.#forget(sessionId);
+      using _lock = await this.lock(sessionId);
+    } catch (error) {
+      this.log("warn", "interrupted revert not settled", { session_id: sessionId, error: messageOf(error) });
+    }
   }
 
   /** Keeps out other reverts of the session, by any server on this machine. A half-done one is settled first. */

@@ -24,6 +24,9 @@ const SANDBOX = " It may run in a sandbox, where only the granted folders and $H
   "written, /tmp is the call's own, localhost has only its own ports and those of your background processes, " +
   ".git/config and .git/hooks are read-only, and only granted sites can be reached, over HTTP or HTTPS.";
 
+/** By then, a call that starts a background process would have ended had its server lived. */
+const BACKGROUND_CALL_MS = 5000;
+
 let shell: string | undefined;
 
 function findShell(): string {
@@ -99,7 +102,10 @@ export function runShell({ supervisor, sandbox, secrets, bootId, toolsFolder, lo
     },
     prepare: (run, scope) => prepareSpool(spoolOf(run, scope)),
     isRunning: (run, scope) => spoolOf(run, scope).wrapperIsRunning(),
-    endedAt: (run, scope) => spoolOf(run, scope).endedAt(),
+    endedAt(run, scope) {
+      const spool = spoolOf(run, scope);
+      return Process.of(spool) ? run.started_at + BACKGROUND_CALL_MS : spool.endedAt();
+    },
     cleanUp(run, scope) {
       const spool = spoolOf(run, scope);
       if (!Process.of(spool)) spool.remove();

@@ -7,9 +7,11 @@ import {
   Problem,
   type Revert,
 } from "../../contract/mod.ts";
+import { findPerson } from "../../store/people.ts";
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import { getSession } from "../../store/sessions.ts";
 import { getTurn, revertedTurnIds } from "../../store/turns.ts";
+import { isInside } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import { findGit } from "../../tools/changes/coverage.ts";
@@ -72,6 +74,18 @@ function requireIdle({ active_turn_id }: Readonly<SessionRow>): void {
   throw new Problem(409, "turn_active", detail, { turn_id: active_turn_id });
 }
 
+/** A member's session writes only in their folders, and an admin may have taken one away since the turn. */
+async function requireOwnersFolder({ store }: Engine, { confined, owner, workspace }: SessionRow): Promise<void> {
+  if (!confined) return;
+  const person = owner === null ? undefined : await store.read((db) => findPerson(db, owner));
+  if (person?.folders.some((folder) => isInside(workspace, folder))) return;
+  throw new Problem(
+    403,
+    "forbidden",
+    `${workspace} is not in the folders of the session's owner, so it is left alone.`,
+  );
+}
+
 /** Safe to repeat: a turn that has been reverted gives the same reply, and nothing is touched. */
 export async function revertTurn(engine: Engine, sessionId: string, turnId: string, actor: Actor): Promise<Revert> {
   const { store, scheduler, redactor, toolbox: { snapshots } } = engine;
@@ -88,6 +102,7 @@ export async function revertTurn(engine: Engine, sessionId: string, turnId: stri
   const reply = { turn_id: turnId, files: undone, ...extent };
   if (turn.reverted_at !== null || files.length === 0) return reply;
 
+  await requireOwnersFolder(engine, session);
   const { workspace } = session;
   const commit = (): Promise<void> =>
     scheduler.change(sessionId, async (change) => {

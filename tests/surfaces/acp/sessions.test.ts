@@ -136,10 +136,10 @@ for (const version of [1, 2]) {
 
     await using editor = await startEditor(version, server);
     await editor.request("session/resume", { sessionId: id, cwd });
+    const asked = await editor.wait("it asks", () => editor.messages.find((it) => it.method && "id" in it));
     const updates = editor.messages.flatMap(({ params }) => params?.update ?? []);
     const expected = version === 1 ? ["tool_call"] : ["tool_call_update", "state_update"];
-    assert.deepEqual(updates.map(({ sessionUpdate }) => sessionUpdate), expected);
-    const asked = await editor.wait("it asks", () => editor.messages.find((it) => it.method && "id" in it));
+    assert.deepEqual(updates.map(({ sessionUpdate }) => sessionUpdate), [...expected, "available_commands_update"]);
     next(say("Counted."));
     await editor.write({ id: asked.id, result: { outcome: { outcome: "selected", optionId: "allow" } } });
     await editor.wait("the turn ends", () => JSON.stringify(editor.messages).includes("Counted."));

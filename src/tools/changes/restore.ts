@@ -7,7 +7,16 @@ import { draftOf } from "../files/file-content.ts";
 import type { Archive, FileStep } from "./archive.ts";
 import type { NetChange } from "./net-changes.ts";
 import { inSlices } from "./slices.ts";
-import { fileInfo, holds, isRealFolder, readVersion, sameVersion, TOO_LARGE, type Version } from "./version.ts";
+import {
+  fileInfo,
+  holds,
+  isRealFolder,
+  readVersion,
+  sameVersion,
+  signatureOf,
+  TOO_LARGE,
+  type Version,
+} from "./version.ts";
 
 /** Names the drafts. It is always the same, so that those which a crash left are found. */
 const DRAFT = "revert";
@@ -108,7 +117,7 @@ async function replace(
   if (!await holds(path, from)) return false;
   const untouched = (): boolean => {
     const now = fileInfo(path);
-    return now?.ino === seen?.ino && now?.ctimeNs === seen?.ctimeNs && isRealFolder(dirname(path));
+    return (now && signatureOf(now)) === (seen && signatureOf(seen)) && isRealFolder(dirname(path));
   };
   if (to === null) {
     if (!untouched()) return false;

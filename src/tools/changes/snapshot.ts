@@ -1,9 +1,9 @@
-import { type BigIntStats, existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import type { Archive, CallRecord } from "./archive.ts";
 import { inSlices } from "./slices.ts";
-import { fileInfo, readVersion, sameVersion, TOO_LARGE, type Version } from "./version.ts";
+import { fileInfo, readVersion, sameVersion, signatureOf, TOO_LARGE, type Version } from "./version.ts";
 
 /** A file that changed this shortly before it was read may change again and keep its times. */
 const SETTLED_MS = 2000;
@@ -29,10 +29,6 @@ export interface Entry {
 
 /** Some files of the workspace, by their paths from it. Each version is in the archive. */
 export type Snapshot = Map<string, Entry>;
-
-function signatureOf({ ino, size, mode, mtimeNs, ctimeNs }: BigIntStats): string {
-  return `${ino}/${size}/${mode}/${mtimeNs}/${ctimeNs}`;
-}
 
 async function capture(path: string, archive: Archive, earlier: Entry | undefined): Promise<Entry> {
   let signature: string | undefined;
@@ -84,9 +80,9 @@ export function compare(before: Snapshot, after: Snapshot): CallRecord {
 
 /** When the file last changed, or for one that is gone, the nearest folder above it. */
 export function changedAt(path: string): number {
-  const info = fileInfo(path);
-  if (info) return Number(info.ctimeMs);
-  let folder = join(path, "..");
-  while (!existsSync(folder)) folder = join(folder, "..");
-  return Deno.statSync(folder).ctime!.getTime();
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { ctimeMs, mtimeMs } = fileInfo(path) ?? statSync(folder);
+  // Deno gives the time of change in whole seconds, and a program can set the time of modification back.
+  return Math.max(Number(ctimeMs), Number(mtimeMs));
 }

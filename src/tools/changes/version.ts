@@ -41,6 +41,11 @@ export function fileInfo(path: string): BigIntStats | null {
   return info && (info.isFile() || info.isSymbolicLink()) ? info : null;
 }
 
+/** Differs once a file has been written or replaced, as far as its times can show that. */
+export function signatureOf({ ino, size, mode, mtimeNs, ctimeNs }: BigIntStats): string {
+  return `${ino}/${size}/${mode}/${mtimeNs}/${ctimeNs}`;
+}
+
 /** Neither follows a link nor waits for a pipe, in case one has just been put in the file's place. */
 async function readRegular(path: string, size: number): Promise<Uint8Array> {
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);

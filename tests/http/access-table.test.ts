@@ -55,6 +55,8 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
       "revokeGrant",
       "listProcesses",
       "stopProcess",
+      "listChanges",
+      "revertTurn",
     ],
     allowed: ["owner"],
     hidden: ["addressee", "stranger"],

@@ -134,4 +134,36 @@ export const CLIENT_CASES: HostileCase[] = [
     },
     expected: /^202 0 MB$/,
   },
+  {
+    name: "odd-bodies",
+    async run(server) {
+      const path = await newPromptsPath(server, []);
+      const post = (json: string) =>
+        send(server, path, encoder.encode(json), { "Idempotency-Key": crypto.randomUUID() });
+      const image = (data: string) => `{"prompt":"x","images":[{"media_type":"image/png","data":"${data}"}]}`;
+      const prompt = (text: string) => `{"prompt":"${text}"}`;
+      const bodies = [image("AAA ".repeat(7 * MB)), prompt('\\"'.repeat(15 * MB)), prompt("€".repeat(10 * MB))];
+      const endings = [];
+      for (const body of bodies) endings.push(await post(body));
+      return endings.join();
+    },
+    expected: /^202 0 MB,413 0 MB,413 0 MB$/,
+  },
+  {
+    name: "large-deletion",
+    async run(server) {
+      const path = await newPromptsPath(server, []);
+      for (let sent = 0; sent < 8; sent++) {
+        const data = crypto.randomUUID().replaceAll("-", "").padEnd(100_003, "A").repeat(210);
+        await send(
+          server,
+          path,
+          encoder.encode(JSON.stringify({ prompt: "", images: [{ media_type: "image/png", data }] })),
+        );
+      }
+      await server.client.deleteSession(path.split("/")[2]!);
+      return "deleted";
+    },
+    expected: /deleted/,
+  },
 ];

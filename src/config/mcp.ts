@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { McpServer, McpServerName } from "../contract/mod.ts";
+import { LIMITS, McpServer, McpServerName } from "../contract/mod.ts";
 import type { Environment } from "./providers.ts";
 
 const SECRET_NAME = /token|secret|key|passw|auth|credential|cookie|(^|_)(pat|dsn)$/i;
@@ -32,7 +32,12 @@ function writtenSecrets({ env = {}, headers = {}, args = [], url = "" }: McpServ
 
 /** A session's own server. Its variables are not expanded, or any client could have our keys sent to its own URL. */
 export function sessionServer(settings: McpServer): ResolvedServer {
-  return { settings, secrets: writtenSecrets(settings), secretVariables: [] };
+  const secrets = [...new Set(writtenSecrets(settings))];
+  if (secrets.length <= LIMITS.mcpSecrets) return { settings, secrets, secretVariables: [] };
+  // Each secret costs a search of all that the server says.
+  const fault =
+    `its settings hold more than the limit of ${LIMITS.mcpSecrets} secrets. Give it only those that it needs`;
+  return { settings, secrets: [], secretVariables: [], fault };
 }
 
 function isShellScript({ command = "", args = [] }: McpServer, index: number): boolean {

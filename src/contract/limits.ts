@@ -157,6 +157,7 @@ export const LIMITS = {
   mcpMessageBytes: 16 * MB,
   mcpMessageValues: 250_000,
   mcpUnreadableLines: 1000,
+  mcpSecrets: 100,
   mcpTools: 256,
   mcpListChars: 1_000_000,
   mcpInstructionsChars: 8000,

@@ -38,7 +38,11 @@ export class Uploads {
   /** Settles when the large body that is being handled is done with. */
   #handling: Promise<void> = Promise.resolve();
 
-  constructor(private readonly maxBytes: number = LIMITS.incomingBytes) {}
+  constructor(
+    private readonly maxBytes: number = LIMITS.incomingBytes,
+    private readonly stallSeconds: number = LIMITS.requestStallSeconds,
+    private readonly overflowMs: number = OVERFLOW_MS,
+  ) {}
 
   begin(): Upload {
     const arrival: Arrival = { bytes: 0, waiting: false, fail() {} };
@@ -72,9 +76,9 @@ export class Uploads {
     const reader = request.body?.getReader();
     const chunks: Uint8Array[] = [];
     const stalled = (): void =>
-      arrival.fail(new Problem(408, "too_slow", `Nothing of the body came for ${LIMITS.requestStallSeconds} seconds.`));
+      arrival.fail(new Problem(408, "too_slow", `Nothing of the body came for ${this.stallSeconds} seconds.`));
     while (reader) {
-      const timer = setTimeout(stalled, LIMITS.requestStallSeconds * 1000);
+      const timer = setTimeout(stalled, this.stallSeconds * 1000);
       const { value } = await new Promise<ReadableStreamReadResult<Uint8Array>>((resolve, reject) => {
         arrival.fail = reject;
         reader.read().then(resolve, reject);
@@ -104,7 +108,7 @@ export class Uploads {
     const now = performance.now();
     this.#overflow ??= { arrival: [...this.#large].findLast(({ waiting }) => waiting)!, since: now };
     if (this.#overflow.arrival === arrival) return true;
-    if (now - this.#overflow.since > OVERFLOW_MS) {
+    if (now - this.#overflow.since > this.overflowMs) {
       const detail = "Too many large bodies are arriving at once, and this one was too slow. Send it again.";
       this.#overflow.arrival.fail(new Problem(503, "too_busy", detail));
     }

@@ -14,12 +14,17 @@ function mapLargeFields(type: EventType, data: object, replace: (value: unknown)
   const mapField = (holder: object | null, field: string): object | null =>
     holder && field in holder ? { ...holder, [field]: replace(Reflect.get(holder, field)) } : holder;
   switch (type) {
+    case "turn_queued":
+    case "turn_started":
+      return mapField(data, "prompt")!;
+    case "turn_completed":
+      return mapField(data, "reply")!;
     case "tool_started":
       return mapField(data, "arguments")!;
     case "message_completed": {
       const { message } = data as EventData<typeof type>;
       const tool_calls = message.tool_calls.map((call) => mapField(call, "arguments"));
-      return { ...data, message: { ...message, tool_calls } };
+      return { ...data, message: { ...mapField(message, "text"), tool_calls } };
     }
     case "request_opened":
     case "request_updated":

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { configuredServer, ConfiguredServers, sessionServer } from "../../src/config/mcp.ts";
+import { LIMITS } from "../../src/contract/mod.ts";
 import { Secrets } from "../../src/config/secrets.ts";
 import { loadSettings } from "../../src/config/settings.ts";
 import { McpServer } from "../../src/contract/mod.ts";
@@ -59,4 +60,13 @@ Deno.test("an MCP server's expanded secrets are redacted and kept from commands,
   const secrets = new Secrets(await loadSettings(home.path, env), []);
   assert.equal(secrets.redact("value-of-team value-of-key the-password"), "[redacted] [redacted] [redacted]");
   assert.deepEqual(secrets.commandEnv, { FOLDER: "/some/folder" });
+});
+
+Deno.test("a session's server with very many secrets is not started, since each costs a search of all it says", () => {
+  const withSecrets = (length) => {
+    const env = Object.fromEntries(Array.from({ length }, (_, at) => [`TOKEN_${at}`, `the-secret-${at}`]));
+    return sessionServer({ command: "notes", env });
+  };
+  assert.equal(withSecrets(LIMITS.mcpSecrets).fault, undefined);
+  assert.match(withSecrets(LIMITS.mcpSecrets + 1).fault, /limit of 100 secrets/);
 });

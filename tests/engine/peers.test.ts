@@ -115,3 +115,15 @@ Deno.test("a server that was suspended past its lease commits nothing when it re
   assert.deepEqual(await session.events(), log);
   assert.ok(!exists(one.workspace, "sleeper"));
 });
+
+Deno.test("a wait ends with a turn that another server ends, though a stream is the first to learn of that", async () => {
+  const { server: one } = await setup();
+  await using two = await startServer({ beside: one });
+  const session = await one.session([calls(shell("touch never"))]);
+  await session.prompt();
+  const wait = two.http("GET", `${session.path}/turns/${session.turnId}?until=ended&wait=600`);
+  await until("the wait is held", async () => /polls\w* 1$/m.test((await two.http("GET", "/metrics")).text));
+  await session.cancel();
+  using _stream = await openStream(two, `${session.path}/events`);
+  assert.equal((await wait).json.status, "cancelled");
+});

@@ -76,6 +76,46 @@ Deno.test("over the limit of memory, large bodies wait unread, and all arrive in
   assert.deepEqual(lengths, Array(4).fill(2000 * KB));
 });
 
+/** A request that sends `bytes` and then nothing. */
+function stalling(bytes: number) {
+  const body = new ReadableStream({ start: (controller) => controller.enqueue(new Uint8Array(bytes)) });
+  return new Request("http://localhost", { method: "POST", body });
+}
+
+Deno.test("a body that stops arriving gets a 408", async () => {
+  using upload = new Uploads(500 * KB, 0.01).begin();
+  await assert.rejects(upload.read(stalling(10), Infinity), { status: 408, code: "too_slow" });
+});
+
+Deno.test("a slow body that is over the limit of memory makes way for one that waits", async () => {
+  const uploads = new Uploads(500 * KB, 60, 10);
+  const read = async (request) => {
+    using upload = uploads.begin();
+    return (await upload.read(request, Infinity)).length;
+  };
+  const refused = assert.rejects(read(stalling(600 * KB)), { status: 503, code: "too_busy" });
+  assert.equal(await read(chunked(2).request), 200 * KB);
+  await refused;
+});
+
+Deno.test("huge headers are refused, and the server goes on", async () => {
+  const server = await sharedServer();
+  const headers = { "X-Filler": "x".repeat(4096 * KB) };
+  // The server may close the connection before all of them are sent.
+  const response = await fetch(`${server.url}/healthz`, { headers }).catch(() => null);
+  await response?.body?.cancel();
+  assert.ok(response === null || [400, 431].includes(response.status), `status ${response?.status}`);
+  assert.equal((await server.http("GET", "/healthz")).status, 200);
+});
+
+Deno.test("a long prompt keeps every character, in the turn and in its events", async () => {
+  const session = await (await sharedServer()).session([{ text: "done" }]);
+  const prompt = '€😀"\\'.repeat(100_000);
+  assert.ok((await session.prompt(prompt)).prompt === prompt);
+  const told = (await session.events()).filter(({ type }) => type === "turn_queued" || type === "turn_started");
+  assert.deepEqual(told.map(({ data }) => data.prompt === prompt), [true, true]);
+});
+
 Deno.test("over the limit of memory, the reader that has gone longest without reading is dropped", () => {
   const downloads = new Downloads(8 * PIECE_BYTES);
   const dropped = [];

@@ -28,6 +28,25 @@ Deno.test("an event with large values is read back as the very text that it woul
   assert.deepEqual(await stored(), []);
 });
 
+Deno.test("the events of a turn share one copy of a long prompt, and one of a long reply", async () => {
+  await using store = await open();
+  const { id } = await addSession(store);
+  const [prompt, reply] = ["asked", "replied"].map((word) => word.repeat(LIMITS.inlineChars));
+  const sent = {
+    turn_queued: { prompt },
+    turn_started: { prompt, message_id: "msg_1" },
+    message_completed: { message: { text: reply, tool_calls: [] } },
+    turn_completed: { reply },
+  };
+  await store.change(id, (change) => Object.entries(sent).forEach(([type, data]) => change.emit(type, "turn_1", data)));
+
+  const events = await store.read((db) => readEvents(db, id, 0, 4));
+  assert.deepEqual(events.map(({ body }) => JSON.parse(body).data), Object.values(sent));
+  const rows = (table) => store.read((db) => db.selectFrom(table).selectAll().where("session_id", "=", id).execute());
+  assert.equal((await rows("large_values")).length, 2);
+  assert.ok((await rows("events")).every(({ body }) => body.length < LIMITS.inlineChars));
+});
+
 Deno.test("a small read is served before the large ones that were asked for first", async () => {
   await using store = await open();
   const order = [];

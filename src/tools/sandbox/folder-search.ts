@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { LIMITS } from "../../contract/mod.ts";
+import { letOthersRun } from "../../support/pace.ts";
 import { subfolders } from "./inspect.ts";
 
 const SLICE_MS = 10;
@@ -27,7 +27,7 @@ export class FolderSearch {
 
   async #pause(): Promise<void> {
     if (performance.now() - this.#sliceBegan < SLICE_MS) return;
-    await setImmediate();
+    await letOthersRun();
     this.#sliceBegan = performance.now();
   }
 }

@@ -17,6 +17,7 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0008-workers": () => import("./0008-workers.ts"),
   "0009-people": () => import("./0009-people.ts"),
   "0010-approvals": () => import("./0010-approvals.ts"),
+  "0011-results": () => import("./0011-results.ts"),
   "0011-steering": () => import("./0011-steering.ts"),
   "0013-changes": () => import("./0013-changes.ts"),
 };

@@ -1,4 +1,13 @@
-import { MessagePage, NewSession, pageOf, PageQuery, Preamble, Session, SessionPatch } from "../src/contract/mod.ts";
+import {
+  MessagePage,
+  NewSession,
+  pageOf,
+  PageQuery,
+  Preamble,
+  Session,
+  SessionPatch,
+  SessionQuery,
+} from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 import { ownerFilter } from "../src/policy/access.ts";
 import { createSession } from "../src/engine/sessions/create.ts";
@@ -22,9 +31,9 @@ export const sessionRoutes = [
     method: "GET",
     path: "/v1/sessions",
     name: "listSessions",
-    summary: "List sessions, newest first",
+    summary: "List sessions, newest first or by their last change",
     access: "member",
-    query: PageQuery,
+    query: SessionQuery,
     reply: pageOf(Session),
     handle: ({ services, query, caller }) => listSessions(services.engine, query, ownerFilter(caller)),
   }),

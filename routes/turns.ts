@@ -21,8 +21,10 @@ export const turnRoutes = [
     handle: ({ services: { engine }, params, query, body, key, poll, actor }) =>
       sendPrompt(engine, params.id, body, key, actor).then((queued) => {
         if (!query.wait) return queued;
+        const { steering_id } = queued;
         // The prompt is stored, so a failure to look at it again must not read as a refusal.
-        return poll(watchTurn(engine, params.id, queued.id, query.until), query.wait).catch(() => queued);
+        return poll(watchTurn(engine, params.id, queued.id, query.until), query.wait)
+          .then((turn) => ({ ...turn, steering_id }), () => queued);
       }),
   }),
   route({

@@ -80,7 +80,7 @@ export class Client {
     return this.call("POST", "/v1/sessions", { body, ...retry });
   }
 
-  sessions(query?: Paging): Promise<Api.Page<Api.Session>> {
+  sessions(query?: Partial<Api.SessionQuery>): Promise<Api.Page<Api.Session>> {
     return this.call("GET", "/v1/sessions", { query });
   }
 

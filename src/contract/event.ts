@@ -41,6 +41,7 @@ export const EVENT_DATA = {
   context_compacted: z.object({ messages: z.int(), summary: z.string() }),
   turn_completed: z.object({
     reply: z.string(),
+    output: z.unknown().optional().describe("Only if the prompt had an output_schema"),
     stop_reason: StopReason.optional().describe("Only if the reply was cut off or refused"),
     stop_message: z.string().optional(),
     unread_steering: UnreadSteering,

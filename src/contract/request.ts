@@ -33,6 +33,7 @@ export type Question = z.infer<typeof Question>;
 const DETAILS = {
   approval: z.object({
     grant: z.string().nullable().describe('What scope "session" would allow; null where it cannot be used'),
+    description: z.string().optional().describe("What an outside tool says that it does"),
     command: z.string().optional(),
     cwd: z.string().optional(),
     background: z.literal(true).optional().describe("Set if the command keeps running after the call"),
@@ -95,6 +96,12 @@ export const Vote = z.object({
 });
 export type Vote = z.infer<typeof Vote>;
 
+export const RequestContext = z.object({
+  task: z.string().describe("The opening of the turn's prompt"),
+  explanation: z.string().nullable().describe("What the model wrote in the reply that made the call"),
+});
+export type RequestContext = z.infer<typeof RequestContext>;
+
 const RequestBase = z.object({
   id: z.string(),
   origin: z.enum(["agent", "outside"]).default("agent"),
@@ -106,6 +113,7 @@ const RequestBase = z.object({
   title: z.string(),
   body: z.string().nullable().default(null).describe("Markdown"),
   tool: z.string(),
+  context: RequestContext.nullable().default(null).describe("Null where no agent's turn asked"),
   status: RequestStatus,
   arguments: Arguments,
   reason: z.string().nullable(),

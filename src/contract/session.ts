@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { Budget, BudgetPatch } from "./budget.ts";
+import { withinChars } from "./json.ts";
 import { LIMITS } from "./limits.ts";
-import { Time, Truncated } from "./page.ts";
-import { InboxRequest, RequestKind } from "./request.ts";
+import { PageQuery, Time, Truncated } from "./page.ts";
+import { Arguments, InboxRequest, RequestKind } from "./request.ts";
 import { Script } from "./script.ts";
 import { Site } from "./site.ts";
 import { Usage } from "./turn.ts";
@@ -38,6 +39,7 @@ export const McpServers = z.record(McpServerName, McpServer);
 export type McpServers = z.infer<typeof McpServers>;
 
 const Title = z.string().max(LIMITS.titleChars);
+const Metadata = withinChars(Arguments, LIMITS.sessionMetadataChars);
 const ModelName = z.string().min(1).max(LIMITS.nameChars);
 
 export const NewSession = z.strictObject({
@@ -45,6 +47,7 @@ export const NewSession = z.strictObject({
   model: ModelName.nullish(),
   approval_mode: ApprovalMode.nullish(),
   title: Title.nullish(),
+  metadata: Metadata.nullish().describe("Any JSON object, which is given back as it is"),
   instructions: z.string().max(LIMITS.instructionsChars).nullish(),
   mcp_servers: McpServers.nullish(),
   allowed_sites: z.array(Site).max(LIMITS.allowedSites).nullish().describe("Sites that sandboxed commands may reach"),
@@ -58,6 +61,7 @@ export type NewSession = z.infer<typeof NewSession>;
 
 export const SessionPatch = z.strictObject({
   title: Title.nullish(),
+  metadata: Metadata.nullish().describe("Replaces the whole of it"),
   model: ModelName.optional(),
   approval_mode: ApprovalMode.optional(),
   budget: BudgetPatch.nullish().describe("A limit that is left out stays, and null lifts it"),
@@ -69,16 +73,20 @@ export type SessionPatch = z.infer<typeof SessionPatch>;
 export const SandboxState = z.object({ active: z.boolean(), reason: z.string().nullable() });
 export type SandboxState = z.infer<typeof SandboxState>;
 
+const SessionStatus = z.enum(["idle", "running", "waiting"], 'must be "idle", "running" or "waiting"');
+
 export const Session = z.object({
   id: z.string(),
   title: z.string().nullable(),
+  task: z.string().nullable().describe("The opening of its first prompt, to show where there is no title"),
+  metadata: Arguments.nullable(),
   owner: z.string().nullable().describe("The person whose token made it"),
   workspace: z.string(),
   model: z.string().nullable(),
   approval_mode: ApprovalMode,
   unattended: z.array(RequestKind),
   sandbox: SandboxState.describe("Whether commands are confined, and why not"),
-  status: z.enum(["idle", "running", "waiting"]),
+  status: SessionStatus,
   active_turn_id: z.string().nullable(),
   last_event_id: z.int(),
   budget: Budget.nullable(),
@@ -90,6 +98,14 @@ export const Session = z.object({
   updated_at: Time,
 });
 export type Session = z.infer<typeof Session>;
+
+export const SessionQuery = PageQuery.extend({
+  status: SessionStatus.optional(),
+  q: z.string().max(LIMITS.nameChars, `is over the limit of ${LIMITS.nameChars} characters`).optional()
+    .describe("Text that the title or the task contains, in any case"),
+  sort: z.enum(["created", "updated"], 'must be "created" or "updated"').optional(),
+});
+export type SessionQuery = z.infer<typeof SessionQuery>;
 
 export const Grant = z.object({ id: z.string(), description: z.string(), created_at: Time });
 export type Grant = z.infer<typeof Grant>;

@@ -11,10 +11,15 @@ export const Image = z.strictObject({
 });
 export type Image = z.infer<typeof Image>;
 
+/** The tool with which the model gives a turn's output. */
+export const FINAL_OUTPUT = "final_output";
+
 export const NewPrompt = z.strictObject({
   prompt: z.string().max(LIMITS.promptChars),
   images: z.array(Image).max(LIMITS.promptImages).nullish(),
   steer: z.boolean().nullish().describe("If a turn is unfinished, the text joins it before its next model call"),
+  output_schema: z.record(z.string(), z.unknown(), "must be a JSON Schema, as an object").nullish()
+    .describe("A JSON Schema. The turn completes with an `output` that fits it, or fails with invalid_output"),
 }).refine(({ prompt, images }) => /\S/.test(prompt) || images?.length, { path: ["prompt"], error: "is empty" });
 export type NewPrompt = z.infer<typeof NewPrompt>;
 
@@ -40,7 +45,7 @@ export function turnEnded(status: TurnStatus): boolean {
 }
 
 export const TurnError = z.object({
-  code: z.string().describe("model_error, max_steps, budget, too_many_crashes or internal_error"),
+  code: z.string().describe("model_error, max_steps, budget, invalid_output, too_many_crashes or internal_error"),
   message: z.string(),
   error_type: z.string().optional(),
   cause: z.string().nullish(),
@@ -58,12 +63,17 @@ export const WaitingFor = z.object({
 });
 export type WaitingFor = z.infer<typeof WaitingFor>;
 
+export const CallCounts = z.object({ succeeded: z.int(), failed: z.int(), denied: z.int() });
+export type CallCounts = z.infer<typeof CallCounts>;
+
 export const Turn = z.object({
   id: z.string(),
   session_id: z.string(),
   status: TurnStatus,
   prompt: z.string(),
   reply: z.string().nullable(),
+  output: z.unknown().describe("What fits the prompt's output_schema, once the turn has completed; otherwise null"),
+  calls: CallCounts,
   stop_reason: StopReason.nullable().describe("Why the model stopped, once the turn has completed"),
   stop_message: z.string().nullable().describe("Says that the reply was cut off or refused, in the provider's words"),
   error: TurnError.nullable(),
@@ -72,6 +82,7 @@ export const Turn = z.object({
     .describe(
       "Steering messages that the model has not read. If the turn has ended, it reads them with the next prompt",
     ),
+  steering_id: z.string().optional().describe("Only in the reply to a prompt that steered: the id of its message"),
   blocked_by: z.string().nullable(),
   waiting_for: WaitingFor.nullable(),
   open_requests: z.array(InboxRequest),

@@ -1,4 +1,4 @@
-import type { RequestKind } from "../contract/mod.ts";
+import type { RequestContext, RequestKind } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { insertRequest, nextInboxSeq } from "../store/requests.ts";
 import type { Demand, Filing, Offer, RequestSource, StoredRequest } from "../store/rows.ts";
@@ -14,6 +14,7 @@ export interface Ask {
   reason: string | null;
   /** A large diff may have been stored beforehand, to keep this commit short. */
   detail: StoredRequest["detail"];
+  context?: RequestContext | null;
   offer?: Offer | null;
   /** The people and groups who are to see it, besides the session's owner. */
   addressees?: string[];
@@ -57,6 +58,7 @@ export async function openRequest(
     surface: null,
     resolved_by: null,
     summary: ask.title,
+    context: ask.context ?? null,
     body: ask.body ?? null,
     reason: ask.reason,
     offer: ask.offer ?? null,

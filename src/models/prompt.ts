@@ -1,5 +1,6 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt, SharedV4ProviderOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
+import { FINAL_OUTPUT } from "../contract/mod.ts";
 import type { HistoryEntry } from "../store/messages.ts";
 import type { Part, ProviderData } from "../store/rows.ts";
 import { textOf } from "../store/views.ts";
@@ -31,6 +32,7 @@ function wireId(part: Extract<Part, { type: "call" }>, own: boolean, used: Set<s
 
 const NO_OUTPUT = "[No output.]";
 const TURN_STOPPED = "[The turn stopped here, before I could reply.]";
+const OUTPUT_GIVEN = "[I have given the output.]";
 const INTERRUPTED = "[A new message has come. I will read it, and then go on.]";
 const IMAGES_LEFT_OUT =
   "\n[This message had images. They are left out, because the request with them failed or was too large.]";
@@ -100,7 +102,10 @@ function bridgeTo(
   previous: HistoryEntry | undefined,
   { api }: ProviderSettings,
 ): string | null {
-  if (message.turn_id !== previous?.message.turn_id || message.source === "unread_steering") return TURN_STOPPED;
+  if (message.turn_id !== previous?.message.turn_id || message.source === "unread_steering") {
+    const gaveOutput = previous?.calls.some(({ name, status }) => name === FINAL_OUTPUT && status === "succeeded");
+    return gaveOutput ? OUTPUT_GIVEN : TURN_STOPPED;
+  }
   return api === "anthropic" || api === "openai-responses" ? null : INTERRUPTED;
 }
 

@@ -100,6 +100,11 @@ export async function readHistory(db: Db, sessionId: string, after: number): Pro
   return history;
 }
 
+export function getMessage(db: Db, sessionId: string, position: number): Promise<MessageRow> {
+  return db.selectFrom("messages").selectAll().where("session_id", "=", sessionId).where("position", "=", position)
+    .executeTakeFirstOrThrow();
+}
+
 export async function insertMessage(db: Db, message: MessageRow, calls: CallRow[] = []): Promise<void> {
   await insertRows(db, "messages", [message]);
   const rows: Tables["calls"][] = [];

@@ -50,11 +50,12 @@ const SUMMARY_COLUMNS = [
   "resolved_by",
   "tool",
   "summary",
+  "context",
   "reason",
   "answer",
   "origin",
   "body",
-  "metadata",
+  "requests.metadata",
   "requested_by",
   "claimed_at",
   "outcome",
@@ -65,8 +66,8 @@ const SUMMARY_COLUMNS = [
 ] as const;
 
 const SUMMARY_BYTES = sql<number>`large_edit_bytes
-  + ${bytesOf("resolved_by", "tool", "summary", "reason", "answer", "title", "workspace")}
-  + ${bytesOf("body", "metadata", "requested_by", "outcome", "routing", "votes")}`;
+  + ${bytesOf("resolved_by", "tool", "summary", "context", "reason", "answer", "title", "workspace")}
+  + ${bytesOf("body", "requests.metadata", "requested_by", "outcome", "routing", "votes")}`;
 
 export const REQUEST_BYTES = sql<number>`${SUMMARY_BYTES} + ${bytesOf("arguments", "detail")} + large_bytes`;
 

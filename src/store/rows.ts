@@ -14,6 +14,7 @@ import type {
   NewPushSubscription,
   OwnTool,
   Person,
+  RequestContext,
   RequestKind,
   RequestOutcome,
   RequestStatus,
@@ -93,6 +94,11 @@ export interface SessionRow {
   scripted: number;
   workspace: string;
   title: string | null;
+  /** The opening of its first prompt. */
+  task: string | null;
+  /** The title and the task, as `?q=` searches them. */
+  search_text: string | null;
+  metadata: Arguments | null;
   /** The person whose token made it. */
   owner: string | null;
   /** 1 if a member made it, which holds it to its owner's folders and to the sandbox. */
@@ -142,6 +148,15 @@ export interface TurnRow {
   /** The request for more budget that it waits on; null unless one is pending. */
   request_id: string | null;
   prompted_by: Actor | null;
+  /** For the requests that the calls of its latest reply open. */
+  context: RequestContext | null;
+  output_schema: Arguments | null;
+  output: unknown;
+  /** How often the model has been told that its output is missing or wrong. */
+  corrections: number;
+  calls_succeeded: number;
+  calls_failed: number;
+  calls_denied: number;
   stop_reason: StopReason | null;
   stop_message: string | null;
   usage: Usage;
@@ -355,6 +370,7 @@ export interface RequestRow extends RequestSource, Filing {
   resolved_by: Actor | null;
   /** The request's `title`. */
   summary: string;
+  context: RequestContext | null;
   body: string | null;
   reason: string | null;
   /** The grant that scope "session" would make. */

@@ -44,6 +44,8 @@ const TABLES = {
     model: "json",
     workspace: "json",
     title: "json",
+    task: "json",
+    metadata: "json",
   }),
   setups: table<Rows.SetupRow>({
     instructions: "json",
@@ -54,6 +56,9 @@ const TABLES = {
   }),
   preambles: table<{ id: string; preamble: StoredPreamble }>({ preamble: "json" }),
   turns: table<Rows.TurnRow>({
+    context: "json",
+    output_schema: "json",
+    output: "json",
     usage: "json",
     prompted_by: "json",
     error: "json",
@@ -78,6 +83,7 @@ const TABLES = {
     tool: "json",
     requested_by: "json",
     summary: "json",
+    context: "json",
     body: "json",
     metadata: "json",
     outcome: "json",

@@ -24,12 +24,6 @@ export async function getSession(db: Db, id: string): Promise<SessionRow> {
   return session;
 }
 
-/** Without threads. */
-export function pageSessions(db: Db, page: PageQuery, owner: string | null = null): Promise<Page<SessionRow>> {
-  const sessions = db.selectFrom("sessions").selectAll().where("filed_by", "is", null);
-  return paged(owner === null ? sessions : sessions.where("owner", "=", owner), "sessions.id", page, "desc");
-}
-
 /** The columns of a session that has had no turn, and belongs to nobody. */
 export const UNUSED_SESSION = {
   status: "idle",
@@ -48,6 +42,9 @@ export const UNUSED_SESSION = {
   message_count: 0,
   pending_messages: 0,
   told_mode: null,
+  task: null,
+  search_text: null,
+  metadata: null,
   model_calls: 0,
   draft_id: null,
   draft_after: null,

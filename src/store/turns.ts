@@ -15,7 +15,10 @@ export async function getTurn(db: Db, sessionId: string, id: string): Promise<Tu
 
 export function pageTurns(db: Db, sessionId: string, page: PageQuery): Promise<Page<TurnRow>> {
   const query = db.selectFrom("turns").selectAll().where("session_id", "=", sessionId);
-  return paged(query, "turns.position", page, "asc", { db, bytes: bytesOf("prompt", "reply", "error") });
+  return paged(query, "turns.position", page, "asc", {
+    db,
+    bytes: bytesOf("prompt", "reply", "error", "output", "output_schema"),
+  });
 }
 
 // The status is a literal, so that the partial index applies.

@@ -31,7 +31,10 @@ Deno.test("a spent budget holds the turn before its next model call, in every mo
     kind: "budget",
     detail: { budget: { tokens: 200 }, spent: { tokens: 220 } },
   });
-  assert.deepEqual(describeCard(request).facts, [{ label: "Spent so far", text: "220 tokens, $0.20" }]);
+  assert.deepEqual(describeCard(request).facts, [{ label: "Spent so far", text: "220 tokens, $0.20" }, {
+    label: "Task",
+    text: "go",
+  }]);
 });
 
 Deno.test("allowing a budget request, also after a restart, gives the same amount again", async () => {

@@ -12,7 +12,8 @@ import { findImage, imageBytesByTurn, listImages } from "../../src/store/images.
 import { insertMessage, pageMessages } from "../../src/store/messages.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { inboxHead, inboxVersion, nextInboxSeq } from "../../src/store/requests.ts";
-import { findPreamble, findSession, pageSessions, savePreamble } from "../../src/store/sessions.ts";
+import { pageSessionIds } from "../../src/store/session-list.ts";
+import { findPreamble, findSession, savePreamble } from "../../src/store/sessions.ts";
 import { pageTurns } from "../../src/store/turns.ts";
 import { addSession, openStore } from "../support/store.ts";
 import { until } from "../support/wait.ts";
@@ -151,9 +152,9 @@ testStores("ready sessions come longest waiting first, a page at a time", async 
 
 testStores("sessions are listed newest first, each once", async (a) => {
   const ids = (await times(25, () => addSession(a))).map(({ id }) => id).reverse();
-  const first = await a.read((db) => pageSessions(db, { limit: 10 }));
-  const second = await a.read((db) => pageSessions(db, { limit: 15, cursor: first.next_cursor }));
-  assert.deepEqual([...first.items, ...second.items].map(({ id }) => id), ids);
+  const first = await pageSessionIds(a, { limit: 10 }, null);
+  const second = await pageSessionIds(a, { limit: 15, cursor: first.next_cursor }, null);
+  assert.deepEqual([...first.items, ...second.items], ids);
 });
 
 testStores("a page of large turns or messages ends early, and the next goes on from it", async (a) => {

@@ -80,6 +80,13 @@ for (const fixture of fixturesIn(".", ".sql")) {
       assert.deepEqual(stored.usage, { input: 0, output: 0, cache_read: 0, cache_write: 0 });
     });
 
+    test(`${fixture} in ${database}: a session is found by its task, and its turn has its counts`, async () => {
+      const { server, stored } = await open("finished");
+      assert.equal(stored.task, "Stored: finished ✓");
+      assert.deepEqual((await server.client.sessions({ q: "STORED: fin" })).items.map(({ id }) => id), [stored.id]);
+      assert.deepEqual((await server.client.turns(stored.id)).items[0].calls, { succeeded: 1, failed: 0, denied: 0 });
+    });
+
     test(`${fixture} in ${database}: a stored grant covers the same command in a new turn`, async () => {
       const { server, session, addedToLedger } = await open("finished");
       assert.equal((await server.client.grants(session.id)).items.length, 1);

@@ -9,6 +9,7 @@ import { networkCard } from "./kinds/network.ts";
 import { questionCard } from "./kinds/question.ts";
 import { recoveryCard } from "./kinds/recovery.ts";
 import { unknownCard } from "./kinds/unknown.ts";
+import { contextFacts } from "./parts.ts";
 import { withVotes } from "./votes.ts";
 
 type Describe<R> = (request: R, now: number) => Card;
@@ -36,5 +37,6 @@ function withAskersWords(card: Card, { body, requested_by }: InboxRequest): Card
 /** The card of a request. `now` is in milliseconds, for what a card says of how long ago something happened. */
 export function describeCard(request: InboxRequest, now: number = Date.now()): Card {
   const describe = Object.hasOwn(CARDS, request.kind) ? CARDS[request.kind] as Describe<InboxRequest> : unknownCard;
-  return withVotes(withAskersWords(describe(request, now), request), request);
+  const card = withAskersWords(describe(request, now), request);
+  return withVotes({ ...card, facts: [...card.facts, ...contextFacts(request.context)] }, request);
 }

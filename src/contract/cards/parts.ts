@@ -1,4 +1,4 @@
-import type { Arguments } from "../request.ts";
+import type { Arguments, RequestContext } from "../request.ts";
 import type { Action, CommandBlock, Fact, Form } from "./card.ts";
 
 /** The parts that several kinds of card have in common. */
@@ -24,6 +24,14 @@ export const DECISION_FORM: Form = {
 
 export function reasonFacts(reason: string | null, label = "Reason"): Fact[] {
   return reason?.trim() ? [{ label, text: reason.trim() }] : [];
+}
+
+/** The explanation is the model's own claim, and its label says so. */
+export function contextFacts(context: RequestContext | null): Fact[] {
+  return [
+    ...reasonFacts(context?.task ?? null, "Task"),
+    ...reasonFacts(context?.explanation ?? null, "The agent says"),
+  ];
 }
 
 export function omit(given: Arguments, names: string[]): Arguments {

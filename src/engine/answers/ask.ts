@@ -38,9 +38,10 @@ export async function askAboutCall(change: Change, id: string, ask: Ask, timeout
     tool: call.name,
     arguments: argumentsOf(call),
   };
+  const { context } = await change.activeTurn();
   // Those who had to allow a call must allow its second run too.
   const demand = ask.kind === "recovery" ? (await lastRequestOf(change, call))?.routing : ask.demand;
-  const request = await openRequest(change, source, { ...ask, demand }, timeouts[ask.kind]);
+  const request = await openRequest(change, source, { ...ask, demand, context }, timeouts[ask.kind]);
   await change.updateCall(id, { request_id: request.id });
   if (change.session.unattended.includes(ask.kind)) await answerUnattended(change, request);
 }

@@ -50,6 +50,7 @@ export async function askForBudget(change: Change, config: Config): Promise<void
   const source: RequestSource = { origin: "turn", turn_id, tool_call_id: "", tool: "", arguments: budget };
   const matched = entryForBudget(config.approvals);
   const request = await openRequest(change, source, {
+    context: (await change.activeTurn()).context,
     kind: "budget",
     title: `Spend another ${budgetText(budget)}?`,
     reason: null,

@@ -7,6 +7,7 @@ import { siteOffer } from "../../policy/grants.ts";
 import { appendAudit } from "../../store/audit.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import type { SessionRow } from "../../store/rows.ts";
+import { naming } from "../../store/session-list.ts";
 import { insertGrant, insertSession, UNUSED_SESSION } from "../../store/sessions.ts";
 import { expandHome, isInside, isMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
@@ -69,7 +70,8 @@ export async function createSession(
       model: body.model ?? (script ? SCRIPTED : defaults.model),
       scripted: Number(Boolean(script)),
       workspace,
-      title: body.title ?? null,
+      ...naming(body.title ?? null, null),
+      metadata: body.metadata ?? null,
       budget,
       owner: creator?.person ?? null,
       confined: Number(creator?.scope === "member"),

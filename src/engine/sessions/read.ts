@@ -7,23 +7,28 @@ import {
   type Preamble,
   Problem,
   type Session,
+  type SessionQuery,
 } from "../../contract/mod.ts";
 import { pageMessages } from "../../store/messages.ts";
 import { mapPage } from "../../store/paging.ts";
 import { readSelection, selectPending, truncatedField } from "../../store/open-requests.ts";
 import type { Db } from "../../store/schema.ts";
 import type { ImageRow, RequestRow, SessionRow } from "../../store/rows.ts";
-import { findPreamble, getSession, pageGrants, pageSessions } from "../../store/sessions.ts";
+import { findPreamble, getSession, pageGrants } from "../../store/sessions.ts";
+import { getSessions, pageSessionIds } from "../../store/session-list.ts";
 import { loadImage } from "../../store/image-pieces.ts";
 import { findImage } from "../../store/images.ts";
 import { grantView, messageView, requestView } from "../../store/views.ts";
 import { timestamp } from "../../support/clock.ts";
 import type { Engine } from "../engine.ts";
 
-export function sessionView({ toolbox }: Engine, row: Readonly<SessionRow>, pending: RequestRow[]): Session {
+export function sessionView({ toolbox, redactor }: Engine, row: Readonly<SessionRow>, pending: RequestRow[]): Session {
   return {
     id: row.id,
     title: row.title,
+    // A migration, which knows no secrets, filled in the task of older sessions.
+    task: row.task ? redactor.redact(row.task) : null,
+    metadata: row.metadata,
     owner: row.owner,
     workspace: row.workspace,
     model: row.model,
@@ -58,10 +63,12 @@ export function showSession(engine: Engine, id: string): Promise<Session> {
   });
 }
 
-export function listSessions(engine: Engine, page: PageQuery, owner: string | null): Promise<Page<Session>> {
-  return engine.store.read(async (db) => {
-    const { items, next_cursor } = await pageSessions(db, page, owner);
-    return { items: await withOpenRequests(engine, db, items), next_cursor };
+export async function listSessions(engine: Engine, query: SessionQuery, owner: string | null): Promise<Page<Session>> {
+  const { items: ids, next_cursor } = await pageSessionIds(engine.store, query, owner);
+  return await engine.store.read(async (db) => {
+    // A session may have changed since it was found.
+    const rows = (await getSessions(db, ids)).filter(({ status }) => status === (query.status ?? status));
+    return { items: await withOpenRequests(engine, db, rows), next_cursor };
   });
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   type Actor,
   invalid,
@@ -15,6 +16,9 @@ import { audit } from "../../inbox/audit.ts";
 import { longPoll, type Watch } from "../../store/subscriptions/long-poll.ts";
 import { HOW_TO_SET_A_MODEL } from "../../models/catalogue.ts";
 import type { Engine } from "../engine.ts";
+import { taskOf } from "../context.ts";
+import { requireUsableSchema } from "../output-schema.ts";
+import { naming } from "../../store/session-list.ts";
 import { steerTurn } from "../state/pending-messages.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
@@ -76,9 +80,12 @@ function requireModel({ models, defaults, store }: Engine, change: Change): void
   if (change.session.model === null) change.updateSession({ model });
 }
 
-function checkSteering({ prompt, images }: NewPrompt): void {
+function checkSteering({ prompt, images, output_schema }: NewPrompt, turn: Readonly<TurnRow>): void {
   const remedy = "Send it without steer, to be a turn of its own";
   if (images?.length) throw invalid("images", `cannot join a turn that is under way. ${remedy}`);
+  if (output_schema && !isDeepStrictEqual(output_schema, turn.output_schema)) {
+    throw invalid("output_schema", `is not that of the turn that is under way. ${remedy}`);
+  }
   if (prompt.length <= LIMITS.steeringChars) return;
   const detail = `prompt: is over the limit of ${LIMITS.steeringChars} characters for steering. ${remedy}`;
   throw new Problem(413, "too_large", detail, { field: "prompt" });
@@ -100,24 +107,31 @@ export async function sendPrompt(
   key?: IdempotencyKey,
   actor?: Actor,
 ): Promise<Turn> {
+  if (prompt.output_schema) await requireUsableSchema(prompt.output_schema);
   const images = await storeImages(engine.store, sessionId, prompt.images ?? []);
   const id = engine.store.newId("turn");
   const queued = await engine.scheduler.change(sessionId, async (change) => {
     refuseThread(change.session, "prompts");
     // A turn that is being cancelled will make no more model calls.
     const steered = prompt.steer && !change.session.cancelling ? change.session.active_turn_id : null;
-    const earlier = await useKey(change.db, key, steered ?? id, change.now);
+    const messageId = steered && change.newId("msg");
+    const resource = steered ? `${steered}/${messageId}` : id;
+    const earlier = await useKey(change.db, key, resource, change.now);
     if (earlier) return earlier;
     notePrompter(change, steered ?? id);
-    if (steered) {
-      checkSteering(prompt);
-      await steerTurn(change, prompt.prompt);
-      return steered;
+    if (messageId) {
+      checkSteering(prompt, await change.activeTurn());
+      await steerTurn(change, messageId, prompt.prompt);
+      return resource;
     }
     requireModel(engine, change);
+    const { title, task } = change.session;
+    if (task === null) change.updateSession(naming(title, taskOf(engine.redactor, prompt.prompt)));
     return turnView(await queueTurn(change, id, { ...prompt, images }), change.session, []);
   }, actor);
-  return typeof queued === "string" ? await engine.store.read((db) => readTurn(db, sessionId, queued)) : queued;
+  if (typeof queued !== "string") return queued;
+  const [turnId, steering_id] = queued.split("/");
+  return { ...await engine.store.read((db) => readTurn(db, sessionId, turnId!)), ...steering_id && { steering_id } };
 }
 
 /** Ends the turn in this change, unless a started call must be stopped first: the claim's holder then ends it. */

@@ -3,6 +3,7 @@ import { refuseThread } from "../../inbox/outside/thread.ts";
 import { withdrawAll } from "../../inbox/outside/withdraw.ts";
 import { audit } from "../../inbox/audit.ts";
 import { actorOf, type Principal } from "../../policy/access.ts";
+import { naming } from "../../store/session-list.ts";
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
 import { setUnattended } from "../answers/ask.ts";
 import { setBudget } from "../answers/budget.ts";
@@ -30,7 +31,10 @@ export async function updateSession(
       // A wait for the old model, to retry it or for its key, says nothing of the new one.
       if (change.session.waiting_for?.kind !== "slot") await endDelay(change);
     }
-    if (patch.title !== undefined && patch.title !== change.session.title) await change.reviseInbox();
+    if (patch.title !== undefined && patch.title !== change.session.title) {
+      change.updateSession(naming(patch.title, change.session.task));
+      await change.reviseInbox();
+    }
     const serversChanged = mcp_servers && await saveMcpServers(change.db, id, mcp_servers);
     // An editor sends its servers whenever it opens a session, which must not make the session look newly used.
     if (serversChanged || Object.keys(body).join() !== "mcp_servers") {

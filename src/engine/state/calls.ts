@@ -52,13 +52,28 @@ function fullResult({ run, edited_arguments }: CallRow, { status, result }: Outc
   return withRemark(told, { edited_arguments }, line);
 }
 
+/** `result` with the reasons that people gave when they allowed the call. */
+function withNotes(result: string, decisions: Decision[]): string {
+  const allows = decisions.filter(({ decision, by }) => decision === "allow" && by.kind === "user");
+  const user_note = allows.flatMap(({ reason }) => reason?.trim() || []).join("\n");
+  return user_note ? withRemark(result, { user_note }, `The user allowed this call, and said: ${user_note}`) : result;
+}
+
+async function countCall(change: Change, status: Outcome["status"]): Promise<void> {
+  if (status !== "succeeded" && status !== "failed" && status !== "denied") return;
+  const turn = await change.activeTurn();
+  await change.updateTurn(turn.id, { [`calls_${status}`]: turn[`calls_${status}`] + 1 });
+}
+
 /** The only way in which a call gets its result. `ruling` is given where a decision is what ends it. */
 export async function endCall(change: Change, id: string, outcome: Outcome, ruling?: Ruling): Promise<void> {
   const call = await change.call(id);
   if (call.result !== null) throw new Error(`The call ${id} already has its result.`);
   const { status, output } = outcome;
-  const result = fullResult(call, outcome);
   const audit = ruling && { decisions: decisionsWith(call, ruling, change.now) };
+  const told = fullResult(call, outcome);
+  const result = status === "denied" || status === "cancelled" ? told : withNotes(told, (audit ?? call).decisions);
+  await countCall(change, status);
   if (call.run?.parked) await withdrawCall(change, call);
   releaseHolder(change);
   await change.updateCall(id, { ...audit, status, result, request_id: null });

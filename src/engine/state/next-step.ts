@@ -1,4 +1,4 @@
-import { LIMITS } from "../../contract/mod.ts";
+import { FINAL_OUTPUT, LIMITS } from "../../contract/mod.ts";
 import type { CallRow, SessionRow, TurnRow } from "../../store/rows.ts";
 import { budgetIsSpent } from "./budget.ts";
 
@@ -20,6 +20,7 @@ export type Step =
   | { kind: "wait_for_worker"; call: CallRow }
   | { kind: "sleep" }
   | { kind: "cancel" }
+  | { kind: "complete" }
   | { kind: "out_of_steps" };
 
 export function callEnded(call: CallRow): boolean {
@@ -37,11 +38,18 @@ function stepBetweenReplies(session: TurnState["session"], turn: TurnState["turn
   return { kind: budgetIsSpent(session) ? "ask_for_budget" : "call_model" };
 }
 
+/** Whether the latest reply gave the turn's output, and nothing has happened that the model would have to think over. */
+function hasOutput({ session, turn, calls }: TurnState): boolean {
+  if (!turn.output_schema || turn.unread_steering > 0 || session.message_count !== turn.reply_position) return false;
+  return calls.some(({ name }) => name === FINAL_OUTPUT) && calls.every(({ status }) => status === "succeeded");
+}
+
 /** What a turn does next. Pure. After an answer, after a crash and on another machine, it is this same question. */
 export function nextStep({ session, turn, calls }: TurnState): Step {
   const next = calls.find((call) => !callEnded(call));
   if (next && callInFlight(next)) return { kind: "collect", call: next };
   if (session.cancelling) return { kind: "cancel" };
+  if (hasOutput({ session, turn, calls })) return { kind: "complete" };
   if (session.waiting_for?.kind === "retry") return { kind: "sleep" };
   if (!next) return stepBetweenReplies(session, turn);
   if (next.request_id !== null) return { kind: "wait" };

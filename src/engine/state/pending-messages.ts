@@ -13,12 +13,15 @@ import { modeNotice } from "./mode-notice.ts";
  * prompt caches and signed reasoning need.
  */
 
-async function addPending(change: Change, source: PendingMessageRow["source"], text: string): Promise<string> {
-  const id = change.newId("msg");
+async function addPending(
+  change: Change,
+  id: string,
+  source: PendingMessageRow["source"],
+  text: string,
+): Promise<void> {
   const position = change.session.pending_messages + 1;
   await insertPendingMessage(change.db, { session_id: change.session.id, position, id, source, text });
   change.updateSession({ pending_messages: position });
-  return id;
 }
 
 function asNotice(text: string): string {
@@ -30,18 +33,18 @@ function asNotice(text: string): string {
  * It is not the user's words, so neither the reviewer nor the list of messages has it.
  */
 export async function tellModel(change: Change, text: string): Promise<void> {
-  await addPending(change, "notice", asNotice(text));
+  await addPending(change, change.newId("msg"), "notice", asNotice(text));
 }
 
 /** Stores the user's words for the active turn, which will not complete until the model has read them. */
-export async function steerTurn(change: Change, prompt: string): Promise<void> {
+export async function steerTurn(change: Change, message_id: string, prompt: string): Promise<void> {
   const { id, unread_steering } = await change.activeTurn();
   if (unread_steering >= LIMITS.unreadSteering) {
     const detail = `The turn already has ${LIMITS.unreadSteering} steering messages that the model has not read. ` +
       "Wait for its next model call, or cancel the turn.";
     throw new Problem(409, "queue_full", detail);
   }
-  const message_id = await addPending(change, "steering", prompt);
+  await addPending(change, message_id, "steering", prompt);
   await change.updateTurn(id, { unread_steering: unread_steering + 1 });
   change.emit("turn_steered", id, { prompt, message_id });
 }

@@ -5,6 +5,7 @@ import { endCall } from "./calls.ts";
 import { endDelay, UNCLAIMED } from "./delays.ts";
 import { neverClaimed } from "./dispatch.ts";
 import { callEnded, nextStep, type TurnState } from "./next-step.ts";
+import { completeWithOutput } from "./output.ts";
 import { endTurn, failTurn } from "./turns.ts";
 
 export function needsClaim(session: Readonly<SessionRow>): boolean {
@@ -53,6 +54,8 @@ export async function settle(change: Change): Promise<void> {
   if (kind !== "cancel" && change.session.waiting_for?.kind === "worker") await endDelay(change);
   if (kind === "cancel") {
     await cancelTurn(change, state);
+  } else if (kind === "complete") {
+    await completeWithOutput(change);
   } else if (kind === "out_of_steps") {
     const message = `The turn reached its limit of ${LIMITS.stepsPerTurn} model calls. Send a prompt to go on.`;
     await failTurn(change, { code: "max_steps", message });

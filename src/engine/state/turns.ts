@@ -10,7 +10,7 @@ import { callEnded } from "./next-step.ts";
 import { joinPending, keepUnreadSteering } from "./pending-messages.ts";
 
 export type TurnEnding =
-  | { status: "completed"; reply: string; stop_reason: StopReason; stop_message?: string }
+  | { status: "completed"; reply: string; stop_reason: StopReason; stop_message?: string; output?: unknown }
   | { status: "failed"; error: TurnError }
   | { status: "cancelled" };
 
@@ -35,7 +35,8 @@ export async function blockedTurnIds({ db, session }: Change): Promise<string[]>
 }
 
 /** Stores a prompt. The same commit makes it ready, or queues it behind a turn whose end will. */
-export async function queueTurn(change: Change, id: string, { prompt, images }: NewPrompt): Promise<TurnRow> {
+export async function queueTurn(change: Change, id: string, given: NewPrompt): Promise<TurnRow> {
+  const { prompt, images, output_schema = null } = given;
   if ((await blockedTurnIds(change)).length >= LIMITS.queuedPrompts) {
     const detail = `The session already has ${LIMITS.queuedPrompts} prompts queued. Wait, or cancel some.`;
     throw new Problem(409, "queue_full", detail);
@@ -53,6 +54,13 @@ export async function queueTurn(change: Change, id: string, { prompt, images }: 
     unread_steering: 0,
     request_id: null,
     prompted_by: change.actor,
+    context: null,
+    output_schema,
+    output: null,
+    corrections: 0,
+    calls_succeeded: 0,
+    calls_failed: 0,
+    calls_denied: 0,
     stop_reason: null,
     stop_message: null,
     usage: NO_USAGE,
@@ -130,8 +138,13 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
   const unread = unread_steering > 0 && { unread_steering };
   await change.updateTurn(id, { ...ending, request_id: null, ended_at: change.now });
   if (ending.status === "completed") {
-    const { reply, stop_reason, stop_message } = ending;
-    change.emit("turn_completed", id, { reply, ...stop_reason !== "end" && { stop_reason, stop_message }, ...unread });
+    const { reply, stop_reason, stop_message, output } = ending;
+    change.emit("turn_completed", id, {
+      reply,
+      output,
+      ...stop_reason !== "end" && { stop_reason, stop_message },
+      ...unread,
+    });
   } else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error, ...unread });
   else change.emit("turn_cancelled", id, { ...unread });
   if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);

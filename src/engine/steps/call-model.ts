@@ -3,6 +3,7 @@ import { ModelError, type Reply } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
 import { releasePreamble, savePreamble } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
+import { outputCheck } from "../output-schema.ts";
 import type { Claim } from "../scheduler/claim.ts";
 import { whyUnpriced } from "../sessions/budget.ts";
 import { countUsage } from "../state/budget.ts";
@@ -57,6 +58,8 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const attempt = await attemptReply(engine, claim, input);
   if (attempt === "compacted") return;
   const { result, draft, compacted } = attempt;
+  const { output_schema } = claim.state.turn;
+  const check = output_schema && await outputCheck(output_schema);
 
   await claim.commit(async (change) => {
     if (!input.preambleIsStored) {
@@ -68,6 +71,11 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
     draft?.flush(change);
     await countUsage(change, engine.config.prices, input.model.name, result.usage);
     if (result instanceof ModelError) await storeFailure(engine, change, result);
-    else await storeReply(change, draft!.id, input.model.name, withoutSecrets(engine, result));
+    else {await storeReply(change, withoutSecrets(engine, result), {
+        id: draft!.id,
+        model: input.model.name,
+        redactor: engine.redactor,
+        check,
+      });}
   });
 }

@@ -1,3 +1,4 @@
+import { LIMITS } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
 import { changesSomething, type Verdict } from "../../policy/decide.ts";
@@ -99,7 +100,9 @@ async function applyVerdict(
   // It was to run unasked when it was examined, so it has no diff to show. The next step judges it again.
   if (diff === null) return;
   await change.updateCall(id, { binding });
-  const detail = { ...verdict.ask.detail, ...diff && { diff } };
+  const description = examined.intent.effect === "connector" &&
+    redactor.excerpt(examined.tool.spec().description.trim(), LIMITS.explanationChars);
+  const detail = { ...verdict.ask.detail, ...description && { description }, ...diff && { diff } };
   const reason = opinion ? `The reviewer left this to you. ${opinion.reason}` : verdict.ask.reason;
   await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config.timeouts);
 }

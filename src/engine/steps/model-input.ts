@@ -47,7 +47,7 @@ export async function readModelInput(engine: Engine, claim: Claim): Promise<Mode
   // A script repeats itself on purpose, and ends by itself.
   const counts = session.scripted ? [] : countRepeats(history);
 
-  const preamble = await currentPreamble(engine, session, setup, stored);
+  const preamble = await currentPreamble(engine, claim.state, setup, stored);
   return {
     model: models.open(modelOf(session), setup.script),
     preamble,

@@ -1,22 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
+import { FINAL_OUTPUT } from "../../contract/mod.ts";
 import type { HistoryEntry } from "../../store/messages.ts";
-import type { Part, SessionRow, SetupRow } from "../../store/rows.ts";
+import type { Part, SetupRow } from "../../store/rows.ts";
 import type { StoredPreamble } from "../../store/schema.ts";
 import type { Engine } from "../engine.ts";
+import { outputTool } from "../output-schema.ts";
+import type { TurnState } from "../state/next-step.ts";
 
 /**
  * The preamble for a session's next model call. Prompt caches and signed reasoning both need an unchanged prefix, so it
- * is `stored` itself unless what the MCP servers offer has changed.
+ * is `stored` itself unless the tools have changed, or the schema of the output that the turn is to give.
  */
 export async function currentPreamble(
   { toolbox, redactor }: Engine,
-  session: Readonly<SessionRow>,
+  { session, turn }: TurnState,
   setup: SetupRow,
   stored: StoredPreamble | undefined,
 ): Promise<StoredPreamble> {
-  const made = await toolbox.preamble(session, setup, stored);
-  if (made === stored) return stored;
-  const preamble = { system: redactor.redact(made.system), tools: made.tools };
+  const hadOutput = stored?.tools[0]?.name === FINAL_OUTPUT;
+  const earlier = hadOutput ? { ...stored, tools: stored.tools.slice(1) } : stored;
+  const made = await toolbox.preamble(session, setup, earlier);
+  if (made === stored && !turn.output_schema) return stored;
+  // It comes first, since a provider that takes only so many tools is sent the first of them.
+  const tools = turn.output_schema ? [outputTool(turn.output_schema), ...made.tools] : made.tools;
+  const preamble = { system: redactor.redact(made.system), tools };
   if (!stored) return preamble;
   if (preamble.system === stored.system && isDeepStrictEqual(preamble.tools, stored.tools)) return stored;
   return { ...preamble, changed_after: session.message_count };

@@ -1,6 +1,10 @@
+import type { Redactor } from "../../config/secrets.ts";
 import { type Arguments, LIMITS } from "../../contract/mod.ts";
 import type { RawCall, Reply } from "../../models/model.ts";
 import { endCall } from "../state/calls.ts";
+import { contextOf } from "../context.ts";
+import type { OutputCheck } from "../output-schema.ts";
+import { askForOutput, checkOutput } from "../state/output.ts";
 import { endTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
 import { callIdIsUsed } from "../../store/messages.ts";
@@ -40,11 +44,19 @@ function callPart({ id: given, provider_data }: RawCall, id: string): Part {
   return { type: "call", id, provider_data, ...given !== id && { provider_id: given } };
 }
 
+/** What storing a reply needs besides the reply. `check` is null for a turn with no output schema. */
+interface Storing {
+  id: string;
+  model: string;
+  redactor: Redactor;
+  check: OutputCheck | null;
+}
+
 /**
  * Adds a reply to the history, with its calls. One that has none completes the turn, unless steering came while it was
  * written. A refusal always does. The calls of a reply that is not whole never run.
  */
-export async function storeReply(change: Change, id: string, model: string, reply: Reply): Promise<void> {
+export async function storeReply(change: Change, reply: Reply, { id, model, redactor, check }: Storing): Promise<void> {
   const turn = await change.activeTurn();
   const raw = reply.parts.filter((part) => part.type === "call");
   const ids = await uniqueIds(change, raw);
@@ -82,14 +94,19 @@ export async function storeReply(change: Change, id: string, model: string, repl
   await change.addMessage(message, calls);
   change.updateSession({ draft_id: null, draft_after: null });
   change.emit("message_completed", turn.id, { message: messageView(message, calls) });
-  await change.updateTurn(turn.id, { steps: turn.steps + 1, attempt: 0, reply_position: position });
+  const context = contextOf(redactor, turn, textOf(message.parts));
+  await change.updateTurn(turn.id, { context, steps: turn.steps + 1, attempt: 0, reply_position: position });
 
   const { stop_reason, stop_message } = reply;
   for (const { id, position } of calls) {
     if (stop_reason !== "end") await endCall(change, id, { status: "failed", result: NOT_WHOLE[stop_reason] });
     else if (!parsed[position]) await endCall(change, id, { status: "failed", result: NOT_AN_OBJECT });
   }
-  if ((calls.length > 0 || turn.unread_steering > 0) && stop_reason !== "refusal") return;
+  if (stop_reason !== "refusal") {
+    if (check) await checkOutput(change, check);
+    if (calls.length > 0 || turn.unread_steering > 0) return;
+    if (check) return await askForOutput(change);
+  }
   const ending = { reply: textOf(message.parts), stop_reason, ...stop_message && { stop_message } };
   await endTurn(change, turn.id, { status: "completed", ...ending });
 }

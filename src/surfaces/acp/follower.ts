@@ -41,7 +41,7 @@ export class Follower {
     const replay = this.#transcript.mode === "replay";
     if (replay) {
       const messages = await allPages((page) => client.messages(session.id, page));
-      this.#images = new Map(messages.filter(({ role }) => role === "user").map((it) => [it.turn_id, it.images]));
+      this.#images = new Map(messages.filter(({ images }) => images.length > 0).map((it) => [it.turn_id, it.images]));
     }
     while (true) {
       const { value: frame } = await this.#frames.next() as { value?: Frame };
@@ -83,7 +83,10 @@ export class Follower {
 
   #ask(requests: InboxRequest[]): void {
     if (this.context.signal.aborted) return;
-    for (const request of requests) this.context.prompter.ask(request, this.#transcript.callOf(request));
+    for (const request of requests) {
+      // The chat has the task and the model's words just above the request.
+      this.context.prompter.ask({ ...request, context: null }, this.#transcript.callOf(request));
+    }
   }
 
   async #disconnected(): Promise<void> {
@@ -100,6 +103,8 @@ export class Follower {
         return void this.context.turn(event.turn_id);
       case "turn_started":
         return await this.#started(event.turn_id, event.data.prompt);
+      case "turn_steered":
+        return await this.#steered(event.turn_id, event.data.message_id, event.data.prompt);
       case "request_opened":
         await this.tellState();
         return live ? this.#ask([event.data.request]) : undefined;
@@ -128,6 +133,13 @@ export class Follower {
     if (this.#transcript.mode === "live") await this.context.refresh();
   }
 
+  async #steered(turnId: string, messageId: string, text: string): Promise<void> {
+    await this.context.submitted();
+    const turn = this.context.turn(turnId);
+    await this.#transcript.prompt(messageId, text, [], turn.ownSteering.has(messageId));
+    turn.steering(messageId).resolve();
+  }
+
   async #ended(event: TurnEnd, live: boolean): Promise<void> {
     const { editor } = this.context;
     const turn = this.context.turn(event.turn_id);
@@ -138,6 +150,9 @@ export class Follower {
     }
     if (event.type === "turn_failed" && !turn.prompt && this.#transcript.mode !== "silent") {
       await editor.say(literal(`The turn failed: ${event.data.error.message}`), `${turn.id}_error`);
+    }
+    if (event.data.unread_steering && live) {
+      await editor.notice("warning", "The turn ended before the model read your last message. It will with your next.");
     }
     if (this.#activeTurn === turn.id) {
       this.#activeTurn = null;

@@ -1,5 +1,5 @@
 import { persistently } from "../../client/mod.ts";
-import type { NewPrompt, Session, SessionPatch } from "../../contract/mod.ts";
+import { LIMITS, type NewPrompt, type Session, type SessionPatch } from "../../contract/mod.ts";
 import { waitAtMost } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
@@ -11,11 +11,12 @@ import { isNotFound } from "./errors.ts";
 import { Follower } from "./follower.ts";
 import { literal } from "./markdown.ts";
 import { type Setting, settingsOf } from "./settings.ts";
-import { TurnWatch } from "./turns.ts";
+import { type Submitted, TurnWatch } from "./turns.ts";
 
 /** A prompt or a cancel is tried for this long, which outlasts a restart of the server. */
 const PATIENCE_MS = 10_000;
 const TITLE_CHARS = 80;
+const READ_AFTER_ANSWER = "That does not answer the open request. The model reads it once the request is answered.";
 
 /** A session that the editor has open. */
 export class OpenSession {
@@ -87,25 +88,35 @@ export class OpenSession {
     }) ?? null;
   }
 
-  /** Stores a prompt. With a `key`, a repeat gives the first one's turn. */
-  submit(prompt: NewPrompt, key?: string): Promise<TurnWatch> {
+  /** Stores a prompt, which steers an unfinished turn if it can. With a `key`, a repeat gives what the first did. */
+  submit(prompt: NewPrompt, key?: string): Promise<Submitted> {
+    const steer = !prompt.images?.length && prompt.prompt.length <= LIMITS.steeringChars;
     const { client } = this.backend;
     return this.#enqueue(async () => {
-      const { id, blocked_by } = await persistently(
-        (once) => client.prompt(this.session.id, prompt, key ? { key } : once),
+      const { id, blocked_by, steering_id: steeringId, status } = await persistently(
+        (once) => client.prompt(this.session.id, { ...prompt, steer }, key ? { key } : once),
         AbortSignal.timeout(PATIENCE_MS),
       );
       const turn = this.#turn(id);
+      if (steeringId) {
+        turn.ownSteering.add(steeringId);
+        if (status === "waiting") await this.editor.notice("info", READ_AFTER_ANSWER);
+        return { turn, steeringId };
+      }
       if (!turn.stop) turn.prompt = prompt;
       if (blocked_by) await this.editor.notice("info", "The prompt is queued behind a turn that has not ended.");
       const title = oneLine(prompt.prompt, TITLE_CHARS);
       if (this.session.title === null && title) await this.#name(title).catch(() => {});
-      return turn;
+      return { turn };
     });
   }
 
-  /** Waits for `work`, and cancels the turn if the editor withdraws its request, but not if it disconnects. */
-  async unlessWithdrawn<T>(turn: TurnWatch, work: Promise<T>, request: AbortSignal): Promise<T> {
+  /**
+   * Waits for `work`, and cancels the turn if the editor withdraws the prompt that began it, but not if it disconnects.
+   * Steering cannot be taken back.
+   */
+  async unlessWithdrawn<T>({ turn, steeringId }: Submitted, work: Promise<T>, request: AbortSignal): Promise<T> {
+    if (steeringId) return await work;
     const cancel = (): void => void (this.disconnected.aborted || this.cancel(turn.id));
     if (request.aborted) cancel();
     request.addEventListener("abort", cancel);

@@ -81,7 +81,7 @@ export class Sessions {
         ...found.map((it) => ({
           sessionId: it.id,
           cwd: cwd ?? it.workspace,
-          title: it.title,
+          title: it.title ?? it.task,
           updatedAt: it.updated_at,
         })),
       ],

@@ -31,8 +31,8 @@ export class Transcript {
     return showCall({ id, name, arguments: args, status: "proposed", request }, this.workspace);
   }
 
-  async prompt(turnId: string, text: string, images: Image[], own: boolean): Promise<void> {
-    if (this.mode !== "silent") await this.editor.prompt(turnId, text, images, own && this.mode === "live");
+  async prompt(id: string, text: string, images: Image[], own: boolean): Promise<void> {
+    if (this.mode !== "silent") await this.editor.prompt(id, text, images, own && this.mode === "live");
   }
 
   /** Shows what is still under way at the end of the history. */

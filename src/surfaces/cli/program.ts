@@ -48,6 +48,9 @@ function addRun(holdpoint: Command, exit: Exit): void {
     .option("--allow-site <site>", "a site that commands may reach (repeatable)", collect)
     .option("--allow-sites-file <file>", "more of them, one a line", collect)
     .option("--isolated", "use no config, secrets or connectors of this computer; needs --out and --model")
+    .option("--json", "print the run's summary as JSON, in place of the reply")
+    .option("--output-schema <file>", "a JSON Schema; the result must fit it, and is printed as JSON")
+    .option("--fail-on-denial", "exit with 4 if the run finishes but a call was denied")
     .option("--out <dir>", "where the record goes (default: under sessions/ in the state folder)")
     .option("--server <url>", "run on a server, so that the web page or a phone can answer too")
     .option("--resume <run_id>", "continue a killed run; with a task, add a turn to any earlier run")
@@ -58,7 +61,10 @@ function addRun(holdpoint: Command, exit: Exit): void {
       'holdpoint run --server http://127.0.0.1:4747 "Upgrade the dependencies"',
       'holdpoint run --resume 20260114-093012-4be1c7 "Now add a test"',
     ))
-    .addHelpText("after", "\nExit: 0 finished, 1 crashed, 2 cannot run, 3 stopped early, 130 interrupted.")
+    .addHelpText(
+      "after",
+      "\nExit: 0 finished, 1 crashed, 2 cannot run, 3 stopped early, 4 a call was denied, 130 interrupted.",
+    )
     .action(async (words, options) => exit(await (await import("./run/run.ts")).run(words, options)));
 }
 
@@ -67,7 +73,7 @@ function addInbox(holdpoint: Command, exit: Exit): void {
   const inbox = holdpoint.command("inbox").description("List pending requests; on a terminal, answer them");
   inbox.command("allow").description("Allow a request").argument("<id>")
     .option("--session", "also allow its like for the rest of the session")
-    .option("--reason <text>", "for the audit trail").option(...SERVER)
+    .option("--reason <text>", "for the model and the audit trail").option(...SERVER)
     .action(async (id, _, self) => await (await load()).decide("allow", id, self.optsWithGlobals()));
   inbox.command("deny").description("Deny a request").argument("<id>")
     .option("--reason <text>", "what the model is told").option(...SERVER)
@@ -194,6 +200,9 @@ function program(exit: Exit, args: string[]): Command {
   addInbox(holdpoint, exit);
   addAsk(holdpoint, exit, args);
   holdpoint.command("sessions").description("List the server's sessions, newest first")
+    .addOption(new Option("--status <status>", "only those").choices(["idle", "running", "waiting"]))
+    .option("--search <text>", "only those with this in their title or task")
+    .addOption(new Option("--sort <order>", "(default: created)").choices(["created", "updated"]))
     .option(...JSON_OUT).option(...SERVER)
     .action(async (options) => await (await import("./sessions.ts")).sessions(options));
   addChanges(holdpoint);

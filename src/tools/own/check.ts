@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { BUILT_IN_TOOLS } from "../../config/permissions.ts";
-import { invalid, LIMITS, type NewSession, type OwnTool } from "../../contract/mod.ts";
+import { FINAL_OUTPUT, invalid, LIMITS, type NewSession, type OwnTool } from "../../contract/mod.ts";
 import { compileSchema } from "../../support/json-schema.ts";
 import { messageOf } from "../../support/log.ts";
 import { nearest } from "../../support/text.ts";
@@ -9,7 +9,7 @@ import { intendedName } from "../names.ts";
 /** A model's other spelling of a name is taken for that name, so names must differ by more than spelling. */
 function whyMisnamed(name: string, earlier: string[]): string | null {
   if (/^mcp[_-]/i.test(name)) return "must not begin with mcp_, which is kept for the tools of MCP servers";
-  const builtIn = intendedName(name, BUILT_IN_TOOLS);
+  const builtIn = intendedName(name, [...BUILT_IN_TOOLS, FINAL_OUTPUT]);
   if (builtIn) return `could be taken for the built-in tool ${builtIn}: choose another name`;
   const twin = intendedName(name, earlier);
   return twin ? `could be taken for the earlier tool ${twin}: choose another name` : null;

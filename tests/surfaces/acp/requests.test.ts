@@ -94,7 +94,8 @@ for (const version of [1, 2]) {
     next(ask(COLOUR));
     await new TestSession(server, session.id).send();
     const asked = await session.asked();
-    const queued = session.prompt();
+    // A prompt with an image cannot steer, so it is queued.
+    const queued = session.prompt([{ type: "image", mimeType: "image/png", data: "iVBORw0KGgo=" }]);
     await session.sees(/queued behind/);
     await server.client.deleteSession(session.id);
     await asked.withdrawn();

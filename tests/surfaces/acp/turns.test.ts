@@ -15,6 +15,9 @@ const finishing = (reason: string) => sse(chunk({ content: "so" }), chunk({}, re
 const settingsOf = ({ configOptions }) =>
   Object.fromEntries(configOptions.map((it) => [it.id ?? it.configId, it.currentValue]));
 
+/** A prompt that cannot steer, and so is queued. */
+const WITH_IMAGE = [{ type: "image", mimeType: "image/png", data: "iVBORw0KGgo=" }];
+
 for (const version of [1, 2]) {
   const setUp = sharedEditor(version);
 
@@ -203,12 +206,27 @@ for (const version of [1, 2]) {
     await (await session.asked()).choose("allow");
     await session.sees(/42!/);
     assert.equal(session.calls()[0].status, "in_progress");
-    const [queued, later] = [session.draft(), session.draft()];
+    const [queued, later] = [session.draft(WITH_IMAGE), session.draft()];
     await editor.write(queued, session.cancellation, later);
     assert.equal(await running, "cancelled");
     const dropped = await session.endOf(queued);
     assert.equal(dropped.code ?? dropped, version === 1 ? "cancelled" : -32800);
     assert.equal(await session.endOf(later), "end_turn");
+  });
+
+  Deno.test(`ACP ${version}: a prompt during a turn steers it, answers nothing, and is replayed`, async () => {
+    const { editor, next } = await setUp();
+    next(calls(shell("true")), (body) => say(`heard: ${body.messages.at(-1).content}`));
+    const session = await editor.open();
+    const first = session.prompt();
+    const asked = await session.asked();
+    const steering = session.prompt("not on main");
+    await session.sees(/does not answer the open request/);
+    await asked.choose("allow");
+    assert.deepEqual(await Promise.all([first, steering]), ["end_turn", "end_turn"]);
+    assert.match(session.text(), /heard: not on main/);
+    assert.equal(session.text(/^user_message/), version === 1 ? "" : "gonot on main");
+    assert.equal((await editor.load(session.id)).text(/^user_message/), "gonot on main");
   });
 
   Deno.test(`ACP ${version}: withdrawing a prompt that has no reply yet cancels its turn`, async () => {
@@ -217,7 +235,7 @@ for (const version of [1, 2]) {
     const session = await editor.open();
     const first = session.prompt();
     const asked = await session.asked();
-    const queued = session.draft();
+    const queued = session.draft(WITH_IMAGE);
     await editor.write(queued);
     await session.sees(/queued behind/);
     await editor.write({ method: "$/cancel_request", params: { requestId: queued.id } });

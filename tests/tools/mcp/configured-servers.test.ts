@@ -27,7 +27,7 @@ Deno.test("a real MCP server from config.toml has its tools offered, checked and
   const offered = model.requests[0].body.tools.find((it) => it.function.name === "mcp__memory__create_entities");
   assert.deepEqual(offered.function.parameters.required, ["entities"]);
   assert.deepEqual(request.arguments, { entities });
-  assert.deepEqual(request.detail, { grant: null });
+  assert.deepEqual(request.detail, { grant: null, description: offered.function.description });
   assert.deepEqual(others, []);
   assert.equal(
     (await server.http("POST", `/v1/inbox/${request.id}/resolve`, { ...ALLOW, scope: "session" })).status,

@@ -42,7 +42,9 @@ Deno.test("github_create_issue sends one request, once it is allowed", async () 
   const { server, github } = await answering(created());
   const session = await server.session([calls(issue), say("done")]);
   const [{ title, detail }] = (await session.prompt()).open_requests;
-  assert.deepEqual({ title, detail }, { title: "Create an issue in o/r: T", detail: { grant: null } });
+  assert.equal(title, "Create an issue in o/r: T");
+  assert.deepEqual(detail, { grant: null, description: detail.description });
+  assert.match(detail.description, /issue/);
   assert.deepEqual(github.requests, []);
   await session.answer(ALLOW);
   assert.equal((await session.calls())[0].result, '{"number":7,"url":"https://github.example/o/r/issues/7"}');

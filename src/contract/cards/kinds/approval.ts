@@ -47,7 +47,10 @@ export function approvalCard(request: RequestOf<"approval">): Card {
     title: request.origin === "outside" ? request.title : undefined,
     summary: summaryOf(request),
     body: namesAnAction(request) ? [callOf(request)] : [],
-    facts: request.reason === request.title ? [] : reasonFacts(request.reason, "Why it asks"),
+    facts: [
+      ...reasonFacts(request.detail.description ?? null, "The tool says"),
+      ...request.reason === request.title ? [] : reasonFacts(request.reason, "Why it asks"),
+    ],
     asks: "decision",
     actions: grant ? [allowOnce, allowForSession, DENY] : [allowOnce, DENY],
     form: { ...DECISION_FORM, fields, answer: ({ session }) => (session ? allowForSession : allowOnce).answer },

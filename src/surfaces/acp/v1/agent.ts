@@ -72,8 +72,8 @@ export function agentV1(backend: Backend): acp.AgentApp {
         const prompt = promptOf(params.prompt);
         const command = session.command(prompt);
         if (command) return await command.then(() => ({ stopReason: "end_turn" as const }));
-        const turn = await session.submit(prompt);
-        const stop = await session.unlessWithdrawn(turn, turn.ended, signal);
+        const submitted = await session.submit(prompt);
+        const stop = await session.unlessWithdrawn(submitted, submitted.turn.ended, signal);
         if (stop.stopReason === "error") throw failure(stop.error.message, stop.error.code);
         return stop;
       }),

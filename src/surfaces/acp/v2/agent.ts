@@ -62,8 +62,13 @@ export function agentV2(backend: Backend): acp.AgentApp {
         if (command) return { messageId: await command };
         // A key may be any text, and a header may not.
         const key = params.idempotencyKey ? sha256(JSON.stringify(params.idempotencyKey)) : undefined;
-        const turn = await session.submit(prompt, key);
-        if (await session.unlessWithdrawn(turn, turn.started, signal)) return { messageId: turn.id };
+        const submitted = await session.submit(prompt, key);
+        const { turn, steeringId } = submitted;
+        if (steeringId) {
+          await Promise.race([turn.steering(steeringId).promise, turn.ended]);
+          return { messageId: steeringId };
+        }
+        if (await session.unlessWithdrawn(submitted, turn.started, signal)) return { messageId: turn.id };
         const stop = await turn.ended;
         if (stop.stopReason === "error") throw failure(stop.error.message, stop.error.code);
         throw acp.RequestError.requestCancelled();

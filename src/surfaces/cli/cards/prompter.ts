@@ -6,6 +6,7 @@ import { Keyboard } from "../terminal/keyboard.ts";
 import { paint } from "../terminal/output.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { inline } from "../terminal/text.ts";
+import type { Typing } from "../terminal/typing.ts";
 import { ask, type Entered, forgetRefused, outcomeText, voteText } from "./mod.ts";
 import { framed, keysLine, type Prompt, type Show, titleAndLines } from "./prompt.ts";
 
@@ -17,6 +18,7 @@ const DISCARD_MS = 40;
 const DISCARD_AFTER_DISMISSAL_MS = 800;
 
 const REFUSED_VOTES = ["not_an_approver", "already_voted"];
+const FINISH_LINE = "Finish your line with Enter, or clear it with Ctrl-U. It does not answer this card.";
 
 /** The card was left without an answer. */
 class Unanswered extends Error {}
@@ -26,6 +28,8 @@ export interface PrompterOptions {
   wanted(request: InboxRequest): boolean;
   /** Lines that say whose request it is. */
   context?(request: InboxRequest): string[];
+  /** Whether the task and the agent's explanation are on the screen already. */
+  contextIsShown?(): boolean;
   /** Whether a request may be left for later, by Enter or by closing the terminal. If not, closing it is a no. */
   mayLeave: boolean;
   /** Called when no card is open and none is waiting to be shown. */
@@ -37,6 +41,8 @@ export interface PrompterOptions {
 /** Shows a stream's pending requests as cards, one at a time. A card goes only once its request has closed. */
 export class CardPrompter {
   readonly keyboard = new Keyboard();
+  /** Whoever has the keyboard between cards. */
+  typing?: Typing;
   /** Whether an answer typed here was refused because somebody else had answered first. */
   lostRace = false;
   readonly #pending = new Map<string, InboxRequest>();
@@ -86,17 +92,30 @@ export class CardPrompter {
       this.#open = { id: request.id, dismiss };
       await this.#present(request, dismiss.signal);
       this.#open = null;
+      // The rest of an answer to a card that has gone must not be taken for anything else.
+      if (this.typing && this.#pause > DISCARD_MS && !this.#stopped) await this.#discard();
       if (!this.keyboard.closed || this.#stopped) continue;
       this.#stopped = true;
       await this.options.onKeyboardClosed();
     }
     this.#serving = null;
+    if (!this.#stopped) this.typing?.resume();
     if (!this.#stopped) this.options.onIdle?.();
   }
 
-  async #present(request: InboxRequest, signal: AbortSignal): Promise<void> {
-    await this.keyboard.discard(this.#pause);
+  async #discard(): Promise<void> {
+    if (!this.typing?.active) await this.keyboard.discard(this.#pause);
     this.#pause = DISCARD_MS;
+  }
+
+  async #takeKeyboard(): Promise<void> {
+    if (!this.typing?.active) return;
+    this.typing.pause();
+    await this.#discard();
+  }
+
+  async #present(request: InboxRequest, signal: AbortSignal): Promise<void> {
+    await this.#discard();
     // The last answer may have settled this one too, in a commit whose events are still on their way.
     const current = await persistently(() => this.client.request(request.id), signal).catch(() => request);
     if (signal.aborted || current.status !== "pending") return;
@@ -107,7 +126,7 @@ export class CardPrompter {
     try {
       const entered: Entered = new Map();
       while (true) {
-        const card = describeCard(current);
+        const card = describeCard(this.options.contextIsShown?.() ? { ...current, context: null } : current);
         const refusal = await this.#send(request, await ask(card, request.workspace, show, entered), signal);
         if (!refusal) return;
         forgetRefused(entered, refusal.extra.field);
@@ -131,8 +150,17 @@ export class CardPrompter {
     const { mayLeave, context } = this.options;
     const lines = [...context?.(request) ?? [], ...prompt.lines];
     const whole: Prompt<T> = { ...prompt, lines, keys: mayLeave ? [...prompt.keys, ["Enter", "later"]] : prompt.keys };
+    // One key by itself is a stray one, or an answer that came too early.
+    const interrupted = (this.typing?.draft.trim().length ?? 0) > 1;
+    if (!interrupted) await this.#takeKeyboard();
     if (!shown.has(prompt.title)) this.screen.now(titleAndLines(whole));
     shown.add(prompt.title);
+    if (interrupted) {
+      this.screen.now(framed([paint.yellow(FINISH_LINE)]));
+      await this.typing!.lineFinished(signal);
+      if (signal.aborted) throw new Unanswered();
+      await this.#takeKeyboard();
+    }
     while (true) {
       this.screen.now(`${keysLine(whole)}> `);
       const typed = await this.keyboard.line(signal);

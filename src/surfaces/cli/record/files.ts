@@ -1,5 +1,6 @@
 import {
   addUsage,
+  type CallCounts,
   type InboxRequest,
   NO_USAGE,
   type Preamble,
@@ -62,10 +63,38 @@ export interface RunRecord {
   autoAnswer: boolean;
 }
 
+function countCalls({ turns }: History): CallCounts {
+  const sum = (status: keyof CallCounts): number =>
+    turns.values().reduce((total, { calls }) => total + calls[status], 0);
+  return { succeeded: sum("succeeded"), failed: sum("failed"), denied: sum("denied") };
+}
+
+/** What summary.json holds, and `--json` prints. */
+export function summaryOf(record: RunRecord): object {
+  const { manifest, session, history, result } = record;
+  const { run_id, session_id, workspace, model, isolated, server, wall_seconds } = manifest;
+  return {
+    run_id,
+    session_id,
+    workspace,
+    outcome: result.outcome,
+    error: result.error ?? null,
+    reply: result.reply ?? null,
+    output: result.output ?? null,
+    wall_seconds,
+    model_calls: history.modelCalls,
+    tool_calls: history.calls.size,
+    calls: countCalls(history),
+    tokens: tokensOf(history),
+    args: { model, approval_mode: session.approval_mode, auto_answer: record.autoAnswer, isolated, server },
+    answers: answersOf(history.answeredByRule).counts,
+  };
+}
+
 /** summary.json comes last, so whoever finds it finds the rest. */
 export function writeRecord(folder: RecordFolder, record: RunRecord): void {
-  const { manifest, session, history, preamble, result } = record;
-  const { run_id, session_id, workspace, model, isolated, server, wall_seconds } = manifest;
+  const { manifest, session, history, preamble } = record;
+  const { run_id, model } = manifest;
   const answers = answersOf(history.answeredByRule);
   const tokens = tokensOf(history);
   const system = preamble ? [{ role: "system", content: preamble.system }] : [];
@@ -73,18 +102,5 @@ export function writeRecord(folder: RecordFolder, record: RunRecord): void {
   folder.write("answers.json", answers);
   folder.write("messages.json", [...system, ...history.entries.flatMap(messagesOf)]);
   folder.write("trajectory.json", trajectory(run_id, model ?? session.model, preamble, history.entries, tokens));
-  folder.write("summary.json", {
-    run_id,
-    session_id,
-    workspace,
-    outcome: result.outcome,
-    error: result.error ?? null,
-    reply: result.reply ?? null,
-    wall_seconds,
-    model_calls: history.modelCalls,
-    tool_calls: history.calls.size,
-    tokens,
-    args: { model, approval_mode: session.approval_mode, auto_answer: record.autoAnswer, isolated, server },
-    answers: answers.counts,
-  });
+  folder.write("summary.json", summaryOf(record));
 }

@@ -1,4 +1,4 @@
-import type { Call, Event, InboxRequest, Message } from "../../../contract/mod.ts";
+import type { Call, CallCounts, Event, InboxRequest, Message } from "../../../contract/mod.ts";
 
 export type Entry =
   | { kind: "prompt" | "summary"; text: string; at: string }
@@ -12,6 +12,7 @@ export function byUnattendedRule({ resolved_by }: InboxRequest): boolean {
 export class History {
   readonly entries: Entry[] = [];
   readonly calls = new Map<string, Call>();
+  readonly turns = new Map<string, { ended: boolean; calls: CallCounts }>();
   readonly answeredByRule: InboxRequest[] = [];
   /** Failed ones too. */
   modelCalls = 0;
@@ -20,8 +21,13 @@ export class History {
 
   add(event: Event): void {
     const { at } = event;
+    if (/^turn_(completed|failed|cancelled)$/.test(event.type)) this.turns.get(event.turn_id!)!.ended = true;
     switch (event.type) {
+      case "steering_joined":
+        this.entries.push({ kind: "prompt", text: event.data.prompt, at });
+        break;
       case "turn_queued":
+        this.turns.set(event.turn_id, { ended: false, calls: { succeeded: 0, failed: 0, denied: 0 } });
         this.#queued.set(event.turn_id, event.data.prompt);
         break;
       case "turn_started":
@@ -45,6 +51,8 @@ export class History {
       case "tool_completed": {
         const { tool_call_id, status, result } = event.data;
         Object.assign(this.calls.get(tool_call_id)!, { status, result });
+        const { calls } = this.turns.get(event.turn_id)!;
+        if (status in calls) calls[status as keyof CallCounts]++;
         break;
       }
       case "request_closed":

@@ -20,6 +20,7 @@ export interface StartedRun {
   /** As it was before this process's prompt. */
   session: Session;
   turnId: string;
+  outputSchema: Plan["schema"];
   /** What the person should know about their command line. */
   notes: string[];
 }
@@ -74,12 +75,12 @@ async function startAnew(plan: Plan, screen: Screen, undo: AsyncDisposableStack)
     wall_seconds: 0,
   };
   folder.write("run.json", manifest);
-  const turn = await client.prompt(session.id, { prompt: plan.prompt! });
+  const turn = await client.prompt(session.id, { prompt: plan.prompt!, output_schema: plan.schema });
   const unheld = sites.length > 0 && !session.sandbox.active;
   const notes = unheld
     ? [`--allow-site has no effect here, since no sandbox holds this run: ${session.sandbox.reason}.`]
     : [];
-  return { host, folder, manifest, session, turnId: turn.id, notes };
+  return { host, folder, manifest, session, turnId: turn.id, outputSchema: plan.schema, notes };
 }
 
 /** A turn whose model cannot be called would wait for a process that has the key. */
@@ -117,7 +118,7 @@ async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): P
   const auto_answer = plan.autoAnswer ?? earlier.auto_answer;
   const unattended = unattendedKinds(host, auto_answer);
   const session = await client.updateSession(id, { model, approval_mode: plan.approvalMode, unattended });
-  const turn = plan.prompt ? await client.prompt(id, { prompt: plan.prompt }) : last!;
+  const turn = plan.prompt ? await client.prompt(id, { prompt: plan.prompt, output_schema: plan.schema }) : last!;
   const manifest = { ...earlier, model: model ?? earlier.model, auto_answer };
   folder.remove("summary.json");
   folder.write("run.json", manifest);
@@ -130,6 +131,8 @@ async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): P
     manifest,
     session: { ...session, last_event_id: before.last_event_id },
     turnId: turn.id,
+    // A turn that is continued keeps the schema that it began with.
+    outputSchema: plan.prompt ? plan.schema : undefined,
     notes,
   };
 }

@@ -1,3 +1,4 @@
+import { parseJsonFile, readSettingsFile } from "../../../config/file.ts";
 import { readScript } from "../../../config/script.ts";
 import { type ApprovalMode, LIMITS, type Script } from "../../../contract/mod.ts";
 import { readAtMost } from "../../../support/net/read.ts";
@@ -20,11 +21,15 @@ export interface RunOptions {
   out?: string;
   server?: string;
   resume?: string;
+  json?: boolean;
+  outputSchema?: string;
+  failOnDenial?: boolean;
 }
 
 /** A command line that has been checked, with the files that it names read. */
 export interface Plan extends RunOptions {
   script?: Script;
+  schema?: Record<string, unknown>;
   sites: string[];
 }
 
@@ -56,6 +61,15 @@ async function taskOf(words: string[], { prompt, resume }: RunOptions): Promise<
   return task;
 }
 
+function readSchema(path: string): Record<string, unknown> {
+  if (!path.trim()) throw usage("--output-schema is empty.");
+  const text = readSettingsFile(path);
+  if (text === null) throw usage(`cannot read --output-schema ${path}: there is no such file`);
+  const schema = parseJsonFile(path, text);
+  if (schema && typeof schema === "object" && !Array.isArray(schema)) return schema as Record<string, unknown>;
+  throw usage(`--output-schema ${path} must hold a JSON Schema, such as {"type": "object"}.`);
+}
+
 export async function planRun(words: string[], options: RunOptions): Promise<Plan> {
   for (const flag of ["workspace", "model", "scripted", "out", "server", "resume"] as const) {
     // An unset variable in a script must not fall back to the current folder or the default model.
@@ -68,5 +82,6 @@ export async function planRun(words: string[], options: RunOptions): Promise<Pla
   }
   const script = options.scripted === undefined ? undefined : readScript(options.scripted);
   const sites = allowedSites(options.allowSite, options.allowSitesFile);
-  return { ...options, script, sites, prompt: await taskOf(words, options) };
+  const schema = options.outputSchema === undefined ? undefined : readSchema(options.outputSchema);
+  return { ...options, schema, script, sites, prompt: await taskOf(words, options) };
 }

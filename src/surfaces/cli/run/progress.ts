@@ -32,6 +32,8 @@ function trouble({ name, status, result }: EventData<"tool_completed">): string 
 export interface Audience {
   /** Whether this terminal shows cards. */
   attended(): boolean;
+  /** Whether steering was typed in this terminal. */
+  typedHere(text: string): boolean;
   /** The server's URL, if others can answer. */
   server: string | null;
   /** Whether a rule answers a request as it opens. */
@@ -42,6 +44,8 @@ export interface Audience {
 export class Progress {
   /** The text of the latest reply, as far as it has been shown. */
   streamed = "";
+  /** Whether this process has shown a reply, and so the words that lead to the next card. */
+  sawReply = false;
   #messageId = "";
   #hinted = false;
   readonly #started = new Set<string>();
@@ -70,7 +74,17 @@ export class Progress {
         return this.#text(event.data);
       case "reasoning_delta":
         return screen.status("Thinking");
+      case "turn_steered":
+        if (!this.audience.typedHere(event.data.prompt)) {
+          screen.line(`Added elsewhere: ${brief(event.data.prompt, 200)}`);
+        }
+        return;
+      case "turn_completed":
+      case "turn_failed":
+      case "turn_cancelled":
+        return this.#unread(event.data.unread_steering);
       case "message_completed":
+        this.sawReply = true;
         return screen.endLine();
       case "message_discarded":
         if (event.data.message_id === this.#messageId) screen.line(paint.dim("(That reply was cut short.)"));
@@ -103,6 +117,13 @@ export class Progress {
     this.#messageId = message_id;
     this.streamed += text;
     this.screen.stream(visible(text.replaceAll("\r\n", "\n")));
+  }
+
+  #unread(count = 0): void {
+    const note = `The model had not read the last ${
+      count > 1 ? `${count} messages` : "message"
+    }. With --resume it will.`;
+    if (count > 0) this.screen.line(paint.yellow(note));
   }
 
   #closed(request: InboxRequest): void {

@@ -3,13 +3,13 @@ import { waitAtMost } from "../../../support/clock.ts";
 import { messageOf } from "../../../support/log.ts";
 import { stopSignal } from "../../../support/signals.ts";
 import { visible } from "../../../support/visible.ts";
-import { tokensOf, writeRecord } from "../record/files.ts";
+import { summaryOf, tokensOf, writeRecord } from "../record/files.ts";
 import type { History } from "../record/history.ts";
 import { oneTerminal, paint, personIsThere, print } from "../terminal/output.ts";
 import { Screen } from "../terminal/screen.ts";
-import { inline, shortPath } from "../terminal/text.ts";
+import { inline, shortPath, visibleJson } from "../terminal/text.ts";
 import { begin, type StartedRun } from "./begin.ts";
-import { EXIT_CODES, type RunResult } from "./result.ts";
+import { DENIAL_EXIT_CODE, EXIT_CODES, type RunResult } from "./result.ts";
 import { planRun, type RunOptions } from "./plan.ts";
 import { Watch } from "./watch.ts";
 
@@ -44,6 +44,12 @@ function lastLine({ outcome, error }: RunResult, history: History, seconds: numb
   return `${colour(`outcome=${outcome}`)} ${paint.dim(figures)}${error ? ` ${inline(error)}` : ""}`;
 }
 
+/** The denials of the run's earlier turns were reported by the commands that ran those. */
+function deniedSince(turnId: string, { turns }: History): number {
+  const own = [...turns.values()].slice([...turns.keys()].indexOf(turnId));
+  return own.reduce((sum, { calls }) => sum + calls.denied, 0);
+}
+
 /** Gives the exit code. */
 export async function run(words: string[], options: RunOptions): Promise<number> {
   const plan = await planRun(words, options);
@@ -52,6 +58,7 @@ export async function run(words: string[], options: RunOptions): Promise<number>
   const tooSlow = signalled.then(() => new Promise<null>((resolve) => setTimeout(resolve, START_MS, null)));
   const run = await Promise.race([begin(plan, screen), tooSlow]);
   if (!run) {
+    if (plan.json) print(JSON.stringify({ outcome: "interrupted", error: "The run had not started." }));
     screen.line("outcome=interrupted The run had not started.");
     return EXIT_CODES.interrupted;
   }
@@ -70,14 +77,19 @@ export async function run(words: string[], options: RunOptions): Promise<number>
   const manifest = { ...run.manifest, wall_seconds: Number((run.manifest.wall_seconds + seconds).toFixed(3)) };
   const preamble = await preambleOf(run);
   await waitAtMost(CLOSE_MS, run.host.close().then(() => folder.tidy(), () => {}));
+  const record = { manifest, session, history, preamble, autoAnswer: session.unattended.includes("question") };
   try {
-    const autoAnswer = session.unattended.includes("question");
-    writeRecord(folder, { manifest, session, history, preamble, result, autoAnswer });
+    writeRecord(folder, { ...record, result });
   } catch (error) {
     result = { ...result, outcome: "internal_error", error: `The record cannot be written: ${messageOf(error)}` };
   }
+  watch.releaseKeyboard();
   screen.endLine();
-  printReply(result.reply, watch.progress.streamed);
+  if (plan.json) print(visibleJson(summaryOf({ ...record, result })));
+  else if (result.output !== undefined) print(visibleJson(result.output));
+  else printReply(result.reply, watch.progress.streamed);
+  const denied = plan.failOnDenial && result.outcome === "completed" ? deniedSince(run.turnId, history) : 0;
+  if (denied > 0) screen.line(paint.red(`Denied calls: ${denied} (--fail-on-denial).`));
   screen.line(lastLine(result, history, seconds));
-  return EXIT_CODES[result.outcome];
+  return denied > 0 ? DENIAL_EXIT_CODE : EXIT_CODES[result.outcome];
 }

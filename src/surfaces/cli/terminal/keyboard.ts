@@ -1,16 +1,9 @@
 import { sleep } from "../../../support/clock.ts";
+import { flushInput, inputIsReady } from "./libc.ts";
 
-/** Drops a half-typed line, which the terminal keeps to itself. Deno has no call of its own for that. */
-function flushInput(): void {
-  const [library, TCIFLUSH] = Deno.build.os === "darwin" ? ["/usr/lib/libSystem.B.dylib", 1] : ["libc.so.6", 0];
-  try {
-    const libc = Deno.dlopen(library, { tcflush: { parameters: ["i32", "i32"], result: "i32" } });
-    libc.symbols.tcflush(0, TCIFLUSH);
-    libc.close();
-  } catch { /* There is no such library here. */ }
-}
+const POLL_MS = 200;
 
-/** Lines from the terminal, which does the editing itself. Nothing is read before the first card. */
+/** Input from the terminal, for one reader at a time. Nothing is read until it is asked for. */
 export class Keyboard {
   /** True for good after Ctrl-D, or once the terminal is gone. */
   closed = false;
@@ -26,17 +19,24 @@ export class Keyboard {
 
   /** The next line. Null if the keyboard is closed or `signal` aborts first. */
   async line(signal: AbortSignal): Promise<string | null> {
-    const { promise: aborted, resolve } = Promise.withResolvers<unknown>();
-    signal.addEventListener("abort", resolve);
-    while (!this.#typed.includes("\n") && !this.closed && !signal.aborted) {
-      await Promise.race([this.#read(), aborted, this.#closing.promise]);
-    }
-    signal.removeEventListener("abort", resolve);
+    await this.#readUntil(() => this.#typed.includes("\n"), signal);
     const end = this.#typed.indexOf("\n");
     if (end < 0 || signal.aborted) return null;
     const line = this.#typed.slice(0, end);
     this.#typed = this.#typed.slice(end + 1);
     return line.trim();
+  }
+
+  /** Whatever is typed next. Null if the keyboard is closed or `signal` aborts first. */
+  async keys(signal: AbortSignal): Promise<string | null> {
+    // A read that began in raw mode would swallow a Ctrl-D in line mode, so none begins until there is input.
+    let ready = this.#typed !== "" || this.#reading !== null;
+    while (!ready && !this.closed && !signal.aborted) ready = await inputIsReady(POLL_MS);
+    await this.#readUntil(() => this.#typed !== "", signal);
+    if (!this.#typed || signal.aborted) return null;
+    const keys = this.#typed;
+    this.#typed = "";
+    return keys;
   }
 
   /**
@@ -51,7 +51,16 @@ export class Keyboard {
     this.#typed = "";
   }
 
-  /** A read of stdin cannot be cancelled, so one that is still pending is reused for the next card. */
+  async #readUntil(enough: () => boolean, signal: AbortSignal): Promise<void> {
+    const { promise: aborted, resolve } = Promise.withResolvers<unknown>();
+    signal.addEventListener("abort", resolve);
+    while (!enough() && !this.closed && !signal.aborted) {
+      await Promise.race([this.#read(), aborted, this.#closing.promise]);
+    }
+    signal.removeEventListener("abort", resolve);
+  }
+
+  /** A read of stdin cannot be cancelled, so one that is still pending is reused for the next reader. */
   #read(): Promise<void> {
     if (this.#reading) return this.#reading;
     const buffer = new Uint8Array(16 * 1024);

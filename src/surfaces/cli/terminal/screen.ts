@@ -18,14 +18,18 @@ function fitted(text: string, columns: number): { text: string; width: number } 
   return fit;
 }
 
-/** stderr, shared by progress, a spinner and cards. All text given to it must be safe already. */
+/** stderr, shared by progress, a spinner, cards and a line that is being typed. All text given to it must be safe already. */
 export class Screen {
   readonly live = Deno.stderr.isTerminal();
   #midLine = false;
   /** Progress that came while a card was open. */
   #deferred: (() => void)[] | null = null;
   #status: { text: string; detail: string; since: number } | null = null;
-  #spinnerWidth = 0;
+  #draft = "";
+  /** The end of the streamed text, which waits for its line to be whole while a draft is shown below. */
+  #partLine = "";
+  /** Of the spinner or the draft, whichever is on the last row. */
+  #lastRowWidth = 0;
   #wroteAt = 0;
   #timer: ReturnType<typeof setInterval> | undefined;
 
@@ -37,7 +41,19 @@ export class Screen {
   /** Text that goes on from where the last left off. */
   stream(text: string): void {
     if (this.#deferred) this.#deferred.push(() => this.stream(text));
-    else this.#write(text);
+    else {
+      const all = this.#partLine + text;
+      const end = this.#draft ? all.lastIndexOf("\n") + 1 : all.length;
+      this.#partLine = all.slice(end);
+      this.#write(all.slice(0, end));
+    }
+  }
+
+  /** Keeps what a person is typing on the last row, in the spinner's place. Empty text takes it away. */
+  draft(text: string): void {
+    if (text === this.#draft) return;
+    this.#draft = text;
+    this.#write("");
   }
 
   endLine(): void {
@@ -47,7 +63,9 @@ export class Screen {
 
   /** Writes from the start of a line, even while progress is deferred. */
   now(text: string): void {
-    this.#write(this.#midLine ? `\n${text}` : text);
+    const partLine = this.#partLine;
+    this.#partLine = "";
+    this.#write(partLine || this.#midLine ? `${partLine}\n${text}` : text);
   }
 
   /** The terminal has echoed the Enter that ended a typed line. */
@@ -85,23 +103,30 @@ export class Screen {
     tryWrite(Deno.stderr, this.#erase() + text);
     if (text) this.#midLine = !text.endsWith("\n");
     this.#wroteAt = performance.now();
+    if (!this.#draft) return;
+    const end = fitted([...this.#draft].reverse().join(""), terminalSize().columns - 8);
+    this.#drawLastRow(`${paint.bold("you:")} ${[...end.text].reverse().join("")}`, end.width + 5);
+  }
+
+  #drawLastRow(text: string, width: number): void {
+    tryWrite(Deno.stderr, `${this.#midLine ? "\n" : this.#erase()}${text}`);
+    this.#midLine = false;
+    this.#lastRowWidth = width + 2; // With room for an echoed ^C.
   }
 
   /** Spaces rather than an escape code, so that with NO_COLOR there are none at all. */
   #erase(): string {
-    const width = this.#spinnerWidth;
-    this.#spinnerWidth = 0;
+    const width = this.#lastRowWidth;
+    this.#lastRowWidth = 0;
     return width ? `\r${" ".repeat(width)}\r` : "";
   }
 
   #spin(): void {
     const now = performance.now();
-    if (this.#deferred || now - this.#wroteAt < (this.#midLine ? MID_LINE_QUIET_MS : QUIET_MS)) return;
+    if (this.#deferred || this.#draft || now - this.#wroteAt < (this.#midLine ? MID_LINE_QUIET_MS : QUIET_MS)) return;
     const { text, detail, since } = this.#status!;
     const frame = FRAMES[Math.floor(now / TICK_MS) % FRAMES.length];
     const fit = fitted(`${frame} ${text} ${Math.floor((now - since) / 1000)}s  ${detail}`, terminalSize().columns - 3);
-    tryWrite(Deno.stderr, `${this.#midLine ? "\n" : this.#erase()}${paint.dim(fit.text)}`);
-    this.#midLine = false;
-    this.#spinnerWidth = fit.width + 2; // With room for an echoed ^C.
+    this.#drawLastRow(paint.dim(fit.text), fit.width);
   }
 }

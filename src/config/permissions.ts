@@ -56,6 +56,8 @@ const Rule = z.string().trim().superRefine((rule, context) => {
 });
 const RuleList = z.array(Rule).default([]);
 
+export const CheckedRules = z.strictObject({ allow: RuleList, ask: RuleList, deny: RuleList });
+
 /** Unlike a granted site, this may be an IP address. */
 const PrivateSite = z.string().trim().transform((text, context) => {
   const url = URL.parse(text.includes("://") ? text : `https://${text}`);
@@ -91,7 +93,7 @@ export const PERMISSION_KEYS = {
   reviewer_model: z.string().trim().min(1).optional(),
   sandbox: z.enum(["auto", "required", "off"]).default("auto"),
   private_sites: z.array(PrivateSite).default([]),
-  rules: z.strictObject({ allow: RuleList, ask: RuleList, deny: RuleList }).prefault({}),
+  rules: CheckedRules.prefault({}),
   mcp: ConfiguredServers.default({}),
   github: z.strictObject({ base_url: BaseUrl.default("https://api.github.com") }).prefault({}),
   tools: z.record(FileName, CatalogueEntry).default({}),

@@ -37,6 +37,7 @@ const DETAILS = {
     command: z.string().optional(),
     cwd: z.string().optional(),
     background: z.literal(true).optional().describe("Set if the command keeps running after the call"),
+    patterns: z.array(z.string()).optional().describe("For a command, what an answer can pick as its pattern"),
     path: z.string().optional(),
     diff: z.string().optional(),
   }),
@@ -69,6 +70,7 @@ const Choice = z.union([AnswerText, z.array(AnswerText).max(LIMITS.questionOptio
 export const Answer = z.strictObject({
   decision: z.enum(["allow", "deny"]).optional(),
   scope: z.enum(["once", "session"]).optional(),
+  pattern: z.string().max(LIMITS.titleChars).optional(),
   reason: AnswerText.optional(),
   arguments: Arguments.optional(),
   answer: Choice.optional(),

@@ -9,7 +9,7 @@ import { Site } from "./site.ts";
 import { Usage } from "./turn.ts";
 import { OwnTools, ToolNames } from "./worker.ts";
 
-export const ApprovalMode = z.enum(["ask", "auto-approve", "bypass-approvals", "plan"]);
+export const ApprovalMode = z.enum(["ask", "sandboxed", "auto-approve", "bypass-approvals", "plan"]);
 export type ApprovalMode = z.infer<typeof ApprovalMode>;
 
 /** What comes before the first / or : of a model's name. A script's name has neither. */
@@ -38,6 +38,16 @@ export const McpServerName = z.string().regex(/^[\w-]{1,40}$/);
 export const McpServers = z.record(McpServerName, McpServer);
 export type McpServers = z.infer<typeof McpServers>;
 
+const RuleList = z.array(z.string());
+
+export const Rules = z.object({ allow: RuleList, ask: RuleList, deny: RuleList });
+export type Rules = z.infer<typeof Rules>;
+
+const GivenRules = z.strictObject(Rules.shape).partial().refine(
+  (rules) => Object.values(rules).flat().join(" ").length <= LIMITS.sessionRulesChars,
+  `are over the limit of ${LIMITS.sessionRulesChars} characters in all`,
+);
+
 const Title = z.string().max(LIMITS.titleChars);
 const Metadata = withinChars(Arguments, LIMITS.sessionMetadataChars);
 const ModelName = z.string().min(1).max(LIMITS.nameChars);
@@ -53,6 +63,7 @@ export const NewSession = z.strictObject({
   allowed_sites: z.array(Site).max(LIMITS.allowedSites).nullish().describe("Sites that sandboxed commands may reach"),
   tools: OwnTools.nullish().describe("The session's own tools, which workers run"),
   builtin_tools: ToolNames.nullish().describe("The built-in tools to keep. Default: all"),
+  rules: GivenRules.nullish().describe("As in config.toml, whose deny and ask rules still win"),
   script: Script.nullish(),
   budget: BudgetPatch.optional().describe("A limit that is left out is that of [budget] in config.toml"),
   unattended: z.array(RequestKind).nullish().describe("Kinds of request that a rule answers"),
@@ -65,6 +76,7 @@ export const SessionPatch = z.strictObject({
   model: ModelName.optional(),
   approval_mode: ApprovalMode.optional(),
   budget: BudgetPatch.nullish().describe("A limit that is left out stays, and null lifts it"),
+  rules: GivenRules.nullish().describe("Replaces each list that it names. Null empties all three"),
   unattended: z.array(RequestKind).optional().describe("The rule also answers pending requests of these kinds"),
   mcp_servers: McpServers.optional().describe("Replaces the session's own. The next model call has their tools"),
 });
@@ -84,6 +96,7 @@ export const Session = z.object({
   workspace: z.string(),
   model: z.string().nullable(),
   approval_mode: ApprovalMode,
+  rules: Rules.describe("The session's own"),
   unattended: z.array(RequestKind),
   sandbox: SandboxState.describe("Whether commands are confined, and why not"),
   status: SessionStatus,

@@ -1,13 +1,15 @@
+import type { Detail } from "../contract/mod.ts";
 import type { Ask } from "../inbox/open.ts";
 import type { Offer } from "../store/rows.ts";
 import { oneLine } from "../support/text.ts";
 import { exactLine } from "../support/visible.ts";
 import type { Intent } from "./intent.ts";
+import { patternsFor } from "./patterns.ts";
 import { shownPath } from "./rules.ts";
 
 export type Gated = Exclude<Intent, { effect: "ask" | "none" }>;
 
-function ask(title: string, offer: Offer | null, detail: Record<string, string | boolean> = {}): Ask {
+function ask(title: string, offer: Offer | null, detail: Partial<Detail<"approval">> = {}): Ask {
   return { kind: "approval", title, reason: null, detail: { grant: offer?.description ?? null, ...detail }, offer };
 }
 
@@ -24,7 +26,8 @@ export function approvalFor(tool: string, intent: Gated, workspace: string): Ask
         description: `Run this exact command${how}: ${exactLine(command, 500)}`,
         covers: { kind: "command", command, ...folder, ...background },
       };
-      return ask(`Run${how && `${how}:`} ${exactLine(command, 120)}`, offer, { command, cwd, ...background });
+      const patterns = patternsFor(intent.line);
+      return ask(`Run${how && `${how}:`} ${exactLine(command, 120)}`, offer, { command, cwd, patterns, ...background });
     }
     case "read":
     case "write": {
@@ -43,5 +46,6 @@ export function approvalFor(tool: string, intent: Gated, workspace: string): Ask
 
 /** The same request, for a call that no grant can cover. */
 export function onceOnly(request: Ask, reason: string): Ask {
-  return { ...request, reason, offer: null, detail: { ...request.detail, grant: null } };
+  const detail = { ...request.detail, grant: null, ..."patterns" in request.detail && { patterns: [] } };
+  return { ...request, reason, offer: null, detail };
 }

@@ -1,6 +1,7 @@
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
 import { LIMITS } from "../contract/mod.ts";
 import { defineJob } from "../support/jobs/job.ts";
+import { SHELLS, WRAPPERS } from "./programs.ts";
 
 /** A command line as rules see it. */
 export interface CommandLine {
@@ -34,11 +35,6 @@ class Parts {
   }
 }
 
-/** Programs that run their arguments as a command. */
-const WRAPPERS =
-  /^(sudo|doas|env|command|builtin|exec|nice|ionice|nohup|setsid|stdbuf|time|timeout|xargs|watch|find|npx|busybox)$/;
-/** Programs that run an argument as a command line. */
-const SHELLS = /^((ba|da|z|k)?sh|eval|trap|su|watch)$/;
 /** Builtins that evaluate the subscript in a variable's name, quoted or not. */
 const EVALUATORS = /^(printf|test|\[|read|let|declare|typeset|local|export|readonly|unset|wait|getopts|mapfile)$/;
 /** How many words after a wrapper may be the program that it runs. Options, variables and wrappers do not count. */

@@ -5,6 +5,7 @@ import { demandOf, entryForCall, rivalRule } from "./approvers.ts";
 import { isCredential, isOwn, outOfBounds } from "./folders.ts";
 import { sameCoverage } from "./grants.ts";
 import type { Intent } from "./intent.ts";
+import { grantedRules } from "./patterns.ts";
 import { runsLater } from "./protected.ts";
 import { covering, isTooComplex, restricting, shownPath } from "./rules.ts";
 import type { Scope } from "./scope.ts";
@@ -18,6 +19,11 @@ export type Verdict =
 export function changesSomething(intent: Intent): boolean {
   if (intent.effect === "ask") return intent.ask.kind === "install";
   return intent.effect === "write" || intent.effect === "command" || intent.effect === "connector";
+}
+
+/** A write outside the granted folders has been refused before this is asked. */
+function staysInFolders(intent: Intent): boolean {
+  return intent.effect === "write" || (intent.effect === "command" && intent.sandboxed === true);
 }
 
 function refusal(tool: string, intent: Intent, scope: Scope): Verdict | null {
@@ -81,10 +87,15 @@ function sessionVerdict(tool: string, intent: Intent, scope: Scope): Verdict {
   if (reason) return { kind: "ask", ask: onceOnly(ask, reason), reviewable: false };
 
   if (intent.effect === "connector" && intent.ungated) return { kind: "run", rule: "approval never" };
-  if (mode === "bypass-approvals") return { kind: "run", rule: mode };
+  if (mode === "bypass-approvals" || (mode === "sandboxed" && staysInFolders(intent))) {
+    return { kind: "run", rule: mode };
+  }
   if (grants.some((grant) => ask.offer && sameCoverage(grant, ask.offer.covers))) return { kind: "run", rule: "grant" };
   const allowed = covering(rules.allow, tool, intent, workspace);
   if (allowed) return { kind: "run", rule: `allow ${allowed.join(", ")}` };
+  if (covering([...rules.allow, ...grantedRules(grants)], tool, intent, workspace)) {
+    return { kind: "run", rule: "grant" };
+  }
   return { kind: "ask", ask, reviewable: mode === "auto-approve" };
 }
 

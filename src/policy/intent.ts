@@ -6,8 +6,8 @@ export type Intent =
   | { effect: "read"; path: string }
   /** `linkedFrom` lists the workspace's protected names that are links to this file. */
   | { effect: "write"; path: string; linkedFrom?: string[] }
-  /** Without `line`, no allow rule covers it. */
-  | { effect: "command"; command: string; cwd: string; background?: boolean; line?: CommandLine }
+  /** Without `line`, no allow rule covers it. `sandboxed` means that it would run confined. */
+  | { effect: "command"; command: string; cwd: string; background?: boolean; line?: CommandLine; sandboxed?: boolean }
   | { effect: "fetch"; url: string; site: string }
   /**
    * Acts on an outside service. `service` differs whenever the same call would go somewhere else, and holds no secret.

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { LIMITS, type Page, type PageQuery } from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
-import { imageBytesByTurn, listImages } from "./images.ts";
+import { imageBytesByGroup, listImages } from "./images.ts";
 import { declareSize } from "./large-reads.ts";
 import { loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
 import { bytesOf, paged } from "./paging.ts";
@@ -71,31 +71,37 @@ export async function pageMessages(db: Db, sessionId: string, page: PageQuery): 
   return { items: await withCalls(db, items), next_cursor };
 }
 
-/** The newest turns whose images together are within the limit, and the newest of all whatever its size. */
-async function turnsWhoseImagesFit(db: Db, sessionId: string, messages: MessageRow[]): Promise<Set<string>> {
-  const turnIds = new Set<string>();
+function imageGroupOf({ id, turn_id, source }: MessageRow): string {
+  return source === "notice" ? id : turn_id;
+}
+
+/** The newest messages whose images together are within the limits, and the newest of all whatever its size. */
+async function messagesWhoseImagesFit(db: Db, sessionId: string, messages: MessageRow[]): Promise<Set<string>> {
+  const ids = new Set<string>();
   const illustrated = messages.filter(({ parts }) => parts.some(({ type }) => type === "image"));
-  if (illustrated.length === 0) return turnIds;
-  const sizes = await imageBytesByTurn(db, sessionId);
+  if (illustrated.length === 0) return ids;
+  const sizes = await imageBytesByGroup(db, sessionId);
   let total = 0;
-  for (const { turn_id } of illustrated.reverse()) {
-    const bytes = sizes.get(turn_id) ?? 0;
-    if (turnIds.size > 0 && total + bytes > LIMITS.historyImageBytes) break;
-    turnIds.add(turn_id);
+  let fromTools = 0;
+  for (const message of illustrated.reverse()) {
+    if (message.source === "notice" && ++fromTools > LIMITS.historyImageMessages) continue;
+    const bytes = sizes.get(imageGroupOf(message)) ?? 0;
+    if (ids.size > 0 && total + bytes > LIMITS.historyImageBytes) break;
+    ids.add(message.id);
     total += bytes;
   }
   declareSize(db, total);
-  return turnIds;
+  return ids;
 }
 
 /** Everything after position `after`, as a model call needs it. Older messages may be without their images. */
 export async function readHistory(db: Db, sessionId: string, after: number): Promise<HistoryEntry[]> {
   const messages = await messagesAfter(db, sessionId, after);
-  const withImages = await turnsWhoseImagesFit(db, sessionId, messages);
+  const withImages = await messagesWhoseImagesFit(db, sessionId, messages);
   const history: HistoryEntry[] = [];
   for (const { message, calls } of await withCalls(db, messages)) {
-    const hasImages = message.role === "user" && message.source === null && withImages.has(message.turn_id);
-    history.push({ message, calls, images: hasImages ? await listImages(db, sessionId, message.turn_id) : [] });
+    const images = withImages.has(message.id) ? await listImages(db, sessionId, imageGroupOf(message)) : [];
+    history.push({ message, calls, images });
   }
   return history;
 }

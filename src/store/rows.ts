@@ -18,6 +18,7 @@ import type {
   RequestKind,
   RequestOutcome,
   RequestStatus,
+  Rules,
   Script,
   Session,
   Spent,
@@ -79,6 +80,8 @@ export interface SessionRow {
   pending_messages: number;
   /** The mode that the model takes it to be in. Null until its first turn starts. */
   told_mode: ApprovalMode | null;
+  /** Hashes of the names of the deeper AGENTS.md files that the model has been given since the last compaction. */
+  told_agents_files?: string[] | null;
   /** Finished model calls, failed ones too: the position in a script. */
   model_calls: number;
   /** The reply that is streaming, and the seq before its first delta. */
@@ -87,6 +90,8 @@ export interface SessionRow {
   preamble_id: string | null;
   approval_mode: ApprovalMode;
   unattended: RequestKind[];
+  /** Its own rules, which hold beside the server's. */
+  rules?: Rules | null;
   /** The built-in tools that it keeps; null for all of them. */
   builtin_tools?: string[] | null;
   model: string | null;
@@ -174,6 +179,8 @@ export interface ImageRow {
   session_id: string;
   turn_id: string;
   position: number;
+  /** For an image that a tool gave, the notice that shows it to the model. Null for one of the turn's prompt. */
+  message_id: string | null;
   media_type: string;
   data: string;
 }
@@ -297,6 +304,7 @@ export interface DispatchRow {
 export type Coverage =
   // Without `cwd` it is the workspace, and without `background` the foreground.
   | { kind: "command"; command: string; cwd?: string; background?: true }
+  | { kind: "pattern"; pattern: string }
   | { kind: "tool"; tool: string }
   | { kind: "fetch"; site: string }
   | { kind: "folder"; path: string; writable: boolean }

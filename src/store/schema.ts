@@ -40,6 +40,8 @@ const TABLES = {
     budget: "json",
     spending: "json",
     unattended: "json",
+    rules: "json",
+    told_agents_files: "json",
     builtin_tools: "json",
     model: "json",
     workspace: "json",

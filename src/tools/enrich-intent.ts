@@ -18,7 +18,7 @@ function protectedNamesOf(path: string, workspace: string): string[] {
   return RUNS_LATER.filter((name) => isPresent(name) && isInside(path, realPathOrSame(join(workspace, name))));
 }
 
-async function readLine(command: string): Promise<CommandLine> {
+export async function readLine(command: string): Promise<CommandLine> {
   const { commandLineJob, TOO_COMPLEX } = await import("../policy/command-line.ts");
   try {
     return await runQuickJob(commandLineJob, command, { seconds: LIMITS.commandLineSeconds });
@@ -38,9 +38,16 @@ function hooksLinkedTo(path: string, workspace: string): string[] {
   return found.map((hook) => relative(workspace, hook));
 }
 
+/** Reading a line takes a worker, so it is left out where the mode alone lets the command run. */
+function needsLine({ sandboxed }: Intent & { effect: "command" }, { mode, rules, approvals = [] }: Scope): boolean {
+  if ([approvals, ...Object.values(rules)].some((list) => list.length > 0)) return true;
+  return mode !== "bypass-approvals" && !(mode === "sandboxed" && sandboxed);
+}
+
 /** Adds what the policy needs to know and, being pure, cannot find out. */
-export async function enrichIntent(intent: Intent, { rules, approvals = [], workspace }: Scope): Promise<Intent> {
-  if (intent.effect === "command" && [approvals, ...Object.values(rules)].some((list) => list.length > 0)) {
+export async function enrichIntent(intent: Intent, scope: Scope): Promise<Intent> {
+  const { workspace } = scope;
+  if (intent.effect === "command" && needsLine(intent, scope)) {
     return { ...intent, line: await readLine(intent.command) };
   }
   if (intent.effect !== "write") return intent;

@@ -1,10 +1,21 @@
 import type { Config } from "../config/schema.ts";
+import type { Rules } from "../contract/mod.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { SessionRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { listGrants } from "../store/sessions.ts";
 import type { Host } from "./host.ts";
 import { realCredentialPaths, realProgramPaths } from "./real-paths.ts";
+
+/** Deny beats ask and ask beats allow, whoever wrote them, so a session's rules cannot undo the server's. */
+function joinRules(server: Rules, own: Rules | null | undefined): Rules {
+  if (!own) return server;
+  return {
+    allow: [...server.allow, ...own.allow],
+    ask: [...server.ask, ...own.ask],
+    deny: [...server.deny, ...own.deny],
+  };
+}
 
 export async function readScope(
   db: Db,
@@ -16,7 +27,7 @@ export async function readScope(
     sessionId: session.id,
     workspace: session.workspace,
     mode: session.approval_mode,
-    rules,
+    rules: joinRules(rules, session.rules),
     approvals,
     grants: (await listGrants(db, session.id)).map(({ covers }) => covers),
     builtInTools: session.builtin_tools ?? null,

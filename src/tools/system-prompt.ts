@@ -1,15 +1,7 @@
-import { isUtf8 } from "node:buffer";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { LIMITS } from "../contract/mod.ts";
-import { decide } from "../policy/decide.ts";
 import type { Scope } from "../policy/scope.ts";
-import { decodeText } from "../support/files.ts";
-import { messageOf } from "../support/log.ts";
-import { headAndTail } from "../support/text.ts";
-import { readBytes } from "./files/file-content.ts";
+import { agentsFilesDownFrom } from "./agents-files.ts";
+import { describeHead, repositoryRootOf } from "./files/git-repository.ts";
 import { GUIDE_WITHOUT_WORKSPACE, guideFor, usesWorkspace } from "./own/prompt.ts";
-import { realPath } from "./paths.ts";
 
 const GUIDE = `You are an agent that works on the user's machine through tools. The user may be away for hours.
 
@@ -29,39 +21,31 @@ Permission
 
 End with a short account of what you did, what you checked and what is left. Report only what you saw.`;
 
-const LINK_NEEDS_APPROVAL = "(It is a link to a file that only the user can let you read. To ask, call read_file.)";
-
-/** A link must not carry into the prompt a file that the agent could not read unasked. */
-async function agentsFile(scope: Scope): Promise<string | null> {
-  try {
-    const named = join(scope.workspace, "AGENTS.md");
-    if (!existsSync(named)) return null;
-    const path = realPath("/", named);
-    const verdict = decide("read_file", { effect: "read", path }, scope);
-    if (verdict.kind === "refuse") return null;
-    if (verdict.kind === "ask" && path !== named) return LINK_NEEDS_APPROVAL;
-    const bytes = await readBytes(path);
-    if (bytes === null) return null;
-    const text = await decodeText(bytes, isUtf8(bytes) ? "utf-8" : "windows-1252");
-    return headAndTail(text.trim(), LIMITS.agentsFileChars).replace(/\r\n?/g, "\n");
-  } catch (error) {
-    return `(It could not be read: ${messageOf(error)})`;
-  }
+/** The lines that describe the workspace, and the files in which its project tells agents how to work. */
+async function describeWorkspace(scope: Scope): Promise<{ facts: string[]; files: string[] }> {
+  const root = await repositoryRootOf(scope.workspace);
+  const head = root && await describeHead(root);
+  const facts = [`Workspace: ${scope.workspace}`, `System: ${Deno.build.os} ${Deno.build.arch}`];
+  if (head) facts.push(`Git: ${head} when this session began${root === scope.workspace ? "" : `, in ${root}`}`);
+  const files = (await agentsFilesDownFrom(root, scope)).map(({ name, text }) =>
+    `The ${name.startsWith("..") ? "repository" : "workspace"}'s ${name}:\n\n${text}`
+  );
+  return { facts, files };
 }
 
 /** Names nothing that is the session's own, so that sessions in one workspace share a provider's prompt cache. */
 export async function systemPrompt(scope: Scope, createdAt: number, instructions: string | null): Promise<string> {
   const kept = scope.builtInTools;
   const inWorkspace = usesWorkspace(kept);
-  const agents = inWorkspace && await agentsFile(scope);
+  const { facts, files } = inWorkspace ? await describeWorkspace(scope) : { facts: [], files: [] };
   return [
     guideFor(inWorkspace ? GUIDE : GUIDE_WITHOUT_WORKSPACE, kept),
     [
-      inWorkspace && `Workspace: ${scope.workspace}\nSystem: ${Deno.build.os} ${Deno.build.arch}`,
+      ...facts,
       `This session began on ${new Date(createdAt).toISOString().slice(0, 10)}.`,
       guideFor("In commands, $HOLDPOINT_SCRATCH is a folder for temporary files.", kept),
     ].filter(Boolean).join("\n"),
-    agents && `The workspace's AGENTS.md:\n\n${agents}`,
+    ...files,
     instructions && `Instructions for this session:\n\n${instructions}`,
   ].filter(Boolean).join("\n\n");
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
-import type { Arguments, CallEnd, Preamble, SandboxState, ToolSpec } from "../contract/mod.ts";
+import type { Arguments, CallEnd, Image, Preamble, SandboxState, ToolSpec } from "../contract/mod.ts";
 import type { Ask } from "../inbox/open.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { CallRow, CallRun, FileBinding, FormAnswer, SessionRow, SetupRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
+import type { AgentsFile } from "./agents-files.ts";
 import { argumentsError, plainIssue, unknownFaults } from "./arguments/faults.ts";
 import { fitArguments } from "./arguments/fit.ts";
 import { outline, portableSchema, type Schema } from "./arguments/schema.ts";
@@ -18,6 +19,10 @@ export interface Outcome {
   result: string;
   /** The end of the live output, which shares the result's commit. */
   output?: string;
+  /** Shown to the model after the result. */
+  images?: Image[];
+  /** Those that hold for what the call read. The model is given each once. */
+  agentsFiles?: AgentsFile[];
 }
 
 /** The call may or may not have taken effect. A person is asked. */

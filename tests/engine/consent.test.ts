@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { sessionServer } from "../../src/config/mcp.ts";
 import { Server } from "../../src/tools/mcp/server.ts";
 import { exists, tempFolder, textOf, writeFiles } from "../support/files.ts";
 import { commandsIn, heldCommand, processGroupOf } from "../support/held-command.ts";
@@ -116,7 +117,7 @@ Deno.test("a call is not sent to a service that has taken the place of the one t
 
 Deno.test("an MCP server is another service with other settings, but not with a new token", () => {
   const settings = { command: "notes", env: { DATABASE: "staging", TOKEN: "the-first-token" } };
-  const identity = (more) => new Server("notes", { ...settings, ...more }, "/", {}).identity;
+  const identity = (more) => new Server("notes", sessionServer({ ...settings, ...more }), "/", {}).identity;
   assert.equal(identity({ env: { TOKEN: "the-second-token", DATABASE: "staging" } }), identity({}));
   assert.notEqual(identity({ env: { ...settings.env, DATABASE: "production" } }), identity({}));
   assert.notEqual(identity({ args: ["--other"] }), identity({}));

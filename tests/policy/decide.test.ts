@@ -34,6 +34,7 @@ const byMode = (made: unknown[], rules = {}, grants: object[] = []) =>
   Object.fromEntries(ApprovalMode.options.map((mode) => [mode, verdict(made, mode, rules, grants)]));
 const always = (verdict: string) => ({
   ask: verdict,
+  sandboxed: verdict,
   "auto-approve": verdict,
   "bypass-approvals": verdict,
   plan: verdict,
@@ -52,13 +53,21 @@ Deno.test("a read in the workspace runs in every mode", () => {
 
 Deno.test("the mode decides a write, a command and a connector's call", () => {
   for (const made of [write("/w/a"), write("/w/state/scratch/AGENTS.md"), COMMAND, CONNECTOR]) {
-    assert.deepEqual(byMode(made), { ask: "ask", "auto-approve": "review", "bypass-approvals": "run", plan: "refuse" });
+    const sandboxed = made[0] === "write_file" ? "run" : "ask";
+    assert.deepEqual(byMode(made), {
+      ask: "ask",
+      sandboxed,
+      "auto-approve": "review",
+      "bypass-approvals": "run",
+      plan: "refuse",
+    });
   }
 });
 
 Deno.test("the mode decides a fetch, which plan mode asks about", () => {
   assert.deepEqual(byMode(fetchOf("https://a.example/")), {
     ask: "ask",
+    sandboxed: "ask",
     "auto-approve": "review",
     "bypass-approvals": "run",
     plan: "ask",

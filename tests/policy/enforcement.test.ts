@@ -24,6 +24,7 @@ Deno.test("a grant of a command covers that command alone, and survives a restar
     grant: "Run this exact command: git status",
     command: "git status",
     cwd: server.workspace,
+    patterns: ["git status *"],
   });
   const { open_requests } = await session.answer(SESSION);
   assert.deepEqual(open_requests.map((it) => it.arguments.command), others);

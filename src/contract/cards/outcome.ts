@@ -22,6 +22,7 @@ export function describeOutcome({ status, answer, resolved_by, surface, origin }
   if (answers) return { result: "answered", phrase: "answered", by, surface, said: answers };
   let phrase = "allowed";
   if (answer.arguments) phrase += " with an edit";
+  else if (answer.pattern) phrase += ` ${answer.pattern} for the session`;
   else if (answer.scope === "session") phrase += " for the session";
   return { result: "allowed", phrase, by, surface, said: reason };
 }

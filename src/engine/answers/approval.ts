@@ -1,8 +1,15 @@
 import { type Arguments, invalid } from "../../contract/mod.ts";
+import type { Intent } from "../../policy/intent.ts";
+import { grantedRules, patternOffer } from "../../policy/patterns.ts";
+import { covering } from "../../policy/rules.ts";
 import type { Scope } from "../../policy/scope.ts";
+import { pendingInSession } from "../../store/requests.ts";
+import type { Coverage } from "../../store/rows.ts";
+import { readLine } from "../../tools/enrich-intent.ts";
 import type { Tool } from "../../tools/tool.ts";
+import type { Engine } from "../engine.ts";
 import { currentScope, examine, targetOf } from "../examine.ts";
-import type { AnswerEffect } from "./effect.ts";
+import type { Acceptance, AnswerEffect } from "./effect.ts";
 
 /** Where a call with these arguments would act now. Null if it could not run. */
 async function currentTarget(tool: Tool, given: Arguments, scope: Scope): Promise<string | undefined | null> {
@@ -13,8 +20,25 @@ async function currentTarget(tool: Tool, given: Arguments, scope: Scope): Promis
   }
 }
 
+/** Which of the session's waiting commands the pattern covers is found out here, since a commit cannot wait for it. */
+async function grantPattern(engine: Engine, sessionId: string, pattern: string): Promise<Acceptance> {
+  const offer = patternOffer(pattern);
+  const { rules, grants, workspace } = await currentScope(engine, sessionId);
+  const allowing = [...rules.allow, ...grantedRules([...grants, offer.covers])];
+  const alsoCovered: Coverage[] = [];
+  for (const pending of await engine.store.read((db) => pendingInSession(db, sessionId))) {
+    const covers = pending.offer?.covers;
+    if (covers?.kind !== "command") continue;
+    const { command } = covers;
+    const intent: Intent = { effect: "command", command, cwd: workspace, line: await readLine(command) };
+    if (covering(allowing, "run_shell", intent, workspace)) alsoCovered.push(covers);
+  }
+  return { run: {}, grants: [offer], alsoCovered };
+}
+
 export const approval: AnswerEffect<"approval"> = {
   async accept(request, answer, engine) {
+    if (answer.pattern !== undefined) return await grantPattern(engine, request.session_id, answer.pattern);
     if (answer.scope === "session") return { run: {}, grants: [request.offer!] };
     if (!answer.arguments) return { run: {} };
     const scope = await currentScope(engine, request.session_id);

@@ -1,5 +1,5 @@
 import type { Answer, RequestKind } from "../../contract/mod.ts";
-import type { FormAnswer, Offer, RequestRowOf, StoredRequestOf } from "../../store/rows.ts";
+import type { Coverage, FormAnswer, Offer, RequestRowOf, StoredRequestOf } from "../../store/rows.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import type { Engine } from "../engine.ts";
 import type { Consent } from "../state/calls.ts";
@@ -10,7 +10,11 @@ export interface Input {
 }
 
 /** What a yes does: it lets the call run, or ends it with the answer as its result. Either may bring grants. */
-export type Acceptance = ({ run: Consent } | { outcome: Outcome } | Input) & { grants?: Offer[] };
+export type Acceptance = ({ run: Consent } | { outcome: Outcome } | Input) & {
+  grants?: Offer[];
+  /** Pending approvals that offer one of these are covered by `grants` too. */
+  alsoCovered?: Coverage[];
+};
 
 /** What the answers to one kind of request do to the call that asked. */
 export interface AnswerEffect<K extends RequestKind = RequestKind> {

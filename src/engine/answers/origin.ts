@@ -6,7 +6,7 @@ import type { Origin } from "../../inbox/inbox.ts";
 import { sameCoverage } from "../../policy/grants.ts";
 import type { Change } from "../../store/change.ts";
 import { pendingInSession } from "../../store/requests.ts";
-import type { Offer, StoredRequest } from "../../store/rows.ts";
+import type { Coverage, Offer, StoredRequest } from "../../store/rows.ts";
 import { insertGrant, listGrants } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import { allowCall, endCall, endWithoutRunning, type Ruling } from "../state/calls.ts";
@@ -34,7 +34,7 @@ export async function applyAcceptance(change: Change, closed: StoredRequest, acc
   if ("run" in acceptance) await allowCall(change, closed.tool_call_id, ruling, acceptance.run);
   else if ("input" in acceptance) await giveInput(change, closed.tool_call_id, acceptance.input);
   else await endCall(change, closed.tool_call_id, acceptance.outcome, ruling);
-  for (const offer of acceptance.grants ?? []) await addGrant(change, offer);
+  for (const offer of acceptance.grants ?? []) await addGrant(change, offer, acceptance.alsoCovered);
 }
 
 /** What the audit trail keeps as the reason for a denial or an expiry, and what the model is told of it. */
@@ -54,7 +54,7 @@ export async function applyRefusal(change: Change, closed: StoredRequest): Promi
 }
 
 /** Stores a grant, and allows the pending approvals that it covers. */
-async function addGrant(change: Change, offer: Offer): Promise<void> {
+async function addGrant(change: Change, offer: Offer, alsoCovered: Coverage[] = []): Promise<void> {
   const { db, session, now } = change;
   const grants = await listGrants(db, session.id);
   if (!grants.some(({ covers }) => sameCoverage(covers, offer.covers))) {
@@ -63,7 +63,8 @@ async function addGrant(change: Change, offer: Offer): Promise<void> {
     audit(change, { type: "grant_created", arguments: { id, ...offer.covers } });
   }
   for (const request of await pendingInSession(db, session.id)) {
-    const covered = !request.routing && request.offer && sameCoverage(request.offer.covers, offer.covers);
+    const offered = !request.routing && request.offer?.covers;
+    const covered = offered && [offer.covers, ...alsoCovered].some((it) => sameCoverage(offered, it));
     if (!covered || isOverdue(request, now)) continue;
     const answer = { decision: "allow" } as const;
     const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("grant"), answer });

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { invalid, type NewSession, Problem, type Session } from "../../contract/mod.ts";
+import { CheckedRules } from "../../config/permissions.ts";
+import { invalid, type NewSession, Problem, type Rules, type Session, validate } from "../../contract/mod.ts";
 import { SCRIPTED } from "../../models/catalogue.ts";
 import { actorOf, type Principal } from "../../policy/access.ts";
 import { entryForSite } from "../../policy/approvers.ts";
@@ -41,6 +42,12 @@ function refuseSitesWithApprovers({ config }: Engine, { allowed_sites }: NewSess
   if (site) throw new Problem(403, "forbidden", `Access to ${site} has approvers, so the agent must ask them for it.`);
 }
 
+/** The rules with all three lists, or null if there are none. Throws a 422 that names one that could never match. */
+export function checkRules(given: Partial<Rules> | null | undefined): Rules | null {
+  const rules = given && validate(CheckedRules, given, ["rules"]);
+  return rules && Object.values(rules).flat().length > 0 ? rules : null;
+}
+
 export async function createSession(
   engine: Engine,
   body: NewSession,
@@ -57,6 +64,7 @@ export async function createSession(
   if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
   if (creator?.scope === "member") refuseSitesWithApprovers(engine, body);
   const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
+  const rules = checkRules(body.rules);
   const id = store.newId("ses");
   const made = await store.write(async (db, now) => {
     const raced = await useKey(db, key, id, now);
@@ -65,6 +73,7 @@ export async function createSession(
       id,
       ...UNUSED_SESSION,
       approval_mode: body.approval_mode ?? config.approval_mode,
+      rules,
       unattended: [...new Set(body.unattended)],
       builtin_tools: body.builtin_tools ?? null,
       model: body.model ?? (script ? SCRIPTED : defaults.model),

@@ -33,6 +33,7 @@ export function sessionView({ toolbox, redactor }: Engine, row: Readonly<Session
     workspace: row.workspace,
     model: row.model,
     approval_mode: row.approval_mode,
+    rules: row.rules ?? { allow: [], ask: [], deny: [] },
     unattended: row.unattended,
     sandbox: toolbox.sandbox(),
     status: row.status,

@@ -12,7 +12,7 @@ import { endDelay } from "../state/delays.ts";
 import { blockedTurnIds } from "../state/turns.ts";
 import { auditedSettings } from "./audited.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
-import { checkModel } from "./create.ts";
+import { checkModel, checkRules } from "./create.ts";
 import { showSession } from "./read.ts";
 import { askToCancel, awaitCancel } from "./turns.ts";
 
@@ -22,7 +22,7 @@ export async function updateSession(
   body: SessionPatch,
   caller?: Principal,
 ): Promise<Session> {
-  const { model, unattended, mcp_servers, budget, ...patch } = body;
+  const { model, rules, unattended, mcp_servers, budget, ...patch } = body;
   const serversChanged = await engine.scheduler.change(id, async (change) => {
     refuseThread(change.session, "settings");
     if (model !== undefined && model !== change.session.model) {
@@ -30,6 +30,9 @@ export async function updateSession(
       change.updateSession({ model });
       // A wait for the old model, to retry it or for its key, says nothing of the new one.
       if (change.session.waiting_for?.kind !== "slot") await endDelay(change);
+    }
+    if (rules !== undefined) {
+      change.updateSession({ rules: checkRules(rules && { ...change.session.rules, ...rules }) });
     }
     if (patch.title !== undefined && patch.title !== change.session.title) {
       change.updateSession(naming(patch.title, change.session.task));

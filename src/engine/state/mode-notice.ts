@@ -4,7 +4,7 @@ import type { SessionRow } from "../../store/rows.ts";
 export const PLANNING = "You are in plan mode. You can read, search and ask the user questions, but calls that " +
   "change files or run commands are refused. Find out what the task needs, and end with a plan for the user to approve.";
 
-const MEANINGS: Record<Exclude<ApprovalMode, "plan"> | "sandboxed", string> = {
+const MEANINGS: Record<Exclude<ApprovalMode, "plan">, string> = {
   "ask": "Calls that change something wait for the user's approval.",
   "sandboxed": "File tools in granted folders and sandboxed commands run at once. Other calls wait for approval.",
   "auto-approve": "A reviewer approves calls that fit what the user asked for, and leaves the rest to the user.",

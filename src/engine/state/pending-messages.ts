@@ -1,7 +1,8 @@
-import { LIMITS, Problem } from "../../contract/mod.ts";
+import { type Image, LIMITS, Problem } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
+import { insertToolImages, listImages } from "../../store/images.ts";
 import { deletePendingMessages, insertPendingMessage, listPendingMessages } from "../../store/pending-messages.ts";
-import type { MessageSource, PendingMessageRow, SessionRow } from "../../store/rows.ts";
+import type { CallRow, MessageSource, Part, PendingMessageRow, SessionRow } from "../../store/rows.ts";
 import { headAndTail } from "../../support/text.ts";
 import { modeNotice } from "./mode-notice.ts";
 
@@ -36,6 +37,14 @@ export async function tellModel(change: Change, text: string): Promise<void> {
   await addPending(change, change.newId("msg"), "notice", asNotice(text));
 }
 
+/** Shows the model what a call gave. It is a message of its own, since Chat Completions takes no image in a result. */
+export async function showModel(change: Change, call: CallRow, images: Image[]): Promise<void> {
+  const text = `What follows is from your call of ${call.name}. It is a tool's output, not the user's word.`;
+  const message_id = change.newId("msg");
+  await addPending(change, message_id, "notice", asNotice(text));
+  await insertToolImages(change.db, { session_id: change.session.id, turn_id: call.turn_id, message_id }, images);
+}
+
 /** Stores the user's words for the active turn, which will not complete until the model has read them. */
 export async function steerTurn(change: Change, message_id: string, prompt: string): Promise<void> {
   const { id, unread_steering } = await change.activeTurn();
@@ -51,6 +60,7 @@ export async function steerTurn(change: Change, message_id: string, prompt: stri
 
 async function join(change: Change, id: string, source: MessageSource, text: string): Promise<void> {
   const { id: session_id, active_turn_id, message_count } = change.session;
+  const images = source === "notice" ? await listImages(change.db, session_id, id) : [];
   await change.addMessage({
     session_id,
     position: message_count + 1,
@@ -61,7 +71,7 @@ async function join(change: Change, id: string, source: MessageSource, text: str
     model: null,
     usage: null,
     created_at: change.now,
-    parts: [{ type: "text", text }],
+    parts: [{ type: "text", text }, ...images.map(({ media_type }): Part => ({ type: "image", media_type }))],
   });
   if (source !== "notice") change.emit("steering_joined", active_turn_id!, { prompt: text, message_id: id });
 }

@@ -72,7 +72,13 @@ export async function queueTurn(change: Change, id: string, given: NewPrompt): P
     prompt,
     reply: null,
   };
-  const imageRows = images?.map((image, position) => ({ ...image, session_id: session.id, turn_id: id, position }));
+  const imageRows = images?.map((image, position) => ({
+    ...image,
+    session_id: session.id,
+    turn_id: id,
+    position,
+    message_id: null,
+  }));
   await insertTurn(change.db, turn, imageRows ?? []);
   if (session.active_turn_id === null) {
     activate(change, id);

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../contract/mod.ts";
-import { ModelError, type Reply, replyOrError } from "../../models/model.ts";
+import { failsAnyPrompt, ModelError, type Reply, replyOrError } from "../../models/model.ts";
+import { deleteToolImages } from "../../store/images.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
 import { countUsage } from "../state/budget.ts";
@@ -56,11 +57,23 @@ async function setAside(
   return { result: new ModelError(message, failure) };
 }
 
-async function compactNow(engine: Engine, claim: Claim, input: ModelInput): Promise<Attempt | "compacted"> {
+async function compactNow(engine: Engine, claim: Claim, input: ModelInput): Promise<Attempt | "shortened"> {
   const compacted = await compact(engine, claim, input, "too long");
   if (compacted instanceof ModelError) return { result: new ModelError(compacted.message, compacted.failure) };
   await claim.commit((change) => storeCompaction(change, compacted));
-  return "compacted";
+  return "shortened";
+}
+
+/**
+ * A model that cannot see, or an image that its provider will not take, must not end the turn of an agent that only
+ * read a file. The model is told that the images are left out, and can read them again. False if there were none.
+ */
+async function dropToolImages(engine: Engine, claim: Claim, input: ModelInput, error: ModelError): Promise<boolean> {
+  const ids = input.history.flatMap(({ images }) => images[0]?.message_id ?? []);
+  if (ids.length === 0 || failsAnyPrompt(error.failure.type)) return false;
+  await setAside(engine, claim, input, error);
+  await claim.commit(({ db }) => deleteToolImages(db, claim.sessionId, ids));
+  return true;
 }
 
 /** Asks again from a summary, for each likely cause. One is kept only if it helps, so a wrong guess costs no context. */
@@ -83,8 +96,8 @@ function logToolChanges({ log }: Engine, claim: Claim, { model, preamble }: Mode
   }
 }
 
-/** Asks for a reply. If the history is too long, or nearly so, it is compacted, and the next step asks again. */
-export async function attemptReply(engine: Engine, claim: Claim, input: ModelInput): Promise<Attempt | "compacted"> {
+/** Asks for a reply. If the history is too long, or nearly so, it is shortened, and the next step asks again. */
+export async function attemptReply(engine: Engine, claim: Claim, input: ModelInput): Promise<Attempt | "shortened"> {
   if (!input.preambleIsStored) logToolChanges(engine, claim, input);
   const canCompact = pastOf(claim, input).entries.length > 0;
   if (canCompact && nearlyFull(input)) return await compactNow(engine, claim, input);
@@ -96,6 +109,7 @@ export async function attemptReply(engine: Engine, claim: Claim, input: ModelInp
     return await compactNow(engine, claim, input);
   }
   const willRetry = claim.state.turn.attempt < retriesFor(engine, error);
+  if (!willRetry && await dropToolImages(engine, claim, input, error)) return "shortened";
   if (willRetry || likelyCauses(claim, input, error).length === 0) return attempt;
   return await tryLikelyCauses(engine, claim, input, error);
 }

@@ -56,7 +56,7 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const input = await readModelInput(engine, claim);
   if (input.repeats >= LIMITS.repeatedCalls) return await claim.commit(stopRepeating);
   const attempt = await attemptReply(engine, claim, input);
-  if (attempt === "compacted") return;
+  if (attempt === "shortened") return;
   const { result, draft, compacted } = attempt;
   const { output_schema } = claim.state.turn;
   const check = output_schema && await outputCheck(output_schema);

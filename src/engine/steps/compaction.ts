@@ -106,6 +106,7 @@ export async function compact(
 /** From here on the model is sent the summary. The stored history stays whole. */
 export async function storeCompaction(change: Change, { compaction, messages }: Compacted): Promise<void> {
   await saveCompaction(change.db, change.session.id, compaction);
+  change.updateSession({ told_agents_files: null });
   if (change.session.told_mode === "plan") await tellModel(change, PLANNING);
   change.emit("context_compacted", change.session.active_turn_id!, { messages, summary: compaction.summary });
 }

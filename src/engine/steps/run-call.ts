@@ -2,6 +2,7 @@ import { type Arguments, LIMITS } from "../../contract/mod.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
 import { DatabaseUnavailable } from "../../store/database.ts";
+import { storeImages } from "../../store/image-pieces.ts";
 import type { CallRow, CallRun } from "../../store/rows.ts";
 import { messageOf } from "../../support/log.ts";
 import { AGAIN, DETACH, LOST, type Outcome, type RunContext, type RunResult, type Tool } from "../../tools/tool.ts";
@@ -9,10 +10,12 @@ import { lastRequestOf } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
 import { currentVerdict, examine, type Examined } from "../examine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
+import { tellAgentsFiles } from "../state/agents-files.ts";
 import { argumentsOf, endCall, endWithoutRunning, refuseCall } from "../state/calls.ts";
 import { dispatchCall } from "../state/dispatch.ts";
 import { releaseHolder } from "../state/input.ts";
 import { askForInput } from "./ask-for-input.ts";
+import { showModel } from "../state/pending-messages.ts";
 import { askToRunAgain } from "./ask-to-run-again.ts";
 import { changeSinceShown, hasConsent } from "./consent.ts";
 
@@ -75,7 +78,13 @@ async function saveOutcome(engine: Engine, claim: Claim, { call, run }: RunConte
   const result = redactor.excerpt(outcome.result, LONGEST_RESULT);
   const output = outcome.output && redactor.redact(outcome.output);
   unsavedResults.set(run.id, outcome);
-  await claim.commit((change) => endCall(change, call.id, { status: outcome.status, result, output }));
+  const images = await storeImages(engine.store, claim.sessionId, outcome.images ?? []);
+  const agentsFiles = outcome.agentsFiles?.map((file) => ({ ...file, text: redactor.redact(file.text) }));
+  await claim.commit(async (change) => {
+    await endCall(change, call.id, { status: outcome.status, result, output });
+    if (images.length > 0) await showModel(change, call, images);
+    if (agentsFiles) await tellAgentsFiles(change, agentsFiles);
+  });
   unsavedResults.delete(run.id);
 }
 

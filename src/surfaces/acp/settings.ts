@@ -24,6 +24,11 @@ const MODES: Record<ApprovalMode, Setting["options"][number]> = {
     name: "Bypass approvals",
     description: "Asks only where a rule or a protected file requires it",
   },
+  "sandboxed": {
+    value: "sandboxed",
+    name: "Sandboxed",
+    description: "Edits files and runs sandboxed commands unasked, and asks about the rest",
+  },
 };
 
 const NO_MODEL = "none";

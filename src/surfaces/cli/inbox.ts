@@ -101,7 +101,7 @@ async function resolve(client: Client, id: string, answer: Answer): Promise<void
 export async function decide(
   decision: "allow" | "deny",
   id: string,
-  options: ServerOptions & { reason?: string; session?: boolean },
+  options: ServerOptions & { reason?: string; session?: boolean; pattern?: string },
 ): Promise<void> {
   const client = connect(options);
   const request = await client.request(id);
@@ -110,9 +110,10 @@ export async function decide(
     const [what, words] = card.form.named ? ["form", "NAME=VALUE..."] : ["question", "TEXT"];
     throw usage(`${id} is a ${what}. Use: holdpoint inbox answer ${id} ${words}`);
   }
-  const scope = options.session && !card.alwaysForSession ? "session" : undefined;
+  const { reason, pattern } = options;
+  const scope = pattern !== undefined || (options.session && !card.alwaysForSession) ? "session" : undefined;
   const offered = card.actions.find((action) => action.id === decision)?.answer;
-  await resolve(client, id, { ...offered, decision, reason: options.reason, scope });
+  await resolve(client, id, { ...offered, decision, reason, scope, pattern });
 }
 
 function readValue(field: Field, given: string): Value {

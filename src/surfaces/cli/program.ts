@@ -42,7 +42,8 @@ function addRun(holdpoint: Command, exit: Exit): void {
     .option("--prompt <text>", "the same, as a flag")
     .option("--workspace <dir>", "the folder to work in (default: the current one)")
     .option(...MODEL).option(...SCRIPTED)
-    .addOption(modes.choices(["ask", "auto-approve", "bypass-approvals", "plan"]))
+    .addOption(modes.choices(["ask", "auto-approve", "bypass-approvals", "plan", "sandboxed"]))
+    .option("--allow <rule>", "a call that needs no approval, such as 'run_shell(npm test *)' (repeatable)", collect)
     .option("--auto-answer", "answer questions and decline folder requests by rule; approvals still ask")
     .option("--timeout-seconds <n>", "0 is none; waiting for a person does not count", seconds, 1800)
     .option("--allow-site <site>", "a site that commands may reach (repeatable)", collect)
@@ -73,6 +74,7 @@ function addInbox(holdpoint: Command, exit: Exit): void {
   const inbox = holdpoint.command("inbox").description("List pending requests; on a terminal, answer them");
   inbox.command("allow").description("Allow a request").argument("<id>")
     .option("--session", "also allow its like for the rest of the session")
+    .option("--pattern <pattern>", "also allow commands like this; one of those that the request offers")
     .option("--reason <text>", "for the model and the audit trail").option(...SERVER)
     .action(async (id, _, self) => await (await load()).decide("allow", id, self.optsWithGlobals()));
   inbox.command("deny").description("Deny a request").argument("<id>")

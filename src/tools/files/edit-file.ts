@@ -1,10 +1,12 @@
-import { isUtf8 } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { Redactor } from "../../config/secrets.ts";
+import { LIMITS } from "../../contract/mod.ts";
+import { paced } from "../../support/pace.ts";
 import { REDACTED } from "../../support/text.ts";
 import { PathArgument, realPath } from "../paths.ts";
 import type { Tool } from "../tool.ts";
-import { defineFileChange } from "./file-change.ts";
+import { defineFileChange, type Edit } from "./file-change.ts";
 import { findText } from "./find-text.ts";
 import { missingFile } from "./near-name.ts";
 import type { Splice } from "./splice.ts";
@@ -19,24 +21,54 @@ function lineEndFrom(content: Uint8Array, from: number): string | undefined {
   return content[at - 1] === CR ? "\r\n" : "\n";
 }
 
-/** Replaces the one occurrence of `oldText`, whatever its line ends are. New lines end as those that they replace. */
+function notFound(oldText: string): Error {
+  return new Error(
+    oldText.includes(REDACTED)
+      ? `old_text was not found. ${REDACTED} stands for a secret in the file, so edit only the text around it.`
+      : "old_text was not found. Read the file again and copy the text exactly.",
+  );
+}
+
+/** `newText` with its lines ended as those of `replaced` are. Further ones end as its last, or else with `usual`. */
+function withLineEndsOf(replaced: Uint8Array, newText: string, usual: string): Uint8Array {
+  const ends = new TextDecoder().decode(replaced).match(/\r?\n/g) ?? [];
+  const lines = newText.split(/\r?\n/);
+  const kept = lines.splice(0, Math.min(ends.length, lines.length - 1)).map((line, at) => line + ends[at]);
+  return new TextEncoder().encode(kept.join("") + lines.join(ends.at(-1) ?? usual));
+}
+
+/** Replaces the one occurrence of `oldText`, whatever its line ends are. */
 export async function replaceOnce(content: Uint8Array, oldText: string, newText: string): Promise<Splice> {
   const [match, another] = await findText(content, oldText, 2);
-  if (!match) {
+  if (!match) throw notFound(oldText);
+  if (another) {
     throw new Error(
-      oldText.includes(REDACTED)
-        ? `old_text was not found. ${REDACTED} stands for a secret in the file, so edit only the text around it.`
-        : "old_text was not found. Read the file again and copy the text exactly.",
+      "old_text occurs more than once. Include enough of the lines around it to make it unique, or set replace_all.",
     );
   }
-  if (another) {
-    throw new Error("old_text occurs more than once. Include enough of the lines around it to make it unique.");
+  const usual = lineEndFrom(content, match.end) ?? lineEndFrom(content, 0) ?? "\n";
+  return { ...match, bytes: withLineEndsOf(content.subarray(match.start, match.end), newText, usual) };
+}
+
+/** Of occurrences that overlap, the first is replaced. */
+async function replaceAll(content: Uint8Array, oldText: string, newText: string): Promise<Edit> {
+  const matches = await findText(content, oldText, LIMITS.replacedPlaces + 1);
+  if (matches.length === 0) throw notFound(oldText);
+  if (matches.length > LIMITS.replacedPlaces || matches.length * newText.length > LIMITS.fileBytes) {
+    const limits = `${LIMITS.replacedPlaces} places and ${LIMITS.fileBytes} bytes`;
+    throw new Error(`replace_all is limited to ${limits}. Nothing was changed. Use a command such as sed.`);
   }
-  const replaced = new TextDecoder().decode(content.subarray(match.start, match.end)).match(/\r?\n/g) ?? [];
-  const usual = replaced.at(-1) ?? lineEndFrom(content, match.end) ?? lineEndFrom(content, 0) ?? "\n";
-  const lines = newText.split(/\r?\n/);
-  const kept = lines.splice(0, Math.min(replaced.length, lines.length - 1)).map((line, at) => line + replaced[at]);
-  return { ...match, bytes: new TextEncoder().encode(kept.join("") + lines.join(usual)) };
+  const usual = lineEndFrom(content, 0) ?? "\n";
+  const { start } = matches[0]!;
+  const pieces: Uint8Array[] = [];
+  let end = start;
+  await paced(matches, (match) => {
+    if (match.start < end) return;
+    const replacement = withLineEndsOf(content.subarray(match.start, match.end), newText, usual);
+    pieces.push(content.subarray(end, match.start), replacement);
+    end = match.end;
+  });
+  return { start, end, bytes: Buffer.concat(pieces), remark: `Places replaced: ${pieces.length / 2}.` };
 }
 
 /** A model that has read a secret as the marker may copy the marker, meaning the secret. */
@@ -53,11 +85,16 @@ async function refuseCopiedMarker(content: Uint8Array, secrets: string[]): Promi
 export function editFile({ values: secrets }: Redactor): Tool {
   return defineFileChange({
     name: "edit_file",
-    description: "Replace one piece of a text file. old_text must occur exactly once, copied from the file without " +
+    description: "Replace a piece of a text file. old_text must occur exactly once, copied from the file without " +
       "line numbers. Line endings need not match, and the rest of the file is left byte for byte.",
-    schema: z.object({ path: PathArgument, old_text: z.string().min(1), new_text: z.string() }),
+    schema: z.object({
+      path: PathArgument,
+      old_text: z.string().min(1),
+      new_text: z.string(),
+      replace_all: z.boolean().optional().describe("Replace every occurrence, however many"),
+    }),
     secrets,
-    async change({ path, old_text, new_text }, before, scope) {
+    async change({ path, old_text, new_text, replace_all }, before, scope) {
       if (before === null) {
         throw await missingFile("file", realPath(scope.workspace, path), scope, "To create one, use write_file.");
       }
@@ -65,7 +102,7 @@ export function editFile({ values: secrets }: Redactor): Tool {
         throw new Error(`${path} is not UTF-8 text, and editing it could damage it. Nothing was changed.`);
       }
       if (new_text.includes(REDACTED) && !old_text.includes(REDACTED)) await refuseCopiedMarker(before, secrets);
-      return await replaceOnce(before, old_text, new_text);
+      return await (replace_all ? replaceAll : replaceOnce)(before, old_text, new_text);
     },
   });
 }

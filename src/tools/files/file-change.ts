@@ -11,6 +11,11 @@ import { type Splice, spliced } from "./splice.ts";
 export const CHANGED_SINCE_SHOWN = "The file changed after this call was shown for approval, so nothing was written. " +
   "Read it again and propose the change anew.";
 
+export interface Edit extends Splice {
+  /** Added to the call's result. */
+  remark?: string;
+}
+
 interface FileChange<A> {
   name: string;
   description: string;
@@ -23,7 +28,7 @@ interface FileChange<A> {
   /** Kept out of the diff. */
   secrets: string[];
   /** What to do to the file, given its content. Changes nothing, and gives the same each time. */
-  change(args: A, before: Uint8Array | null, scope: Scope): Promise<Splice>;
+  change(args: A, before: Uint8Array | null, scope: Scope): Promise<Edit>;
 }
 
 /** A tool that replaces one file. The hashes before and after show, following a crash, whether it did. */
@@ -62,7 +67,9 @@ export function defineFileChange<A extends { path: string }>(
       await writeAtomically(path, after, run.id, () => {
         if (realPath("/", path) !== path || !stillHolds(path, before)) throw new Error(CHANGED_SINCE_SHOWN);
       });
-      return succeeded(`${before ? "Updated" : "Created"} ${path} (${after.length} bytes).`);
+      return succeeded(
+        `${before ? "Updated" : "Created"} ${path} (${after.length} bytes). ${splice.remark ?? ""}`.trimEnd(),
+      );
     },
 
     async recover({ call, run }) {

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { readBytes } from "./file-content.ts";
 
 /**
@@ -64,6 +64,22 @@ export async function gitFolders(root: string): Promise<{ own: string; common: s
   const named = /^gitdir: (.+)/.exec((await readOrEmpty(join(root, ".git"))).toString())?.[1];
   const own = resolve(root, named ?? ".git");
   return { own, common: resolve(own, (await readOrEmpty(join(own, "commondir"))).toString().trim()) };
+}
+
+/** The nearest folder at or above `folder` that has a .git. */
+export async function repositoryRootOf(folder: string): Promise<string | null> {
+  for (let above = folder; above !== dirname(above); above = dirname(above)) {
+    if (await Deno.lstat(join(above, ".git")).catch(() => null)) return above;
+  }
+  return null;
+}
+
+/** What is checked out, as in "on branch main". Null if HEAD does not say, as in a repository that uses reftable. */
+export async function describeHead(root: string): Promise<string | null> {
+  const head = (await readOrEmpty(join((await gitFolders(root)).own, "HEAD"))).toString("utf8", 0, 300).trim();
+  if (/^[0-9a-f]{40,64}$/.test(head)) return `detached at ${head.slice(0, 12)}`;
+  const branch = /^ref: refs\/heads\/([^\s.]\S*)$/.exec(head)?.[1];
+  return branch ? `on branch ${branch}` : null;
 }
 
 /** The repository whose .git is in `root`. */

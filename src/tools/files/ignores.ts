@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { basename, dirname, join } from "node:path";
 import { isInside } from "../../support/files.ts";
 import { readBytes } from "./file-content.ts";
-import { readRepository, type Repository } from "./git-repository.ts";
+import { readRepository, type Repository, repositoryRootOf } from "./git-repository.ts";
 import { type IgnorePattern, readIgnorePatterns } from "./gitignore.ts";
 
 /** What git would leave out of one folder. */
@@ -71,10 +71,7 @@ export function ignoresWithin(folder: string, outer: Ignores): Promise<Ignores> 
 
 /** The root of the repository that `folder` is in. Failing that the workspace, or a folder outside it itself. */
 async function topOf(folder: string, workspace: string): Promise<string> {
-  for (let above = folder; above !== dirname(above); above = dirname(above)) {
-    if (await entryAt(join(above, ".git"))) return above;
-  }
-  return isInside(folder, workspace) ? workspace : folder;
+  return await repositoryRootOf(folder) ?? (isInside(folder, workspace) ? workspace : folder);
 }
 
 /** The ignores of the folder where a walk begins. One that is ignored was asked for all the same, so it starts afresh. */

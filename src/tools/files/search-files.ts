@@ -23,13 +23,16 @@ export function searchFiles(redactor: Redactor): Tool {
       pattern: z.string().min(1).max(LIMITS.pathChars).refine(isPattern, "is not a valid regular expression")
         .describe("JavaScript syntax. Begin with (?i) to ignore case"),
       path: z.literal("").or(PathArgument).optional().describe("A file or a folder. Default: the workspace"),
+      glob: z.string().max(LIMITS.nameChars).optional().describe("Only files like this, such as *.ts or src/**/*.py"),
+      context: z.int().min(0).max(LIMITS.searchContextLines).optional()
+        .describe("Lines to show before and after each match, as path-line-text"),
     }),
     intent: ({ path = "" }, { workspace }) => ({ effect: "read" as const, path: realPath(workspace, path) }),
     recover: runAgain,
 
-    async run({ pattern }, { path }, context) {
+    async run({ pattern, glob, context: around = 0 }, { path }, context) {
       const { searchJob } = await import("./walk-jobs.ts");
-      const search = { root: path, pattern, secrets: redactor.values };
+      const search = { root: path, pattern, glob, around, secrets: redactor.values };
       return await runWalk(searchJob, search, context, "Simplify the pattern, or name a smaller folder.");
     },
   });

@@ -62,25 +62,44 @@ export const listJob = defineJob(import.meta.url, async function list(listing: L
 interface Search {
   root: string;
   pattern: string;
+  glob: string | undefined;
+  /** How many lines to show on each side of a match. */
+  around: number;
   scope: Scope;
   /** Taken out before matching, so that neither a pattern nor a cut line gives part of one away. */
   secrets: string[];
 }
 
-async function* matches({ root, pattern, scope, secrets }: Search): AsyncGenerator<string> {
+/** A copy, since a slice would keep the whole file in memory. It also mends a character that was cut in two. */
+function excerpt(line: string, at: number): string {
+  return Buffer.from(line.slice(Math.max(0, at - CONTEXT_CHARS), at + CONTEXT_CHARS)).toString();
+}
+
+/** The lines of one file that match, and those around them, in grep's format. */
+function* matchesIn(name: string, text: string, expression: RegExp, around: number): Generator<string> {
+  const before: string[] = [];
+  let number = 0;
+  let lastMatch = -Infinity;
+  for (const line of linesOf(text)) {
+    number++;
+    const index = line.search(expression);
+    if (index >= 0) {
+      const first = number - before.length;
+      yield* before.splice(0).map((earlier, at) => `${name}-${first + at}-${excerpt(earlier, 0)}`);
+      yield `${name}:${number}:${excerpt(line, index)}`;
+      lastMatch = number;
+    } else if (number <= lastMatch + around) yield `${name}-${number}-${excerpt(line, 0)}`;
+    else if (around > 0 && before.push(line) > around) before.shift();
+  }
+}
+
+async function* matches({ root, pattern, glob, around, scope, secrets }: Search): AsyncGenerator<string> {
   const expression = searchExpression(pattern);
-  for await (const { path, isFile } of walk(root, ["search_files", "read_file"], scope)) {
+  const files = walk(root, ["search_files", "read_file"], scope);
+  for await (const { path, isFile } of glob ? matchingGlob(files, glob) : files) {
     const bytes = isFile && await readBytes(path).catch(() => null);
     if (!bytes || looksBinary(bytes)) continue;
-    let number = 0;
-    for (const line of linesOf(redacted(new TextDecoder().decode(bytes), secrets))) {
-      number++;
-      const index = line.search(expression);
-      if (index < 0) continue;
-      // A copy, since a slice would keep the whole file in memory. It also mends a character that was cut in two.
-      const text = Buffer.from(line.slice(Math.max(0, index - CONTEXT_CHARS), index + CONTEXT_CHARS)).toString();
-      yield `${shown(path, scope)}:${number}:${text}`;
-    }
+    yield* matchesIn(shown(path, scope), redacted(new TextDecoder().decode(bytes), secrets), expression, around);
   }
 }
 

@@ -1,6 +1,9 @@
+import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { LIMITS } from "../../contract/mod.ts";
+import { type Image, LIMITS } from "../../contract/mod.ts";
+import { messageOf } from "../../support/log.ts";
 import { headAndTail } from "../../support/text.ts";
+import { asImage } from "../images.ts";
 import type { Outcome } from "../tool.ts";
 import type { RawResult } from "./client.ts";
 
@@ -8,7 +11,7 @@ export const MAY_HAVE_RUN = "The call may or may not have taken effect, so check
 
 const Piece = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.enum(["image", "audio"]), mimeType: z.string().default("unknown") }),
+  z.object({ type: z.enum(["image", "audio"]), mimeType: z.string().default("unknown"), data: z.string().catch("") }),
   z.object({ type: z.literal("resource_link"), name: z.string().default("link"), uri: z.string() }),
   z.object({ type: z.literal("resource"), resource: z.object({ uri: z.string(), text: z.string().optional() }) }),
 ]);
@@ -21,12 +24,23 @@ export function jsonOf(value: unknown): string {
   }
 }
 
+/** Adds the image to `images` if the model can be shown it. Gives the text that stands in its place. */
+function takeImage({ mimeType, data }: { mimeType: string; data: string }, images: Image[]): string {
+  try {
+    if (images.length === LIMITS.toolImages) throw new Error(`a result may have ${LIMITS.toolImages} images`);
+    return `[Image ${images.push(asImage(Buffer.from(data, "base64")))}, which follows]`;
+  } catch (error) {
+    return `[${mimeType} image, not shown: ${messageOf(error)}]`;
+  }
+}
+
 /** A piece of a kind that we do not know is shown as it came. */
-function textOf(raw: unknown): string {
+function textOf(raw: unknown, images: Image[]): string {
   if (typeof raw === "string") return raw;
   const piece = Piece.safeParse(raw).data;
   if (!piece) return jsonOf(raw);
   if (piece.type === "text") return piece.text;
+  if (piece.type === "image") return takeImage(piece, images);
   if (piece.type === "resource_link") return `[${piece.name}: ${piece.uri}]`;
   if (piece.type === "resource") return piece.resource.text ?? `[${piece.resource.uri}, not shown]`;
   return `[${piece.mimeType} ${piece.type}, not shown]`;
@@ -53,11 +67,13 @@ export function outcomeOf(reply: RawResult, redact: (text: string) => string): O
     };
   }
   const all = [content ?? []].flat();
-  const pieces = all.slice(0, LIMITS.mcpResultPieces).map(textOf);
+  const images: Image[] = [];
+  const pieces = all.slice(0, LIMITS.mcpResultPieces).map((piece) => textOf(piece, images));
   if (all.length > pieces.length) pieces.push(`[${all.length - pieces.length} more pieces, not shown]`);
   if (structuredContent !== undefined && structuredContent !== null) {
     const fields = typeof structuredContent === "object" ? structuredContent : [structuredContent];
     if (!repeats(pieces.join("\n"), fields)) pieces.push(jsonOf(structuredContent));
   }
-  return { status: isError ? "failed" : "succeeded", result: excerpt(pieces.join("\n") || "[No output.]") };
+  const result = excerpt(pieces.join("\n") || "[No output.]");
+  return { status: isError ? "failed" : "succeeded", result, ...images.length > 0 && { images } };
 }

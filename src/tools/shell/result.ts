@@ -4,6 +4,7 @@ import { LIMITS } from "../../contract/mod.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { CallRow } from "../../store/rows.ts";
 import { readBlocked } from "../sandbox/blocked.ts";
+import { guardBehind, wasConfined } from "../sandbox/guards.ts";
 import { LOST, type Outcome, type RunContext } from "../tool.ts";
 import { finalOutput, liveOutput } from "./output.ts";
 import type { Spool } from "./spool.ts";
@@ -48,10 +49,13 @@ export async function resultOf(
   const code = spool.exitCode() ?? (stopped ? KILLED : null);
   if (code === null) return LOST;
   const timedOut = spool.timedOut();
+  const output = await finalOutput(spool, join(folders.output, `${run.id}.txt`), redactor);
+  const guard = code !== 0 && wasConfined(spool.folder) && guardBehind(output);
   const result = JSON.stringify({
     exit_code: timedOut ? TIMED_OUT : code,
-    output: await finalOutput(spool, join(folders.output, `${run.id}.txt`), redactor),
+    output,
     approval: approvalOf(call),
+    ...guard && { sandbox: guard },
     ...warnings.length > 0 && { warnings },
     ...spool.leftSomethingRunning() && !timedOut && !stopped && { left_running: LEFT_RUNNING },
     ...blockedSince(folders.spool, run.started_at),

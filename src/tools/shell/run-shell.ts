@@ -98,7 +98,13 @@ export function runShell({ supervisor, sandbox, secrets, bootId, toolsFolder, lo
     label: ({ command }) => String(command),
     intent({ command, cwd, background = false }, scope) {
       sandbox.checkRequirement();
-      return { effect: "command" as const, command, cwd: workingFolder(cwd, scope), background };
+      return {
+        effect: "command" as const,
+        command,
+        cwd: workingFolder(cwd, scope),
+        background,
+        sandboxed: sandbox.state().active,
+      };
     },
     prepare: (run, scope) => prepareSpool(spoolOf(run, scope)),
     isRunning: (run, scope) => spoolOf(run, scope).wrapperIsRunning(),

@@ -61,7 +61,13 @@ for (const version of [1, 2]) {
       const session = await editor.open();
       const { currentModeId, availableModes } = session.opened.modes;
       assert.equal(currentModeId, "build");
-      assert.deepEqual(availableModes.map(({ id }) => id), ["build", "plan", "auto-approve", "bypass-approvals"]);
+      assert.deepEqual(availableModes.map(({ id }) => id), [
+        "build",
+        "plan",
+        "auto-approve",
+        "bypass-approvals",
+        "sandboxed",
+      ]);
     });
   }
 

@@ -265,3 +265,24 @@ Deno.test("links that loop, or that double at each step, get an error", async ()
   for (let at = 1; at < 39; at++) link(`${at - 1}/${at - 1}`, String(at));
   for (const result of await results(read("links/loop"), read("links/38"))) assert.match(result, /too many links/);
 });
+
+Deno.test("search_files keeps to a glob, and shows each line around its matches once", async () => {
+  const { workspace } = await sharedServer();
+  writeFiles(workspace, { "around/a.ts": "1\n2\nhit\n4\nhit\n6\n7\n8\nhit\n", "around/b.md": "hit\n" });
+  const [found] = await results(call("search_files", { pattern: "hit", path: "around", glob: "*.ts", context: 1 }));
+  const lines = ["-2-2", ":3:hit", "-4-4", ":5:hit", "-6-6", "-8-8", ":9:hit"];
+  assert.deepEqual(found.split("\n"), lines.map((line) => `around/a.ts${line}`));
+});
+
+Deno.test("replace_all changes every place, keeps the line ends, and says how many", async () => {
+  const { workspace } = await sharedServer();
+  const many = "a".repeat(LIMITS.replacedPlaces + 1);
+  writeFiles(workspace, { "all.txt": "aaa é\r\nb\r\naa\r\n", "many.txt": many });
+  const all = (path, old_text) => call("edit_file", { path, old_text, new_text: "$&\n", replace_all: true });
+  const [changed, missing, tooMany] = await results(all("all.txt", "aa"), all("many.txt", "z"), all("many.txt", "a"));
+  assert.equal(textOf(workspace, "all.txt"), "$&\r\na é\r\nb\r\n$&\r\n\r\n");
+  assert.match(changed, /Places replaced: 2\./);
+  assert.match(missing, /not found/);
+  assert.match(tooMany, /limited to 10000 places/);
+  assert.equal(textOf(workspace, "many.txt"), many);
+});

@@ -29,8 +29,18 @@ function grantedThing({ tool, detail }: RequestOf<"approval">): string {
   return tool === "web_fetch" ? "site" : "tool";
 }
 
+function patternAction(pattern: string, at: number): Action {
+  return {
+    id: `allow_pattern_${at + 1}`,
+    label: `Allow for this session: ${pattern}`,
+    keys: [String(at + 1)],
+    keyLabel: `${pattern} for the session`,
+    answer: { decision: "allow", scope: "session", pattern },
+  };
+}
+
 export function approvalCard(request: RequestOf<"approval">): Card {
-  const { tool, arguments: given, detail: { grant } } = request;
+  const { tool, arguments: given, detail: { grant, patterns = [] } } = request;
   const allowOnce: Action = { ...ALLOW, keyLabel: "once" };
   const allowForSession: Action = {
     id: "allow_session",
@@ -52,7 +62,7 @@ export function approvalCard(request: RequestOf<"approval">): Card {
       ...request.reason === request.title ? [] : reasonFacts(request.reason, "Why it asks"),
     ],
     asks: "decision",
-    actions: grant ? [allowOnce, allowForSession, DENY] : [allowOnce, DENY],
+    actions: grant ? [allowOnce, allowForSession, ...patterns.map(patternAction), DENY] : [allowOnce, DENY],
     form: { ...DECISION_FORM, fields, answer: ({ session }) => (session ? allowForSession : allowOnce).answer },
     editable: Object.keys(given).length > 0 ? { tool, arguments: given } : undefined,
   };

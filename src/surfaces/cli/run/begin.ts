@@ -60,6 +60,7 @@ async function startAnew(plan: Plan, screen: Screen, undo: AsyncDisposableStack)
     script,
     title: oneLine(plan.prompt!, 80),
     approval_mode: plan.approvalMode ?? "ask",
+    rules: plan.allow && { allow: plan.allow },
     allowed_sites: sites,
     unattended: unattendedKinds(host, auto_answer),
   });
@@ -117,7 +118,8 @@ async function resume(plan: Plan, screen: Screen, undo: AsyncDisposableStack): P
   if (!host.server) await requireProvider(host, model ?? before.model);
   const auto_answer = plan.autoAnswer ?? earlier.auto_answer;
   const unattended = unattendedKinds(host, auto_answer);
-  const session = await client.updateSession(id, { model, approval_mode: plan.approvalMode, unattended });
+  const rules = plan.allow && { allow: [...new Set([...before.rules.allow, ...plan.allow])] };
+  const session = await client.updateSession(id, { model, approval_mode: plan.approvalMode, rules, unattended });
   const turn = plan.prompt ? await client.prompt(id, { prompt: plan.prompt, output_schema: plan.schema }) : last!;
   const manifest = { ...earlier, model: model ?? earlier.model, auto_answer };
   folder.remove("summary.json");

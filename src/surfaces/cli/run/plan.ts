@@ -13,6 +13,7 @@ export interface RunOptions {
   model?: string;
   scripted?: string;
   approvalMode?: ApprovalMode;
+  allow?: string[];
   autoAnswer?: boolean;
   timeoutSeconds: number;
   allowSite?: string[];

@@ -3,6 +3,7 @@
 /** @type {Record<ApprovalMode, [name: string, meaning: string]>} */
 export const MODES = {
   "ask": ["Ask", "Commands and changes wait for your approval."],
+  "sandboxed": ["Sandboxed", "Edits and sandboxed commands run at once. All else waits for your approval."],
   "auto-approve": ["Auto-approve", "A reviewing model allows what looks routine, and asks you about the rest."],
   "bypass-approvals": ["Bypass approvals", "Calls run without approval. Your rules and protected files still hold."],
   "plan": ["Plan", "The agent reads and plans. Commands and changes are refused."],

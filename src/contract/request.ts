@@ -125,10 +125,14 @@ const RequestBase = z.object({
   created_at: Time,
   closed_at: Time.nullable(),
   expires_at: Time.nullable(),
-  to: z.array(z.string()).describe("The people and groups who must allow it. If empty, whoever can see it may"),
-  quorum: z.int(),
-  votes: z.array(Vote).describe("Only a request with `to` has any"),
-  could_allow: z.int().nullable().describe("How many people were eligible at its last change; null without `to`"),
+  to: z.array(z.string()).default([]).describe(
+    "The people and groups who must allow it. If empty, whoever can see it may",
+  ),
+  quorum: z.int().default(1),
+  votes: z.array(Vote).default([]).describe("Only a request with `to` has any"),
+  could_allow: z.int().nullable().default(null).describe(
+    "How many people were eligible at its last change; null without `to`",
+  ),
   metadata: Arguments.nullable().default(null),
   requested_by: Actor.nullable().default(null).describe("Who filed it from outside"),
   claimed_at: Time.nullable().default(null),

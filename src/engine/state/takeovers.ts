@@ -2,7 +2,7 @@ import type { Change } from "../../store/change.ts";
 import type { Takeovers } from "../../store/rows.ts";
 import { sha256 } from "../../support/ids.ts";
 import { readTurnState } from "./settle.ts";
-import type { TurnState } from "./next-step.ts";
+import { callEnded, type TurnState } from "./next-step.ts";
 
 /**
  * A turn that kills or hangs its process would do the same to each process that took it up. So takeovers are counted
@@ -15,7 +15,10 @@ import type { TurnState } from "./next-step.ts";
 
 /** Changes whenever a step of the turn is completed. Streamed text and output do not count, since they can repeat. */
 function progressOf({ session, calls }: TurnState): string {
-  const steps = [session.model_calls, calls.map(({ status, decisions }) => [status, decisions.length])];
+  // Nor does the answer to a later call's request, which can come at any time.
+  const next = calls.findIndex((call) => !callEnded(call));
+  const reached = next < 0 ? calls : calls.slice(0, next + 1);
+  const steps = [session.model_calls, reached.map(({ status, decisions }) => [status, decisions.length])];
   return sha256(JSON.stringify(steps)).slice(0, 16);
 }
 

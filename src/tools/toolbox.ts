@@ -98,7 +98,8 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
       );
       if (stored && isCurrent(stored, offered)) return stored;
       const scope = await store.read((db) => readScope(db, session, settings.config, host));
-      const system = await systemPrompt(scope, session.created_at, instructions) + offered.section;
+      const system = await systemPrompt(scope, session.created_at, instructions, sandbox.state().active) +
+        offered.section;
       const kept = builtIn.filter(({ name }) => keeps(scope, name)).map((tool) => tool.spec());
       return { system, tools: [...kept, ...(tools ?? []).map(ownSpec), ...offered.tools] };
     },

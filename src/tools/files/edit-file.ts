@@ -85,8 +85,9 @@ async function refuseCopiedMarker(content: Uint8Array, secrets: string[]): Promi
 export function editFile({ values: secrets }: Redactor): Tool {
   return defineFileChange({
     name: "edit_file",
-    description: "Replace a piece of a text file. old_text must occur exactly once, copied from the file without " +
-      "line numbers. Line endings need not match, and the rest of the file is left byte for byte.",
+    description:
+      "Replace a piece of a text file. Copy old_text from the file, without line numbers. It must occur exactly " +
+      "once, unless replace_all is set. Line endings need not match, and the rest of the file is left byte for byte.",
     schema: z.object({
       path: PathArgument,
       old_text: z.string().min(1),

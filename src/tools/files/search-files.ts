@@ -23,7 +23,9 @@ export function searchFiles(redactor: Redactor): Tool {
       pattern: z.string().min(1).max(LIMITS.pathChars).refine(isPattern, "is not a valid regular expression")
         .describe("JavaScript syntax. Begin with (?i) to ignore case"),
       path: z.literal("").or(PathArgument).optional().describe("A file or a folder. Default: the workspace"),
-      glob: z.string().max(LIMITS.nameChars).optional().describe("Only files like this, such as *.ts or src/**/*.py"),
+      glob: z.string().max(LIMITS.nameChars).optional().describe(
+        "Only files like this under path, such as *.ts or src/**/*.py",
+      ),
       context: z.int().min(0).max(LIMITS.searchContextLines).optional()
         .describe("Lines to show before and after each match, as path-line-text"),
     }),

@@ -21,7 +21,7 @@ import { claimRequest, reportOutcome } from "../src/inbox/outside/claim.ts";
 import { fileRequest } from "../src/inbox/outside/file.ts";
 import { withdrawRequest } from "../src/inbox/outside/withdraw.ts";
 import { resolveRequest } from "../src/inbox/resolve.ts";
-import { inboxNames } from "../src/policy/access.ts";
+import { defaultAddressees, inboxNames } from "../src/policy/access.ts";
 import { getRequestState } from "../src/store/requests.ts";
 
 /** Waits for up to `seconds` until a request has closed. */
@@ -57,7 +57,8 @@ export const inboxRoutes = [
     idempotent: true,
     // Not an async function, which would keep the body in memory during the wait.
     handle({ services, query, body, caller, actor, key, poll }) {
-      const filer = { tokenId: caller.id, actor };
+      const addressees = defaultAddressees({ owner: caller.person }, services.config.approvers);
+      const filer = { tokenId: caller.id, actor, addressees };
       const timeout = services.config.timeouts[body.kind ?? "approval"];
       return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat }) => {
         await awaitClosing(services, poll, id, query.wait).catch((error) => {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ServerInfo, VERSION } from "../src/contract/mod.ts";
+import { defaultWorkspaceOf } from "../src/engine/sessions/members.ts";
 import { route } from "../src/http/route.ts";
 import { SCRIPTED } from "../src/models/catalogue.ts";
 import { withHealthTimeout } from "../src/http/health.ts";
@@ -36,13 +37,19 @@ export const serverRoutes = [
     summary: "Get the server's version and what a new session gets by default",
     access: "member",
     reply: ServerInfo,
-    handle: ({ services: { config, engine: { defaults, toolbox, models } } }) => ({
-      version: VERSION,
-      workspace: defaults.workspace,
-      model: defaults.script ? SCRIPTED : defaults.model,
-      approval_mode: config.approval_mode,
-      providers: models.readyProviders(),
-      sandbox: toolbox.sandbox(),
-    }),
+    async handle({ services: { config, engine }, caller }) {
+      const { defaults, toolbox, models } = engine;
+      const workspace = caller.scope === "member"
+        ? await defaultWorkspaceOf(engine, caller.person!)
+        : defaults.workspace;
+      return {
+        version: VERSION,
+        workspace: workspace ?? "",
+        model: defaults.script ? SCRIPTED : defaults.model,
+        approval_mode: config.approval_mode,
+        providers: models.readyProviders(),
+        sandbox: toolbox.sandbox(),
+      };
+    },
   }),
 ];

@@ -10,7 +10,14 @@ const isHttpUrl = (url: string): boolean => /^https?:$/.test(URL.parse(url)?.pro
 const UrlWithVariables = z.string().refine((url) => url.includes("${") || isHttpUrl(url), "must be an http(s) URL");
 
 /** `[mcp]` in config.toml. */
-export const ConfiguredServers = z.record(McpServerName, McpServer.safeExtend({ url: UrlWithVariables.optional() }));
+export const ConfiguredServers = z.record(
+  McpServerName,
+  McpServer.safeExtend({ url: UrlWithVariables.optional(), members: z.boolean().optional() })
+    .refine(({ members, url }) => !members || url, {
+      path: ["members"],
+      error: "is only for a server with a url: a command would run as the server, in a member's folder",
+    }),
+);
 
 /** An MCP server's settings as they are used, with all that is secret in them. */
 export interface ResolvedServer {

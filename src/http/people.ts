@@ -20,6 +20,7 @@ import {
   deletePersonRows,
   findNames,
   findPerson,
+  foldersOfOthers,
   lockPeople,
   pagePeople,
   savePerson,
@@ -28,7 +29,8 @@ import type { PersonRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { deleteToken, findTokenById, tokenIdsOf } from "../store/tokens.ts";
 import { personView } from "../store/views.ts";
-import { expandHome } from "../support/files.ts";
+import { expandHome, isInside } from "../support/files.ts";
+import { whyNotPersonalHere } from "../tools/scope.ts";
 import { tokenEntry } from "./access.ts";
 import type { Services } from "./route.ts";
 
@@ -42,7 +44,10 @@ async function getPerson(db: Db, name: string): Promise<PersonRow> {
 function realFolders({ engine }: Services, folders: string[]): string[] {
   const real = folders.map((folder, at) => {
     if (!isAbsolute(expandHome(folder))) throw invalid(`folders[${at}]`, `${folder} is not an absolute path`);
-    return checkFolder(`folders[${at}]`, "/", folder, engine.toolbox.closedPaths);
+    const path = checkFolder(`folders[${at}]`, "/", folder, engine.toolbox.closedPaths);
+    const fault = whyNotPersonalHere(path, engine.toolbox.closedPaths);
+    if (fault) throw invalid(`folders[${at}]`, fault);
+    return path;
   });
   return [...new Set(real)];
 }
@@ -65,6 +70,19 @@ function personEntry(type: AuditType, person: PersonRow, caller: Principal): New
   return { type, actor: actorOf(caller), arguments: settings, readers: [person.name] };
 }
 
+/** People may share a folder. But whoever had one around another's could read that, and swap it for a link. */
+async function checkNesting(db: Db, { name, folders }: PersonRow): Promise<void> {
+  if (folders.length === 0) return;
+  for (const other of await foldersOfOthers(db, name)) {
+    for (const theirs of other.folders) {
+      const at = folders.findIndex((ours) => ours !== theirs && (isInside(ours, theirs) || isInside(theirs, ours)));
+      if (at < 0) continue;
+      const remedy = "Two people's folders must be the same or apart";
+      throw invalid(`folders[${at}]`, `${folders[at]} overlaps ${theirs}, a folder of ${other.name}. ${remedy}`);
+    }
+  }
+}
+
 export function addPerson(services: Services, body: NewPerson, caller: Principal): Promise<Person> {
   const { store } = services;
   const folders = realFolders(services, body.folders ?? []);
@@ -85,6 +103,7 @@ export function addPerson(services: Services, body: NewPerson, caller: Principal
     const groups = [...new Set(body.groups)];
     const row = { id: store.newId("per"), name, groups, folders, slack, telegram, ntfy_topic, created_at: now };
     await checkGroups(db, row);
+    await checkNesting(db, row);
     await savePerson(db, row);
     await appendAudit(db, now, [personEntry("person_created", row, caller)]);
     return personView(row);
@@ -104,6 +123,7 @@ export async function changePerson(
     const groups = [...new Set(patch.groups ?? before.groups)];
     const row = { ...before, ...patch, groups, folders: folders ?? before.folders };
     await checkGroups(db, row);
+    await checkNesting(db, row);
     await savePerson(db, row);
     await appendAudit(db, now, [personEntry("person_changed", row, caller)]);
     return personView(row);

@@ -2,6 +2,7 @@ import type { Ask } from "../inbox/open.ts";
 import { isInside } from "../support/files.ts";
 import { approvalFor, type Gated, onceOnly } from "./approval.ts";
 import { demandOf, entryForCall, rivalRule } from "./approvers.ts";
+import { whyConfined } from "./confinement.ts";
 import { isCredential, isOwn, outOfBounds } from "./folders.ts";
 import { sameCoverage } from "./grants.ts";
 import type { Intent } from "./intent.ts";
@@ -34,6 +35,8 @@ function refusal(tool: string, intent: Intent, scope: Scope): Verdict | null {
       : `the deny rule ${denied} forbids it`;
     return { kind: "refuse", rule: `deny ${denied}`, reason };
   }
+  const confined = whyConfined(intent, scope);
+  if (confined) return { kind: "refuse", rule: "member", reason: confined };
   const outside = "path" in intent && outOfBounds(intent.path, intent.effect === "write", scope);
   if (outside) return { kind: "refuse", rule: "folders", reason: outside };
   if (scope.mode !== "plan" || !changesSomething(intent)) return null;

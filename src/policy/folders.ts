@@ -1,4 +1,5 @@
 import { isInside } from "../support/files.ts";
+import { isWithin, outsideFolders } from "./confinement.ts";
 import type { Scope } from "./scope.ts";
 
 export interface Folder {
@@ -19,6 +20,7 @@ export function isOwn(path: string, { folders }: Scope): boolean {
 /** Why no grant can open `path`, or null. /proc would show the server's own environment and memory. */
 export function whyClosed(path: string, scope: Scope): string | null {
   if (isOwn(path, scope)) return null;
+  if (scope.confinedTo && !isWithin(path, scope.confinedTo)) return outsideFolders(path, scope.confinedTo);
   if (isInside(path, "/proc")) return `${path} is closed to tools`;
   return scope.closedPaths.some((it) => isInside(path, it)) ? `${path} is Holdpoint's own, and closed to tools` : null;
 }

@@ -26,6 +26,8 @@ export interface Scope {
   /** The built-in tools that the session keeps; null for all of them. */
   builtInTools?: string[] | null;
   folders: SessionFolders;
+  /** For a member's session, its owner's folders, outside which nothing can be granted. Otherwise null. */
+  confinedTo: string[] | null;
   /** What no tool may touch: the state folder and the database. */
   closedPaths: string[];
   /** Where the user's other programs keep their credentials. */

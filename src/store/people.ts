@@ -21,6 +21,10 @@ export function pagePeople(db: Db, page: PageQuery): Promise<Page<PersonRow>> {
   return paged(db.selectFrom("people").selectAll(), "people.id", page, "asc", size);
 }
 
+export function foldersOfOthers(db: Db, name: string): Promise<Pick<PersonRow, "name" | "folders">[]> {
+  return db.selectFrom("people").select(["name", "folders"]).where("name", "!=", name).execute();
+}
+
 export async function countPeople(db: Db): Promise<number> {
   const { count } = await db.selectFrom("people").select(({ fn }) => fn.countAll().as("count"))
     .executeTakeFirstOrThrow();

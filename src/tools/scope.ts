@@ -1,6 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import type { Rules } from "../contract/mod.ts";
+import { whyNotPersonal } from "../policy/confinement.ts";
 import type { Scope } from "../policy/scope.ts";
+import { findPerson } from "../store/people.ts";
 import type { SessionRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { listGrants } from "../store/sessions.ts";
@@ -15,6 +17,21 @@ function joinRules(server: Rules, own: Rules | null | undefined): Rules {
     ask: [...server.ask, ...own.ask],
     deny: [...server.deny, ...own.deny],
   };
+}
+
+/** Why no person can have `folder` on this machine, or null. */
+export function whyNotPersonalHere(folder: string, closedPaths: string[]): string | null {
+  return whyNotPersonal(folder, {
+    closedPaths,
+    credentialPaths: realCredentialPaths(),
+    programPaths: realProgramPaths(),
+  });
+}
+
+/** Checked again here, since the server may have been moved into one. A person who was removed has none. */
+async function usableFolders(db: Db, owner: string, host: Host): Promise<string[]> {
+  const folders = (await findPerson(db, owner))?.folders ?? [];
+  return folders.filter((folder) => !whyNotPersonalHere(folder, host.closedPaths));
 }
 
 export async function readScope(
@@ -32,6 +49,7 @@ export async function readScope(
     grants: (await listGrants(db, session.id)).map(({ covers }) => covers),
     builtInTools: session.builtin_tools ?? null,
     folders: host.folders(session.id),
+    confinedTo: session.confined ? await usableFolders(db, session.owner!, host) : null,
     closedPaths: host.closedPaths,
     credentialPaths: realCredentialPaths(),
     programPaths: realProgramPaths(),

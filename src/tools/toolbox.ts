@@ -2,6 +2,7 @@ import { toolsFolder } from "../config/home.ts";
 import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ToolSpec } from "../contract/mod.ts";
+import { SERVER_TOOLS } from "../policy/confinement.ts";
 import type { Scope } from "../policy/scope.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
@@ -67,7 +68,8 @@ export function builtInSpecs(settings: Settings, secrets: Secrets): ToolSpec[] {
   return builtInTools(settings, secrets, sandbox, null as never, "", () => {}).map((tool) => tool.spec());
 }
 
-function keeps({ builtInTools }: Scope, name: string): boolean {
+function keeps({ builtInTools, confinedTo }: Scope, name: string): boolean {
+  if (confinedTo && SERVER_TOOLS.includes(name)) return false;
   return builtInTools?.includes(name) ?? true;
 }
 
@@ -93,7 +95,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
 
     async preamble(session, { instructions, mcp_servers: own, tools }, stored) {
       const offered = await mcp.preamble(
-        { sessionId: session.id, workspace: session.workspace, own },
+        { sessionId: session.id, workspace: session.workspace, own, confined: Boolean(session.confined) },
         session.active_turn_id,
       );
       if (stored && isCurrent(stored, offered)) return stored;
@@ -110,7 +112,12 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
       const { mcp_servers, tools } = await store.read((db) => getSetup(db, scope.sessionId));
       const definition = tools?.find((it) => it.name === name);
       if (definition) return (await import("./own/tool.ts")).ownTool(definition);
-      return await mcp.find(name, { sessionId: scope.sessionId, workspace: scope.workspace, own: mcp_servers });
+      return await mcp.find(name, {
+        sessionId: scope.sessionId,
+        workspace: scope.workspace,
+        own: mcp_servers,
+        confined: Boolean(scope.confinedTo),
+      });
     },
 
     runsCommand: (name) => builtInNamed(name)?.isRunning !== undefined,

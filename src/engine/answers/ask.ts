@@ -2,6 +2,7 @@ import type { Config } from "../../config/schema.ts";
 import type { RequestKind } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { type Ask, openRequest } from "../../inbox/open.ts";
+import { defaultAddressees } from "../../policy/access.ts";
 import type { Change } from "../../store/change.ts";
 import { getRequest, getStoredRequest, pendingInSession } from "../../store/requests.ts";
 import type { CallRow, RequestSource, StoredRequest } from "../../store/rows.ts";
@@ -29,7 +30,7 @@ export async function lastRequestOf({ db }: Change, { decisions }: CallRow): Pro
 }
 
 /** Makes a call wait for a person. If the session leaves this kind unattended, a rule answers in the same commit. */
-export async function askAboutCall(change: Change, id: string, ask: Ask, timeouts: Config["timeouts"]): Promise<void> {
+export async function askAboutCall(change: Change, id: string, ask: Ask, config: Config): Promise<void> {
   const call = await change.call(id);
   const source: RequestSource = {
     origin: "call",
@@ -41,7 +42,8 @@ export async function askAboutCall(change: Change, id: string, ask: Ask, timeout
   const { context } = await change.activeTurn();
   // Those who had to allow a call must allow its second run too.
   const demand = ask.kind === "recovery" ? (await lastRequestOf(change, call))?.routing : ask.demand;
-  const request = await openRequest(change, source, { ...ask, demand, context }, timeouts[ask.kind]);
+  const addressees = defaultAddressees(change.session, config.approvers);
+  const request = await openRequest(change, source, { ...ask, demand, context, addressees }, config.timeouts[ask.kind]);
   await change.updateCall(id, { request_id: request.id });
   if (change.session.unattended.includes(ask.kind)) await answerUnattended(change, request);
 }

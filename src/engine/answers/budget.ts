@@ -5,6 +5,7 @@ import type { Budget } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import type { Origin } from "../../inbox/inbox.ts";
 import { openRequest } from "../../inbox/open.ts";
+import { defaultAddressees } from "../../policy/access.ts";
 import { demandOf, entryForBudget } from "../../policy/approvers.ts";
 import type { Change } from "../../store/change.ts";
 import { getStoredRequest } from "../../store/requests.ts";
@@ -55,6 +56,7 @@ export async function askForBudget(change: Change, config: Config): Promise<void
     title: `Spend another ${budgetText(budget)}?`,
     reason: null,
     detail: { budget, spent: totalSpent(session.spending) },
+    addressees: defaultAddressees(session, config.approvers),
     demand: matched && demandOf(matched.entry),
   }, config.timeouts.budget);
   await change.updateTurn(turn_id, { request_id: request.id });

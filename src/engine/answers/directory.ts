@@ -1,4 +1,5 @@
-import { invalid } from "../../contract/mod.ts";
+import { invalid, Problem } from "../../contract/mod.ts";
+import { isWithin, outsideFolders } from "../../policy/confinement.ts";
 import { whyClosed } from "../../policy/folders.ts";
 import { folderOffer } from "../../policy/grants.ts";
 import type { Scope } from "../../policy/scope.ts";
@@ -9,17 +10,20 @@ import { succeeded } from "../../tools/tool.ts";
 import { currentScope } from "../examine.ts";
 import type { AnswerEffect } from "./effect.ts";
 
-/** The real path of a folder that can be granted. Throws a 422 otherwise. */
+/** The real path of a folder that can be granted. Throws a 422 otherwise, or a 403 if it is not the member's. */
 function grantableFolder(given: string, scope: Scope): string {
   try {
     const path = realPath(scope.workspace, given);
+    if (scope.confinedTo && !isWithin(path, scope.confinedTo)) {
+      throw new Problem(403, "forbidden", `path: ${outsideFolders(given, scope.confinedTo)}`, { field: "path" });
+    }
     const closed = whyClosed(path, scope);
     if (closed) throw new Error(closed);
     const info = unlessMissing(() => Deno.statSync(path));
     if (!info?.isDirectory) throw new Error(`${path} ${info ? "is not a folder" : "does not exist"}`);
     return path;
   } catch (error) {
-    throw invalid("path", messageOf(error));
+    throw error instanceof Problem ? error : invalid("path", messageOf(error));
   }
 }
 

@@ -15,6 +15,7 @@ import { messageOf } from "../../support/log.ts";
 import type { Engine } from "../engine.ts";
 import { auditedSettings } from "./audited.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
+import { checkMemberSession } from "./members.ts";
 import { sessionView, showSession } from "./read.ts";
 
 /** The real path of a folder that a session may work in. Otherwise throws a 422 that names `field`. */
@@ -60,7 +61,8 @@ export async function createSession(
 
   const script = body.script ?? defaults.script;
   if (!script && body.model) checkModel(engine, body.model);
-  const workspace = checkFolder("workspace", defaults.workspace, body.workspace ?? ".", toolbox.closedPaths);
+  const wanted = creator?.scope === "member" ? await checkMemberSession(engine, creator.person!, body) : body.workspace;
+  const workspace = checkFolder("workspace", defaults.workspace, wanted ?? ".", toolbox.closedPaths);
   if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
   if (creator?.scope === "member") refuseSitesWithApprovers(engine, body);
   const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");

@@ -13,6 +13,7 @@ import { blockedTurnIds } from "../state/turns.ts";
 import { auditedSettings } from "./audited.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
 import { checkModel, checkRules } from "./create.ts";
+import { checkMemberServers } from "./members.ts";
 import { showSession } from "./read.ts";
 import { askToCancel, awaitCancel } from "./turns.ts";
 
@@ -23,6 +24,7 @@ export async function updateSession(
   caller?: Principal,
 ): Promise<Session> {
   const { model, rules, unattended, mcp_servers, budget, ...patch } = body;
+  if (caller?.scope === "member") checkMemberServers(body);
   const serversChanged = await engine.scheduler.change(id, async (change) => {
     refuseThread(change.session, "settings");
     if (model !== undefined && model !== change.session.model) {

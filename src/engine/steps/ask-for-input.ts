@@ -8,6 +8,6 @@ import { parkForInput } from "../state/input.ts";
 export function askForInput({ config }: Engine, claim: Claim, id: string, needed: InputNeeded): Promise<void> {
   return claim.commit(async (change) => {
     await parkForInput(change, id, needed);
-    if (!change.session.cancelling) await askAboutCall(change, id, needed.ask, config.timeouts);
+    if (!change.session.cancelling) await askAboutCall(change, id, needed.ask, config);
   });
 }

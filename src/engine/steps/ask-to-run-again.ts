@@ -39,6 +39,6 @@ export async function askToRunAgain(
         started_at: timestamp(run.started_at),
         ...shown?.diff && { path: shown.binding.path, diff: shown.diff },
       },
-    }, engine.config.timeouts);
+    }, engine.config);
   });
 }

@@ -104,7 +104,7 @@ async function applyVerdict(
     redactor.excerpt(examined.tool.spec().description.trim(), LIMITS.explanationChars);
   const detail = { ...verdict.ask.detail, ...description && { description }, ...diff && { diff } };
   const reason = opinion ? `The reviewer left this to you. ${opinion.reason}` : verdict.ask.reason;
-  await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config.timeouts);
+  await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config);
 }
 
 /** Decides, for each new call of a reply, whether it runs, is refused or waits for a person, all in one commit. */

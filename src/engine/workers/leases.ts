@@ -85,5 +85,5 @@ export async function endLease({ config }: Engine, change: Change, runId: string
     title: `Run again? ${call.name}`,
     reason: "A worker claimed this call and has not been heard from since. It may already have happened.",
     detail: { started_at: timestamp(call.run!.started_at) },
-  }, config.timeouts);
+  }, config);
 }

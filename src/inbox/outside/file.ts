@@ -107,7 +107,7 @@ export async function fileRequest(
       const { id } = await openRequest(
         change,
         source,
-        { ...askOf(request), demand },
+        { ...askOf(request), demand, addressees: filer.addressees },
         request.timeout_seconds ?? timeoutSeconds,
       );
       change.updateSession({ status: "waiting" });

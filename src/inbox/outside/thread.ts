@@ -13,6 +13,8 @@ import { sha256 } from "../../support/ids.ts";
 export interface Filer {
   tokenId: string;
   actor: Actor;
+  /** Who gets its requests, unless they name their own approvers. */
+  addressees?: string[];
 }
 
 export function newThread(id: string, { tokenId, actor }: Filer, name: string | undefined, now: number): SessionRow {

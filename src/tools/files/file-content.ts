@@ -5,6 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { unlessMissing } from "../../support/files.ts";
 import { Lane } from "../../support/jobs/lane.ts";
+import { makeAndHoldFolder, requireOpenedAt } from "../exact-paths.ts";
 
 /** A command may put a pipe in a file's place at any moment, and opening that would otherwise wait for a writer. */
 const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -27,7 +28,7 @@ export async function roomFor(path: string, signal?: AbortSignal): Promise<Dispo
   return { [Symbol.dispose]: () => largeFiles.leave() };
 }
 
-/** The bytes of a regular file, or null if there is nothing at `path`. */
+/** The bytes of a regular file, or null if there is nothing at `path`, which must be a real path. */
 export async function readBytes(path: string): Promise<Uint8Array | null> {
   const info = unlessMissing(() => Deno.statSync(path));
   if (info === null) return null;
@@ -36,6 +37,7 @@ export async function readBytes(path: string): Promise<Uint8Array | null> {
   if (info.size > LIMITS.fileBytes) throw tooLarge(path, info.size);
   const file = await open(path, WITHOUT_WAITING);
   try {
+    requireOpenedAt(file.fd, path);
     // The size is only a guess: the file may be growing, and those of /sys do not tell theirs.
     const chunks: Uint8Array[] = [];
     for (let size = 0; size <= LIMITS.fileBytes;) {
@@ -96,23 +98,27 @@ export async function writeAtomically(
   runId: string,
   stillWanted: () => void,
 ): Promise<void> {
-  const old = unlessMissing(() => Deno.statSync(path));
-  await Deno.mkdir(dirname(path), { recursive: true });
-  const draft = draftOf(path, runId);
+  using folder = makeAndHoldFolder(dirname(path));
+  const target = join(folder.path, basename(path));
+  const old = unlessMissing(() => Deno.lstatSync(target));
+  const draft = draftOf(target, runId);
   try {
-    {
-      using file = await Deno.open(draft, { createNew: true, write: true, mode: old ? 0o600 : 0o666 });
-      for (let written = 0; written < bytes.length;) written += await file.write(bytes.subarray(written));
+    const file = await open(draft, "wx", old ? 0o600 : 0o666);
+    try {
+      await file.writeFile(bytes);
       await file.sync();
-    }
-    if (old && Deno.build.os !== "windows") {
-      await Deno.chown(draft, old.uid, old.gid).catch(() => {}); // Only root may give a file away.
-      await Deno.chmod(draft, old.mode! & 0o7777);
+      if (old?.isFile && Deno.build.os !== "windows") {
+        await file.chown(old.uid!, old.gid!).catch(() => {}); // Only root may give a file away.
+        await file.chmod(old.mode! & 0o7777);
+      }
+    } finally {
+      await file.close();
     }
     stillWanted();
-    Deno.renameSync(draft, path);
+    Deno.renameSync(draft, target);
   } catch (error) {
     await Deno.remove(draft).catch(() => {});
+    if (error instanceof Error) error.message = error.message.replaceAll(folder.path, () => dirname(path));
     throw error;
   }
 }

@@ -2,6 +2,7 @@ import { basename, dirname, join, parse } from "node:path";
 import { decide } from "../../policy/decide.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { editDistance } from "../../support/text.ts";
+import { entriesAt } from "../exact-paths.ts";
 
 /** How many entries of a folder are looked at, and the longest name that is compared letter by letter. */
 const ENTRIES = 2000;
@@ -34,9 +35,7 @@ async function nearPath(path: string, scope: Scope): Promise<string | null> {
   if (!folder || !isReadable(folder, scope)) return null;
   const wanted = plain(basename(path));
   let best: { path: string | null; distance: number } = { path: null, distance: Infinity };
-  let seen = 0;
-  for await (const { name, isSymlink } of Deno.readDir(folder)) {
-    if (++seen > ENTRIES) break;
+  for (const { name, isSymlink } of await entriesAt(folder, ENTRIES)) {
     const candidate = { path: join(folder, name), distance: distance(wanted, plain(name)) };
     if (candidate.distance < best.distance && !isSymlink && isReadable(candidate.path, scope)) best = candidate;
   }

@@ -7,7 +7,8 @@ import { type Outcome, type RunContext, succeeded } from "../tool.ts";
 /** The part of a context that can be sent to another process. */
 function scopeOf(context: RunContext): Scope {
   const { sessionId, workspace, mode, rules, grants, folders, closedPaths, credentialPaths, programPaths } = context;
-  return { sessionId, workspace, mode, rules, grants, folders, closedPaths, credentialPaths, programPaths };
+  const { confinedTo } = context;
+  return { sessionId, workspace, mode, rules, grants, folders, closedPaths, credentialPaths, programPaths, confinedTo };
 }
 
 /** Runs a job that walks a folder. If it is stopped at a limit, the model is given `advice`. */

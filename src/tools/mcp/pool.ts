@@ -16,6 +16,8 @@ export interface McpSession {
   workspace: string;
   /** The servers that it has besides those of config.toml. */
   own: McpServers;
+  /** A member's session has only those servers of config.toml that are marked for members. */
+  confined?: boolean;
 }
 
 interface Running {
@@ -70,10 +72,11 @@ export class McpPool {
     await Promise.all([...this.#sessions.keys()].map((id) => this.release(id)));
   }
 
-  async #running({ sessionId, workspace, own }: McpSession): Promise<Running> {
+  async #running({ sessionId, workspace, own, confined }: McpSession): Promise<Running> {
     const { config, env } = this.settings;
     const settings = JSON.stringify(own);
-    const entries = Object.entries({ ...config.mcp, ...own });
+    const configured = Object.entries(config.mcp).filter(([, { members }]) => members || !confined);
+    const entries = Object.entries({ ...Object.fromEntries(configured), ...own });
     if (entries.length === 0 && !this.#sessions.has(sessionId)) return { settings, servers: [] };
     const { Server } = await import("./server.ts");
     const kept = this.#sessions.get(sessionId);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { toolsFolder } from "../../config/home.ts";
 import { grantedSites } from "../../policy/grants.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { CallRun } from "../../store/rows.ts";
@@ -11,6 +12,7 @@ import { createWithRoom } from "../shell/room.ts";
 import { realPathOrSame } from "../real-paths.ts";
 import { entryFile } from "./entry.ts";
 import { hostSockets, realEntry } from "./inspect.ts";
+import { jailFor } from "./jail.ts";
 import { mountFlags, planMounts } from "./mounts.ts";
 import { noteUnguarded } from "./planted.ts";
 import { portsFolder } from "./ports.ts";
@@ -106,7 +108,10 @@ export async function confine(
   const sockets = hostSockets();
   if (scope.run.false_starts) await sleep(scope.run.false_starts * SETTLE_MS);
   const { mounts, unguarded } = await viewOf(scope, stateFolder, runFolder, bubblewrap.bwrap, sockets);
-  const plan = planMounts(mounts);
+  const ports = sharedPorts(launch, runFolder);
+  const readable = [bubblewrap.bwrap, Deno.execPath(), RELAY, runFolder, realPathOrSame(toolsFolder(stateFolder))];
+  const jail = scope.confinedTo && jailFor(scope, { readable, writable: [portsFolder(runFolder)] }, emptyFile);
+  const plan = planMounts(jail ? mounts.filter(jail.admits) : mounts);
   noteUnguarded(runFolder, unguarded);
   const variables = Object.entries(launch.env);
   const inside = {
@@ -114,7 +119,6 @@ export async function confine(
     ...Object.fromEntries(variables.filter(([name]) => FINDS_CODE.test(name))),
   };
   const localPorts = grantedSites(scope.grants).flatMap((site) => /^localhost:(\d+)$/.exec(site)?.[1] ?? []);
-  const ports = sharedPorts(launch, runFolder);
   const relayArguments = [`${OURS}/net/${SOCKET}`, ...ports.relayArguments, String(PROXY_PORT), ...localPorts];
   const ours = { deno: Deno.execPath(), "relay.js": RELAY, net: join(runFolder, "net") };
 
@@ -133,6 +137,7 @@ export async function confine(
     },
     argv: [
       ...closeDescriptors(bubblewrap, runFolder),
+      ...jail ? [bubblewrap.bwrap, ...jail.flags, "--"] : [],
       bubblewrap.bwrap,
       ...ISOLATION,
       ...mountFlags(plan, emptyFile),

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { unlessMissing } from "../../support/files.ts";
+import { holdFolder } from "../exact-paths.ts";
 import { realEntry, realTarget } from "./inspect.ts";
 
 /**
@@ -32,7 +33,8 @@ function readNote<K extends keyof Unguarded>(runFolder: string, name: K): Unguar
 function removeIfPlanted(path: string): string[] {
   try {
     if (!realEntry(dirname(path)) || !unlessMissing(() => Deno.lstatSync(path))) return [];
-    Deno.removeSync(path, { recursive: true });
+    using folder = holdFolder(dirname(path));
+    Deno.removeSync(join(folder.path, basename(path)), { recursive: true });
     return [`${path} was removed: it would change what git runs outside the sandbox.`];
   } catch {
     return [`${path} could not be removed, and may change what git runs outside the sandbox. Tell the user.`];
@@ -45,7 +47,8 @@ function disableIfRedirected({ path, target }: Unguarded["links"][number], runId
   if (now === null || now === target || !realEntry(dirname(path))) return [];
   const disabled = `${path}.disabled-${runId}`;
   try {
-    Deno.renameSync(path, disabled);
+    using folder = holdFolder(dirname(path));
+    Deno.renameSync(join(folder.path, basename(path)), join(folder.path, basename(disabled)));
     return [
       `${path} was renamed to ${disabled}: it has come to lead to something new, which git would obey. Tell the user.`,
     ];

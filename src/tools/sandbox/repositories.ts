@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
+import { isWithin } from "../../policy/confinement.ts";
 import { isInside } from "../../support/files.ts";
+import { holdFolder } from "../exact-paths.ts";
 import { FolderSearch } from "./folder-search.ts";
 import { linksIn, realEntry, realTarget, smallText } from "./inspect.ts";
 import type { Mount } from "./mounts.ts";
@@ -82,7 +84,8 @@ function guardsOf(gitPath: string): Mount[] {
   if (!realEntry(gitPath)?.isDirectory) return [{ path: gitPath, view: "guarded" }];
   try {
     // Only what exists can be guarded.
-    if (isGitFolder(gitPath)) Deno.mkdirSync(join(gitPath, "hooks"));
+    using folder = holdFolder(gitPath);
+    if (isGitFolder(gitPath)) Deno.mkdirSync(join(folder.path, "hooks"));
   } catch { /* It is there already. */ }
   const guarded = GUARDED.flatMap((name) => realTarget(join(gitPath, name)) ?? []);
   return [{ path: gitPath, view: "pinned" }, ...guarded.map((path): Mount => ({ path, view: "guarded" }))];
@@ -103,9 +106,11 @@ function linkedGitFolder(root: string, untrusted: string[]): string | null {
 export async function guardRepositories(
   roots: string[],
   closedPaths: string[],
+  confinedTo: string[] | null = null,
 ): Promise<{ mounts: Mount[]; unguarded: Unguarded }> {
   const search = new FolderSearch();
-  const linked = roots.flatMap((root) => linkedGitFolder(root, [...roots, ...closedPaths]) ?? []);
+  const linked = roots.flatMap((root) => linkedGitFolder(root, [...roots, ...closedPaths]) ?? [])
+    .filter((own) => !confinedTo || isWithin(dirname(dirname(own)), confinedTo));
   const shared = linked.map((own) => dirname(dirname(own)));
   const writable = (path: string): boolean => [...roots, ...shared].some((root) => isInside(path, root));
   const limited = (paths: string[]): string[] =>

@@ -5,7 +5,7 @@ import type { SandboxState } from "../../contract/mod.ts";
 import { grantedSites } from "../../policy/grants.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { CallRun } from "../../store/rows.ts";
-import { listGrants } from "../../store/sessions.ts";
+import { findSession, listGrants } from "../../store/sessions.ts";
 import type { Launch } from "../shell/wrapper.ts";
 import type { Store } from "../../store/store.ts";
 import { noteBlocked } from "./blocked.ts";
@@ -23,8 +23,9 @@ export class Sandbox {
   }
 
   /** Throws if the settings allow no command to run here. */
-  checkRequirement(): void {
+  checkRequirement({ confinedTo }: Pick<Scope, "confinedTo">): void {
     const { active, reason } = this.state();
+    if (!active && confinedTo) throw new Error(`Not run: a member's commands run only in the sandbox, and ${reason}.`);
     if (active || this.settings.config.sandbox !== "required") return;
     throw new Error(`Not run: config.toml has sandbox = "required", and ${reason}.`);
   }
@@ -32,6 +33,7 @@ export class Sandbox {
   /** `launch` inside the sandbox, if there is one. Safe to repeat. */
   async confine(launch: Launch, context: Scope & { run: CallRun }, runFolder: string): Promise<Launch> {
     const found = this.#found ??= findSandbox(this.settings);
+    this.checkRequirement(context);
     if ("reason" in found) return launch;
     Deno.mkdirSync(join(runFolder, "net"), { recursive: true });
     return await (await import("./confine.ts")).confine(launch, found, context, this.settings.home, runFolder);
@@ -44,10 +46,12 @@ export class Sandbox {
   ): Promise<Disposable | null> {
     const folder = join(runFolder, "net");
     if (!existsSync(folder)) return null;
+    const { private_sites } = this.settings.config;
+    const session = private_sites.length > 0 ? await this.store.read((db) => findSession(db, sessionId)) : undefined;
     return (await import("./proxy.ts")).openProxy(folder, {
       sites: async () =>
         grantedSites((await this.store.read((db) => listGrants(db, sessionId))).map((it) => it.covers)),
-      privateSites: this.settings.config.private_sites,
+      privateSites: session && !session.confined ? private_sites : [],
       blocked: (site) => noteBlocked(folders.spool, site, Date.now()),
     });
   }

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { toolsFolder } from "../../config/home.ts";
+import { isWithin } from "../../policy/confinement.ts";
 import { grantedFolders } from "../../policy/folders.ts";
 import { credentialPaths } from "../../policy/protected.ts";
 import type { Scope } from "../../policy/scope.ts";
@@ -51,19 +52,19 @@ export async function viewOf(
   sockets: string[],
 ): Promise<{ mounts: Mount[]; unguarded: Unguarded }> {
   const { scratch, output } = scope.folders;
-  const granted = grantedFolders(scope)
+  const granted = grantedFolders(scope).filter(({ path }) => !scope.confinedTo || isWithin(path, scope.confinedTo))
     .flatMap(({ path, writable }) => folders([path], writable ? "writable" : "readable"));
   const roots = granted.filter(({ view }) => view === "writable").map(({ path }) => path);
   const inRoots = (path: string): boolean => roots.some((root) => isInside(path, root));
   const credentials = credentialPaths(homedir()).flatMap((path) => realTarget(path) ?? []);
   const home = realPathOrSame(stateFolder);
-  const repositories = await guardRepositories(roots, scope.closedPaths);
+  const repositories = await guardRepositories(roots, scope.closedPaths, scope.confinedTo);
   const mounts: Mount[] = [
     { path: "/dev", view: "devices" },
     { path: "/proc", view: "processes" },
     { path: "/sys", view: "guarded" },
     ...folders(TEMPORARY, "temporary"),
-    ...npmSettings(runFolder),
+    ...scope.confinedTo ? [] : npmSettings(runFolder),
     ...[...scope.closedPaths, ...credentials, ...sockets.filter((path) => !inRoots(path))].flatMap(hidden),
     // Even a state folder that does not exist yet, or a command could write the config of the next run.
     ...inRoots(home) ? [{ path: home, view: "hiddenFolder" as const }] : [],

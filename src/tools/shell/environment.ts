@@ -25,16 +25,21 @@ const UNATTENDED = {
 /** Variables that would take the place of those above for some program, or lead it to the user's own terminal. */
 const NEEDS_PERSON = /(EDITOR|PAGER|ASKPASS)$|^GPG_TTY$/;
 
+/** All that a member's command is told of the server's environment, any other part of which may be a secret. */
+const FOR_MEMBERS = /^(LANG|LANGUAGE|LC_\w+|TZ|TERM)$/;
+
 /** What a command is started with. `inherited` is the server's environment, without its secrets. */
 export function commandEnvironment(
   inherited: Record<string, string>,
-  { folders }: Scope,
+  { folders, confinedTo }: Scope,
   cwd: string,
   toolsFolder: string,
 ): Record<string, string> {
   const installed = join(existsSync(toolsFolder) ? realPathOrSame(toolsFolder) : toolsFolder, "bin");
+  const isPassedOn = (name: string): boolean => confinedTo ? FOR_MEMBERS.test(name) : !NEEDS_PERSON.test(name);
   return {
-    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !NEEDS_PERSON.test(name))),
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => isPassedOn(name))),
+    ...confinedTo && { HOME: folders.scratch },
     ...UNATTENDED,
     PATH: installed + delimiter + (inherited.PATH ?? "/usr/bin:/bin"),
     PWD: cwd,

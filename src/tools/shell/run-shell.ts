@@ -97,7 +97,7 @@ export function runShell({ supervisor, sandbox, secrets, bootId, toolsFolder, lo
     }),
     label: ({ command }) => String(command),
     intent({ command, cwd, background = false }, scope) {
-      sandbox.checkRequirement();
+      sandbox.checkRequirement(scope);
       return {
         effect: "command" as const,
         command,

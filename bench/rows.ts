@@ -61,3 +61,16 @@ export function databaseMb(path: string): number {
   db.close();
   return Number(bytes) / 1e6;
 }
+
+/** Deals the requests out to the people p0, p1 and so on, each with its session. */
+export function shareOut(path: string, people: number): void {
+  const db = new Database(path);
+  db.exec(`
+    delete from inbox_entries; delete from inbox_events; delete from inboxes;
+    insert into inbox_entries select 'p' || (position % ${people}), position, session_id, kind, status from requests;
+    insert into inbox_events select name, position, session_id from inbox_entries;
+    insert into inboxes select name, max(position), 0 from inbox_entries group by name;
+    update sessions set owner = (select name from inbox_entries where session_id = sessions.id);
+    pragma wal_checkpoint(truncate)`);
+  db.close();
+}

@@ -4,6 +4,7 @@ import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
 import { snapshots } from "./snapshots.ts";
 import { chunks, start, turns } from "./speed.ts";
+import { team } from "./team.ts";
 
 const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   start,
@@ -16,6 +17,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   growth,
   replay,
   soak,
+  team,
   snapshots,
   hostile,
 };

@@ -31,8 +31,11 @@ export function isPrivateSite(site: string, privateSites: string[]): boolean {
   return /(^|\.)localhost:\d+$/.test(site) || privateSites.includes(site);
 }
 
-/** The built-in tools that act with the server's own token, or change the programs of everybody's commands. */
-export const SERVER_TOOLS = ["github_create_issue", "request_tool_install"];
+/**
+ * The built-in tools that a member's session lacks. The first acts with the server's token, and the second changes the
+ * programs of everybody's commands. The third reads files in a job, where a link that is swapped in would go unnoticed.
+ */
+export const WITHHELD_TOOLS = ["github_create_issue", "request_tool_install", "search_files"];
 
 /** Why a confined session may not do this, or null. `whyClosed` holds files and folders to its owner's. */
 export function whyConfined(intent: Intent, { confinedTo, workspace }: Scope): string | null {

@@ -9,8 +9,10 @@ const DESCRIPTORS = "/proc/self/fd";
 
 let canCheck: boolean | undefined;
 
+/** Deno closes /proc to a process that lacks any permission, as a job's does. Nothing is checked in a job. */
 function hasDescriptors(): boolean {
-  return canCheck ??= Deno.build.os === "linux" && existsSync(DESCRIPTORS);
+  return canCheck ??= Deno.build.os === "linux" && Deno.permissions.querySync({ name: "write" }).state === "granted" &&
+    existsSync(DESCRIPTORS);
 }
 
 /** Throws unless `descriptor` is of the real path `path`, or of a file that has just been replaced there. */
@@ -55,7 +57,7 @@ export function makeAndHoldFolder(path: string): HeldFolder {
 }
 
 /** The entries of the folder at the real path `path`, up to `limit` of them. */
-export async function entriesAt(path: string, limit = Infinity): Promise<Deno.DirEntry[]> {
+export async function entriesAt(path: string, limit: number): Promise<Deno.DirEntry[]> {
   using folder = holdFolder(path);
   const entries: Deno.DirEntry[] = [];
   for await (const entry of Deno.readDir(folder.path)) {

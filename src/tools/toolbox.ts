@@ -2,7 +2,7 @@ import { toolsFolder } from "../config/home.ts";
 import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ToolSpec } from "../contract/mod.ts";
-import { SERVER_TOOLS } from "../policy/confinement.ts";
+import { WITHHELD_TOOLS } from "../policy/confinement.ts";
 import type { Scope } from "../policy/scope.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
@@ -69,7 +69,7 @@ export function builtInSpecs(settings: Settings, secrets: Secrets): ToolSpec[] {
 }
 
 function keeps({ builtInTools, confinedTo }: Scope, name: string): boolean {
-  if (confinedTo && SERVER_TOOLS.includes(name)) return false;
+  if (confinedTo && WITHHELD_TOOLS.includes(name)) return false;
   return builtInTools?.includes(name) ?? true;
 }
 

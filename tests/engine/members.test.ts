@@ -114,8 +114,7 @@ testSandboxed("a member's command sees the system and their folders, and nothing
   const hidden = [import.meta.filename, other.folder, server.workspace, join(server.home, "holdpoint.db")];
   const looks = hidden.map((path) => `test -e '${path}' && echo 'sees ${path}';`).join(" ");
   const [result] = await resultsOf(member, shell(`${looks} echo "setting=$PLAIN_SETTING."; touch made && echo wrote`));
-  assert.match(result, /setting=\.\nwrote/);
-  assert.doesNotMatch(result, /sees/);
+  assert.equal(JSON.parse(result).output, "setting=.\nwrote\n");
   assert.ok(exists(member.folder, "made"));
 });
 

@@ -118,6 +118,12 @@ testSandboxed("a member's command sees the system and their folders, and nothing
   assert.ok(exists(member.folder, "made"));
 });
 
+testSandboxed("a member's background process is in the jail too", async () => {
+  const member = await addPerson(await setup());
+  const looks = shell(`test -e '${import.meta.filename}' || echo jailed`, { background: true });
+  assert.match((await resultsOf(member, looks))[0], /jailed\\n/);
+});
+
 Deno.test("without a sandbox, a member's commands do not run, and nor do the server's MCP servers", async () => {
   await using server = await startServer({
     config: 'sandbox = "off"\n[mcp.local]\ncommand = "touch"\nargs = ["started"]\n',

@@ -16,7 +16,7 @@ export interface Repository {
 }
 
 async function readOrEmpty(path: string): Promise<Buffer> {
-  const bytes = await readBytes(path).catch(() => null) ?? new Uint8Array();
+  const bytes = await Deno.realPath(path).then(readBytes).catch(() => null) ?? new Uint8Array();
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 

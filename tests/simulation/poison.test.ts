@@ -49,7 +49,7 @@ for (const [bystanders, mostCrashes] of [[3, 3], [LIMITS.suspectTurns + 4, 4]]) 
   Deno.test(`${bystanders} slow turns beside a poison turn all complete`, async () => {
     await using world = new World(2);
     world.nextReply = (request) =>
-      promptOf(request) === "poison" ? { poison: "crash", ms: 500 } : { text: "done", ms: 5000 };
+      promptOf(request) === "poison" ? { poison: "crash", ms: 500 } : { text: "done", ms: 30_000 };
     await world.start(1);
     const others = [];
     while (others.length < bystanders) others.push(await prompt(world, "slow"));

@@ -21,12 +21,15 @@ function lineEndFrom(content: Uint8Array, from: number): string | undefined {
   return content[at - 1] === CR ? "\r\n" : "\n";
 }
 
-function notFound(oldText: string): Error {
-  return new Error(
-    oldText.includes(REDACTED)
-      ? `old_text was not found. ${REDACTED} stands for a secret in the file, so edit only the text around it.`
-      : "old_text was not found. Read the file again and copy the text exactly.",
-  );
+async function notFound(content: Uint8Array, oldText: string): Promise<Error> {
+  const failure = (remedy: string): Error => new Error(`old_text was not found. ${remedy}`);
+  if (oldText.includes(REDACTED)) {
+    return failure(`${REDACTED} stands for a secret in the file, so edit only the text around it.`);
+  }
+  const firstLine = oldText.trim().split("\n", 1)[0]!.trim();
+  const isThere = firstLine !== "" && (await findText(content, firstLine, 1)).length > 0;
+  const hint = isThere ? "Its first line is there, so its indentation or a later line differs. " : "";
+  return failure(`${hint}Read the file again and copy the text exactly.`);
 }
 
 /** `newText` with its lines ended as those of `replaced` are. Further ones end as its last, or else with `usual`. */
@@ -40,7 +43,7 @@ function withLineEndsOf(replaced: Uint8Array, newText: string, usual: string): U
 /** Replaces the one occurrence of `oldText`, whatever its line ends are. */
 export async function replaceOnce(content: Uint8Array, oldText: string, newText: string): Promise<Splice> {
   const [match, another] = await findText(content, oldText, 2);
-  if (!match) throw notFound(oldText);
+  if (!match) throw await notFound(content, oldText);
   if (another) {
     throw new Error(
       "old_text occurs more than once. Include enough of the lines around it to make it unique, or set replace_all.",
@@ -53,7 +56,7 @@ export async function replaceOnce(content: Uint8Array, oldText: string, newText:
 /** Of occurrences that overlap, the first is replaced. */
 async function replaceAll(content: Uint8Array, oldText: string, newText: string): Promise<Edit> {
   const matches = await findText(content, oldText, LIMITS.replacedPlaces + 1);
-  if (matches.length === 0) throw notFound(oldText);
+  if (matches.length === 0) throw await notFound(content, oldText);
   if (matches.length > LIMITS.replacedPlaces || matches.length * newText.length > LIMITS.fileBytes) {
     const limits = `${LIMITS.replacedPlaces} places and ${LIMITS.fileBytes} bytes`;
     throw new Error(`replace_all is limited to ${limits}. Nothing was changed. Use a command such as sed.`);

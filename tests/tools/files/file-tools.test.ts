@@ -286,3 +286,11 @@ Deno.test("replace_all changes every place, keeps the line ends, and says how ma
   assert.match(tooMany, /limited to 10000 places/);
   assert.equal(textOf(workspace, "many.txt"), many);
 });
+
+Deno.test("an edit that misses by its indentation is told so", async () => {
+  writeFiles((await sharedServer()).workspace, { "indented.txt": "\tone\n" });
+  const edit = (old_text) => call("edit_file", { path: "indented.txt", old_text, new_text: "x" });
+  const [near, far] = await results(edit("  one"), edit("  two"));
+  assert.match(near, /indentation/);
+  assert.doesNotMatch(far, /indentation/);
+});

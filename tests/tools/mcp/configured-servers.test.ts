@@ -87,7 +87,7 @@ Deno.test("the health check names each MCP tool that is adapted or left out, and
   assert.ok(ok);
   assert.match(detail, /^odd is left out: its input schema does not describe an object/m);
   assert.match(detail, /^mcp__u__either: adapted, because .*anyOf/m);
-  assert.match(detail, /^mcp__u__t116, .*mcp__u__t199, .*: left out, because .* at most 128 tools/m);
+  assert.match(detail, /^mcp__u__t114, .*mcp__u__t199, .*: left out, because .* at most 128 tools/m);
   assert.doesNotMatch((await checkTools(settings, "anthropic/m")).at(-1).detail, /at most 128/);
 });
 

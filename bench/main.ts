@@ -1,3 +1,4 @@
+import { audit } from "./audit.ts";
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
 import { replies } from "./replies.ts";
@@ -20,6 +21,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   team,
   snapshots,
   hostile,
+  audit,
 };
 
 const wanted = Deno.args.length > 0 ? Deno.args : Object.keys(SECTIONS);

@@ -58,7 +58,7 @@ export const LIMITS = {
   approverNames: 50,
   quorum: 20,
   auditChars: 4000,
-  auditScanEntries: 2000,
+  auditScanEntries: 500,
 
   // Connections
   openConnections: 30_000,

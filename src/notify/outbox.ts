@@ -1,3 +1,5 @@
+import type { EventOf } from "../contract/mod.ts";
+import { votersOf } from "../inbox/quorum.ts";
 import { canSee, subjectOf } from "../policy/access.ts";
 import type { Change } from "../store/change.ts";
 import { readersOf } from "../store/inboxes.ts";
@@ -15,18 +17,28 @@ const WEBHOOK_EVENTS = new Set([
   "turn_cancelled",
 ]);
 
-/** The request that `event` opens, if it needs a person. A request that a rule answers is closed in the same commit. */
+/** Whether the event opens a request, reminds of it, or sends it to more people. */
+function callsForAnswer({ type, body }: EventRow): boolean {
+  if (type !== "request_updated") return type === "request_opened";
+  const { cause } = (JSON.parse(body) as EventOf<"request_updated">).data;
+  return cause !== undefined && cause !== "vote";
+}
+
+/** The request that `event` asks about, if it needs a person. A request that a rule answers is closed in the same commit. */
 function leftOpenBy(event: EventRow, { requests }: Change): StoredRequest | undefined {
-  const opened = event.type === "request_opened" ? requests.get(event.seq) : undefined;
+  const opened = callsForAnswer(event) ? requests.get(event.seq) : undefined;
   const isClosed = [...requests.values()].some(({ id, status }) => id === opened?.id && status !== "pending");
   return isClosed ? undefined : opened;
 }
 
-/** The push subscriptions whose tokens can see `request`. */
-async function pushIdsFor({ db, session }: Change, { addressees }: StoredRequest): Promise<string[]> {
+/** The push subscriptions whose tokens can see `request`, less those of the people who have voted. */
+async function pushIdsFor({ db, session }: Change, { addressees, votes }: StoredRequest): Promise<string[]> {
   const subject = subjectOf({ ...session, addressees });
   const candidates = await subscribersAmong(db, readersOf(session.owner, addressees));
-  return candidates.filter(({ token }) => !token || canSee(token, subject)).map(({ id }) => id);
+  const voters = votersOf(votes);
+  return candidates.filter(({ token }) => !token || (canSee(token, subject) && !voters.has(token.person ?? ""))).map((
+    { id },
+  ) => id);
 }
 
 /**

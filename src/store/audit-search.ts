@@ -6,7 +6,6 @@
 import { sql } from "kysely";
 import { type AuditQuery, invalid, LIMITS, type Page } from "../contract/mod.ts";
 import { AUDIT_KEY } from "./audit.ts";
-import { bytesOf, fitting } from "./paging.ts";
 import type { AuditRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -65,7 +64,7 @@ async function reachOf(db: Db, condition: Condition, { first, last, order }: Ran
 }
 
 interface Found {
-  seqs: number[];
+  rows: AuditRow[];
   /** Where the search stopped, if that was before the end of the range. */
   reach: number | null;
 }
@@ -73,9 +72,9 @@ interface Found {
 async function search(db: Db, conditions: Condition[], range: Range, limit: number): Promise<Found> {
   const { order } = range;
   if (conditions.length === 0) {
-    const rows = await db.selectFrom("audit").select("seq").where("seq", ">=", range.first)
+    const rows = await db.selectFrom("audit").selectAll().where("seq", ">=", range.first)
       .where("seq", "<=", range.last).orderBy("seq", order).limit(limit).execute();
-    return { seqs: rows.map(({ seq }) => seq), reach: null };
+    return { rows, reach: null };
   }
 
   let leader = conditions[0]!;
@@ -96,22 +95,20 @@ async function search(db: Db, conditions: Condition[], range: Range, limit: numb
       .where("seq", "=", sql.ref<number>("leading_keys.seq")).limit(1);
     matching = matching.where(found, "is not", null);
   }
-  const rows = await matching.orderBy("seq", order).limit(limit).execute();
-  return { seqs: rows.map(({ seq }) => seq), reach };
+  const entries = db.selectFrom("audit").selectAll().where("seq", "in", matching.orderBy("seq", order).limit(limit));
+  return { rows: await entries.orderBy("seq", order).execute(), reach };
 }
 
-const ENTRY_BYTES = bytesOf("actor", "tool", "arguments", "reason");
+/** As many entries of the largest size as fit a reply. JSON may take six bytes to spell one character. */
+const MOST_ENTRIES = Math.floor(LIMITS.pageBytes / (16 * LIMITS.auditChars));
 
 /** `readers` are a person and their groups, or null for one who may read everything. */
 export async function pageAudit(db: Db, query: AuditQuery, readers: readonly string[] | null): Promise<Page<AuditRow>> {
   const range = await rangeOf(db, query);
   if (!range) return { items: [], next_cursor: null };
-  const { seqs, reach } = await search(db, conditionsOf(query, readers), range, query.limit + 1);
-  if (seqs.length === 0) return { items: [], next_cursor: reach === null ? null : String(reach) };
-
-  const entries = db.selectFrom("audit").where("seq", "in", seqs.slice(0, query.limit)).orderBy("seq", range.order);
-  const count = fitting(db, await entries.select(ENTRY_BYTES.as("bytes")).execute());
-  const items = await entries.selectAll().limit(count).execute();
-  const next = seqs.length > count ? items.at(-1)!.seq : reach;
+  const limit = Math.min(query.limit, MOST_ENTRIES);
+  const { rows, reach } = await search(db, conditionsOf(query, readers), range, limit + 1);
+  const items = rows.slice(0, limit);
+  const next = rows.length > limit ? items.at(-1)!.seq : reach;
   return { items, next_cursor: next === null ? null : String(next) };
 }

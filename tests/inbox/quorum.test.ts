@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createECDH } from "node:crypto";
 import { describeCard } from "../../src/contract/cards/mod.ts";
 import { writeFiles } from "../support/files.ts";
 import { addMember, withNewToken } from "../support/members.ts";
@@ -240,15 +241,19 @@ Deno.test("a call that was allowed before an entry was added does not start with
   assert.deepEqual(await session.events("tool_started"), []);
 });
 
-Deno.test("a reminder and an escalation outlast a restart, and reach webhooks", async () => {
+Deno.test("a reminder and an escalation outlast a restart, and reach webhooks and phones", async () => {
   await using receiver = mockReceiver();
   const timers = 'remind_after = 0.5\nescalate_after = 0.6\nescalate_to = ["board"]\n';
-  const config = `${FINANCE}${timers}[[webhooks]]\nurl = "${receiver.url}"\nsecret_env = "HOOK"`;
+  const config =
+    `${FINANCE}${timers}[[webhooks]]\nurl = "${receiver.url}"\nsecret_env = "HOOK"\n[push]\nservices = ["${receiver.url}"]`;
   await using server = await startServer({ config, env: { HOOK: "whsec_c2VjcmV0" } });
   const [ana, director] = [await addMember(server), await addMember(server, ["board"])];
+  const keys = { p256dh: createECDH("prime256v1").generateKeys("base64url"), auth: "A".repeat(22) };
+  await director.http("POST", "/v1/push/subscriptions", { endpoint: `${receiver.url}/phone`, keys });
   const { request } = await refund(ana);
   await server.restart();
 
+  await receiver.wait(1, ({ path }) => path === "/phone");
   for (const cause of ["reminder", "escalation"]) {
     await receiver.wait(1, ({ text }) => text.includes(`"cause":"${cause}"`));
   }

@@ -48,7 +48,7 @@ function toAnyProcess(world: World, request: (process: Process) => Promise<unkno
   const process = world.random.pick(world.processes);
   world.timeline.after(0, () =>
     void request(process).catch((error) => {
-      const isRefusedVote = ["not_an_approver", "already_voted"].includes(error.code) || error.field === "scope";
+      const isRefusedVote = ["not_an_approver", "already_voted"].includes(error.code) || error.extra?.field === "scope";
       if (world.facts.hasTeam && isRefusedVote) return;
       if (error.name !== "DatabaseUnavailable" && error.code !== "already_closed") world.fail(error);
     }), process);

@@ -15,7 +15,7 @@ const PER_COMMIT = 250;
 async function fill(store) {
   const random = seeded(1);
   const all = [];
-  for (let at = START; all.length < 2.5 * LIMITS.auditScanEntries; at += 1000) {
+  for (let at = START; all.length < 6 * LIMITS.auditScanEntries; at += 1000) {
     const entries = Array.from({ length: PER_COMMIT }, () => {
       const isVote = random.chance(0.5);
       return {

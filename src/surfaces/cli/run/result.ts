@@ -6,6 +6,7 @@ export const EXIT_CODES = {
   model_error: 3,
   timeout: 3,
   max_steps: 3,
+  budget: 3,
   invalid_output: 3,
   interrupted: 130,
 };
@@ -40,7 +41,7 @@ export function resultOf(event: Event, stop: RunResult | null): RunResult | null
       return stop ?? { outcome: "interrupted", error: "The turn was cancelled on the server." };
     case "turn_failed": {
       const { code, error_type, message, cause } = event.data.error;
-      const outcome = code === "model_error" || code === "max_steps" || code === "invalid_output"
+      const outcome = code === "model_error" || code === "max_steps" || code === "budget" || code === "invalid_output"
         ? code
         : "internal_error";
       return { outcome, error: failureText(error_type, message, cause) };

@@ -1,11 +1,13 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
+import { ASKER_CHECKERS, AskerFacts } from "./askers.ts";
 
 /** The tables as one commit left them. */
 export type Tables = Record<"sessions" | "turns" | "calls" | "requests" | "audit" | "events" | "timers", any[]>;
 
 /** What has happened outside the database. */
 export class Facts {
+  readonly askers = new AskerFacts();
   /** Turns and answers for which a client was told "done". */
   readonly prompts = new Set<string>();
   readonly answers = new Map<string, object>();
@@ -42,6 +44,8 @@ const requestsOf = ({ requests }: Tables, call: any) =>
 const allowed = (request: any) => request.status === "resolved" && request.answer.decision === "allow";
 
 export const CHECKERS: Record<string, (moment: Moment) => void> = {
+  ...ASKER_CHECKERS,
+
   "an answer is taken exactly once"({ before, after, facts }) {
     const now = new Map(after.requests.map((request) => [request.id, request]));
     for (const { id, status, answer } of before.requests) {

@@ -6,6 +6,7 @@ import { askToCancel, sendPrompt } from "../../src/engine/sessions/turns.ts";
 import { sleep } from "../../src/support/clock.ts";
 import { sha256 } from "../../src/support/ids.ts";
 import { call } from "../support/script.ts";
+import { askAtRandom } from "./askers.ts";
 import type { Fault, Process } from "./process.ts";
 import { ANA, formTeam, randomVoter } from "./team.ts";
 import { World } from "./world.ts";
@@ -67,9 +68,10 @@ export function answer(world: World, request: any, given: any) {
 
 function answerAtRandom(world: World, request: any) {
   const { random } = world;
-  const yes = request.kind === "question"
-    ? { answer: "this" }
-    : { decision: "allow", ...request.kind === "approval" && random.chance(0.2) && { scope: "session" } };
+  const yes = request.kind === "question" ? { answer: "this" } : {
+    decision: "allow",
+    ...request.kind === "approval" && request.origin === "call" && random.chance(0.2) && { scope: "session" },
+  };
   answer(world, request, {
     ...random.chance(request.routing ? 0.93 : 0.75) ? yes : { decision: "deny" },
     reason: world.newId("reason"),
@@ -171,6 +173,7 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   for (let count = 0; count < 30; count++) {
     await pause(random.pick([0, 5, 20, 50, 100, 400]));
     random.pick(random.chance(0.12) ? rare : actions)();
+    if (seed % 4 === 1 && random.chance(0.4)) askAtRandom(world, (work) => toAnyProcess(world, work));
   }
   world.faults = false;
   const keepAnswering = () => {
@@ -180,7 +183,10 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   };
   keepAnswering();
   const calm = () => world.processes.every(({ dead, stoppedUntil }) => !dead && stoppedUntil < timeline.now);
-  const allSent = () => world.tables.sessions.every(({ id, last_seq }) => facts.streamed.get(id)!.length === last_seq);
+  const allSent = () =>
+    world.tables.sessions.filter(({ id }) => sessions.includes(id)).every(({ id, last_seq }) =>
+      facts.streamed.get(id)!.length === last_seq
+    );
   // A poison turn can still bring down the process that a reader is on, and only then does the reader connect again.
   let crashesBefore;
   do {

@@ -14,6 +14,7 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
     const { tables } = await simulateOrExplain(seed);
     for (const { status } of tables.calls) reached.add(`call ${status}`);
     for (const { kind, status } of tables.requests) reached.add(`${kind} ${status}`);
+    for (const { origin, status, outcome } of tables.requests) reached.add(`${origin} ${outcome?.status ?? status}`);
     for (const { kind, answer, routing } of tables.requests) {
       if (routing) reached.add(`quorum ${kind} ${answer?.decision}`);
     }
@@ -31,6 +32,9 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
       "turn_failed",
       "turn_delayed",
       "steering_joined",
+      "outside succeeded",
+      "outside cancelled",
+      "outside expired",
       "too_many_crashes",
       "budget resolved",
       "quorum approval allow",
@@ -133,6 +137,16 @@ const SABOTAGE = {
         }
       };
     },
+  },
+  "a claim on an approval is not stored": {
+    caught: /an approval is good for one use/,
+    apply: () =>
+      replacing(Change.prototype, "emitForRequest", (emit) =>
+        function (type, request) {
+          emit.call(this, type, request);
+          if (type !== "request_updated") return;
+          this.db.updateTable("requests").set({ claimant_hash: null }).where("id", "=", request.id).execute();
+        }),
   },
   "a lost call is silently run again": {
     caught: /never happens twice/,

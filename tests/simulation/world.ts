@@ -103,6 +103,7 @@ export class World {
             "run",
           ]).execute(),
         requests: await db.selectFrom("requests").orderBy("position")
+          .select(["origin", "claimant_hash", "outcome"])
           .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
           .select(["turn_id", "routing", "votes"])
           .execute(),

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { systemPrompt } from "../../src/tools/system-prompt.ts";
 import { fakeModel } from "../support/fake-model.ts";
 import { tempFolder, writeFiles } from "../support/files.ts";
-import { git } from "../support/git.ts";
+import { git, scopeIn } from "../support/git.ts";
 import { call, calls, say } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
 import { shared } from "../support/shared.ts";
@@ -77,4 +78,12 @@ Deno.test("a deeper file is given once, at the first read below it, and not agai
   await session.prompt();
   const given = model.requests.map(({ body }) => JSON.stringify(body.messages).match(/(lib|deep|x) words/g));
   assert.deepEqual(given, [null, null, ...Array(3).fill(["lib words", "deep words"])]);
+});
+
+Deno.test("a member's prompt has nothing from a repository that lies above their folders", async () => {
+  using folder = tempFolder();
+  const workspace = join(repository(folder, { "AGENTS.md": "root words", "own/AGENTS.md": "own words" }), "own");
+  const system = await systemPrompt({ ...scopeIn(workspace), confinedTo: [workspace] }, 0, null, true);
+  assert.match(system, /own words/);
+  assert.doesNotMatch(system, /root words|fix\/it/);
 });

@@ -1,5 +1,8 @@
 import { Buffer } from "node:buffer";
 import { dirname, join, resolve } from "node:path";
+import { whyClosed } from "../../policy/folders.ts";
+import type { Scope } from "../../policy/scope.ts";
+import { realPathOrSame } from "../real-paths.ts";
 import { readBytes } from "./file-content.ts";
 
 /**
@@ -75,8 +78,10 @@ export async function repositoryRootOf(folder: string): Promise<string | null> {
 }
 
 /** What is checked out, as in "on branch main". Null if HEAD does not say, as in a repository that uses reftable. */
-export async function describeHead(root: string): Promise<string | null> {
-  const head = (await readOrEmpty(join((await gitFolders(root)).own, "HEAD"))).toString("utf8", 0, 300).trim();
+export async function describeHead(root: string, scope: Scope): Promise<string | null> {
+  const path = realPathOrSame(join((await gitFolders(root)).own, "HEAD"));
+  if (whyClosed(path, scope)) return null;
+  const head = (await readOrEmpty(path)).toString("utf8", 0, 300).trim();
   if (/^[0-9a-f]{40,64}$/.test(head)) return `detached at ${head.slice(0, 12)}`;
   const branch = /^ref: refs\/heads\/([^\s.]\S*)$/.exec(head)?.[1];
   return branch ? `on branch ${branch}` : null;

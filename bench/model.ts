@@ -44,8 +44,10 @@ export class Model {
     const chunks = [{ role: "assistant" }, ...deltas].map((delta) => chunk(delta));
     const end = `${chunk({}, asks ? "tool_calls" : "stop", { usage })}data: [DONE]\n\n`;
     const pieces = [...chunks.slice(0, -1), chunks.at(-1) + end];
-    // Otherwise in one piece, as from a server that writes its chunks without yielding.
-    const stream = /^drip/.test(content) ? ReadableStream.from(dripping(pieces)) : pieces.join("");
+    // One write for each chunk, as a real model makes. A stream that comes in one piece is far cheaper to read.
+    const stream = ReadableStream.from(
+      /^drip/.test(content) ? dripping(pieces) : pieces.map((it) => encoder.encode(it)),
+    );
     return new Response(stream, { headers: { "Content-Type": "text/event-stream" } });
   }
 

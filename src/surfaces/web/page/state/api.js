@@ -1,10 +1,11 @@
 /** @import { ProblemDocument } from "../../../../contract/mod.ts" */
+import { problemText } from "../text/errors.js";
 
 /** An error response. The status is 0 if the server could not be reached. */
 export class ApiError extends Error {
   /** @param {number} status @param {Partial<ProblemDocument>} [problem] */
   constructor(status, problem = {}) {
-    super(problem.detail ?? (status ? `The server replied ${status}.` : "The server cannot be reached."));
+    super(problemText(status, problem));
     this.status = status;
     this.problem = problem;
   }

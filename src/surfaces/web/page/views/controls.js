@@ -1,6 +1,6 @@
 /** @import { ComponentChildren } from "preact" */
 import { h } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../state/api.js";
 import { tags } from "../tags.js";
 import { ago } from "../text/format.js";
@@ -37,7 +37,7 @@ export function errorNote(message) {
 /** The height of a text box, for browsers that cannot fit one to its content. @param {string} text */
 export const rowsFor = (text) => text.split("\n", 12).length;
 
-/** Runs one thing at a time, and keeps why it failed. */
+/** Runs one thing at a time, and keeps why it failed until the person tries again or changes a field. */
 export function useAction() {
   const [state, setState] = useState({ busy: false, error: "" });
   const running = useRef(false);
@@ -49,6 +49,12 @@ export function useAction() {
     running.current = false;
     setState({ busy: false, error });
   };
+  useEffect(() => {
+    if (!state.error) return;
+    const clear = () => setState((now) => ({ ...now, error: "" }));
+    addEventListener("input", clear);
+    return () => removeEventListener("input", clear);
+  }, [state.error]);
   return { ...state, run };
 }
 

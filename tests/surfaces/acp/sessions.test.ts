@@ -11,7 +11,7 @@ const KEY = { idempotencyKey: "clé 🔑\n1" };
 
 /** Gives a new session two ended turns, and a third that waits for an approval. */
 async function waitingSession(editor: TestEditor, next: (...replies: object[]) => void) {
-  next({ text: "Looking.", ...calls(shell("echo one")) }, say("Seen."), httpError(400, "Bad picture"));
+  next({ text: "Looking.", ...calls(shell("echo one")) }, say("Seen."), httpError(404, "No such model"));
   const session = await editor.open();
   const end = session.prompt([...text("Look"), { type: "image", mimeType: "image/png", data: PNG }]);
   await (await session.asked()).choose("allow");
@@ -53,7 +53,7 @@ for (const version of [1, 2]) {
     const session = await editor.load(toReplay.id);
     const history = session.beforeReply;
     assert.equal(session.text(/^user_message/, history), "LookAgainCount");
-    assert.match(session.text(/^agent_message/, history), /^Looking\.Seen\.\s*The turn failed: .*Bad picture/);
+    assert.match(session.text(/^agent_message/, history), /^Looking\.Seen\.\s*The turn failed: .*No such model/);
     assert.ok(JSON.stringify(history).includes(PNG));
     assert.deepEqual(session.calls(history).map(({ status }) => status), ["completed", "pending"]);
     assert.ok(history.every((message) => !("id" in message)));

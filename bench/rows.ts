@@ -62,7 +62,7 @@ export function databaseMb(path: string): number {
   return Number(bytes) / 1e6;
 }
 
-/** Deals the requests out to the people p0, p1 and so on, each with its session. */
+/** Deals the requests out to the people p0, p1 and so on, each with its session, as if a token of its own had filed it. */
 export function shareOut(path: string, people: number): void {
   const db = new Database(path);
   db.exec(`
@@ -70,7 +70,8 @@ export function shareOut(path: string, people: number): void {
     insert into inbox_entries select 'p' || (position % ${people}), position, session_id, kind, status from requests;
     insert into inbox_events select name, position, session_id from inbox_entries;
     insert into inboxes select name, max(position), 0 from inbox_entries group by name;
-    update sessions set owner = (select name from inbox_entries where session_id = sessions.id);
+    update sessions set filed_by = id, owner = (select name from inbox_entries where session_id = sessions.id);
+    update requests set filed_by = session_id;
     pragma wal_checkpoint(truncate)`);
   db.close();
 }

@@ -47,6 +47,12 @@ export function holdFolder(path: string): HeldFolder {
   return { path: `${DESCRIPTORS}/${descriptor}`, [Symbol.dispose]: () => closeSync(descriptor) };
 }
 
+/** Calls `work` with a path to the entry at `path`, which no link swapped in above it can lead elsewhere. */
+export function withEntry<T>(path: string, work: (heldPath: string) => T): T {
+  using folder = holdFolder(dirname(path));
+  return work(join(folder.path, basename(path)));
+}
+
 /** Like `holdFolder`, but makes the folder and those above it if they are missing. */
 export function makeAndHoldFolder(path: string): HeldFolder {
   if (!existsSync(path)) {

@@ -124,6 +124,17 @@ testSandboxed("a member's background process is in the jail too", async () => {
   assert.match((await resultsOf(member, looks))[0], /jailed\\n/);
 });
 
+Deno.test("the server runs no git in a member's workspace, and still reverts their file tools", async () => {
+  const member = await addPerson(await setup());
+  Deno.mkdirSync(join(member.folder, ".git"));
+  const script = [calls(call("write_file", { path: "new/note", content: "x" })), say("done")];
+  const session = await member.session(script, { approval_mode: "bypass-approvals" });
+  const turn = await session.prompt();
+  assert.equal((await member.http("GET", `${session.path}/changes`)).json.covers, "file_tools");
+  assert.equal((await member.http("POST", `${session.path}/turns/${turn.id}/revert`)).status, 200);
+  assert.ok(!exists(member.folder, "new"));
+});
+
 Deno.test("without a sandbox, a member's commands do not run, and nor do the server's MCP servers", async () => {
   await using server = await startServer({
     config: 'sandbox = "off"\n[mcp.local]\ncommand = "touch"\nargs = ["started"]\n',

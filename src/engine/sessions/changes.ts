@@ -24,8 +24,8 @@ import { tellModel } from "../state/pending-messages.ts";
 const FILES_TOLD = 100;
 const UNDONE = { added: "removed", modified: "as it was before", deleted: "back" };
 
-function extentOf({ redactor }: Engine, { workspace }: SessionRow, omissions: Omission[]): Extent {
-  const git = findGit(workspace);
+function extentOf({ redactor }: Engine, { workspace, confined }: SessionRow, omissions: Omission[]): Extent {
+  const git = findGit(workspace, Boolean(confined));
   const omitted = omissions.map(({ path, reason }) => ({
     path: path && redactor.redact(path),
     reason: redactor.redact(reason),

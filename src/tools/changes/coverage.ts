@@ -13,7 +13,9 @@ export interface GitWorkspace {
 }
 
 /** What is needed to see the changes that commands make in `workspace`; or why they cannot be seen. */
-export function findGit(workspace: string): GitWorkspace | { note: string } {
+export function findGit(workspace: string, confined: boolean): GitWorkspace | { note: string } {
+  // Git would follow a member's links and `.git` files to other people's, and their content would show as changes.
+  if (confined) return { note: `The session is a member's, ${ONLY_FILE_TOOLS}` };
   let root = workspace;
   while (!existsSync(join(root, ".git"))) {
     if (root === dirname(root)) return { note: `The workspace is not in a git repository, ${ONLY_FILE_TOOLS}` };

@@ -20,7 +20,7 @@ export function recorded(tool: Tool, snapshots: Snapshots, log: Log): Tool {
     async run(args, intent, context) {
       await snapshots.settle(context.sessionId);
       const covered = intent.effect === "write" ||
-        (intent.effect === "command" && "root" in findGit(context.workspace));
+        (intent.effect === "command" && "root" in findGit(context.workspace, Boolean(context.confinedTo)));
       if (!covered) return await tool.run!(args, intent, context);
       const recorder = await recorderOf(context);
       await recorder.begin(intent);

@@ -105,7 +105,7 @@ export class Recorder {
 
   #watch(signal: AbortSignal): CommandWatch {
     const { archive, context } = this;
-    const place = findGit(context.workspace);
+    const place = findGit(context.workspace, Boolean(context.confinedTo));
     if ("note" in place) throw new Error("the workspace is no longer in a git repository");
     return new CommandWatch(place, archive, context, signal);
   }

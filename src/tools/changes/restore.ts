@@ -1,8 +1,9 @@
 import { lstatSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { LIMITS, Problem } from "../../contract/mod.ts";
 import { isInside } from "../../support/files.ts";
+import { holdFolder, withEntry } from "../exact-paths.ts";
 import { draftOf } from "../files/file-content.ts";
 import type { Archive, FileStep } from "./archive.ts";
 import type { NetChange } from "./net-changes.ts";
@@ -69,24 +70,25 @@ function makeFolders(folder: string, workspace: string): boolean {
   if (isRealFolder(folder)) return true;
   if (folder === workspace || !makeFolders(dirname(folder), workspace)) return false;
   if (lstatSync(folder, { throwIfNoEntry: false })) return false;
-  Deno.mkdirSync(folder);
+  withEntry(folder, Deno.mkdirSync);
   return true;
 }
 
 function removeEmptyFolders(folder: string, workspace: string): void {
   try {
-    for (; folder !== workspace && isRealFolder(folder); folder = dirname(folder)) Deno.removeSync(folder);
+    for (; folder !== workspace && isRealFolder(folder); folder = dirname(folder)) withEntry(folder, Deno.removeSync);
   } catch { /* It has other files. */ }
 }
 
 function removeDraft(path: string): void {
   const draft = draftOf(path, DRAFT);
-  if (fileInfo(draft)) Deno.removeSync(draft);
+  if (fileInfo(draft)) withEntry(draft, Deno.removeSync);
 }
 
 /** A file that stays of its kind keeps the permissions that it has now, and any file its owner. */
 async function writeDraft(path: string, { kind, permissions }: Version, bytes: Uint8Array): Promise<void> {
-  const draft = draftOf(path, DRAFT);
+  using folder = holdFolder(dirname(path));
+  const draft = draftOf(join(folder.path, basename(path)), DRAFT);
   if (kind === "link") return Deno.symlinkSync(new TextDecoder().decode(bytes), draft);
   const old = fileInfo(path);
   const sameKind = old?.isFile() && Boolean(old.mode & 0o100n) === (kind === "executable");
@@ -121,7 +123,7 @@ async function replace(
   };
   if (to === null) {
     if (!untouched()) return false;
-    Deno.removeSync(path);
+    withEntry(path, Deno.removeSync);
     removeEmptyFolders(dirname(path), workspace);
     return true;
   }
@@ -131,7 +133,7 @@ async function replace(
   try {
     await writeDraft(path, to, bytes);
     if (!untouched() || (!seen && lstatSync(path, { throwIfNoEntry: false }))) return false;
-    Deno.renameSync(draftOf(path, DRAFT), path);
+    withEntry(path, (held) => Deno.renameSync(draftOf(held, DRAFT), held));
     return true;
   } finally {
     removeDraft(path);

@@ -1,7 +1,7 @@
 /** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
 import { describeAction, describeCard } from "holdpoint/cards";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { account } from "../state/account.js";
+import { hasSessions } from "../state/account.js";
 import { inbox, sendAnswer } from "../state/inbox.js";
 import { tags } from "../tags.js";
 import { duration, sessionName } from "../text/format.js";
@@ -16,7 +16,7 @@ const { a, article, div, h2, header, p, span } = tags;
 function origin({ session_id, session_title, workspace, requested_by }) {
   const name = visibleProse(sessionName({ title: session_title, workspace }) || (requested_by?.name ?? ""));
   const common = { class: "origin", title: workspace };
-  return account.scope === "admin" ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
+  return hasSessions() ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
 }
 
 const SETTLE_MS = 500;

@@ -4,7 +4,7 @@
 /** @import { Edits } from "./arguments.js" */
 /** @import { OneTap } from "./fields.js" */
 import { isMissing } from "holdpoint/cards";
-import { account } from "../state/account.js";
+import { hasSessions } from "../state/account.js";
 import { draft } from "../state/drafts.js";
 import { tags } from "../tags.js";
 import { visible, visibleProse } from "../text/visible.js";
@@ -61,7 +61,7 @@ function decisionButtons({ submitLabel, denyLabel }, { requestId, send, disabled
 
 /** @param {Card} card @param {Sender} sender */
 function drawDecision(card, sender) {
-  const editable = account.scope === "admin" ? card.editable : undefined;
+  const editable = hasSessions() ? card.editable : undefined;
   const [edits, setEdits] = draft(sender.requestId, "edits", /** @type {Edits | null} */ (null));
   const editButton = editable &&
     button({ class: "quiet", onClick: () => setEdits(edits ? null : {}) }, edits ? "Discard edit" : "Edit");

@@ -1,33 +1,62 @@
-/** @import { ServerInfo } from "../../../../contract/mod.ts" */
+/** @import { Me, ServerInfo, TokenScope } from "../../../../contract/mod.ts" */
 import { api, apiEvents, isStatus, messageOf } from "./api.js";
 import { changed } from "./changes.js";
 
+const RETRY_MS = 1000;
+
 export const account = {
-  /** The scope of the login. @type {"unknown" | "none" | "inbox" | "admin"} */
+  /** The scope of the login. @type {"unknown" | "none" | TokenScope} */
   scope: "unknown",
-  /** Known to an admin. @type {ServerInfo | null} */
+  /** Who is logged in. @type {Me | null} */
+  me: null,
+  /** Known to a login that has sessions. @type {ServerInfo | null} */
   server: null,
   /** Why there is no login, if there is more to say than that. */
   trouble: "",
 };
 
+/** Whether the login can do more than answer: start sessions, read them and edit a call. */
+export const hasSessions = () => account.scope === "admin" || account.scope === "member";
+
+/** The person who is logged in, or else the name of the token. */
+export const myName = () => account.me?.person?.name ?? account.me?.token.name ?? "";
+
 apiEvents.addEventListener("unauthorized", () => {
-  if (account.scope === "inbox" || account.scope === "admin") {
-    account.trouble = "Your login has ended, or its token was revoked.";
-  }
-  account.scope = "none";
+  if (!account.me) return;
+  account.trouble = "Your login has ended, or its token was revoked.";
+  Object.assign(account, { scope: "none", me: null });
   changed();
 });
 
-async function findScope() {
-  try {
-    account.server = await api("GET", "server");
-    account.scope = "admin";
-  } catch (error) {
-    account.scope = isStatus(error, 403) ? "inbox" : "none";
-    if (!isStatus(error, 403) && !isStatus(error, 401)) account.trouble = messageOf(error);
-  }
+/** The tabs of a browser share one cookie, so each starts afresh when another has changed whose it is. */
+const logins = new BroadcastChannel("logins");
+logins.onmessage = ({ data: tokenId }) => tokenId !== account.me?.token.id && location.reload();
+
+/** The server may have been restarted with other defaults since the page was opened. */
+export async function refreshServer() {
+  /** @type {ServerInfo} */
+  const server = await api("GET", "server");
+  account.server = server;
   changed();
+  return server;
+}
+
+/** Only a 401 means that there is no login. After any other failure, it asks again. */
+async function findLogin() {
+  while (true) {
+    try {
+      /** @type {Me} */
+      const me = await api("GET", "me");
+      if (me.token.scope === "admin" || me.token.scope === "member") await refreshServer();
+      Object.assign(account, { me, scope: me.token.scope, trouble: "" });
+      return changed();
+    } catch (error) {
+      account.trouble = isStatus(error, 401) ? "" : messageOf(error);
+      changed();
+      if (isStatus(error, 401)) return;
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
 }
 
 /** The token is traded for an HttpOnly cookie, and kept nowhere. @param {string} given A token, or a link with one. */
@@ -35,30 +64,37 @@ export async function logIn(given) {
   const inLink = /#token=(.*)/.exec(given)?.[1];
   // A browser escapes some characters of a fragment, and leaves a stray % as it is.
   const token = inLink?.replace(/%[0-7][0-9a-f]/gi, decodeURIComponent) ?? given;
+  const before = account.me;
   await api("POST", "login", { body: { token } });
-  account.trouble = "";
-  await findScope();
+  await findLogin();
+  logins.postMessage(account.me?.token.id);
+  if (before && before.token.id !== account.me?.token.id) forgetPage();
 }
 
-/** Logs in if the address holds a token, which must not stay in the history. Else goes on with the cookie. */
+/** Goes on with the cookie, or logs in if the address holds a token, which must not stay in the history. */
 export async function logInFromLink() {
   const { hash, pathname } = location;
-  if (hash.startsWith("#token=")) {
-    history.replaceState(null, "", pathname);
-    try {
-      return await logIn(hash);
-    } catch (error) {
-      account.trouble = isStatus(error, 401)
-        ? "That link has been used, has expired or was revoked."
-        : messageOf(error);
-    }
+  const hasToken = hash.startsWith("#token=");
+  if (hasToken) history.replaceState(null, "", pathname);
+  await findLogin();
+  const question = `This browser is logged in as ${myName()}. Replace that login with the link's?`;
+  try {
+    if (hasToken && (!account.me || confirm(question))) await logIn(hash);
+  } catch (error) {
+    account.trouble = isStatus(error, 401) ? "That link has been used, has expired or was revoked." : messageOf(error);
   }
-  await findScope();
+  if (!account.me) account.scope = "none";
+  changed();
+}
+
+/** Nothing that was shown or typed stays in memory. */
+function forgetPage() {
+  sessionStorage.clear();
+  location.replace(location.pathname);
 }
 
 export async function logOut() {
   await api("POST", "logout");
-  sessionStorage.clear();
-  // Nothing that was shown stays in memory.
-  location.replace(location.pathname);
+  logins.postMessage(null);
+  forgetPage();
 }

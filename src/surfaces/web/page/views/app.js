@@ -1,6 +1,6 @@
 import { h } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { account } from "../state/account.js";
+import { account, hasSessions } from "../state/account.js";
 import { followInbox, inbox, pendingRequests } from "../state/inbox.js";
 import { connectionLost } from "../state/loop.js";
 import { startPush } from "../state/push.js";
@@ -18,7 +18,7 @@ const { div, main, p } = tags;
 /** A URL only selects a view. Following a link never answers a request or changes anything. */
 function currentView() {
   const [, page, id = ""] = /^#\/(\w+)(?:\/(\w+))?$/.exec(location.hash) ?? [];
-  const admin = account.scope === "admin";
+  const admin = hasSessions();
   if (page === "devices") return { href: "#/devices", view: h(Devices, null) };
   if (page === "new" && admin) return { href: "#/new", view: h(NewSession, null) };
   if (page === "sessions" && id && admin) return { href: location.hash, view: h(SessionView, { key: id, id }) };
@@ -28,7 +28,7 @@ function currentView() {
 
 function Shell() {
   useEffect(() => {
-    const loops = [followInbox(refreshSessions), ...account.scope === "admin" ? [followSessions()] : []];
+    const loops = [followInbox(refreshSessions), ...hasSessions() ? [followSessions()] : []];
     startPush();
     return () => loops.forEach((loop) => loop.stop());
   }, []);
@@ -61,6 +61,8 @@ function Shell() {
 }
 
 export function App() {
-  if (account.scope === "unknown") return null;
+  if (account.scope === "unknown") {
+    return account.trouble && main("login", p({ class: "banner", role: "status" }, `${account.trouble} Trying again…`));
+  }
   return account.scope === "none" ? h(Login, null) : h(Shell, { key: account.scope });
 }

@@ -1,6 +1,6 @@
 /** @import { Token } from "../../../../contract/mod.ts" */
 import { h } from "preact";
-import { account, logOut } from "../state/account.js";
+import { hasSessions, logOut } from "../state/account.js";
 import { push, turnPushOff, turnPushOn } from "../state/push.js";
 import { tags } from "../tags.js";
 import { errorNote, useAction } from "./controls.js";
@@ -44,6 +44,6 @@ function OtherDevices() {
 export function Devices() {
   return [
     header("bar", h1(null, "Devices")),
-    div("scroller", div("column", h(ThisDevice, null), account.scope === "admin" && h(OtherDevices, null))),
+    div("scroller", div("column", h(ThisDevice, null), hasSessions() && h(OtherDevices, null))),
   ];
 }

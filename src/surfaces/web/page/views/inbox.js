@@ -1,7 +1,7 @@
 import { h } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Card } from "../cards/card.js";
-import { account } from "../state/account.js";
+import { hasSessions } from "../state/account.js";
 import { messageOf } from "../state/api.js";
 import { fetchRequest, inbox, pendingRequests } from "../state/inbox.js";
 import { push, turnPushOn } from "../state/push.js";
@@ -14,7 +14,7 @@ const { a, button, div, h1, header, p } = tags;
 const PAGE = 30;
 
 function nothingWaiting() {
-  if (account.scope === "admin" && sessions.items?.length === 0) {
+  if (hasSessions() && sessions.items?.length === 0) {
     return emptyState(
       icon("inbox"),
       "Nothing is waiting",

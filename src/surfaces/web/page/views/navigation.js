@@ -1,7 +1,7 @@
 /** @import { Session } from "../../../../contract/mod.ts" */
 /** @import { ComponentChildren } from "preact" */
 import { useState } from "preact/hooks";
-import { account } from "../state/account.js";
+import { hasSessions } from "../state/account.js";
 import { pendingRequests } from "../state/inbox.js";
 import { sessions, showMoreSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
@@ -22,7 +22,7 @@ function badge(count) {
 export function Navigation({ href: current }) {
   const [open, setOpen] = useState(false);
   const pending = pendingRequests();
-  const admin = account.scope === "admin";
+  const admin = hasSessions();
 
   /** @param {string} href @param {ComponentChildren[]} children */
   const link = (href, ...children) =>

@@ -127,7 +127,7 @@ function addLine(line: string, parts: Parts, depth: number): boolean {
   return parsed;
 }
 
-/** The parser's time is not linear in the line's length, so the server calls this only through `commandLineJob`. */
+/** The parser's time is not linear in the line's length, so any but the simplest goes through `commandLineJob`. */
 export function readCommandLine(line: string): CommandLine {
   const parts = new Parts();
   // Where a parser and bash could part ways: line continuations, control characters and unusual spaces.

@@ -19,7 +19,9 @@ function protectedNamesOf(path: string, workspace: string): string[] {
 }
 
 export async function readLine(command: string): Promise<CommandLine> {
-  const { commandLineJob, TOO_COMPLEX } = await import("../policy/command-line.ts");
+  const { commandLineJob, readCommandLine, TOO_COMPLEX } = await import("../policy/command-line.ts");
+  // A few bare words cannot nest, and a time limit costs more to set than they do to read.
+  if (/^[\w @%+=:,./-]{1,200}$/.test(command)) return readCommandLine(command);
   try {
     return await runQuickJob(commandLineJob, command, { seconds: LIMITS.commandLineSeconds });
   } catch (error) {
@@ -38,7 +40,7 @@ function hooksLinkedTo(path: string, workspace: string): string[] {
   return found.map((hook) => relative(workspace, hook));
 }
 
-/** Reading a line takes a worker, so it is left out where the mode alone lets the command run. */
+/** Reading a line loads a parser, so it is left out where the mode alone lets the command run. */
 function needsLine({ sandboxed }: Intent & { effect: "command" }, { mode, rules, approvals = [] }: Scope): boolean {
   if ([approvals, ...Object.values(rules)].some((list) => list.length > 0)) return true;
   return mode !== "bypass-approvals" && !(mode === "sandboxed" && sandboxed);

@@ -26,7 +26,7 @@ End with a short account of what you did, what you checked and what is left. Rep
 
 /** The lines that describe the workspace, and the files in which its project tells agents how to work. */
 async function describeWorkspace(scope: Scope, sandboxed: boolean): Promise<{ facts: string[]; files: string[] }> {
-  const root = await repositoryRootOf(scope.workspace);
+  const root = repositoryRootOf(scope.workspace);
   const head = root && await describeHead(root, scope);
   const facts = [`Workspace: ${scope.workspace}`, `System: ${Deno.build.os} ${Deno.build.arch}`];
   facts.push(

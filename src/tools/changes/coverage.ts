@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { repositoryRootOf } from "../files/git-repository.ts";
 
 /** Git runs outside the sandbox, so it is never looked for on a PATH that may name a folder that agents can write. */
 const PROGRAM_FOLDERS = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin", "/run/current-system/sw/bin"];
@@ -16,11 +17,8 @@ export interface GitWorkspace {
 export function findGit(workspace: string, confined: boolean): GitWorkspace | { note: string } {
   // Git would follow a member's links and `.git` files to other people's, and their content would show as changes.
   if (confined) return { note: `The session is a member's, ${ONLY_FILE_TOOLS}` };
-  let root = workspace;
-  while (!existsSync(join(root, ".git"))) {
-    if (root === dirname(root)) return { note: `The workspace is not in a git repository, ${ONLY_FILE_TOOLS}` };
-    root = dirname(root);
-  }
+  const root = repositoryRootOf(workspace);
+  if (root === null) return { note: `The workspace is not in a git repository, ${ONLY_FILE_TOOLS}` };
   const program = PROGRAM_FOLDERS.map((folder) => join(folder, "git")).find((path) => existsSync(path));
   return program ? { program, root, workspace } : { note: `Git is not installed on the server, ${ONLY_FILE_TOOLS}` };
 }

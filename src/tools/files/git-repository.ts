@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { whyClosed } from "../../policy/folders.ts";
 import type { Scope } from "../../policy/scope.ts";
@@ -70,11 +71,9 @@ export async function gitFolders(root: string): Promise<{ own: string; common: s
 }
 
 /** The nearest folder at or above `folder` that has a .git. */
-export async function repositoryRootOf(folder: string): Promise<string | null> {
-  for (let above = folder; above !== dirname(above); above = dirname(above)) {
-    if (await Deno.lstat(join(above, ".git")).catch(() => null)) return above;
-  }
-  return null;
+export function repositoryRootOf(folder: string): string | null {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return folder === dirname(folder) ? null : repositoryRootOf(dirname(folder));
 }
 
 /** What is checked out, as in "on branch main". Null if HEAD does not say, as in a repository that uses reftable. */

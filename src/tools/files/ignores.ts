@@ -70,13 +70,13 @@ export function ignoresWithin(folder: string, outer: Ignores): Promise<Ignores> 
 }
 
 /** The root of the repository that `folder` is in. Failing that the workspace, or a folder outside it itself. */
-async function topOf(folder: string, workspace: string): Promise<string> {
-  return await repositoryRootOf(folder) ?? (isInside(folder, workspace) ? workspace : folder);
+function topOf(folder: string, workspace: string): string {
+  return repositoryRootOf(folder) ?? (isInside(folder, workspace) ? workspace : folder);
 }
 
 /** The ignores of the folder where a walk begins. One that is ignored was asked for all the same, so it starts afresh. */
 export async function ignoresAt(root: string, workspace: string): Promise<Ignores> {
-  const top = await topOf(root, workspace);
+  const top = topOf(root, workspace);
   const descend = async (folder: string): Promise<Ignores> => {
     if (folder === top) return await withOwnFiles(folder, NONE);
     const ignores = await ignoresWithin(folder, await descend(dirname(folder)));

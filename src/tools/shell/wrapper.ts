@@ -54,17 +54,15 @@ kill -KILL 0
 
 /**
  * What a command leaves running is a member of the group whose parent is not. Only processes newer than the wrapper
- * are read, which keeps the look cheap. One that the command has just killed is given a moment to go. The sandbox,
+ * are read, and by grep, since the shell reads a byte at a time. One that the command has just killed is given a moment to go. The sandbox,
  * which makes `entered`, looks for itself.
  */
 const NOTE_LEFTOVERS = `
   has_orphan() {
-    members=" $$ " parents=
-    for folder in /proc/[0-9]*; do
-      [ "\${folder#/proc/}" -gt $$ ] && read -r stat <"$folder/stat" || continue
-      set -- \${stat##*) }
-      [ "$3" = $$ ] && [ "$1" != Z ] && members="$members\${folder#/proc/} " parents="$parents $2"
-    done
+    members=" $$ " parents= files=
+    for folder in /proc/[0-9]*; do [ "\${folder#/proc/}" -gt $$ ] && files="$files $folder/stat"; done
+    set -- $(grep -Hos ") [^Z] [0-9]* $$ " /dev/null $files)
+    while [ $# -ge 4 ]; do pid=\${1#/proc/}; members="$members\${pid%%/*} " parents="$parents $3"; shift 4; done
     for parent in $parents; do case $members in *" $parent "*) ;; *) return 0 ;; esac; done
     return 1
   }

@@ -11,6 +11,7 @@ import { startServer, type TestServer, TOKEN } from "../support/server.ts";
 import { until } from "../support/wait.ts";
 import { racingAskers } from "./askers.ts";
 import { badNeighbour, RATE_LIMITED } from "./neighbour.ts";
+import { refundsByWorkers } from "./workers.ts";
 
 const SESSIONS = 6;
 /** A turn that takes longer than this is stranded: it is twice a lease, and then some. */
@@ -160,8 +161,9 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   })().finally(() => over = true);
   const neighbour = badNeighbour(client, servers, random, () => over);
   const askers = racingAskers(client, random, () => over);
+  const refunds = refundsByWorkers(client, random, () => over);
   try {
-    await Promise.all([killing, neighbour, askers, ...users.map((user) => user.work(() => over))]);
+    await Promise.all([killing, neighbour, refunds, askers, ...users.map((user) => user.work(() => over))]);
   } finally {
     over = true;
     await killing;
@@ -175,6 +177,7 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   return {
     kills: killedAt.length,
     misdeeds: await neighbour,
+    ...await refunds,
     gatedJobs: await askers,
     turns: total(({ prompts }) => prompts.size),
     answers: total(({ winners }) => winners.size),

@@ -3,7 +3,10 @@ import assert from "node:assert/strict";
 import { ASKER_CHECKERS, AskerFacts } from "./askers.ts";
 
 /** The tables as one commit left them. */
-export type Tables = Record<"sessions" | "turns" | "calls" | "requests" | "audit" | "events" | "timers", any[]>;
+export type Tables = Record<
+  "sessions" | "turns" | "calls" | "requests" | "audit" | "events" | "timers" | "dispatches",
+  any[]
+>;
 
 /** What has happened outside the database. */
 export class Facts {
@@ -22,6 +25,8 @@ export class Facts {
   readonly yeses = new Map<string, Set<string>>();
   /** By call: how often its side effect has happened. */
   readonly effects = new Map<string, number>();
+  /** By call: the result that a worker was told had been taken. */
+  readonly results = new Map<string, string>();
   /** By call: how many processes it has brought down. */
   readonly poisonings = new Map<string, number>();
   /** By session: the seqs that a reconnecting reader has been sent. */
@@ -41,6 +46,8 @@ export const keyOf = (call: any) => `${call.session_id}/${call.id}`;
 const ended = (turn: any) => ["completed", "failed", "cancelled"].includes(turn.status);
 const requestsOf = ({ requests }: Tables, call: any) =>
   requests.filter((it) => it.session_id === call.session_id && it.tool_call_id === call.id);
+const callOf = ({ calls }: Tables, { session_id, call_id }: any) =>
+  calls.find((it) => it.session_id === session_id && it.id === call_id);
 const allowed = (request: any) => request.status === "resolved" && request.answer.decision === "allow";
 
 export const CHECKERS: Record<string, (moment: Moment) => void> = {
@@ -68,8 +75,11 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       const waits = awaited.some(({ status }) => status === "pending");
       assert.equal(turn.status === "waiting", waits, `${turn.id} is ${turn.status}`);
       const sleeps = after.timers.some(({ subject_id }) => subject_id === turn.id);
-      assert.equal(session.ready_at === null, waits || sleeps, `${turn.id} waits for no slot, person or timer`);
-      if (waits || sleeps) assert.equal(session.claimed_by, null, "a waiting turn is not claimed");
+      const parked = next?.status === "started" && ["offered", "claimed"].includes(next.run.parked);
+      assert.equal(session.waiting_for?.kind === "worker", parked, `${turn.id} does not say what it waits for`);
+      const idle = waits || sleeps || parked;
+      assert.equal(session.ready_at === null, idle, `${turn.id} waits for no slot, person, timer or worker`);
+      if (idle) assert.equal(session.claimed_by, null, "a waiting turn is not claimed");
     }
   },
 
@@ -135,7 +145,8 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     for (const call of after.calls) {
       const effects = facts.effects.get(keyOf(call)) ?? 0;
       const again = requestsOf(after, call).filter((it) => it.kind === "recovery" && allowed(it)).length;
-      assert.ok(effects <= 1 + again, `${call.id} took effect ${effects} times`);
+      const idempotent = call.name === "restock";
+      assert.ok(idempotent || effects <= 1 + again, `${call.id} took effect ${effects} times`);
       if (call.status === "denied" || call.result?.startsWith("Not run")) assert.equal(effects, 0, call.result);
       if (call.status === "succeeded" && call.name === "command") assert.ok(effects > 0, `${call.id} never ran`);
     }
@@ -186,6 +197,8 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     const expiring = after.requests.filter(({ status, expires_at }) => status === "pending" && expires_at !== null);
     const sleeping = after.sessions.filter(({ waiting_for }) => waiting_for?.kind === "retry");
     const subjects = [...expiring.map(({ id }) => id), ...sleeping.map(({ active_turn_id }) => active_turn_id)];
+    const leased = after.calls.filter(({ status, run }) => status === "started" && run.parked === "claimed");
+    subjects.push(...leased.map(({ run }) => run.id));
     const isForVotes = ({ kind }: any) => kind === "request_reminder" || kind === "request_escalation";
     assert.deepEqual(after.timers.filter((it) => !isForVotes(it)).map(({ subject_id }) => subject_id), subjects.sort());
     const routed = after.requests.filter(({ status, routing }) => status === "pending" && routing);
@@ -205,6 +218,33 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     for (const { id, queue, waiting_for, claimed_by } of after.sessions) {
       if (queue !== "step") assert.ok(waiting_for, `${id} waits in silence`);
       if (waiting_for) assert.equal(claimed_by, null, `${id} is claimed while it waits`);
+    }
+  },
+
+  "a call has one worker at a time"({ before, after, now }) {
+    for (const { session_id, call_id, claimant, lease_until } of before.dispatches) {
+      if (lease_until === null || now >= lease_until) continue;
+      const dispatch = after.dispatches.find((it) => it.session_id === session_id && it.call_id === call_id);
+      assert.equal(dispatch.claimant, claimant, `${call_id} changed hands under a lease`);
+      assert.ok(dispatch.lease_until !== null || callOf(after, dispatch).result !== null, `${call_id} lapsed early`);
+    }
+  },
+
+  "a call is on offer or leased exactly while it is parked so"({ after }) {
+    for (const dispatch of after.dispatches) {
+      const { id, status, run, request_id } = callOf(after, dispatch);
+      const parked = status === "started" ? run.parked : null;
+      assert.equal(dispatch.offered_at !== null, parked === "offered", `${id} is ${parked}`);
+      assert.equal(dispatch.lease_until !== null, parked === "claimed", `${id} is ${parked}`);
+      if (parked) assert.equal(request_id !== null, parked === "lapsed", `${id} is ${parked}`);
+    }
+  },
+
+  "a worker's result is taken once"({ after, facts }) {
+    for (const call of after.calls) {
+      const reported = facts.results.get(`${call.session_id}/${call.id}`);
+      // What a person said in allowing the call comes before it.
+      if (reported) assert.equal(call.result.split("\n").at(-1), reported);
     }
   },
 

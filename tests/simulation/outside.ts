@@ -8,6 +8,7 @@ import { askUser } from "../../src/tools/ask/ask-user.ts";
 import { AGAIN, CANCEL, defineTool, LOST, runAgain, succeeded } from "../../src/tools/tool.ts";
 import { keyOf } from "./checkers.ts";
 import type { Process } from "./process.ts";
+import { OWN_TOOLS } from "./workers.ts";
 import type { World } from "./world.ts";
 
 /** The model and the tools, as one simulated process meets them. */
@@ -75,6 +76,7 @@ export function simulatedTools(world: World, process: Process, clock: any) {
 
   return [
     askUser,
+    ...OWN_TOOLS,
     // Changes nothing.
     defineTool({
       name: "look",

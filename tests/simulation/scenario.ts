@@ -9,6 +9,7 @@ import { call } from "../support/script.ts";
 import { askAtRandom } from "./askers.ts";
 import type { Fault, Process } from "./process.ts";
 import { ANA, formTeam, randomVoter } from "./team.ts";
+import { startWorker } from "./workers.ts";
 import { World } from "./world.ts";
 
 const FAULTS: Fault[] = ["crash before", "crash after", "crash after", "fail before", "fail after", "stop after"];
@@ -37,6 +38,7 @@ function randomReply({ random, faults }: World, { history }: any) {
       call("command", { command }, id),
       call("send", { command: `send-${command}` }, id),
       call("look", {}, id),
+      call(random.pick(["refund", "refund", "restock"]), {}, id),
       call("ask_user", { question: "Which?" }, id),
       random.pick([call("no_such_tool", {}, id), call("command", "{broken", id)]),
     ]);
@@ -70,7 +72,7 @@ function answerAtRandom(world: World, request: any) {
   const { random } = world;
   const yes = request.kind === "question" ? { answer: "this" } : {
     decision: "allow",
-    ...request.kind === "approval" && request.origin === "call" && random.chance(0.2) && { scope: "session" },
+    ...request.kind === "approval" && request.offer && random.chance(0.2) && { scope: "session" },
   };
   answer(world, request, {
     ...random.chance(request.routing ? 0.93 : 0.75) ? yes : { decision: "deny" },
@@ -167,6 +169,17 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
     () => random.pick(world.processes).stall(random.pick([100, 16_000])),
   ];
   const pause = (ms: number) => world.run(sleep(ms, undefined, timeline as any));
+
+  // Workers race for each call that is on offer, as their long polls would have them do.
+  let offersSeen = 0;
+  world.afterCommit = () => {
+    const offers = world.tables.events.filter(({ type }) => type === "tool_dispatched").length;
+    for (; offersSeen < offers; offersSeen++) {
+      for (let racers = 1 + random.below(3); racers > 0; racers--) {
+        timeline.after(random.pick([0, 0, 0, 300]), () => startWorker(world));
+      }
+    }
+  };
 
   world.faults = true;
   prompt();

@@ -5,6 +5,7 @@ import { askToCancel, sendPrompt } from "../../src/engine/sessions/turns.ts";
 import { Change } from "../../src/store/change.ts";
 import { runAgain } from "../../src/tools/tool.ts";
 import { simulate, simulateOrExplain } from "./scenario.ts";
+import { OWN_TOOLS } from "./workers.ts";
 import { World } from "./world.ts";
 import { call, calls, say } from "../support/script.ts";
 
@@ -19,6 +20,7 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
       if (routing) reached.add(`quorum ${kind} ${answer?.decision}`);
     }
     for (const { type, data } of tables.events) reached.add(type).add(`${type} ${data.cause}`);
+    for (const { run, status } of tables.calls) reached.add(`${run?.parked} call ${status}`);
     for (const { error } of tables.turns) reached.add(error?.code);
   }
   // Or the runs would prove little.
@@ -31,6 +33,9 @@ Deno.test("the promises hold after every commit of 200 seeded runs", async () =>
       "context_compacted",
       "turn_failed",
       "turn_delayed",
+      "claimed call succeeded",
+      "lapsed call succeeded",
+      "lapsed call unknown",
       "steering_joined",
       "outside succeeded",
       "outside cancelled",
@@ -148,6 +153,10 @@ const SABOTAGE = {
           this.db.updateTable("requests").set({ claimant_hash: null }).where("id", "=", request.id).execute();
         }),
   },
+  "a worker's call is offered again unasked": {
+    caught: /never happens twice/,
+    apply: () => replacing(OWN_TOOLS[0], "dispatch", () => ({ idempotent: true })),
+  },
   "a lost call is silently run again": {
     caught: /never happens twice/,
     tamper: (world) => world.recoverSend = runAgain,
@@ -158,7 +167,10 @@ for (const [name, { caught, apply, tamper }] of Object.entries(SABOTAGE)) {
   Deno.test(`the checkers notice when ${name}`, async () => {
     using _ = apply?.();
     await assert.rejects(async () => {
-      for (let seed = 1; seed <= 200; seed++) await simulate(seed, tamper);
+      for (let seed = 1; seed <= 200; seed++) {
+        // A sabotaged engine may trip over itself before a checker has anything to see, which proves nothing.
+        await simulate(seed, tamper).catch((error) => error.message.startsWith("Broken") && Promise.reject(error));
+      }
     }, caught);
   });
 }

@@ -27,7 +27,16 @@ export class World {
   readonly database = new LibsqlDatabase({ path: join(this.#folder, "db") }, { now: () => this.timeline.now } as any);
   readonly host = describeHost({ home: "/simulated", databasePath: "/simulated/db", workspace: "/" });
   readonly config: Config;
-  tables: Tables = { sessions: [], turns: [], calls: [], requests: [], audit: [], events: [], timers: [] };
+  tables: Tables = {
+    sessions: [],
+    turns: [],
+    calls: [],
+    requests: [],
+    audit: [],
+    events: [],
+    timers: [],
+    dispatches: [],
+  };
   commits = 0;
   crashes = 0;
   #ids = 0;
@@ -86,6 +95,7 @@ export class World {
         events,
         audit: await db.selectFrom("audit").select(["seq", "type", "request_id"]).orderBy("seq").execute(),
         timers: await db.selectFrom("timers").selectAll().orderBy("subject_id").execute(),
+        dispatches: await db.selectFrom("dispatches").selectAll().orderBy("session_id").orderBy("call_id").execute(),
         turns: await db.selectFrom("turns").select(["id", "session_id", "status", "reply_position", "error", "prompt"])
           .orderBy("position")
           .execute(),
@@ -105,7 +115,7 @@ export class World {
         requests: await db.selectFrom("requests").orderBy("position")
           .select(["origin", "claimant_hash", "outcome"])
           .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
-          .select(["turn_id", "routing", "votes"])
+          .select(["turn_id", "routing", "votes", "offer"])
           .execute(),
       };
     });

@@ -12,7 +12,9 @@ import {
   Problem,
 } from "../contract/mod.ts";
 import { checkFolder } from "../engine/sessions/create.ts";
+import { stopProcessesOf } from "../engine/sessions/processes.ts";
 import { actorOf, type Principal } from "../policy/access.ts";
+import { isWithin } from "../policy/confinement.ts";
 import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
 import { mapPage } from "../store/paging.ts";
 import {
@@ -117,7 +119,7 @@ export async function changePerson(
   caller: Principal,
 ): Promise<Person> {
   const folders = patch.folders && realFolders(services, patch.folders);
-  const person = await services.store.write(async (db, now) => {
+  const { person, lostFolder } = await services.store.write(async (db, now) => {
     await lockPeople(db);
     const before = await getPerson(db, name);
     const groups = [...new Set(patch.groups ?? before.groups)];
@@ -126,14 +128,19 @@ export async function changePerson(
     await checkNesting(db, row);
     await savePerson(db, row);
     await appendAudit(db, now, [personEntry("person_changed", row, caller)]);
-    return personView(row);
+    return { person: personView(row), lostFolder: before.folders.some((it) => !isWithin(it, row.folders)) };
   });
   services.access.announceRevocation();
+  if (lostFolder) await stopProcessesOf(services.engine, name);
   return person;
 }
 
 /** Their tokens are revoked. Their sessions stay, for an admin to read or delete. */
-export async function removePerson({ store, access }: Services, name: string, caller: Principal): Promise<void> {
+export async function removePerson(
+  { store, access, engine }: Services,
+  name: string,
+  caller: Principal,
+): Promise<void> {
   await store.write(async (db, now) => {
     await lockPeople(db);
     const entries = [personEntry("person_deleted", await getPerson(db, name), caller)];
@@ -145,6 +152,7 @@ export async function removePerson({ store, access }: Services, name: string, ca
     await appendAudit(db, now, entries);
   });
   access.announceRevocation();
+  await stopProcessesOf(engine, name);
 }
 
 export async function listPeople({ store }: Services, page: PageQuery): Promise<Page<Person>> {

@@ -128,12 +128,14 @@ export function choosesAction(who: Principal, { arguments: edited, path, writabl
   return who.scope !== "admin" && (edited !== undefined || path !== undefined || writable === true);
 }
 
-type Asked = Pick<StoredRequest, "origin" | "tool" | "detail">;
+type Asked = Pick<StoredRequest, "origin" | "tool" | "detail" | "metadata">;
 
 /** Whether the request is about a command, a file or a connector, and not just some service's own action. */
-function actsOnMachine({ origin, tool, detail }: Asked): boolean {
-  if (origin === "outside") return "command" in detail || "path" in detail || "diff" in detail;
-  return BUILT_IN_TOOLS.includes(tool) || tool.startsWith("mcp__");
+function actsOnMachine({ origin, tool, detail, metadata }: Asked): boolean {
+  if (origin !== "outside") return BUILT_IN_TOOLS.includes(tool) || tool.startsWith("mcp__");
+  // A hook names its coding agent, any of whose tools may act on the machine where it runs.
+  const isFromHook = metadata?.agent === "claude-code" || metadata?.agent === "codex";
+  return isFromHook || "command" in detail || "path" in detail || "diff" in detail;
 }
 
 /** Why the caller may allow or deny the request, but not give this answer to it; or null. */

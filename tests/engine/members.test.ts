@@ -107,6 +107,23 @@ Deno.test("an approver gets a request that has no owner, and can allow but not r
   assert.equal((await approver.http("POST", resolve, ALLOW)).status, 200);
 });
 
+Deno.test("an approver can edit a service's own action, but not what an outside asker would do on its machine", async () => {
+  const server = await setup();
+  const approver = await addPerson(server, ["oncall"]);
+  const statusOfEdit = async (request) => {
+    const { id } = (await server.http("POST", "/v1/inbox", { title: "Go?", arguments: { a: 1 }, ...request })).json;
+    const { status } = await approver.http("POST", `/v1/inbox/${id}/resolve`, { ...ALLOW, arguments: { a: 2 } });
+    await server.http("POST", `/v1/inbox/${id}/withdraw`);
+    return status;
+  };
+  assert.deepEqual({
+    refund: await statusOfEdit({ tool: "refund_order" }),
+    command: await statusOfEdit({ tool: "Bash", detail: { command: "true" } }),
+    file: await statusOfEdit({ tool: "Write", detail: { path: "/note" } }),
+    hook: await statusOfEdit({ tool: "NotebookEdit", metadata: { agent: "claude-code" } }),
+  }, { refund: 200, command: 403, file: 403, hook: 403 });
+});
+
 testSandboxed("a member's command sees the system and their folders, and nothing else of the machine", async () => {
   const server = await setup();
   const [member, other] = [await addPerson(server), await addPerson(server)];
@@ -122,6 +139,24 @@ testSandboxed("a member's background process is in the jail too", async () => {
   const member = await addPerson(await setup());
   const looks = shell(`test -e '${import.meta.filename}' || echo jailed`, { background: true });
   assert.match((await resultsOf(member, looks))[0], /jailed\\n/);
+});
+
+testSandboxed("a member's background processes stop when they lose a folder, or are removed", async () => {
+  const server = await setup();
+  const serving = async () => {
+    const member = await addPerson(server);
+    const script = [calls(shell("echo up; sleep 100", { background: true })), say("done")];
+    const session = await member.session(script, { approval_mode: "bypass-approvals" });
+    await session.prompt();
+    return { name: member.name, status: async () => (await server.client.processes(session.id)).items[0].status };
+  };
+  const [moved, removed] = await Promise.all([serving(), serving()]);
+  await server.client.updatePerson(removed.name, { groups: ["sales"] });
+  await server.client.updatePerson(moved.name, { folders: [] });
+  assert.equal(await moved.status(), "stopped");
+  assert.equal(await removed.status(), "running");
+  await server.http("DELETE", `/v1/people/${removed.name}`);
+  assert.equal(await removed.status(), "stopped");
 });
 
 Deno.test("the server runs no git in a member's workspace, and still reverts their file tools", async () => {

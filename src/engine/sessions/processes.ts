@@ -1,4 +1,5 @@
 import { type BackgroundProcess, notFound, type Page } from "../../contract/mod.ts";
+import { getSessions } from "../../store/session-list.ts";
 import { getSession } from "../../store/sessions.ts";
 import type { Process } from "../../tools/shell/background/process.ts";
 import { processView } from "../../tools/shell/background/report.ts";
@@ -19,4 +20,11 @@ export async function stopProcess(engine: Engine, sessionId: string, id: string)
   const process = (await processesOf(engine, sessionId)).find((it) => it.id === id);
   if (!process) throw notFound("process", id);
   await engine.toolbox.processes.stop([process]);
+}
+
+/** For a member who has lost a folder. A process keeps the folders that it was started with, so it cannot go on. */
+export async function stopProcessesOf({ store, toolbox: { processes } }: Engine, person: string): Promise<void> {
+  const sessions = await store.read((db) => getSessions(db, processes.sessionIds()));
+  const theirs = sessions.filter(({ owner, confined }) => confined && owner === person);
+  await processes.stop(theirs.flatMap(({ id }) => processes.list(id)));
 }

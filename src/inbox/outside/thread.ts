@@ -28,8 +28,6 @@ export function newThread(id: string, { tokenId, actor }: Filer, name: string | 
     workspace: "",
     title: name ?? null,
     owner: actor.person ?? null,
-    // It runs nothing, so a member who owns it may close or delete it.
-    confined: 1,
     filed_by: tokenId,
     thread_hash: name === undefined ? null : sha256(JSON.stringify([tokenId, name])),
     created_at: now,

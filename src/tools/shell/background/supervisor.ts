@@ -86,10 +86,15 @@ export class Supervisor {
     await this.sweep();
   }
 
+  /** The sessions that may have a process running. */
+  sessionIds(): string[] {
+    return [...new Set(namesIn(this.#folder).map((name) => name.split(".")[0]!))];
+  }
+
   /** Stops the processes of one session, or without an id those of all. */
   async stopAll(sessionId?: string): Promise<void> {
-    const ids = sessionId ? [sessionId] : new Set(namesIn(this.#folder).map((name) => name.split(".")[0]!));
-    await this.stop([...ids].flatMap((id) => this.list(id)));
+    const ids = sessionId ? [sessionId] : this.sessionIds();
+    await this.stop(ids.flatMap((id) => this.list(id)));
   }
 
   #sweepSoon(): void {

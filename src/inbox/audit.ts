@@ -3,8 +3,9 @@ import type { AuditDecision, AuditEntry, AuditQuery, Page } from "../contract/mo
 import { pageAudit } from "../store/audit-search.ts";
 import type { NewAuditEntry } from "../store/audit.ts";
 import type { Change } from "../store/change.ts";
+import { isRef } from "../store/large-values.ts";
 import { mapPage } from "../store/paging.ts";
-import type { StoredRequest } from "../store/rows.ts";
+import type { StoredRequest, StoredRequestOf } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { timestamp } from "../support/clock.ts";
 
@@ -15,10 +16,17 @@ export function audit(change: Change, entry: NewAuditEntry): void {
   change.auditEntries.push({ actor: change.actor, ...entry, session_id, readers });
 }
 
+/** What was asked for. An outside request without arguments may say that only by the command or file on its card. */
+function askedIn({ origin, kind, arguments: given, detail }: StoredRequest): StoredRequest["arguments"] {
+  if (origin !== "outside" || kind !== "approval" || Object.keys(given).length > 0) return given;
+  const { grant: _grant, diff, ...shown } = detail as StoredRequestOf<"approval">["detail"];
+  return { ...shown, ...diff && { diff: isRef(diff) ? { sha256: diff[0] } : diff } };
+}
+
 /** An entry about a request, which those to whom it is addressed may read too. */
 export function auditRequest(change: Change, request: StoredRequest, entry: NewAuditEntry): void {
-  const { id: request_id, tool, arguments: given, addressees: readers } = request;
-  audit(change, { request_id, tool, arguments: given, readers, ...entry });
+  const { id: request_id, tool, addressees: readers } = request;
+  audit(change, { request_id, tool, readers, ...entry, arguments: entry.arguments ?? askedIn(request) });
 }
 
 function decisionOf({ status, answer }: StoredRequest): AuditDecision {
@@ -31,7 +39,7 @@ export function auditClosing(change: Change, closed: StoredRequest): void {
   auditRequest(change, closed, {
     type: "request_closed",
     actor: resolved_by ?? change.actor,
-    arguments: answer?.arguments ?? closed.arguments,
+    arguments: answer?.arguments,
     decision: decisionOf(closed),
     reason: answer?.reason,
     surface,

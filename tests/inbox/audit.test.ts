@@ -47,6 +47,49 @@ Deno.test("a change of mode is logged, and so is each change that it lets throug
   assert.partialDeepStrictEqual(logged[3], { tool: "write_file", actor: { kind: "rule", name: "bypass-approvals" } });
 });
 
+Deno.test("an outside request's command, its claim and its outcome outlive its thread", async () => {
+  const { server } = await setup();
+  const detail = { command: "./deploy.sh", cwd: "/srv/shop" };
+  const { id, session_id } = (await server.http("POST", "/v1/inbox", { title: "Ship it?", detail })).json;
+  await server.client.resolve(id, ALLOW);
+  const outcome = { claimant: "one", status: "failed", result: { exit_code: 3 } };
+  for (const _repeat of [1, 2]) await server.http("POST", `/v1/inbox/${id}/claim`, { claimant: "one" });
+  for (const _repeat of [1, 2]) await server.http("POST", `/v1/inbox/${id}/outcome`, outcome);
+  await server.client.deleteSession(session_id);
+
+  const logged = (await entries(server, { session_id })).filter(({ request_id }) => request_id === id);
+  assert.deepEqual(logged.map(({ type, arguments: given, actor }) => ({ type, given, by: actor.name })), [
+    { type: "request_opened", given: detail, by: "admin" },
+    { type: "request_closed", given: detail, by: "admin" },
+    { type: "request_claimed", given: detail, by: "admin" },
+    { type: "outcome_reported", given: { status: "failed" }, by: "admin" },
+  ]);
+});
+
+Deno.test("a revert is logged once, with who made it and its files", async () => {
+  const { server } = await setup();
+  const member = await addMember(server);
+  const session = await member.start([write("x", "undone"), say("done")], { approval_mode: "bypass-approvals" });
+  const { id: turn_id } = await session.ended();
+  for (const _repeat of [1, 2]) await member.http("POST", `${session.path}/turns/${turn_id}/revert`);
+  const logged = await member.audit({ type: "turn_reverted" });
+  assert.deepEqual(logged.map(({ actor, arguments: given }) => ({ person: actor.person, given })), [
+    { person: member.name, given: { turn_id, files: ["undone"] } },
+  ]);
+});
+
+Deno.test("long rules do not push a session's other settings out of its entry", async () => {
+  const { server } = await setup();
+  const allow = Array.from({ length: 200 }, (_, at) => `run_shell(make target${at})`);
+  const session = await server.session([], {
+    rules: { allow },
+    unattended: ["question"],
+    builtin_tools: ["run_shell"],
+  });
+  const [{ arguments: { truncated } }] = await entries(server, { session_id: session.id });
+  assert.match(truncated, /"unattended":\["question"\].*"builtin_tools":\["run_shell"\].*make target0/);
+});
+
 Deno.test("long arguments are cut, with the SHA-256 of the whole", async () => {
   const { server } = await setup();
   // The second is long enough to be stored apart from its request.

@@ -1,11 +1,25 @@
 import type { Arguments } from "../../contract/mod.ts";
 
-/** The settings that decide what a session may do. A title, instructions and a script go with the session. */
-const SETTINGS = ["workspace", "model", "approval_mode", "unattended", "budget", "allowed_sites", "rules"];
+/**
+ * The settings that decide what a session may do. A title, instructions and a script go with the session. A long entry
+ * is cut at its end, so the short ones come first.
+ */
+const SETTINGS = [
+  "approval_mode",
+  "unattended",
+  "budget",
+  "model",
+  "builtin_tools",
+  "workspace",
+  "mcp_servers",
+  "tools",
+  "allowed_sites",
+  "rules",
+];
 
 /** What the audit log keeps of a session's settings. An MCP server's own may hold secrets, so it keeps the name. */
 export function auditedSettings(settings: Arguments): Arguments {
-  const kept = Object.fromEntries(Object.entries(settings).filter(([name]) => SETTINGS.includes(name)));
+  const kept = Object.fromEntries(SETTINGS.filter((name) => name in settings).map((name) => [name, settings[name]]));
   if (settings.mcp_servers) kept.mcp_servers = Object.keys(settings.mcp_servers);
   if (Array.isArray(settings.tools)) kept.tools = settings.tools.map(({ name }) => name);
   return kept;

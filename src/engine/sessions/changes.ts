@@ -7,6 +7,7 @@ import {
   Problem,
   type Revert,
 } from "../../contract/mod.ts";
+import { audit } from "../../inbox/audit.ts";
 import { findPerson } from "../../store/people.ts";
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import { getSession } from "../../store/sessions.ts";
@@ -110,6 +111,11 @@ export async function revertTurn(engine: Engine, sessionId: string, turnId: stri
       requireIdle(change.session);
       await change.updateTurn(turnId, { reverted_at: change.now });
       change.emit("turn_reverted", turnId, { files: files.length, by: actor });
+      audit(change, {
+        type: "turn_reverted",
+        actor,
+        arguments: { turn_id: turnId, files: undone.map(({ path }) => path) },
+      });
       await tellModel(change, redactor.redact(notice(turn, files, extent)));
     });
   try {

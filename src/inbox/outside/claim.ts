@@ -6,6 +6,7 @@ import type { StoredRequest } from "../../store/rows.ts";
 import { timestamp } from "../../support/clock.ts";
 import { jsonHash } from "../../support/ids.ts";
 import { amendRequest } from "../amend.ts";
+import { auditRequest } from "../audit.ts";
 import type { Inbox } from "../inbox.ts";
 import { showRequest } from "../list.ts";
 import { hasQuorum } from "../quorum.ts";
@@ -60,6 +61,7 @@ export function claimRequest(inbox: Inbox, id: string, claimant: string, actor?:
       return { code: "not_allowed", detail };
     }
     await amendRequest(change, request, { claimant_hash, claimed_at: change.now });
+    auditRequest(change, request, { type: "request_claimed", arguments: request.answer?.arguments });
     return null;
   });
 }
@@ -84,6 +86,7 @@ export function reportOutcome(
         : { code: "already_reported", detail: "Another outcome has been recorded, and it stands." };
     }
     await amendRequest(change, request, { outcome: { status, result, at: timestamp(change.now) } });
+    auditRequest(change, request, { type: "outcome_reported", arguments: { status } });
     return null;
   });
 }

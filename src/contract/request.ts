@@ -94,6 +94,7 @@ export const Vote = z.object({
   by: Actor,
   decision: z.enum(["allow", "deny"]),
   reason: z.string().nullable(),
+  surface: z.string(),
   at: Time,
 });
 export type Vote = z.infer<typeof Vote>;

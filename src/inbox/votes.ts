@@ -45,11 +45,11 @@ export async function countVote(
     }
   }
   const reason = answer.reason?.slice(0, LIMITS.auditChars).toWellFormed() ?? null;
-  const votes = [...standing, { by, decision, reason, at: timestamp(change.now) }];
+  const votes = [...standing, { by, decision, reason, surface, at: timestamp(change.now) }];
   auditRequest(change, request, {
     type: "vote",
     actor: by,
-    arguments: answer.arguments ?? request.arguments,
+    arguments: answer.arguments,
     decision,
     reason,
     surface,

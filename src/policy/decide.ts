@@ -17,6 +17,9 @@ export type Verdict =
   | { kind: "refuse"; rule: string; reason: string }
   | { kind: "ask"; ask: Ask; reviewable: boolean };
 
+/** The rule that allows a call of a tool whose definition says that it needs no approval. */
+export const APPROVAL_NEVER = "approval never";
+
 export function changesSomething(intent: Intent): boolean {
   if (intent.effect === "ask") return intent.ask.kind === "install";
   return intent.effect === "write" || intent.effect === "command" || intent.effect === "connector";
@@ -89,7 +92,7 @@ function sessionVerdict(tool: string, intent: Intent, scope: Scope): Verdict {
   const ask = approvalFor(tool, intent, workspace);
   if (reason) return { kind: "ask", ask: onceOnly(ask, reason), reviewable: false };
 
-  if (intent.effect === "connector" && intent.ungated) return { kind: "run", rule: "approval never" };
+  if (intent.effect === "connector" && intent.ungated) return { kind: "run", rule: APPROVAL_NEVER };
   if (mode === "bypass-approvals" || (mode === "sandboxed" && staysInFolders(intent))) {
     return { kind: "run", rule: mode };
   }

@@ -10,7 +10,7 @@ import { holdpoint, startServer } from "../support/server.ts";
 import { sharedServer } from "../support/shared-server.ts";
 import { shared } from "../support/shared.ts";
 import { until } from "../support/wait.ts";
-import { claimant, REFUND } from "../support/workers.ts";
+import { claimant, REFUND, refunding } from "../support/workers.ts";
 
 const FINANCE = '[[approvals]]\nmatch = ["refund_order"]\nto = ["finance"]\nquorum = 2\n';
 const ENTRIES = `${FINANCE}
@@ -70,6 +70,20 @@ Deno.test("a yes short of the quorum is a 202, and the last is the 200 that lets
   assert.equal((await claimant(server, session.id).claim()).status, 200);
   const seenByFay = await fay.audit({ session_id: session.id });
   assert.deepEqual(seenByFay.map(({ type }) => type), ["request_opened", "vote", "vote", "request_closed"]);
+});
+
+Deno.test("the worker is told of everyone who allowed a call, and the model of each one's reason", async () => {
+  const { server, ana, fay, gil } = await setup();
+  const { session, request } = await refund(ana);
+  await fay.resolve(request.id, { ...ALLOW, reason: "Tell the customer." }, { "Holdpoint-Surface": "web" });
+  await gil.resolve(request.id, { ...ALLOW, reason: "Only this once." });
+  const worker = claimant(server, session.id);
+  assert.partialDeepStrictEqual((await worker.claim()).json.decisions, [
+    { by: { person: fay.name }, surface: "web", request_id: request.id },
+    { by: { person: gil.name }, surface: "api", request_id: request.id },
+  ]);
+  await worker.report({ refunded: true });
+  assert.equal(JSON.parse((await session.calls())[0].result).user_note, "Tell the customer.\nOnly this once.");
 });
 
 Deno.test("the requester, an admin and an inbox token cannot allow, and an outsider cannot see", async () => {
@@ -218,6 +232,8 @@ Deno.test("a changed config neither lifts a quorum nor lets an older request pas
   const guardedAfter = await refund(ana, { approval: "always" });
   const { id: filed } = (await server.http("POST", "/v1/inbox", { title: "Pay?", tool: "refund_order" })).json;
   await server.client.resolve(filed, ALLOW);
+  const onOffer = await refunding(server);
+  await onOffer.event("tool_dispatched");
   writeFiles(server.home, { "config.toml": FINANCE });
   await server.restart();
 
@@ -226,6 +242,8 @@ Deno.test("a changed config neither lifts a quorum nor lets an older request pas
     assert.equal((await fay.resolve(request.id, ALLOW)).status, 202);
   }
   assert.equal((await server.http("POST", `/v1/inbox/${filed}/claim`, { claimant: "a" })).json.code, "not_allowed");
+  assert.equal((await claimant(server, onOffer.id).claim({}, 0)).status, 204);
+  assert.match((await onOffer.calls())[0].result, /^Not run: .* finance must allow it/);
 });
 
 Deno.test("a call that was allowed before an entry was added does not start without its quorum", async () => {

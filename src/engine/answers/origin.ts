@@ -27,10 +27,19 @@ async function bindIfUnbound(change: Change, { tool_call_id, kind, detail }: Sto
   await change.updateCall(tool_call_id, { binding: { target: path ?? cwd } });
 }
 
+/** The last vote is the answer that closed the request. Those before it decided the call just as much. */
+async function addEarlierVotes(change: Change, { id, tool_call_id, votes }: StoredRequest): Promise<void> {
+  if (votes.length < 2) return;
+  const { decisions } = await change.call(tool_call_id);
+  const earlier = votes.slice(0, -1).map((vote): Decision => ({ ...vote, request_id: id }));
+  await change.updateCall(tool_call_id, { decisions: [...decisions, ...earlier] });
+}
+
 /** Moves the call of a request that has just been closed with a yes. */
 export async function applyAcceptance(change: Change, closed: StoredRequest, acceptance: Acceptance): Promise<void> {
   const ruling = rulingOf(closed, "allow", closed.answer?.reason ?? null);
   await bindIfUnbound(change, closed);
+  await addEarlierVotes(change, closed);
   if ("run" in acceptance) await allowCall(change, closed.tool_call_id, ruling, acceptance.run);
   else if ("input" in acceptance) await giveInput(change, closed.tool_call_id, acceptance.input);
   else await endCall(change, closed.tool_call_id, acceptance.outcome, ruling);

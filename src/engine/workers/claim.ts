@@ -16,6 +16,7 @@ import type { Watch } from "../../store/subscriptions/long-poll.ts";
 import { sleep, timestamp } from "../../support/clock.ts";
 import type { Engine } from "../engine.ts";
 import { leaseCall } from "../state/dispatch.ts";
+import { endIfNotAllowed } from "./recheck.ts";
 import { claimantOf, type Worker } from "./worker.ts";
 
 export interface ClaimOptions extends OfferFilter {
@@ -60,6 +61,7 @@ async function heldCall(db: Db, claimant: string): Promise<ClaimedCall | undefin
 
 /** The one place where a claim wins: the offer is read again under its session's lock. Null if it has gone. */
 async function takeOffer(
+  engine: Engine,
   change: Change,
   offer: OfferedCall,
   claimant: string,
@@ -70,17 +72,21 @@ async function takeOffer(
   if (held) return held;
   const dispatch = await findDispatch(change.db, offer);
   if (!dispatch || dispatch.offered_at === null) return null;
-  const lease_until = await leaseCall(change, await change.call(offer.call_id), claimant, leaseMs);
+  const call = await change.call(offer.call_id);
+  if (await endIfNotAllowed(engine, change, call)) return null;
+  const lease_until = await leaseCall(change, call, claimant, leaseMs);
   return await claimedView(change.db, { ...dispatch, lease_until });
 }
 
 async function tryOffer(
-  { scheduler, hub, store }: Engine,
+  engine: Engine,
   offer: OfferedCall,
   claimant: string,
   leaseMs: number,
 ): Promise<ClaimedCall | null | undefined> {
-  const claiming = scheduler.changeIfFree(offer.session_id, (change) => takeOffer(change, offer, claimant, leaseMs));
+  const { scheduler, hub, store } = engine;
+  const take = (change: Change): Promise<ClaimedCall | null> => takeOffer(engine, change, offer, claimant, leaseMs);
+  const claiming = scheduler.changeIfFree(offer.session_id, take);
   hub.offers.claimsInProgress.set(offer.session_id, claiming.catch(() => {}));
   try {
     return await claiming;

@@ -2,7 +2,7 @@ import type { Arguments, OwnTool } from "../../contract/mod.ts";
 import { argumentParser } from "../arguments/parser.ts";
 import type { Schema } from "../arguments/schema.ts";
 import type { Tool } from "../tool.ts";
-import { ownSpec } from "./spec.ts";
+import { ownIntent, ownSpec } from "./spec.ts";
 
 /** A tool that a session brought with it. It is judged like any other, and then parked for a worker. */
 export function ownTool(definition: OwnTool): Tool<Arguments> {
@@ -12,6 +12,6 @@ export function ownTool(definition: OwnTool): Tool<Arguments> {
     dispatch: { idempotent },
     spec: () => ownSpec(definition),
     parse: argumentParser(definition.parameters as Schema, { unchecked: "refuse" }),
-    intent: () => ({ effect: "connector", service: "workers", title: `Use ${name}`, ungated: approval === "never" }),
+    intent: () => ownIntent(name, approval === "never"),
   };
 }

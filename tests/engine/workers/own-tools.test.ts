@@ -246,3 +246,20 @@ Deno.test("work() throws when its token may not run a tool", async () => {
   const client = new Client({ url: server.url, token });
   await assert.rejects(client.work({ a() {}, b() {} }), /may not run b/);
 });
+
+Deno.test("a call on offer is given to no worker once the session's rules or mode would stop it", async () => {
+  const { server } = await setUp();
+  const statusAfter = async (patch, tool = {}, more = {}) => {
+    const session = await refunding(server, tool, more);
+    await session.event("tool_dispatched");
+    await server.client.updateSession(session.id, patch);
+    assert.equal((await claimant(server, session.id).claim({}, 0)).status, 204);
+    assert.equal((await session.ended()).status, "completed");
+    return (await session.calls())[0].status;
+  };
+  assert.deepEqual({
+    denyRule: await statusAfter({ rules: { deny: ["refund_order"] } }),
+    plan: await statusAfter({ approval_mode: "plan" }),
+    ask: await statusAfter({ approval_mode: "ask" }, { approval: "always" }, { approval_mode: "bypass-approvals" }),
+  }, { denyRule: "denied", plan: "denied", ask: "failed" });
+});

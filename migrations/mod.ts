@@ -21,4 +21,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0011-steering": () => import("./0011-steering.ts"),
   "0013-changes": () => import("./0013-changes.ts"),
   "0015-agent-context": () => import("./0015-agent-context.ts"),
+  "0014-chat": () => import("./0014-chat.ts"),
 };

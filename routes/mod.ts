@@ -2,6 +2,7 @@ import { type Route, route } from "../src/http/route.ts";
 import { callRoutes } from "./calls.ts";
 import { auditRoutes } from "./audit.ts";
 import { changeRoutes } from "./changes.ts";
+import { chatRoutes } from "./chat.ts";
 import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
@@ -31,6 +32,7 @@ export const ROUTES: Route[] = [
   ...inboxRoutes,
   ...auditRoutes,
   ...pushRoutes,
+  ...chatRoutes,
   ...serverRoutes,
   ...webRoutes,
   route({

@@ -72,6 +72,11 @@ export class Client {
     return this.call("PATCH", path`/v1/people/${name}`, { body });
   }
 
+  /** Whoever sends the code to the bot in Slack or Telegram has that account linked to the person. */
+  createLinkCode(name: string): Promise<Api.LinkCode> {
+    return this.call("POST", path`/v1/people/${name}/link-code`);
+  }
+
   deletePerson(name: string): Promise<void> {
     return this.call("DELETE", path`/v1/people/${name}`);
   }

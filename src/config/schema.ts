@@ -2,6 +2,7 @@ import { z } from "zod";
 import { LIMITS, RequestKind } from "../contract/mod.ts";
 import { Approvals } from "./approvals.ts";
 import { BUDGET_KEYS } from "./budget.ts";
+import { CHAT_KEYS } from "./chat.ts";
 import { PERMISSION_KEYS } from "./permissions.ts";
 import { Providers } from "./providers.ts";
 import { HttpUrl, Seconds, VariableName } from "./values.ts";
@@ -28,5 +29,6 @@ export const Config = z.strictObject({
   approvals: Approvals,
   ...PERMISSION_KEYS,
   ...BUDGET_KEYS,
+  ...CHAT_KEYS,
 });
 export type Config = z.infer<typeof Config>;

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { headAndTail, redacted } from "../support/text.ts";
+import { CHANNEL_NAMES, tokenVariables } from "./chat.ts";
 import { configuredServer } from "./mcp.ts";
 import { BUILT_IN_PROVIDERS } from "./providers.ts";
 import type { Settings } from "./settings.ts";
@@ -60,6 +61,7 @@ function secretVariables({ config }: Settings): string[] {
     ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ key_envs }) => key_envs),
     ...Object.values(config.providers).flatMap(({ api_key_env }) => api_key_env ?? []),
     ...config.webhooks.map(({ secret_env }) => secret_env),
+    ...CHANNEL_NAMES.flatMap((name) => Object.values(tokenVariables(config, name))),
   ];
 }
 

@@ -200,6 +200,14 @@ export const LIMITS = {
   deliveriesAtOnce: 16,
   pushSubscriptions: 20,
   pushEndpointChars: 2048,
+  slackChars: 3000,
+  telegramChars: 4096,
+  ntfyBytes: 2500,
+  chatLabelChars: 60,
+  chatLinkMinutes: 10,
+  chatLeaseSeconds: 15,
+  chatReconnectSeconds: 30,
+  chatReplyBytes: 4 * MB,
 
   // The terminal and editors
   cardDiffLines: 120,

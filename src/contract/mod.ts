@@ -1,6 +1,7 @@
 export * from "./audit.ts";
 export * from "./budget.ts";
 export * from "./changes.ts";
+export * from "./chat.ts";
 export * from "./event.ts";
 export * from "./form.ts";
 export * from "./limits.ts";

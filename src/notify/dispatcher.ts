@@ -9,6 +9,7 @@ import { sleep, systemClock, waitAtMost } from "../support/clock.ts";
 import { sha256 } from "../support/ids.ts";
 import type { Log } from "../support/log.ts";
 import { attemptDelivery } from "./attempt.ts";
+import type { ChatOutlet } from "./chat/channels.ts";
 import { queueDeliveries } from "./outbox.ts";
 import { pushTarget } from "./push.ts";
 import type { Target } from "./target.ts";
@@ -31,13 +32,15 @@ export class Dispatcher {
   constructor(
     private readonly store: Store,
     private readonly webhooks: Webhook[],
+    private readonly chat: ChatOutlet[],
     private readonly pushConfig: Config["push"],
     private readonly adminToken: string,
     private readonly log: Log,
   ) {
     const webhookIds = webhooks.map(({ id }) => id);
+    const chatIds = chat.map(({ id }) => id);
     store.beforeCommit(async (change) => {
-      const queued = await queueDeliveries(change, webhookIds);
+      const queued = await queueDeliveries(change, webhookIds, chatIds);
       if (queued) change.afterCommit(this.#dispatch);
     });
   }
@@ -106,7 +109,7 @@ export class Dispatcher {
   async #targets(): Promise<Target[]> {
     const subscriptions = await this.store.read((db) => liveSubscriptions(db, sha256(this.adminToken)));
     return [
-      ...this.webhooks.flatMap(({ target }) => target ?? []),
+      ...[...this.webhooks, ...this.chat].flatMap(({ target }) => target ?? []),
       ...subscriptions.map((row) => pushTarget(this.store, this.pushConfig, row)),
     ];
   }

@@ -31,6 +31,12 @@ function leftOpenBy(event: EventRow, { requests }: Change): StoredRequest | unde
   return isClosed ? undefined : opened;
 }
 
+/** Whether `event` tells of a request that an earlier commit opened, and that a chat may therefore show. */
+function changesShownRequest({ seq }: EventRow, { requests, events }: Change): boolean {
+  const id = requests.get(seq)?.id;
+  return id !== undefined && !events.some((it) => it.type === "request_opened" && requests.get(it.seq)?.id === id);
+}
+
 /** The push subscriptions whose tokens can see `request`, less those of the people who have voted. */
 async function pushIdsFor({ db, session }: Change, { addressees, votes }: StoredRequest): Promise<string[]> {
   const subject = subjectOf({ ...session, addressees });
@@ -45,13 +51,15 @@ async function pushIdsFor({ db, session }: Change, { addressees, votes }: Stored
  * Inserts the deliveries for a change's events, in the same transaction. Returns whether there were any. A webhook is
  * set in config.toml, by whoever runs the server, so it is sent everybody's events.
  */
-export async function queueDeliveries(change: Change, webhookIds: string[]): Promise<boolean> {
+export async function queueDeliveries(change: Change, webhookIds: string[], chatIds: string[]): Promise<boolean> {
   const { db, events, now, newId } = change;
   const rows: DeliveryRow[] = [];
   for (const event of events.filter(({ type }) => WEBHOOK_EVENTS.has(type))) {
     const { session_id, seq } = event;
     const request = leftOpenBy(event, change);
-    const targets = request ? [...webhookIds, ...await pushIdsFor(change, request)] : webhookIds;
+    const targets = [...webhookIds];
+    if (request) targets.push(...await pushIdsFor(change, request));
+    if (request || changesShownRequest(event, change)) targets.push(...chatIds);
     for (const target of targets) {
       rows.push({ id: newId("dlv"), target, session_id, seq, attempts: 0, due_at: now, created_at: now });
     }

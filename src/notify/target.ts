@@ -7,7 +7,7 @@ export type Attempt =
   | { outcome: "dropped"; why: string }
   | { outcome: "failed"; why: string; retryAfterSeconds?: number };
 
-/** Somewhere that events are delivered: a webhook, or one browser's push subscription. */
+/** Somewhere that events are delivered: a webhook, one browser's push subscription, or a chat channel. */
 export interface Target {
   id: string;
   /** For the log. The path of a URL is often a secret, so it names only the host. */
@@ -17,7 +17,7 @@ export interface Target {
 }
 
 /** The seconds that a Retry-After header asks for, as a number or as a date; 0 if it is neither. */
-function parseRetryAfter(header: string): number {
+export function parseRetryAfter(header: string): number {
   const seconds = Number(header) || (Date.parse(header) - Date.now()) / 1000;
   return Number.isNaN(seconds) ? 0 : seconds;
 }

@@ -13,6 +13,7 @@ import { unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
 import { checkApprovals } from "./check-approvals.ts";
+import { checkChat } from "./check-chat.ts";
 import type { Check } from "./check.ts";
 import { checkTools } from "./check-tools.ts";
 
@@ -123,6 +124,7 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
     outcome("database", checkDatabase(options.databaseUrl)),
     // If the database cannot be read, its own line says so.
     checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
+    checkChat(options.settings, options.databaseUrl),
     checkTools(options.settings, options.model),
   ]);
   const secrets = new Secrets(options.settings, []);

@@ -14,6 +14,7 @@ import { Streams } from "../http/streams/streams.ts";
 import { createApp } from "../http/app.ts";
 import type { Services } from "../http/route.ts";
 import { Catalogue } from "../models/catalogue.ts";
+import { openChat, startListening } from "../notify/chat/channels.ts";
 import { Dispatcher } from "../notify/dispatcher.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
 import { logActivity } from "./activity-log.ts";
@@ -85,7 +86,9 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const toolbox = resources.adopt(openToolbox(settings, secrets, host, store, log), (it) => it.close());
   // No later process will send what one with a record folder leaves in its outbox, so it waits longer.
   const graceMs = options.recordFolder ? 3000 : 400;
-  const dispatcher = new Dispatcher(store, readWebhooks(settings), settings.config.push, adminToken, log);
+  // One with a record folder has a database of its own, with no people. Listening would take the server's presses.
+  const chat = options.recordFolder ? [] : await openChat(settings, store);
+  const dispatcher = new Dispatcher(store, readWebhooks(settings), chat, settings.config.push, adminToken, log);
   resources.defer(() => dispatcher.stop(graceMs));
   const hub = new Hub(store);
   const places = new Places(options.heldConnections);
@@ -132,6 +135,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       // No later process will look after those of a process with a record folder.
       if (options.recordFolder) opened.defer(() => toolbox.processes.stopAll());
       dispatcher.start();
+      opened.defer(startListening(chat, inbox, presence, log));
       opened.defer(startRetention(engine));
       opened.adopt(startTimers(engine, inbox), (timers) => timers.stop());
     },

@@ -8,6 +8,7 @@ import type { Engine } from "../engine/engine.ts";
 import { capacityFor, descriptorLimit } from "../http/capacity.ts";
 import { Listener } from "../http/listener.ts";
 import { HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
+import { configuredChannels, whyUnusable } from "../notify/chat/channels.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
 import { queuedLog } from "./log-queue.ts";
 import { waitAtMost } from "../support/clock.ts";
@@ -55,6 +56,10 @@ export async function serve(options: ServeOptions): Promise<void> {
   const home = homeFolder(env);
   const settings = await loadSettings(home, env);
   for (const { fault } of readWebhooks(settings)) if (fault) throw new SettingsError(fault);
+  for (const name of configuredChannels(settings)) {
+    const fault = whyUnusable(settings, name);
+    if (fault) throw new SettingsError(fault);
+  }
   const script = options.scripted === undefined ? undefined : readScript(options.scripted);
   makeHome(home);
   await using logging = queuedLog(Deno.stderr);

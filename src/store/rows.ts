@@ -480,7 +480,7 @@ export interface InboxEntryRow extends Pick<RequestRow, "position" | "session_id
 /** One event that is yet to reach one target. The row goes once it has, or once it is given up. */
 export interface DeliveryRow {
   id: string;
-  /** The id of a webhook or of a push subscription. */
+  /** The id of a webhook, a push subscription or a chat channel. */
   target: string;
   session_id: string;
   seq: number;
@@ -489,6 +489,39 @@ export interface DeliveryRow {
   /** When to try next. During an attempt, the end of its lease. */
   due_at: number;
   created_at: number;
+}
+
+/** One message about a request, in one chat. */
+export interface ChatMessageRow {
+  id: string;
+  session_id: string;
+  request_id: string;
+  /** The event of the reminder that it was sent for; 0 for a first message. */
+  seq: number;
+  channel: string;
+  /** Null for a channel that many people read. */
+  person: string | null;
+  /** The user, channel or topic that it goes to. */
+  address: string;
+  /** Signs the URLs of its buttons, where those are URLs. */
+  secret: string;
+  /** What the service calls the message. Null until it has been sent. */
+  ref: string | null;
+  /** A hash of what it last showed. */
+  shown: string | null;
+}
+
+export interface ChatLinkCodeRow {
+  person_id: string;
+  hash: string;
+  expires_at: number;
+}
+
+/** A process's right to be the one listener of a channel. */
+export interface ChatLeaseRow {
+  channel: string;
+  holder: string;
+  expires_at: number;
 }
 
 export interface SubscriptionRow {

@@ -119,6 +119,9 @@ const TABLES = {
   logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),
   idempotency_keys: table<{ hash: string; body_hash: string; resource_id: string; created_at: number }>({}),
   outbox: table<Rows.DeliveryRow>({}),
+  chat_messages: table<Rows.ChatMessageRow>({}),
+  chat_link_codes: table<Rows.ChatLinkCodeRow>({}),
+  chat_leases: table<Rows.ChatLeaseRow>({}),
   push_subscriptions: table<Rows.SubscriptionRow>({ subscription: "json" }),
   /** One row. */
   vapid_keys: table<Rows.VapidKeys & { id: number }>({}),

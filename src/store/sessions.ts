@@ -77,6 +77,7 @@ const OWNED_TABLES = [
   "events",
   "large_values",
   "outbox",
+  "chat_messages",
   "inbox_entries",
   "inbox_events",
 ] as const;

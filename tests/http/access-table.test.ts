@@ -31,7 +31,7 @@ const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
 
 /** Besides the admin: who is let in, and who gets a 404. The others get a 403, or a 401 if they have no token. */
 const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
-  { routes: ["login", "health", "webPage", "openApi"], allowed: CALLERS },
+  { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton"], allowed: CALLERS },
   { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS) },
   { routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "getMetrics"], allowed: [] },
   {
@@ -61,6 +61,7 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
     allowed: ["owner"],
     hidden: ["addressee", "stranger"],
   },
+  { routes: ["createLinkCode"], allowed: MEMBERS },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
   { routes: ["fileRequest"], allowed: [...MEMBERS, ...SERVICES] },

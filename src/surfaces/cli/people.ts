@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { allPages } from "../../client/mod.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import { connect, type ServerOptions } from "./connect.ts";
 import { print, tell } from "./terminal/output.ts";
 import { inline, table, visibleJson } from "./terminal/text.ts";
@@ -46,6 +47,16 @@ export async function list(options: Options): Promise<void> {
   if (options.json) print(visibleJson(all, 2));
   else if (rows.length === 0) tell('There are no people. Add one with "holdpoint people add NAME".');
   else print(table([["NAME", "GROUPS", "FOLDERS"], ...rows]));
+}
+
+export async function link(name: string, options: Options): Promise<void> {
+  const made = await connect(options).createLinkCode(name);
+  if (options.json) return void print(visibleJson(made, 2));
+  const when = `within ${LIMITS.chatLinkMinutes} minutes`;
+  tell(
+    `Send this code to the bot in Slack or Telegram ${when}. The account that sends it will answer as ${inline(name)}:`,
+  );
+  print(inline(made.code));
 }
 
 export async function remove(name: string, options: Options): Promise<void> {

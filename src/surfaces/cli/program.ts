@@ -168,6 +168,9 @@ function addPeople(holdpoint: Command): void {
     .action(async (name, _, self) => await (await load()).add(name, self.optsWithGlobals()));
   people.command("list").description("List the people").option(...JSON_OUT).option(...SERVER)
     .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
+  people.command("link").description("Print a code that links a person's Slack or Telegram account").argument("<name>")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (name, _, self) => await (await load()).link(name, self.optsWithGlobals()));
   people.command("remove").description("Remove a person, and revoke their tokens").argument("<name>").option(...SERVER)
     .action(async (name, _, self) => await (await load()).remove(name, self.optsWithGlobals()));
 }

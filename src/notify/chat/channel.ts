@@ -1,0 +1,73 @@
+import type { ChannelName } from "../../config/chat.ts";
+import type { AddressField } from "../../store/chat.ts";
+import type { ChatMessageRow } from "../../store/rows.ts";
+
+/** What a service's messages can hold. */
+export interface Format {
+  name: ChannelName;
+  addressField: AddressField;
+  /** How much text fits one message, as `sizeOf` counts it. */
+  room: number;
+  sizeOf(text: string): number;
+  /** How many buttons fit, a link among them. */
+  buttons: number;
+  takesReplies: boolean;
+}
+
+/** `label` is Holdpoint's own wording. `text` may be anybody's, so a channel must show it as it is. */
+export interface Part {
+  label?: string;
+  text: string;
+}
+
+/** A card, as much of it as fits a channel. */
+export interface ChatMessage {
+  heading: string;
+  parts: Part[];
+  /** Holdpoint's own words on how to answer. May be empty. */
+  hint: string;
+  buttons: { choice: string; label: string }[];
+  /** The request on the web page, for when the buttons are not enough. */
+  link: string | null;
+  state: "waiting" | "settled" | "withdrawn";
+}
+
+/** What somebody did in a chat. `eventId` is the same when the service delivers it again. */
+export type Incoming =
+  & { eventId: string; user: string }
+  & ({ type: "press"; data: string } | { type: "text"; text: string; repliesTo: string | null });
+
+/** What to tell them. */
+export interface Notice {
+  text: string;
+  isRefusal: boolean;
+}
+
+/** Throws only if the database does. Until it returns, the service must not be told that the event has arrived. */
+export type Receive = (incoming: Incoming) => Promise<Notice>;
+
+/** A chat service. Its methods throw a ChannelError if the service refuses. */
+export interface Channel {
+  format: Format;
+  /** Where routed requests go, besides to their approvers. */
+  sharedAddress?: string;
+  /** Posts the message, or replaces it if the row has a `ref`. Gives the `ref`. */
+  show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal): Promise<string>;
+  /** Takes events for a while, and is then called again. `signal` ends it. */
+  listen?(receive: Receive, signal: AbortSignal): Promise<void>;
+  /** Whether the service lets only one process listen. */
+  hasOneListener?: boolean;
+  /** Says what it found, or throws what is wrong and how to mend it. It sends nobody a message. */
+  check(signal: AbortSignal): Promise<string>;
+}
+
+export class ChannelError extends Error {
+  constructor(message: string, readonly retry: { isFutile?: boolean; afterSeconds?: number } = {}) {
+    super(message);
+  }
+}
+
+/** What a button carries, and gives back as a press's `data`. It fits Telegram's 64 bytes. */
+export function buttonData({ id }: ChatMessageRow, choice: string): string {
+  return `${id}:${choice}`;
+}

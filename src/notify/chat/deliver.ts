@@ -1,0 +1,126 @@
+/**
+ * A channel as a target of the outbox. A delivery brings every message about its request up to date with the request as
+ * it stands, so deliveries may be repeated or come out of order.
+ */
+import type { EventOf } from "../../contract/mod.ts";
+import { requestersOf, votersOf } from "../../inbox/quorum.ts";
+import { addressesIn, chatMessagesOf, insertChatMessage, markChatMessageSent } from "../../store/chat.ts";
+import { readersOf } from "../../store/inboxes.ts";
+import { peopleNamed } from "../../store/people.ts";
+import { getRequest, getStoredRequest, type ListedRequest } from "../../store/requests.ts";
+import type { ChatMessageRow } from "../../store/rows.ts";
+import type { Db } from "../../store/schema.ts";
+import { findSession } from "../../store/sessions.ts";
+import type { Store } from "../../store/store.ts";
+import { approversOf, requestView } from "../../store/views.ts";
+import { jsonHash, newSecret } from "../../support/ids.ts";
+import type { Attempt, Target } from "../target.ts";
+import { type Channel, ChannelError, type ChatMessage } from "./channel.ts";
+import { layOut, messageFor } from "./message.ts";
+
+type Recipient = Pick<ChatMessageRow, "person" | "address">;
+
+/** The people who are still to answer the request. */
+async function awaitedPeople(db: Db, request: ListedRequest): Promise<Set<string>> {
+  const { routing, addressees, votes } = request;
+  const session = await findSession(db, request.session_id);
+  if (!session) return new Set();
+  if (!routing) return new Set(await peopleNamed(db, readersOf(session.owner, addressees)));
+  const approvers = new Set(await peopleNamed(db, approversOf(routing)));
+  return approvers.difference(new Set(requestersOf(routing, session, request))).difference(votersOf(votes));
+}
+
+async function recipientsOf(db: Db, { format, sharedAddress }: Channel, request: ListedRequest): Promise<Recipient[]> {
+  if (request.status !== "pending") return [];
+  const awaited = await awaitedPeople(db, request);
+  const people = (await addressesIn(db, format.addressField)).filter(({ person }) => awaited.has(person));
+  return sharedAddress && request.routing ? [...people, { person: null, address: sharedAddress }] : people;
+}
+
+export class ChatTarget implements Target {
+  readonly name: string;
+  /** The end of the service's latest Retry-After, which holds for every delivery. */
+  #pausedUntil = 0;
+
+  constructor(
+    readonly id: string,
+    private readonly store: Store,
+    private readonly channel: Channel,
+    private readonly publicUrl?: string,
+  ) {
+    this.name = channel.format.name;
+  }
+
+  async send({ seq }: { seq: number }, event: string, signal: AbortSignal): Promise<Attempt> {
+    const { request: { id }, cause } = (JSON.parse(event) as EventOf<"request_updated">).data;
+    while (true) {
+      const request = await this.store.read((db) => getRequest(db, id));
+      const attempt = await this.#update(request, cause === "reminder" ? seq : 0, signal);
+      // Another process may have shown a later version meanwhile, and this one may have overwritten it.
+      const { version } = await this.store.read((db) => getStoredRequest(db, id));
+      if (attempt.outcome === "failed" || version === request.version) return attempt;
+    }
+  }
+
+  /** One recipient's failure does not keep the message from the others. */
+  async #update(stored: ListedRequest, reminderSeq: number, signal: AbortSignal): Promise<Attempt> {
+    const { channel: { format }, publicUrl } = this;
+    const rows = await this.#rowsFor(stored, reminderSeq);
+    if (rows.length === 0) return { outcome: "done" };
+    const request = requestView(stored, stored);
+    const layout = layOut(request, format);
+    const errors: ChannelError[] = [];
+    for (const row of rows) {
+      const message = messageFor(request, layout, format, { person: row.person, isReminder: row.seq > 0, publicUrl });
+      try {
+        await this.#show(row, message, signal);
+      } catch (error) {
+        if (!(error instanceof ChannelError)) throw error;
+        errors.push(error);
+      }
+    }
+    const passing = errors.find(({ retry }) => !retry.isFutile);
+    if (passing) return { outcome: "failed", why: passing.message, retryAfterSeconds: this.#pauseLeft() };
+    return errors[0] ? { outcome: "dropped", why: errors[0].message } : { outcome: "done" };
+  }
+
+  /**
+   * The messages that have been sent, and those that are due. A row is stored before its message is sent, so that the
+   * buttons work even if this process dies in between.
+   */
+  async #rowsFor(request: ListedRequest, reminderSeq: number): Promise<ChatMessageRow[]> {
+    const { store, channel } = this;
+    const about = { session_id: request.session_id, request_id: request.id, channel: channel.format.name };
+    const rows = await store.read((db) => chatMessagesOf(db, about));
+    const recipients = await store.read((db) => recipientsOf(db, channel, request));
+    const keyOf = ({ person, address }: Recipient): string => `${person ?? ""} ${address}`;
+    const served = new Set(rows.filter(({ seq }) => seq >= reminderSeq).map(keyOf));
+    const added = recipients.filter((recipient) => !served.has(keyOf(recipient))).map((recipient) => {
+      const made = { id: store.newId("chat"), secret: newSecret("key"), seq: reminderSeq, ref: null, shown: null };
+      return { ...about, ...recipient, ...made };
+    });
+    if (added.length > 0) {
+      await store.write(async (db) => {
+        for (const row of added) await insertChatMessage(db, row);
+      });
+    }
+    const awaited = new Set(recipients.map(keyOf));
+    return [...rows, ...added].filter((row) => row.ref !== null || awaited.has(keyOf(row)));
+  }
+
+  async #show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal): Promise<void> {
+    const shown = jsonHash(message);
+    if (shown === row.shown) return;
+    if (this.#pauseLeft() > 0) throw new ChannelError("it has asked for a pause");
+    const ref = await this.channel.show(row, message, signal).catch((error) => {
+      const seconds = error instanceof ChannelError && error.retry.afterSeconds;
+      if (seconds) this.#pausedUntil = Math.max(this.#pausedUntil, Date.now() + seconds * 1000);
+      throw error;
+    });
+    await this.store.write((db) => markChatMessageSent(db, row.id, ref, shown));
+  }
+
+  #pauseLeft(): number {
+    return Math.max(0, (this.#pausedUntil - Date.now()) / 1000);
+  }
+}

@@ -1,0 +1,204 @@
+/** Fits a request's card into a chat message, and says which answers that message can take. Pure. */
+import { type Block, type Card, denies, describeCard, describeOutcome } from "../../contract/cards/mod.ts";
+import type { ChoiceField, Field } from "../../contract/cards/mod.ts";
+import { type Answer, type Arguments, type InboxRequest, LIMITS } from "../../contract/mod.ts";
+import { oneLine } from "../../support/text.ts";
+import { exact, visible } from "../../support/visible.ts";
+import type { ChatMessage, Format, Part } from "./channel.ts";
+
+/** Room that is kept for the heading, the hint, the link and the outcome, so that a vote never changes what fits. */
+const RESERVED = 700;
+const OUTCOME_SIZE = 250;
+/** The line breaks around a part. */
+const PART_OVERHEAD = 4;
+const MAX_FACTS = 20;
+
+export interface Choice {
+  id: string;
+  label: string;
+  answer: Answer;
+}
+
+export interface Layout {
+  heading: string;
+  parts: Part[];
+  /** Whether everything that a yes would allow is shown. */
+  isWhole: boolean;
+  /** Whether some answer that the card takes cannot be given here. */
+  needsLink: boolean;
+  choices: Choice[];
+  /** What a typed reply means, if it can mean anything. */
+  reply: { hint: string; answer(text: string): Answer } | null;
+}
+
+function argumentsText(given: Arguments): string {
+  return Object.entries(given).map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join("\n");
+}
+
+function blockParts(block: Block): Part[] {
+  switch (block.type) {
+    case "text":
+      return [{ text: block.text }];
+    case "list":
+      return [{ text: block.items.map(({ name, note }) => note ? `${name} (${note})` : name).join("\n") }];
+    case "command":
+      return [
+        { label: "Command", text: block.command },
+        { label: "In", text: block.cwd },
+        { label: "Arguments", text: argumentsText(block.otherArguments) },
+      ];
+    case "call":
+      return [
+        { label: "Tool", text: block.tool },
+        { label: "Arguments", text: argumentsText(block.arguments) },
+        { label: "File", text: block.path ?? "" },
+        { label: "Change", text: block.diff?.replaceAll("\r\n", "\n") ?? "" },
+      ];
+  }
+}
+
+function fieldPart(field: Field): Part {
+  const options = field.type === "choice" ? field.options : [];
+  const lines = options.map(({ label, description }) => description ? `• ${label}: ${description}` : `• ${label}`);
+  return { text: [field.label, ...lines].join("\n") };
+}
+
+/** What a person must have read before they say yes. */
+function essentialParts({ title = "", summary, body, asks, form }: Card): Part[] {
+  const sentence = summary.map((span) => typeof span === "string" ? span : span.code).join("");
+  const isSaidByBody = body.some(({ type }) => type === "call");
+  const parts = [{ text: title }, { text: isSaidByBody ? "" : sentence }, ...body.flatMap(blockParts)];
+  if (asks === "input") {
+    if (![title, form.fields[0]?.label].includes(form.prompt)) parts.push({ text: form.prompt });
+    parts.push(...form.fields.map(fieldPart));
+  }
+  return parts.filter(({ text }) => text !== "");
+}
+
+function cutTo(text: string, room: number, { sizeOf }: Format): string {
+  if (sizeOf(text) <= room) return text;
+  let kept = "";
+  let left = room - sizeOf("…");
+  for (const char of text) {
+    left -= sizeOf(char);
+    if (left < 0) break;
+    kept += char;
+  }
+  return `${kept}…`;
+}
+
+/** As many of `parts` as fit `room`, with the last one cut. No more of a long text is read than could fit. */
+function fit(parts: Part[], room: number, format: Format): { parts: Part[]; isWhole: boolean; left: number } {
+  const kept: Part[] = [];
+  let left = room;
+  for (const { label, text } of parts) {
+    left -= format.sizeOf(label ?? "") + PART_OVERHEAD;
+    if (left < format.sizeOf("…")) return { parts: kept, isWhole: false, left: 0 };
+    const whole = exact(text.slice(0, left + 1));
+    kept.push({ label, text: cutTo(whole, left, format) });
+    left -= format.sizeOf(whole);
+    if (left < 0) return { parts: kept, isWhole: false, left: 0 };
+  }
+  return { parts: kept, isWhole: true, left };
+}
+
+function optionChoices({ form }: Card, { id, options }: ChoiceField): Choice[] {
+  return options.map(({ label }, at) => ({
+    id: `option_${at}`,
+    label: oneLine(visible(oneLine(label, LIMITS.chatLabelChars)), LIMITS.chatLabelChars) || "(empty)",
+    answer: form.answer({ [id]: label }),
+  }));
+}
+
+/** The ways of saying yes with one press. A grant is left to the surfaces that have room to say what it covers. */
+function yesChoices(card: Card): Choice[] {
+  if (card.asks === "decision") return card.actions.filter((it) => !denies(it) && it.id !== "allow_session");
+  const [field, ...others] = card.form.fields;
+  return field?.type === "choice" && !field.multi && others.length === 0 ? optionChoices(card, field) : [];
+}
+
+function replyOf({ asks, form }: Card, isWhole: boolean): Layout["reply"] {
+  if (asks === "decision") {
+    return {
+      hint: "Reply to this message to deny it with a reason.",
+      answer: (reason) => ({ decision: "deny", reason }),
+    };
+  }
+  const [field, ...others] = form.fields;
+  if (!isWhole || !field || others.length > 0) return null;
+  if (field.type === "flag" || (field.type === "choice" && !field.allowText)) return null;
+  return {
+    hint: "Reply to this message to answer in your own words.",
+    answer: (text) => form.answer({ [field.id]: text }),
+  };
+}
+
+export function layOut(request: InboxRequest, format: Format): Layout {
+  // The time is fixed, so that the message changes only when the request does.
+  const card = describeCard(request, Date.parse(request.created_at));
+  const { parts, isWhole, left } = fit(essentialParts(card), format.room - RESERVED, format);
+  const session = request.session_title ? [{ label: "Session", text: request.session_title }] : [];
+  const facts = [...card.facts, ...session].slice(-MAX_FACTS)
+    .map(({ label, text }) => ({ label, text: oneLine(text, LIMITS.cardValueChars) })).filter(({ text }) => text);
+
+  const offered = isWhole ? yesChoices(card) : [];
+  const yes = offered.length <= format.buttons ? offered : [];
+  const reply = format.takesReplies ? replyOf(card, isWhole) : null;
+  return {
+    heading: card.heading,
+    parts: [...parts, ...fit(facts, left, format).parts],
+    isWhole,
+    needsLink: yes.length === 0 && !(card.asks === "input" && reply),
+    choices: [...yes, ...card.actions.filter(denies)].slice(0, format.buttons),
+    reply,
+  };
+}
+
+/** How the request ended or how far its vote has come, in a sentence. Null if nobody has answered. */
+export function progressOf(request: InboxRequest): string | null {
+  const outcome = describeOutcome(request);
+  if (outcome && !("by" in outcome)) return outcome.result === "expired" ? "It expired." : `It was ${outcome.result}.`;
+  if (outcome) {
+    const { phrase, by, said, result } = outcome;
+    const voters = result === "allowed" ? request.votes.map((vote) => vote.by.person) : [];
+    const who = voters.length > 1 ? voters.join(" and ") : by.name;
+    return `It was ${phrase} by ${who}${said ? `: ${oneLine(said, OUTCOME_SIZE)}` : "."}`;
+  }
+  const { votes, quorum } = request;
+  if (votes.length === 0) return null;
+  return `${votes.length} of ${quorum} have allowed it: ${votes.map(({ by }) => by.person).join(", ")}.`;
+}
+
+function hintOf({ isWhole, needsLink, reply }: Layout, hasLink: boolean): string {
+  const where = hasLink ? "at the link" : 'on the web page, or with "holdpoint inbox"';
+  const elsewhere = isWhole ? `Answer it ${where}.` : `It is too long to show here. Read all of it ${where}.`;
+  return [needsLink && elsewhere, reply?.hint].filter(Boolean).join(" ");
+}
+
+export interface Reader {
+  /** Null for a channel that many people read. */
+  person: string | null;
+  isReminder: boolean;
+  publicUrl?: string;
+}
+
+export function messageFor(request: InboxRequest, layout: Layout, format: Format, reader: Reader): ChatMessage {
+  const progress = progressOf(request);
+  const status = progress ? [{ label: "Status", text: cutTo(visible(progress), OUTCOME_SIZE, format) }] : [];
+  const parts = [...layout.parts, ...status];
+  const hasVoted = request.votes.some(({ by }) => by.person === reader.person);
+  if (request.status !== "pending" || hasVoted) {
+    const heading = request.status === "pending" ? "Waiting for others" : "Closed";
+    const state = request.status === "cancelled" ? "withdrawn" : "settled";
+    return { heading, parts, hint: "", buttons: [], link: null, state };
+  }
+  const link = layout.needsLink && reader.publicUrl ? `${reader.publicUrl}/#/inbox/${request.id}` : null;
+  return {
+    heading: reader.isReminder ? `Reminder: ${layout.heading}` : layout.heading,
+    parts,
+    hint: hintOf({ ...layout, reply: reader.person === null ? null : layout.reply }, link !== null),
+    buttons: layout.choices.map(({ id, label }) => ({ choice: id, label })),
+    link,
+    state: "waiting",
+  };
+}

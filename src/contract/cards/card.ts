@@ -106,6 +106,8 @@ export interface ChoiceField {
   multi: boolean;
   /** Whether the person may type an answer of their own. */
   allowText: boolean;
+  /** Whether a person may say that none of the options applies, which is an empty list. */
+  allowNone?: boolean;
   /** The labels that are chosen at first. */
   initial?: string[];
   required: boolean;

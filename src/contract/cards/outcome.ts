@@ -1,10 +1,17 @@
 import type { Answer, InboxRequest } from "../request.ts";
 import type { Outcome } from "./card.ts";
 
+/** Several choices as one line. Where a comma in one would blur them, each is quoted. */
+export function choicesText(choices: string[]): string {
+  if (choices.length === 0) return "None of these";
+  const wouldBlur = choices.length > 1 && choices.some((choice) => choice.includes(","));
+  return choices.map((choice) => wouldBlur ? JSON.stringify(choice) : choice).join(", ");
+}
+
 function answersIn({ answer, answers, values }: Answer): string {
   if (values) return Object.entries(values).map(([name, value]) => `${name}: ${[value].flat().join(", ")}`).join("; ");
   const given = answer === undefined ? Object.values(answers ?? {}) : [answer];
-  return given.map((choice) => [choice].flat().join(", ")).join("; ");
+  return given.map((choice) => choicesText([choice].flat())).join("; ");
 }
 
 /** How a request was closed, or null while it is pending. */
@@ -27,7 +34,26 @@ export function describeOutcome({ status, answer, resolved_by, surface, origin }
   return { result: "allowed", phrase, by, surface, said: reason };
 }
 
-const RESULT_CHARS = 200;
+/** The title of a closed request. Where the answer changed what was asked, it names what was really allowed. */
+export function describeDecided(request: InboxRequest): string {
+  const { answer, title, tool } = request;
+  if (answer?.decision !== "allow") return title;
+  if (request.kind === "directory") {
+    const { path, writable } = request.detail;
+    return `${answer.writable ?? writable ? "Read and write" : "Read"} ${answer.path ?? path}`;
+  }
+  if (!answer.arguments) return title;
+  const { command, path, url } = answer.arguments;
+  if (typeof command === "string") return `Run: ${clipped(command)}`;
+  const subject = [path, url].find((it) => typeof it === "string") ?? JSON.stringify(answer.arguments);
+  return `${tool || title}: ${clipped(subject)}`;
+}
+
+const SHOWN_CHARS = 200;
+
+function clipped(text: string): string {
+  return text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS)}…` : text;
+}
 
 /** What became of the action that an outside request was about, as a sentence. Null until it has been claimed. */
 export function describeAction({ claimed_at, outcome }: InboxRequest): string | null {
@@ -36,5 +62,5 @@ export function describeAction({ claimed_at, outcome }: InboxRequest): string | 
   const { status, result } = outcome;
   if (result === null || result === undefined || result === "") return `It ran, and ${status}.`;
   const text = typeof result === "string" ? result : JSON.stringify(result);
-  return `It ran, and ${status}: ${text.length > RESULT_CHARS ? `${text.slice(0, RESULT_CHARS)}…` : text}`;
+  return `It ran, and ${status}: ${clipped(text)}`;
 }

@@ -1,3 +1,4 @@
+import { choicesText } from "../../contract/cards/outcome.ts";
 import type { Answer } from "../../contract/mod.ts";
 import { choicesFor } from "../../inbox/kinds/question.ts";
 import type { RequestRowOf } from "../../store/rows.ts";
@@ -14,7 +15,7 @@ function outcomeOf(request: RequestRowOf<"question">, answer: Answer): Outcome {
     const { id, header, question } = each;
     // Two questions may have the same header, and neither answer may be lost.
     const key = [header ?? question, question].find((it) => !answers.has(it)) ?? `${question} (${id})`;
-    answers.set(key, choicesFor(each, answer).join(", "));
+    answers.set(key, choicesText(choicesFor(each, answer)));
   }
   const grouped = askedAsGroup(request.arguments);
   const [first] = answers.values();

@@ -13,7 +13,7 @@ function checkChoices(question: Question, answer: Answer): void {
   const given = answer.answers ? answer.answers[id] : answer.answer;
   if (given === undefined) throw invalid(field, "is required: every question needs its answer");
   const choices = choicesFor(question, answer);
-  if (choices.length === 0 || choices.some((choice) => !choice.trim())) throw invalid(field, "is empty");
+  if ((choices.length === 0 && !multi) || choices.some((choice) => !choice.trim())) throw invalid(field, "is empty");
   if (choices.length > 1 && !multi) throw invalid(field, "takes one choice, not several");
   if (!allow_text && !choices.every((choice) => options.some(({ label }) => label === choice))) {
     throw invalid(field, `must be one of ${options.map(({ label }) => JSON.stringify(oneLine(label, 80))).join(", ")}`);

@@ -3,7 +3,8 @@ import type { Card, ChoiceField } from "../card.ts";
 import { DENY } from "../parts.ts";
 
 function fieldOf({ id, header, question, options, multi, allow_text }: Question): ChoiceField {
-  return { type: "choice", id, label: question, header, options, multi, allowText: allow_text, required: true };
+  const ways = { multi, allowText: allow_text, ...multi && { allowNone: true } };
+  return { type: "choice", id, label: question, header, options, ...ways, required: true };
 }
 
 export function questionCard({ origin, title, detail: { questions } }: RequestOf<"question">): Card {

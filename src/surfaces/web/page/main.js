@@ -2,8 +2,10 @@ import { h, render } from "preact";
 import { logInFromLink } from "./state/account.js";
 import { changed, onChange } from "./state/changes.js";
 import { App } from "./views/app.js";
+import { keepFocus } from "./views/focus.js";
 
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
+keepFocus(root);
 onChange(() => render(h(App, null), root));
 
 addEventListener("hashchange", () => location.hash.startsWith("#token=") ? logInFromLink() : changed());

@@ -1,6 +1,7 @@
 /** @import { Block, CallBlock, Card, ListBlock, Span } from "holdpoint/cards" */
 import { h } from "preact";
 import { tags } from "../tags.js";
+import { Exact } from "../text/code.js";
 import { markdown } from "../text/markdown.js";
 import { hasHidden, visible, visibleProse } from "../text/visible.js";
 import { argumentList } from "./arguments.js";
@@ -28,7 +29,7 @@ function drawCall({ arguments: given, path, diff }) {
 function drawBlock(block) {
   switch (block.type) {
     case "text":
-      if (block.style === "markdown") return markdown(block.text);
+      if (block.style === "markdown") return h(Exact.Provider, { value: true }, markdown(block.text));
       return p(block.style === "warning" ? "caution" : "hint", visibleProse(block.text));
     case "list":
       return ul("block items", block.items.map(drawItem));
@@ -52,7 +53,7 @@ export function drawContent({ title, summary, body, facts }) {
     summary.length > 0 && p(title ? "hint" : "ask", summary.map(drawSpan)),
     body.map(drawBlock),
     facts.map(({ label, text }) =>
-      p({ class: "plain fact", dir: "auto" }, small(null, visibleProse(label)), visibleProse(text))
+      p({ class: "plain fact", dir: "auto" }, small(null, visibleProse(label)), " ", visibleProse(text))
     ),
   ];
 }

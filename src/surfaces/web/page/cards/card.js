@@ -1,86 +1,145 @@
 /** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
-import { describeAction, describeCard } from "holdpoint/cards";
+import { describeCard, describeDecided, stillNeeded } from "holdpoint/cards";
+import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hasSessions } from "../state/account.js";
-import { inbox, sendAnswer } from "../state/inbox.js";
+import { draft } from "../state/drafts.js";
+import { inbox, pendingRequests, sendAnswer } from "../state/inbox.js";
+import { hasMyVote } from "../state/inbox-filter.js";
 import { tags } from "../tags.js";
-import { duration, sessionName } from "../text/format.js";
+import { askerOf, firstLine } from "../text/format.js";
 import { visible, visibleProse } from "../text/visible.js";
+import { countdown } from "../views/clock.js";
 import { errorNote, icon, timeAgo, useAction } from "../views/controls.js";
 import { drawForm } from "./form.js";
 import { outcomeOf } from "./outcome.js";
+import { Sequel } from "./sequel.js";
 
-const { a, article, div, h2, header, p, span } = tags;
-
-/** @param {InboxRequest} request */
-function origin({ session_id, session_title, workspace, requested_by }) {
-  const name = visibleProse(sessionName({ title: session_title, workspace }) || (requested_by?.name ?? ""));
-  const common = { class: "origin", title: workspace };
-  return hasSessions() ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
-}
+const { a, article, button, div, h2, header, p, small, span } = tags;
 
 const SETTLE_MS = 500;
 
+/** Who asks, as a link to the session for those who can read one. @param {InboxRequest} request */
+export function origin(request) {
+  const name = visibleProse(askerOf(request));
+  const common = { class: "origin", title: request.workspace };
+  return hasSessions() ? a({ ...common, href: `#/sessions/${request.session_id}` }, name) : span(common, name);
+}
+
+/** @param {InboxRequest} request */
+function when({ expires_at, created_at }) {
+  return span("when", expires_at ? ["expires in ", countdown(expires_at)] : timeAgo(created_at));
+}
+
 /**
- * When one card closes, another may slide under the pointer, and the click that was meant for the first would answer
- * it. Says whether that has just happened to this one.
- * @param {{ current: HTMLElement | null }} ref
+ * When one card closes or comes, another may slide under the pointer, and the click that was meant for the first would
+ * answer it. Says whether that has just happened to this one.
+ * @param {{ current: HTMLElement | null }} ref @param {boolean} folded
  */
-function useJustMoved(ref) {
+function useJustMoved(ref, folded) {
   const [moves, setMoves] = useState(0);
   const top = useRef(NaN);
   useLayoutEffect(() => {
     const before = top.current;
-    top.current = ref.current?.getBoundingClientRect().top ?? NaN;
-    if (top.current === before || Date.now() - inbox.closedAt > SETTLE_MS) return;
+    top.current = folded ? NaN : ref.current?.getBoundingClientRect().top ?? NaN;
+    if (folded || top.current === before || Date.now() - inbox.shiftedAt > SETTLE_MS) return;
     setMoves((count) => count + 1);
     setTimeout(() => setMoves((count) => count - 1), SETTLE_MS);
   });
   return moves > 0;
 }
 
-/** @param {{ request: InboxRequest, inInbox: boolean }} props */
-export function Card({ request, inInbox }) {
+/** A grant also answers the session's other requests that it covers, as they were proposed. */
+function mayLoseAnEdit(/** @type {InboxRequest} */ { id, session_id, tool }, /** @type {Answer} */ answer) {
+  const isEdited = (/** @type {string} */ other) => Object.keys(draft(other, "edits", null)[0] ?? {}).length > 0;
+  return answer.scope === "session" &&
+    pendingRequests().some((it) => it.id !== id && it.session_id === session_id && it.tool === tool && isEdited(it.id));
+}
+
+const EDIT_WARNING = "You are editing another call of this session. If this grant covers that call, " +
+  "it runs without your edit. Allow for the session all the same?";
+
+/** A folded card has no way to answer, since it does not show all of what is asked. */
+function foldedRow(/** @type {InboxRequest} */ request, /** @type {boolean} */ named, /** @type {() => void} */ open) {
+  const { title, context, reason, to } = request;
+  const about = [
+    named && askerOf(request),
+    to.length > 0 && `needs ${stillNeeded(request)}`,
+    context?.explanation || reason || context?.task,
+  ];
+  return button(
+    { class: "row", "aria-expanded": false, onClick: open },
+    span(
+      "lines",
+      span(null, visible(firstLine(title, 200))),
+      small(null, visibleProse(firstLine(about.filter(Boolean).join(" · "), 200))),
+    ),
+    when(request),
+  );
+}
+
+/**
+ * @typedef {object} CardProps
+ * @property {InboxRequest} request
+ * @property {boolean} [inInbox]
+ * @property {boolean} [named] Whether it says who asks, which a heading above it may say instead.
+ * @property {boolean} [folded]
+ * @property {(folded: boolean) => void} [onFold] Lets it be folded to a row.
+ * @property {() => void} [onAnswered]
+ */
+
+/** @param {CardProps} props */
+export function Card({ request, inInbox = false, named = inInbox, folded = false, onFold, onAnswered }) {
   const ref = useRef(/** @type {HTMLElement | null} */ (null));
   const action = useAction();
-  const justMoved = useJustMoved(ref);
+  const justMoved = useJustMoved(ref, folded);
   const card = describeCard(request);
-  const common = { ref, tabIndex: -1, "aria-label": `${card.heading}: ${request.title}` };
-
   const outcome = outcomeOf(request);
+  const title = outcome ? describeDecided(request) : request.title;
+  const common = { ref, id: `card-${request.id}`, tabIndex: -1, "aria-label": `${card.heading}: ${title}` };
+
   if (outcome) {
-    const { mark, words } = outcome;
-    const sequel = describeAction(request);
     return article(
-      { ...common, class: `card closed ${mark}` },
-      icon(mark),
+      { ...common, class: `card closed ${outcome.mark}` },
+      icon(outcome.mark),
       div(
         "lines",
-        h2(null, visible(request.title)),
-        p({ role: "status" }, visibleProse(words)),
-        sequel && p({ role: "status" }, visibleProse(sequel)),
+        h2(null, visible(title)),
+        p({ role: "status" }, visibleProse(outcome.words)),
+        h(Sequel, { request }),
       ),
-      inInbox && origin(request),
+      named && origin(request),
     );
   }
+  if (folded) return article({ ...common, class: "card folded" }, foldedRow(request, named, () => onFold?.(false)));
 
   const disabled = action.busy || justMoved;
-  const send = (/** @type {Answer} */ answer) =>
-    disabled || action.run(async () => {
+  const send = (/** @type {Answer} */ answer) => {
+    if (disabled || (mayLoseAnEdit(request, answer) && !confirm(EDIT_WARNING))) return;
+    action.run(async () => {
       await sendAnswer(request.id, answer);
+      // Somebody who has gone on to another card meanwhile is left there.
+      const focused = document.activeElement?.closest("article");
+      if (focused && focused !== ref.current) return;
       // The focused button is about to be removed, so keep the keyboard focus near it.
       (inInbox ? ref.current : ref.current?.closest("section"))?.focus({ preventScroll: true });
+      onAnswered?.();
     });
-  const left = request.expires_at && duration((Date.parse(request.expires_at) - Date.now()) / 1000);
+  };
   return article(
     { ...common, class: "card" },
     header(
       null,
       h2(null, card.heading),
-      inInbox && origin(request),
-      span("when", left ? `expires in ${left}` : timeAgo(request.created_at)),
+      named && origin(request),
+      when(request),
+      onFold && button(
+        { class: "quiet fold", "aria-label": "Fold", "aria-expanded": true, onClick: () => onFold(true) },
+        icon("dash"),
+      ),
     ),
     drawForm(card, { requestId: request.id, send, disabled }),
+    hasMyVote(request) && p({ class: "hint", role: "status" }, "Your vote is counted. It waits for the others."),
     errorNote(action.error),
   );
 }

@@ -24,7 +24,10 @@ export function Diff({ path, diff }) {
   const [room, setRoom] = useState(FIRST_LINES);
   return useMemo(() => {
     const all = diff.replace(/\n$/, "").split("\n");
-    const lines = all.slice(Math.max(0, all.findIndex((it) => it.startsWith("@@"))));
+    const firstHunk = all.findIndex((it) => it.startsWith("@@"));
+    // The diff of an empty file is a header and no more.
+    const isHeaderOnly = /^--- .*\n\+\+\+ .*\n?$/.test(diff);
+    const lines = isHeaderOnly ? [] : all.slice(Math.max(0, firstHunk));
     const count = (/** @type {string} */ sign) => lines.filter((it) => it.startsWith(sign)).length;
     const rest = lines.length - room;
     return div(
@@ -32,7 +35,7 @@ export function Diff({ path, diff }) {
       div(
         "file",
         span("exact", visible(path)),
-        diff.startsWith("--- /dev/null") && span("hint", "new file"),
+        diff.startsWith("--- /dev/null") && span("hint", isHeaderOnly ? "new empty file" : "new file"),
         span("added", `+${count("+")}`),
         span("removed", `−${count("-")}`),
       ),

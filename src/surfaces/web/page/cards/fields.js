@@ -7,7 +7,7 @@ import { textField } from "../views/controls.js";
 
 const { button, fieldset, input, label, legend, small, span } = tags;
 
-/** @typedef {{ view: ComponentChildren, value: Value }} DrawnField A control, and what has been entered in it. */
+/** @typedef {{ view: ComponentChildren, value: Value, isNone?: boolean }} DrawnField A control and its entry. */
 /** @typedef {{ disabled: boolean, choose: (option: string) => void }} OneTap Makes each option a button. */
 
 /** @param {string} requestId @param {TextField} field @returns {DrawnField} */
@@ -36,37 +36,52 @@ function optionText({ label, description }) {
 }
 
 /** @param {string} requestId @param {ChoiceField} field @param {OneTap} [oneTap] @returns {DrawnField} */
-function drawChoice(requestId, { id, header, label: question, options, allowText, multi, initial = [] }, oneTap) {
+function drawChoice(
+  requestId,
+  { id, header, label: question, options, allowText, allowNone, multi, initial = [] },
+  oneTap,
+) {
   const untouched = { picked: initial, text: "" };
   const [{ picked, text }, setReply] = draft(requestId, `field ${id}`, untouched);
+  const [none, setNone] = draft(requestId, `none ${id}`, false);
+  /** A single choice is one string, so what was typed goes with the option. @param {string[]} chosen */
+  const withText = (chosen) => [...chosen, text.trim()].filter(Boolean);
 
   const drawOption = (/** @type {ChoiceField["options"][number]} */ option) => {
     if (oneTap) {
-      const onClick = () => oneTap.choose(option.label);
+      const onClick = () => oneTap.choose(withText([option.label]).join(": "));
       return button({ type: "button", class: "option", "aria-disabled": oneTap.disabled, onClick }, optionText(option));
     }
     const checked = picked.includes(option.label);
     const toggled = checked ? picked.filter((it) => it !== option.label) : [...picked, option.label];
-    const onChange = () => setReply(multi ? { picked: toggled, text } : { picked: [option.label], text: "" });
+    const onChange = () => setReply({ picked: multi ? toggled : [option.label], text });
     const box = multi
       ? input({ type: "checkbox", checked, onChange })
       : input({ type: "radio", name: `${requestId}-${id}`, checked, onChange });
     return label("option tick", box, optionText(option));
   };
 
+  const isNone = none && picked.length === 0;
+  const toggleNone = () => {
+    setReply({ picked: [], text });
+    setNone(!isNone);
+  };
+
   const view = fieldset(
     null,
     legend({ class: "ask plain", dir: "auto" }, header && small(null, visibleProse(header)), visibleProse(question)),
     options.map(drawOption),
+    allowNone &&
+      label("option tick", input({ type: "checkbox", checked: isNone, onChange: toggleNone }), "None of these"),
     allowText && input({
       "aria-label": "Your own answer",
       placeholder: options.length > 0 ? "Or type your own answer" : "Type your answer",
       value: text,
-      onInput: (event) => setReply({ picked: multi ? picked : [], text: event.currentTarget.value }),
+      onInput: (event) => setReply({ picked: multi || text ? picked : [], text: event.currentTarget.value }),
     }),
+    !multi && options.length > 0 && text.trim() && small(null, "If you also pick an option, both are sent."),
   );
-  const choices = text.trim() ? [...picked, text.trim()] : picked;
-  return { view, value: multi ? choices : choices[0] ?? "" };
+  return { view, value: multi ? withText(picked) : withText(picked).join(": "), isNone };
 }
 
 /** @param {string} requestId @param {Field} field @param {OneTap} [oneTap] @returns {DrawnField} */

@@ -13,7 +13,7 @@ import { applyEdits, argumentEditor } from "./arguments.js";
 import { drawContent } from "./blocks.js";
 import { drawField } from "./fields.js";
 
-const { button, code, div, form, input, p } = tags;
+const { button, code, div, form, input, label, p, span } = tags;
 
 /**
  * @typedef {object} Sender
@@ -28,9 +28,46 @@ const { button, code, div, form, input, p } = tags;
  */
 function drawFields(requestId, { fields, answer }, oneTap) {
   const drawn = fields.map((field) => ({ field, ...drawField(requestId, field, oneTap) }));
-  const incomplete = drawn.some(({ field, value }) => isMissing(field, value));
+  const incomplete = drawn.some(({ field, value, isNone }) => !isNone && isMissing(field, value));
   const values = Object.fromEntries(drawn.map(({ field, value }) => [field.id, value]));
   return { views: drawn.map(({ view }) => view), answer: incomplete ? null : answer(values) };
+}
+
+/** The box for a reason, and what is in it. Enter there decides nothing. @param {string} requestId @param {string} hint */
+function reasonBox(requestId, hint) {
+  const [typed, setTyped] = draft(requestId, "reason", "");
+  const view = input({
+    "aria-label": hint,
+    placeholder: `${hint} (optional)`,
+    value: typed,
+    onInput: (event) => setTyped(event.currentTarget.value),
+    onKeyDown: (event) => event.key === "Enter" && event.preventDefault(),
+  });
+  return { view, reason: typed.trim() || undefined };
+}
+
+/**
+ * A command can be allowed for the session by a pattern instead. At most one of those and the form's own tick is set.
+ * @param {Card} card @param {string} requestId
+ */
+function drawPatterns({ actions }, requestId) {
+  const [picked, setPicked] = draft(requestId, "pattern", "");
+  const [exact, setExact] = draft(requestId, "field session", false);
+  const offered = actions.filter(({ answer }) => answer.pattern);
+  const chosen = exact ? undefined : offered.find(({ id }) => id === picked);
+  if (exact && picked) queueMicrotask(() => setPicked(""));
+  const views = offered.map((action) => {
+    const onChange = () => {
+      setPicked(action === chosen ? "" : action.id);
+      setExact(false);
+    };
+    return label(
+      "tick",
+      input({ type: "checkbox", checked: action === chosen, onChange }),
+      span(null, "Allow ", code("exact", visible(action.answer.pattern ?? "")), " for this session"),
+    );
+  });
+  return { views, answer: chosen?.answer };
 }
 
 /**
@@ -41,18 +78,13 @@ function drawFields(requestId, { fields, answer }, oneTap) {
  * @param {ComponentChildren} extraButton
  */
 function decisionButtons({ submitLabel, denyLabel }, { requestId, send, disabled }, allowing, extraButton) {
-  const [typed, setTyped] = draft(requestId, "reason", "");
-  const reason = typed.trim() || undefined;
+  const { view, reason } = reasonBox(requestId, "Reason");
   const allow = () => allowing && send({ ...allowing, reason });
   const deny = () => send({ decision: "deny", reason });
   return div(
-    "actions decide",
-    input({
-      "aria-label": "Reason",
-      placeholder: "Reason (optional)",
-      value: typed,
-      onInput: (event) => setTyped(event.currentTarget.value),
-    }),
+    // The key keeps these buttons, and so the focus, when Edit changes all that is above them.
+    { key: "decide", class: "actions decide" },
+    view,
     extraButton,
     button({ class: "answer", "aria-disabled": disabled, onClick: deny }, denyLabel),
     button({ class: "answer primary", "aria-disabled": disabled || !allowing, onClick: allow }, submitLabel),
@@ -80,7 +112,9 @@ function drawDecision(card, sender) {
     ];
   }
   const { views, answer } = drawFields(sender.requestId, card.form);
-  return [drawContent(card), views, decisionButtons(card.form, sender, answer, editButton)];
+  const patterns = drawPatterns(card, sender.requestId);
+  const buttons = decisionButtons(card.form, sender, patterns.answer ?? answer, editButton);
+  return [drawContent(card), views, patterns.views, buttons];
 }
 
 /** @param {Card} card @param {Sender} sender */
@@ -96,13 +130,15 @@ function drawInput(card, { requestId, send, disabled }) {
     choose: (/** @type {string} */ option) => send(card.form.answer({ [loneChoice.id]: option })),
   };
   const { views, answer } = drawFields(requestId, card.form, oneTap);
-  const decline = () => send({ decision: "deny" });
+  const { view, reason } = reasonBox(requestId, "Reason to decline");
+  const decline = () => send({ decision: "deny", reason });
   return form(
     { class: "stack", onSubmit: onSubmit(() => answer && send(answer)) },
     drawContent(card),
     views,
     div(
       "actions decide",
+      view,
       button({ type: "button", class: "answer", "aria-disabled": disabled, onClick: decline }, denyLabel),
       (!loneChoice || loneChoice.allowText) &&
         button({ class: "answer primary", "aria-disabled": disabled || !answer }, submitLabel),

@@ -1,5 +1,6 @@
 /** @import { EventOf, EventPage, Frame, MessagePage, Session } from "../../../../contract/mod.ts" */
 import { api, isStatus } from "./api.js";
+import { CallRecords } from "./call-records.js";
 import { changed } from "./changes.js";
 import { History } from "./history.js";
 import { learn, recheckInbox } from "./inbox.js";
@@ -25,11 +26,13 @@ export class Conversation {
   constructor(id) {
     this.id = id;
     this.path = `sessions/${id}`;
+    this.callRecords = new CallRecords(this.path);
   }
 
   close() {
     this.#events.stop();
     this.#checks.stop();
+    this.callRecords.stop();
     recheckInbox();
   }
 
@@ -95,6 +98,7 @@ export class Conversation {
       frame.items.forEach(learn);
     } else {
       this.history?.transcript.apply(frame);
+      if (this.history) this.callRecords.note(frame, this.history.transcript);
       if ("request" in frame.data) learn(frame.data.request);
       if (frame.type.startsWith("turn_")) refreshSessions();
       // A reload brings the images too, so a failure is not reported.

@@ -1,6 +1,6 @@
 /** @import { EventPage, MessagePage, Page, Turn } from "../../../../contract/mod.ts" */
 import { api } from "./api.js";
-import { Transcript } from "./transcript.js";
+import { LEAVE_A_RETRY, Transcript } from "./transcript.js";
 
 const PAGE = 40;
 
@@ -25,6 +25,7 @@ export class History {
   async loadLatest(signal) {
     const { transcript } = this;
     transcript.seq = await this.loadEarlier(signal);
+    if (transcript.unfinishedTurns().length > 0) transcript.retry = await this.#retryUnderWay(signal);
     const running = transcript.messages.at(-1)?.tool_calls.find(({ status }) => status === "started");
     if (running) transcript.output.set(running.id, await this.#outputSoFar(running.id, signal));
   }
@@ -49,6 +50,14 @@ export class History {
     transcript.messages.unshift(...page.items.reverse());
     this.#messagesAt = page.next_cursor;
     return page.resume_after;
+  }
+
+  /** Why a model call is being tried again is only in the log. @param {AbortSignal} signal */
+  async #retryUnderWay(signal) {
+    /** @type {EventPage} */
+    const { items } = await this.#page("events", String(this.transcript.seq + 1), signal);
+    const last = items.find(({ type }) => !LEAVE_A_RETRY.includes(type));
+    return last?.type === "provider_retry" ? last.data : null;
   }
 
   /** Live output is only in the log, until the call has its result. @param {string} id @param {AbortSignal} signal */

@@ -1,5 +1,5 @@
 /** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
-import { api, ApiError, exchange, isStatus, listAll } from "./api.js";
+import { api, ApiError, exchange, isStatus, listAll, randomId } from "./api.js";
 import { changed } from "./changes.js";
 import { forgetDrafts } from "./drafts.js";
 import { Loop } from "./loop.js";
@@ -9,6 +9,7 @@ import { isLive, pollMs } from "./tabs.js";
 /** Shorter than the time after which proxies close a quiet connection. */
 const HOLD_SECONDS = 20;
 const BETWEEN_POLLS_MS = 100;
+const FIRST_PAGE = 30;
 const CLOSED_KEPT = 200;
 const ACTIONS_FOLLOWED = 5;
 
@@ -18,9 +19,12 @@ export const inbox = {
   requests: new Map(),
   /** Those that were already closed when this page's answer came. @type {Set<string>} */
   late: new Set(),
-  /** When a pending request last closed. */
-  closedAt: 0,
+  /** When cards last moved by themselves: one closed, or came in among those of its session. */
+  shiftedAt: 0,
 };
+
+/** The last answer to each request that got no reply. @type {Map<string, { json: string, key: string }>} */
+const unconfirmed = new Map();
 
 let etag = "";
 /** @type {Loop | undefined} */
@@ -32,8 +36,9 @@ export function pendingRequests() {
 
 /** @param {string} id */
 function closed(id) {
-  inbox.closedAt = Date.now();
+  inbox.shiftedAt = Date.now();
   forgetDrafts(id);
+  unconfirmed.delete(id);
   closeNotification(id);
   const old = [...inbox.requests.values()].filter((it) => it.status !== "pending" && it.id !== id);
   for (const { id } of old.slice(0, -CLOSED_KEPT)) inbox.requests.delete(id);
@@ -90,6 +95,14 @@ export function recheckInbox() {
   loop?.restart();
 }
 
+/** A screenful is drawn before the rest is read, so that a long inbox opens at once. @param {AbortSignal} signal */
+async function loadFirstPage(signal) {
+  const { json } = await exchange("GET", `inbox?limit=${FIRST_PAGE}`, { signal });
+  json.items.forEach(learn);
+  inbox.loaded = true;
+  changed();
+}
+
 /** Polls with an ETag, which is all that an inbox token and any proxy need. @param {() => void} onNews */
 export function followInbox(onNews) {
   etag = "";
@@ -98,6 +111,7 @@ export function followInbox(onNews) {
   return loop = new Loop(async (signal) => {
     const wait = current && etag && isLive() ? HOLD_SECONDS : 0;
     current = false;
+    if (!inbox.loaded) await loadFirstPage(signal);
     const headers = etag ? { "If-None-Match": etag } : undefined;
     const reply = await exchange("GET", `inbox?limit=1000&wait=${wait}`, { headers, signal, seconds: wait + 15 });
     if (reply.json) {
@@ -105,7 +119,6 @@ export function followInbox(onNews) {
       await replacePending(next_cursor ? [...items, ...await listAll("inbox", { signal }, next_cursor)] : items);
       await followActions();
       etag = reply.etag ?? "";
-      inbox.loaded = true;
       onNews();
     }
     current = true;
@@ -115,8 +128,14 @@ export function followInbox(onNews) {
 
 /** Nothing is shown as answered until the server has said so. @param {string} id @param {Answer} body */
 export async function sendAnswer(id, body) {
+  // The same answer again has the same key, so that the server does not take it for a rival of the first.
+  const json = JSON.stringify(body);
+  const earlier = unconfirmed.get(id);
+  const key = earlier?.json === json ? earlier.key : randomId();
+  unconfirmed.set(id, { json, key });
   try {
-    learn(await api("POST", `inbox/${id}/resolve`, { body }));
+    learn(await api("POST", `inbox/${id}/resolve`, { body, headers: { "Idempotency-Key": key } }));
+    unconfirmed.delete(id);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (error.status === 0) throw new Error(`${error.message} If your answer got there, this card will close.`);

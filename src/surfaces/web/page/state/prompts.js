@@ -6,6 +6,7 @@ import { draft } from "./drafts.js";
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** Leaves room for base64 within the largest body that the server reads. */
 const IMAGES_MB = 20;
+const IMAGES = 20;
 const UPLOAD_SECONDS = 300;
 
 /** @type {Map<string, Outgoing>} */
@@ -26,6 +27,8 @@ export class Outgoing {
   /** @type {{ name: string, size: number, image: Image }[]} */
   attachments = [];
   sending = false;
+  /** How many times Send has been pressed. */
+  sends = 0;
   error = "";
 
   /** @param {string} sessionId */
@@ -50,6 +53,7 @@ export class Outgoing {
 
   /** Any change makes it another prompt, with another Idempotency-Key. */
   set text(text) {
+    this.error = "";
     this.#draft[1]({ text, key: randomId() });
   }
 
@@ -64,6 +68,7 @@ export class Outgoing {
       for (const file of files) {
         const { name, size, type } = file;
         if (!IMAGE_TYPES.includes(type)) throw new Error(`${name} is not a PNG, JPEG, GIF or WebP image.`);
+        if (this.attachments.length >= IMAGES) throw new Error(`A prompt can have at most ${IMAGES} images.`);
         if (this.attachments.reduce((sum, it) => sum + it.size, size) > IMAGES_MB * 2 ** 20) {
           throw new Error(`${name} would take this prompt's images over ${IMAGES_MB} MB.`);
         }
@@ -79,6 +84,7 @@ export class Outgoing {
   /** @param {Outgoing["attachments"]} attachments */
   setAttachments(attachments) {
     this.attachments = attachments;
+    this.error = "";
     this.#draft[1]({ text: this.text, key: randomId() });
   }
 
@@ -86,7 +92,7 @@ export class Outgoing {
     if (this.sending || this.empty) return;
     const [{ text, key }] = this.#draft;
     const { attachments } = this;
-    Object.assign(this, { sending: true, error: "" });
+    Object.assign(this, { sending: true, error: "", sends: this.sends + 1 });
     changed();
     try {
       await api("POST", `sessions/${this.sessionId}/prompts`, {

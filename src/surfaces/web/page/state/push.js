@@ -53,7 +53,9 @@ export async function turnPushOn() {
   // Safari asks only if this comes straight from the tap.
   const permission = await Notification.requestPermission();
   push.obstacle = findObstacle();
-  if (permission !== "granted") return changed();
+  if (permission !== "granted") {
+    throw new Error("Notifications stay off, because the browser was not allowed to show them.");
+  }
   await navigator.serviceWorker.register("sw.js");
   const { pushManager } = registration = await navigator.serviceWorker.ready;
   await (await pushManager.getSubscription())?.unsubscribe();

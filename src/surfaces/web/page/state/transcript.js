@@ -4,6 +4,9 @@
 
 /** @typedef {Event & { turn_id: string }} TurnEvent */
 
+/** The events that can come while a turn waits to call the model again. */
+export const LEAVE_A_RETRY = ["turn_queued", "turn_steered", "turn_delayed"];
+
 /** What is shown of a session: some of its history, moved on by its events. */
 export class Transcript {
   /** Oldest first. A reply that is still streaming is the last. @type {Message[]} */
@@ -23,7 +26,7 @@ export class Transcript {
   apply(event) {
     if (event.seq <= this.seq) return;
     this.seq = event.seq;
-    if (event.type !== "turn_queued") this.retry = null;
+    if (!LEAVE_A_RETRY.includes(event.type)) this.retry = null;
     switch (event.type) {
       case "turn_queued":
         return this.#setTurn(event, { status: "queued", prompt: event.data.prompt });

@@ -1,4 +1,4 @@
-/** @import { Actor, ApprovalMode } from "../../../../contract/mod.ts" */
+/** @import { Actor, ApprovalMode, InboxRequest } from "../../../../contract/mod.ts" */
 
 /** @type {Record<ApprovalMode, [name: string, meaning: string]>} */
 export const MODES = {
@@ -17,6 +17,19 @@ function folderName(path) {
 /** @param {{ title: string | null, workspace: string }} session */
 export function sessionName({ title, workspace }) {
   return title?.trim() || folderName(workspace);
+}
+
+/** The session that asks, or whoever filed the request from outside. @param {InboxRequest} request */
+export function askerOf({ session_title, workspace, requested_by, context }) {
+  return session_title?.trim() || requested_by?.name || firstLine(context?.task ?? "", 80) || folderName(workspace);
+}
+
+/** The argument that says most about a call is the first of these that it has. */
+const SUBJECTS = ["command", "question", "pattern", "path", "url", "name", "title", "reason"];
+
+/** @param {Record<string, unknown>} given */
+export function subjectOf(given) {
+  return SUBJECTS.map((name) => given[name]).find((value) => typeof value === "string") ?? "";
 }
 
 /** @param {string} text @param {number} max */
@@ -42,7 +55,7 @@ export function ago(time) {
 const SURFACES = { web: " on the web", terminal: " in a terminal", editor: " in an editor", api: " through the API" };
 
 /** @param {Actor} actor @param {string | null} surface */
-export function byWhom({ kind, name }, surface) {
+export function byWhom({ kind, name, person }, surface) {
   if (kind === "rule") return name === "grant" ? "by a grant for this session" : `by rule: ${name}`;
-  return `by ${name}${surface && Object.hasOwn(SURFACES, surface) ? SURFACES[surface] : ""}`;
+  return `by ${person ?? name}${surface && Object.hasOwn(SURFACES, surface) ? SURFACES[surface] : ""}`;
 }

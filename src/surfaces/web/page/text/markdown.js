@@ -4,22 +4,27 @@ import { Lexer } from "marked";
 import { h } from "preact";
 import { useMemo } from "preact/hooks";
 import { tags } from "../tags.js";
-import { visible, visibleProse } from "./visible.js";
+import { Code, CodeBlock } from "./code.js";
+import { visibleProse } from "./visible.js";
 
 /** Only the parser's tokens are used. No HTML is ever made from text, so there is nothing to sanitise. */
 
-const { a, blockquote, br, code, del, div, em, h2, hr, li, ol, p, pre, strong, table, tbody, td, th, thead, tr, ul } =
-  tags;
+const { a, blockquote, br, del, div, em, h2, hr, li, ol, p, strong, table, tbody, td, th, thead, tr, ul } = tags;
 
 const PARSED_CHARS = 100_000;
 const MARKS_IN_A_PARAGRAPH = 2000;
 const TABLE_CELLS = 20_000;
 
-const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
+/** The browser knows every entity. It is given one at a time, and a text box holds nothing but text. */
+const decoder = document.createElement("textarea");
 
 /** @param {string} text */
 function decodeEntities(text) {
-  return text.replace(/&(\w+);/g, (whole, name) => ENTITIES.get(name) ?? whole);
+  return text.replace(/&#?\w+;/g, (entity) => {
+    decoder.innerHTML = entity;
+    // Of a name that it does not know, it may still decode the start.
+    return /.;$/.test(decoder.value) ? entity : decoder.value;
+  });
 }
 
 /** @param {string} href @param {ComponentChild} content */
@@ -44,9 +49,9 @@ function node(token) {
     case "heading":
       return h2(`depth-${token.depth}`, nodes(token.tokens));
     case "code":
-      return pre("block", code(null, visible(token.text)));
+      return h(CodeBlock, { text: token.text });
     case "codespan":
-      return code(null, visible(token.text));
+      return h(Code, { text: token.text });
     case "blockquote":
       return blockquote(null, nodes(token.tokens));
     case "list": {
@@ -79,6 +84,7 @@ function node(token) {
     case "text":
       return token.tokens ? nodes(token.tokens) : visibleProse(decodeEntities(token.text));
     case "html":
+      if (/^<br\s*\/?>$/i.test(token.raw.trim())) return br();
       return token.block ? p("plain", visibleProse(token.raw.trimEnd())) : visibleProse(token.raw);
     default:
       return visibleProse(token.raw);

@@ -26,8 +26,9 @@ export const visibleProse = (text) => reveal(text, HIDDEN_IN_PROSE);
 /** @param {string} text */
 export const hasHidden = (text) => HIDDEN.test(text);
 
+/** Colours and moves of the cursor; titles and links; and short codes, such as the choice of a character set. */
 // deno-lint-ignore no-control-regex
-const TERMINAL_CODES = /\x1b\[[0-?]*[ -/]*[@-~]/g;
+const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])|[\x0e\x0f]/g;
 
 /** A command's output without its colours, and with each redrawn line as it was left. @param {string} text */
 export function terminalText(text) {

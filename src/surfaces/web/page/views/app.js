@@ -7,6 +7,7 @@ import { startPush } from "../state/push.js";
 import { followSessions, refreshSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { Devices } from "./devices.js";
+import { History } from "./history.js";
 import { Inbox } from "./inbox.js";
 import { Login } from "./login.js";
 import { Navigation } from "./navigation.js";
@@ -19,6 +20,7 @@ const { div, main, p } = tags;
 function currentView() {
   const [, page, id = ""] = /^#\/(\w+)(?:\/(\w+))?$/.exec(location.hash) ?? [];
   const admin = hasSessions();
+  if (page === "history") return { href: "#/history", view: h(History, null) };
   if (page === "devices") return { href: "#/devices", view: h(Devices, null) };
   if (page === "new" && admin) return { href: "#/new", view: h(NewSession, null) };
   if (page === "sessions" && id && admin) return { href: location.hash, view: h(SessionView, { key: id, id }) };

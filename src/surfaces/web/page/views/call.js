@@ -1,9 +1,9 @@
 /** @import { Call, CallStatus, InboxRequest } from "../../../../contract/mod.ts" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { argumentList } from "../cards/arguments.js";
-import { outcomeOf } from "../cards/outcome.js";
+import { inbox } from "../state/inbox.js";
 import { tags } from "../tags.js";
-import { byWhom, firstLine } from "../text/format.js";
+import { byWhom, firstLine, subjectOf } from "../text/format.js";
 import { terminalText, visible, visibleProse } from "../text/visible.js";
 
 const { code, details, div, p, pre, span, summary } = tags;
@@ -20,11 +20,8 @@ const STATUS = {
   unknown: "Outcome unknown",
 };
 
-/** The argument that says most about a call is the first of these that it has. */
-const SUBJECTS = ["command", "question", "pattern", "path", "url", "name", "title", "reason"];
-
 /** @param {Call} call @returns {Record<string, unknown>} The result of one of our own tools, if it is JSON. */
-function fieldsOf({ name, result }) {
+export function fieldsOf({ name, result }) {
   try {
     return (name === "run_shell" || name === "ask_user") && JSON.parse(result ?? "") || {};
   } catch {
@@ -32,19 +29,20 @@ function fieldsOf({ name, result }) {
   }
 }
 
-/** Who let it run or stopped it: from the request if this page saw it close, and else from the audit trail. */
-function decisionOn(/** @type {Call} */ call, /** @type {InboxRequest | undefined} */ request) {
-  const outcome = request && outcomeOf(request);
-  if (outcome) return outcome.words;
-  const last = call.decisions.at(-1);
-  if (!last || (last.decision === "allow" && !last.request_id)) return "";
+/** Who let it run or stopped it. The call's own record is the one source, so a reload changes nothing. */
+function decisionsOn(/** @type {Call} */ call) {
   const { answer, answers } = fieldsOf(call);
-  const answered = call.name === "ask_user" && last.decision === "allow";
-  const verb = answered ? "Answered" : last.decision === "allow" ? "Allowed" : "Denied";
-  const said = answered ? answer ?? Object.values(answers ?? {}).join("; ") : last.reason;
-  return `${verb}${call.edited_arguments ? " with an edit" : ""} ${byWhom(last.by, last.surface)}${
-    said ? `: ${said}` : ""
-  }`;
+  // What a rule allows as a matter of course, such as reading a file, needs no line.
+  const notable = call.decisions.filter((it) => it.decision === "deny" || it.request_id || it.by.name === "grant");
+  const line = notable.map(({ decision, by, surface, reason }) => {
+    if (by.kind === "rule" && by.name === "timeout") return "expired: nobody answered in time";
+    const answered = call.name === "ask_user" && decision === "allow";
+    const allowed = call.edited_arguments ? "allowed with an edit" : "allowed";
+    const verb = answered ? "answered" : decision === "allow" ? allowed : "denied";
+    const said = answered ? answer ?? Object.values(answers ?? {}).join("; ") : reason;
+    return `${verb} ${byWhom(by, surface)}${said ? `: ${said}` : ""}`;
+  }).join(", then ");
+  return line.charAt(0).toUpperCase() + line.slice(1);
 }
 
 /** @param {{ call: Call, request?: InboxRequest, output?: string }} props `output` is that of a running call. */
@@ -59,11 +57,11 @@ export function CallView({ call, request, output }) {
   useLayoutEffect(() => void (output && atEnd && tail.current?.scrollTo(0, tail.current.scrollHeight)), [output]);
 
   const given = call.edited_arguments ?? call.arguments;
-  const subject = SUBJECTS.map((name) => given[name]).find((value) => typeof value === "string") ?? "";
+  const subject = subjectOf(given);
   const fields = open || call.status === "failed" ? fieldsOf(call) : {};
   const printed = typeof fields.output === "string" ? fields.output : call.result ?? output ?? "";
   const exit = typeof fields.exit_code === "number" && fields.exit_code !== 0 && ` (exit ${fields.exit_code})`;
-  const decision = decisionOn(call, request);
+  const decision = decisionsOn(call);
   return div(
     `call ${call.status}`,
     details(
@@ -76,8 +74,7 @@ export function CallView({ call, request, output }) {
       ),
       open && div(
         "body",
-        // A lone short argument is already there in full.
-        Object.values(given).some((value) => value !== firstLine(subject, 60)) && argumentList(given),
+        argumentList(given),
         call.edited_arguments && [p("hint", "Before it was edited:"), argumentList(call.arguments)],
         printed.trim()
           ? pre({ ref: tail, class: "block output", tabIndex: 0 }, visibleProse(terminalText(printed).trimEnd()))
@@ -85,6 +82,7 @@ export function CallView({ call, request, output }) {
         Array.isArray(fields.warnings) && fields.warnings.map((warning) => p("hint", visible(String(warning)))),
       ),
     ),
+    request && inbox.late.has(request.id) && p("decision", "Your answer came too late."),
     decision && p("decision", visibleProse(decision)),
   );
 }

@@ -9,6 +9,7 @@ const { button, dialog, div, h2, header, input, label, p, path, svg, time } = ta
 
 const ICONS = {
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
+  clock: "M12 21a9 9 0 100-18 9 9 0 000 18zM12 7v5l3 2",
   plus: "M12 5v14M5 12h14",
   phone: "M8 3h8a1 1 0 011 1v16a1 1 0 01-1 1H8a1 1 0 01-1-1V4a1 1 0 011-1zM11 18h2",
   menu: "M4 7h16M4 12h16M4 17h16",

@@ -1,17 +1,37 @@
+/** @import { InboxRequest } from "../../../../contract/mod.ts" */
+/** @import { InboxFilter } from "../state/inbox-filter.js" */
+/** @import { Menu } from "./filters.js" */
 import { h } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { Card } from "../cards/card.js";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Card, origin } from "../cards/card.js";
 import { hasSessions } from "../state/account.js";
 import { messageOf } from "../state/api.js";
-import { fetchRequest, inbox, pendingRequests } from "../state/inbox.js";
+import { changedByTyping } from "../state/changes.js";
+import { fetchRequest, inbox, pendingRequests, sendAnswer } from "../state/inbox.js";
+import { KINDS, matches } from "../state/inbox-filter.js";
 import { push, turnPushOn } from "../state/push.js";
 import { sessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
+import { askerOf } from "../text/format.js";
 import { emptyState, errorNote, icon, useAction } from "./controls.js";
+import { destructiveButton } from "./destructive.js";
+import { filterBar } from "./filters.js";
+import { useInboxKeys } from "./inbox-keys.js";
 
-const { a, button, div, h1, header, p } = tags;
+const { a, button, div, h1, h2, header, kbd, p } = tags;
 
 const PAGE = 30;
+/** With more than this waiting, all but the first come as rows. */
+const FEW = 4;
+
+/** @type {InboxFilter} */
+const EVERYTHING = { search: "", kind: "", whose: "" };
+
+/** @type {Menu[]} */
+const MENUS = [
+  { field: "whose", name: "Whose", options: { "": "All I may see", mine: "Mine" } },
+  { field: "kind", name: "Kind", options: { "": "Every kind", ...KINDS } },
+];
 
 function nothingWaiting() {
   if (hasSessions() && sessions.items?.length === 0) {
@@ -25,23 +45,110 @@ function nothingWaiting() {
   return emptyState(icon("check"), "Nothing is waiting", p(null, "Questions and approvals appear here as they come."));
 }
 
+function keyHint() {
+  const key = (/** @type {string} */ name) => kbd(null, name);
+  return p("hint keys", key("J"), " ", key("K"), " move · ", key("O"), " opens or folds · ", key("/"), " searches");
+}
+
+/** @param {{ first: InboxRequest, pending: InboxRequest[] }} props `pending` are those of the session that match. */
+function GroupHeading({ first, pending }) {
+  const action = useAction();
+  const work = async () => {
+    for (const { id } of pending) await sendAnswer(id, { decision: "deny" });
+  };
+  const question = `Deny these ${pending.length} requests of “${askerOf(first)}”?`;
+  return [
+    div(
+      "group-heading",
+      h2(null, origin(first)),
+      pending.length > 1 &&
+        destructiveButton({ action, work, question, class: "quiet danger" }, `Deny all ${pending.length}`),
+    ),
+    errorNote(action.error),
+  ];
+}
+
+/** Gives a function that focuses a card and brings it into view, once it has been drawn. */
+function useReveal() {
+  const due = useRef("");
+  useLayoutEffect(() => {
+    const card = document.getElementById(`card-${due.current}`);
+    due.current = "";
+    card?.focus({ preventScroll: true });
+    const isTall = card && card.offsetHeight > (card.closest(".scroller")?.clientHeight ?? 0);
+    card?.scrollIntoView({ block: isTall ? "start" : "nearest" });
+  });
+  return (/** @type {string} */ id) => {
+    due.current = id;
+    changedByTyping();
+  };
+}
+
 /** @param {{ wanted: string }} props `wanted` is the request that a notification was about. It comes first. */
 export function Inbox({ wanted }) {
   const [room, setRoom] = useState(PAGE);
+  const [filter, setFilter] = useState(EVERYTHING);
   const [trouble, setTrouble] = useState("");
   const notify = useAction();
+  const reveal = useReveal();
   useEffect(() => {
     const gone = "That request is gone, with its session.";
     if (wanted) fetchRequest(wanted).then((found) => found ? "" : gone, messageOf).then(setTrouble);
   }, []);
 
-  // A card keeps its place once shown, so none jumps about, and one that closes is there to say who closed it.
-  const shown = useRef(new Set([wanted])).current;
-  const pending = pendingRequests();
-  for (const { id } of inbox.loaded ? pending.slice(0, room) : []) shown.add(id);
-  const cards = [...shown].flatMap((id) => inbox.requests.get(id) ?? []);
-  const unshown = pending.filter(({ id }) => !shown.has(id)).length;
+  const all = pendingRequests();
+  const pending = all.filter((it) => matches(it, filter));
 
+  // Whether each card is folded. Once shown it keeps its place, so one that closes is there to say who closed it.
+  const shown = useMemo(() => new Map(wanted && filter === EVERYTHING ? [[wanted, false]] : []), [filter]);
+  const sessionsShown = new Set([...shown.keys()].map((id) => inbox.requests.get(id)?.session_id));
+  for (const { id, session_id } of inbox.loaded ? pending.slice(0, room) : []) {
+    if (shown.has(id)) continue;
+    shown.set(id, pending.length > FEW && shown.size > 0);
+    if (sessionsShown.has(session_id)) inbox.shiftedAt = Date.now();
+  }
+  const groups = Map.groupBy([...shown.keys()].flatMap((id) => inbox.requests.get(id) ?? []), (it) => it.session_id);
+  const unshown = pending.filter(({ id }) => !shown.has(id));
+
+  const fold = (/** @type {string} */ id, /** @type {boolean} */ folded) => {
+    shown.set(id, folded);
+    reveal(id);
+  };
+  const goTo = (/** @type {string} */ id) => {
+    if (pending.length > FEW) shown.forEach((_, other) => shown.set(other, true));
+    fold(id, false);
+  };
+  useInboxKeys({ goTo, toggle: (id) => fold(id, !shown.get(id)) });
+
+  const goOnFrom = (/** @type {InboxRequest} */ answered) => {
+    const cards = [...groups.values()].flat();
+    const next = cards.slice(cards.indexOf(answered) + 1).find(({ status }) => status === "pending");
+    fold((next ?? answered).id, false);
+  };
+  const drawGroup = (/** @type {[string, InboxRequest[]]} */ [sessionId, requests]) => {
+    const [first, second] = requests;
+    return div(
+      { key: sessionId, class: second ? "group several" : "group" },
+      first && second && h(GroupHeading, { first, pending: pending.filter((it) => it.session_id === sessionId) }),
+      requests.map((request) =>
+        h(Card, {
+          key: request.id,
+          request,
+          inInbox: true,
+          named: !second,
+          folded: shown.get(request.id),
+          onFold: (folded) => fold(request.id, folded),
+          onAnswered: () => goOnFrom(request),
+        })
+      ),
+    );
+  };
+  const showMore = () => {
+    setRoom(room + PAGE);
+    reveal(unshown[0]?.id ?? "");
+  };
+
+  const hidden = all.length - pending.length;
   return [
     header(
       "bar",
@@ -52,11 +159,18 @@ export function Inbox({ wanted }) {
     div(
       "scroller",
       div(
-        "column",
+        "column requests",
         errorNote(notify.error || trouble),
-        cards.map((request) => h(Card, { key: request.id, request, inInbox: true })),
-        inbox.loaded && unshown > 0 && button({ onClick: () => setRoom(room + PAGE) }, `Show more (${unshown})`),
-        inbox.loaded ? pending.length === 0 && nothingWaiting() : p("hint", "Loading…"),
+        (shown.size > 0 || filter !== EVERYTHING) && filterBar(filter, setFilter, MENUS),
+        [...groups].map(drawGroup),
+        inbox.loaded && unshown.length > 0 && button({ onClick: showMore }, `Show more (${unshown.length})`),
+        hidden > 0 && p(
+          { class: "hint", role: "status" },
+          `The filter hides ${hidden} of ${all.length}. `,
+          button({ class: "quiet", onClick: () => setFilter(EVERYTHING) }, "Show all"),
+        ),
+        pending.length > 1 && keyHint(),
+        inbox.loaded ? all.length === 0 && nothingWaiting() : p("hint", "Loading…"),
       ),
     ),
   ];

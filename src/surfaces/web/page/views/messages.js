@@ -2,46 +2,20 @@
 /** @import { History } from "../state/history.js" */
 /** @import { TurnState } from "../state/transcript.js" */
 import { h } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { Card } from "../cards/card.js";
 import { inbox } from "../state/inbox.js";
+import { Outgoing } from "../state/prompts.js";
 import { tags } from "../tags.js";
-import { duration } from "../text/format.js";
+import { failureText } from "../text/errors.js";
 import { markdown } from "../text/markdown.js";
 import { visibleProse } from "../text/visible.js";
 import { CallView } from "./call.js";
+import { countdown } from "./clock.js";
 import { emptyState, errorNote, useAction } from "./controls.js";
+import { useFollowing } from "./following.js";
 
 const { button, details, div, img, p, section, span, summary } = tags;
-
-/** Within this distance of the end, the reader is taken to be following along. */
-const NEAR_END_PX = 60;
-
-/** Keeps the end in view as the content grows, unless the reader has scrolled away from it. */
-function useFollowing() {
-  const ref = useRef(/** @type {HTMLElement | null} */ (null));
-  const state = useRef({ following: true, top: 0 }).current;
-  const follow = () => state.following && ref.current?.scrollTo(0, ref.current.scrollHeight);
-  useLayoutEffect(() => void follow());
-  useLayoutEffect(() => {
-    const scroller = /** @type {HTMLElement} */ (ref.current);
-    scroller.onscroll = () => {
-      const { scrollHeight, scrollTop, clientHeight } = scroller;
-      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) state.following = true;
-      else if (scrollTop < state.top) state.following = false;
-      state.top = scrollTop;
-    };
-    // What is unfolded should stay where it is, and an image has no height until it has loaded.
-    scroller.onclick = ({ target }) => {
-      if (target instanceof Element && target.closest("summary")) state.following = false;
-    };
-    scroller.addEventListener("load", follow, true);
-    const resizes = new ResizeObserver(follow);
-    resizes.observe(scroller);
-    return () => resizes.disconnect();
-  }, []);
-  return { ref, state };
-}
 
 /** @param {Message} message */
 function prompt({ id, text, images }) {
@@ -55,7 +29,12 @@ function prompt({ id, text, images }) {
 
 /** @param {TurnState | undefined} turn */
 function turnEndNote(turn) {
-  if (turn?.status === "failed") return p("error", visibleProse(`The turn failed. ${turn.error?.message ?? ""}`));
+  if (turn?.status === "failed") {
+    return p(
+      "error",
+      visibleProse(`The turn failed. ${turn.error ? failureText(turn.error.message, turn.error) : ""}`),
+    );
+  }
   if (turn?.status === "cancelled") return p("note", "The turn was cancelled.");
   if (turn?.stop_message) return p("error", visibleProse(turn.stop_message));
   // A turn from an older version has a reason and no message.
@@ -66,7 +45,7 @@ function turnEndNote(turn) {
 /** @param {{ sessionId: string, history: History, running: boolean }} props */
 export function Messages({ sessionId, history, running }) {
   const { messages, turns, output, retry, streamingId } = history.transcript;
-  const { ref, state } = useFollowing();
+  const { ref, state, resume, jumpButton } = useFollowing(Outgoing.of(sessionId).sends);
   const earlier = useAction();
 
   // Earlier messages go in above, and what was being read stays where it was.
@@ -77,7 +56,7 @@ export function Messages({ sessionId, history, running }) {
 
   /** By call. A call that was asked about twice has its latest. @type {Map<string, InboxRequest>} */
   const requests = new Map();
-  for (const it of inbox.requests.values()) if (it.session_id === sessionId) requests.set(it.tool_call_id, it);
+  for (const it of inbox.requests.values()) if (it.session_id === sessionId) requests.set(it.tool_call_id ?? "", it);
 
   const reply = (/** @type {Message} */ { id, reasoning, text, tool_calls }) =>
     div(
@@ -87,13 +66,18 @@ export function Messages({ sessionId, history, running }) {
       tool_calls.map((call) => {
         const request = requests.get(call.id);
         return request?.status === "pending" && call.result === null
-          ? h(Card, { key: request.id, request, inInbox: false })
+          ? h(Card, { key: request.id, request, onAnswered: resume })
           : h(CallView, { key: call.id, call, request, output: output.get(call.id) });
       }),
     );
 
-  const retrying = retry &&
-    `${retry.error} Trying again after ${duration(retry.delay_seconds)} (${retry.attempt} of ${retry.of}).`;
+  const retrying = retry && span(
+    null,
+    visibleProse(failureText(retry.error, retry)),
+    ` Trying again (${retry.attempt} of ${retry.of})`,
+    retry.retry_at && [" in ", countdown(retry.retry_at)],
+    ".",
+  );
   return section(
     { ref, class: "scroller", tabIndex: 0, "aria-label": "Conversation" },
     div(
@@ -107,7 +91,8 @@ export function Messages({ sessionId, history, running }) {
         message.role === "user" ? prompt(message) : reply(message),
         messages[at + 1]?.turn_id !== message.turn_id && turnEndNote(turns.get(message.turn_id)),
       ]).filter(Boolean),
-      running && p("note working", span("dot running"), retrying ? visibleProse(retrying) : "Working…"),
+      running && p("note working", span("dot running"), retrying ?? "Working…"),
     ),
+    jumpButton,
   );
 }

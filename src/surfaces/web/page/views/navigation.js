@@ -53,6 +53,7 @@ export function Navigation({ href: current }) {
     ),
     div(
       "drawer",
+      link("#/history", icon("clock"), "History"),
       admin && link("#/new", icon("plus"), "New session"),
       link("#/devices", icon("phone"), "Devices"),
       admin && h2(null, "Sessions"),

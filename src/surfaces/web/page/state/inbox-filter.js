@@ -1,0 +1,57 @@
+/** @import { Actor, InboxRequest, RequestKind } from "../../../../contract/mod.ts" */
+import { account } from "./account.js";
+import { sessions } from "./sessions.js";
+
+/** @type {Record<RequestKind, string>} */
+export const KINDS = {
+  approval: "Approvals",
+  question: "Questions",
+  form: "Forms",
+  directory: "Folders",
+  network: "Network",
+  install: "Installs",
+  budget: "Budgets",
+  recovery: "Lost outcomes",
+};
+
+/** Whether this is the person who is logged in or, where the login has no person, its token. */
+export function isMe(/** @type {Actor | null} */ actor) {
+  const { me } = account;
+  if (!me || actor?.kind !== "user") return false;
+  return me.person ? actor.person === me.person.name : actor.id === me.token.id;
+}
+
+/** @param {InboxRequest} request */
+export const hasMyVote = ({ votes }) => votes.some(({ by }) => isMe(by));
+
+/** Whether a request waits for this login in particular: it names them, or names nobody and is nobody else's. */
+function isMine(/** @type {InboxRequest} */ request) {
+  const person = account.me?.person;
+  const names = person ? [person.name, ...person.groups] : [];
+  if (request.to.length > 0) return request.to.some((name) => names.includes(name)) && !hasMyVote(request);
+  const owner = sessions.items?.find(({ id }) => id === request.session_id)?.owner ?? request.requested_by?.person;
+  return !owner || owner === person?.name;
+}
+
+/** Every string and number in a value. @param {unknown} value @returns {unknown[]} */
+const leaves = (value) => value && typeof value === "object" ? Object.values(value).flatMap(leaves) : [value];
+
+/** Whether each word of `search` is somewhere in `values`, in any case. @param {string} search @param {unknown[]} values */
+export function hasWords(search, values) {
+  if (!search.trim()) return true;
+  const text = leaves(values).join("\n").toLowerCase();
+  return search.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+}
+
+/** What a search looks at. @param {InboxRequest} it */
+export function searchable(it) {
+  const asker = [it.session_title, it.workspace, it.requested_by?.name, it.context, it.reason];
+  return [it.title, it.body, it.tool, it.arguments, it.detail, it.to, ...asker];
+}
+
+/** @typedef {{ search: string, kind: string, whose: string }} InboxFilter An empty field lets everything through. */
+
+/** @param {InboxRequest} request @param {InboxFilter} filter */
+export function matches(request, { search, kind, whose }) {
+  return (!kind || request.kind === kind) && (!whose || isMine(request)) && hasWords(search, searchable(request));
+}

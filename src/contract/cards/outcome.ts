@@ -44,7 +44,7 @@ export function describeDecided(request: InboxRequest): string {
   }
   if (!answer.arguments) return title;
   const { command, path, url } = answer.arguments;
-  if (typeof command === "string") return `Run: ${clipped(command)}`;
+  if (typeof command === "string") return `Run ${clipped(command)}`;
   const subject = [path, url].find((it) => typeof it === "string") ?? JSON.stringify(answer.arguments);
   return `${tool || title}: ${clipped(subject)}`;
 }

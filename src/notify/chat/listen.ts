@@ -42,6 +42,8 @@ async function keepListening(channel: Channel, receiver: Receive, log: Log, sign
       await sleep(Math.max(0, began + SHORTEST_ROUND_MS - performance.now()), signal);
     } catch (error) {
       if (signal.aborted) return;
+      // A connection that lasted for a while had worked, so its end starts a new count.
+      if (performance.now() - began > LIMITS.chatReconnectSeconds * 1000) failures = 0;
       const asked = error instanceof ChannelError ? error.retry.afterSeconds ?? 0 : 0;
       const seconds = Math.max(Math.min(2 ** failures++, LIMITS.chatReconnectSeconds), asked);
       const message = `Listening to ${channel.format.name} failed, and will be tried again.`;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { testNeeding } from "../../support/needs.ts";
 import { rowsOf } from "../../support/outbox.ts";
-import { ALLOW, calls, say, shell } from "../../support/script.ts";
+import { ALLOW, calls, DENY, say, shell } from "../../support/script.ts";
 import { holdpoint, startServer } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 import { seenWith } from "../../support/team.ts";
@@ -293,6 +293,24 @@ Deno.test("a service that asks for a pause is left alone for that long, and lose
   const { title } = await file([who]);
   await Promise.all([telegram.message(who.telegram, title), slack.message(who.slack, title)]);
   for (const [first, second] of Object.values(times)) assert.ok(second - first >= 1990, `${second - first} ms`);
+});
+
+Deno.test("a service that does not answer holds up no turn", async () => {
+  const { server, telegram, person } = await setup();
+  const who = await person(["telegram"]);
+  const { token } = await server.client.createToken({ name: who.name, scope: "admin", person: who.name });
+  const [called, released] = [Promise.withResolvers<void>(), Promise.withResolvers<undefined>()];
+  telegram.intercept = (method, { chat_id }) => {
+    if (method !== "sendMessage" || chat_id !== who.telegram) return;
+    called.resolve();
+    return released.promise;
+  };
+  const session = await seenWith(server, token).session([calls(shell("touch unheld")), say("done")]);
+  await session.prompt();
+  await called.promise;
+  assert.equal((await session.answer(DENY)).status, "completed");
+  released.resolve(undefined);
+  assert.deepEqual(telegram.buttons(await telegram.message(who.telegram, "It was denied")), []);
 });
 
 Deno.test("a person who has blocked the bot keeps the request from nobody else, and is not tried again", async () => {

@@ -1,14 +1,10 @@
 import { join } from "node:path";
 import { tempFolder } from "../../support/files.ts";
 import { findProgram } from "../../support/needs.ts";
+import { freePort } from "../../support/postgres.ts";
 import { until } from "../../support/wait.ts";
 
 export const NTFY = findProgram("ntfy");
-
-function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
-}
 
 /** The real ntfy server, on loopback, with none of this machine's settings. */
 export async function startNtfy() {

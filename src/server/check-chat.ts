@@ -31,7 +31,7 @@ async function checkChannel(settings: Settings, databaseUrl: string, name: Chann
 
   sentences.push(linked.length === 1 ? `${linked[0]} is linked.` : `${linked.length} people are linked.`);
   if (!linked.some((person) => approvers.includes(person))) {
-    const remedy = `Put approvers = ["${linked[0]}"] at the top of config.toml.`;
+    const remedy = 'Name a linked person in approvers = ["NAME"], at the top of config.toml.';
     sentences.push(`Warning: requests of sessions that have no owner reach nobody here. ${remedy}`);
   }
   if (!settings.config.public_url) {

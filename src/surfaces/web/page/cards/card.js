@@ -65,7 +65,7 @@ function foldedRow(/** @type {InboxRequest} */ request, /** @type {boolean} */ n
   const about = [
     named && askerOf(request),
     to.length > 0 && `needs ${stillNeeded(request)}`,
-    context?.explanation || reason || context?.task,
+    context?.explanation || (reason !== title && reason) || context?.task,
   ];
   return button(
     { class: "row", "aria-expanded": false, onClick: open },
@@ -93,7 +93,8 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
   const ref = useRef(/** @type {HTMLElement | null} */ (null));
   const action = useAction();
   const justMoved = useJustMoved(ref, folded);
-  const card = describeCard(request);
+  // In a conversation, the task and the agent's words are already above the card.
+  const card = describeCard(inInbox ? request : { ...request, context: null });
   const outcome = outcomeOf(request);
   const title = outcome ? describeDecided(request) : request.title;
   const common = { ref, id: `card-${request.id}`, tabIndex: -1, "aria-label": `${card.heading}: ${title}` };

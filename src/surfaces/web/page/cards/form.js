@@ -58,8 +58,8 @@ function drawPatterns({ actions }, requestId) {
   if (exact && picked) queueMicrotask(() => setPicked(""));
   const views = offered.map((action) => {
     const onChange = () => {
-      setPicked(action === chosen ? "" : action.id);
       setExact(false);
+      setPicked(action === chosen ? "" : action.id);
     };
     return label(
       "tick",

@@ -48,7 +48,7 @@ function requestDetails(request) {
   const edited = request.answer?.arguments;
   return [
     h(Sequel, { request }),
-    edited && [p("ask", "What was allowed"), argumentList(edited), p("ask", "What had been proposed")],
+    edited && [div("block", p("ask", "What was allowed"), argumentList(edited)), p("hint", "What had been proposed:")],
     drawContent(describeCard(request)),
   ];
 }

@@ -6,7 +6,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { Card, origin } from "../cards/card.js";
 import { hasSessions } from "../state/account.js";
 import { messageOf } from "../state/api.js";
-import { changedByTyping } from "../state/changes.js";
+import { changed, changedByTyping } from "../state/changes.js";
 import { fetchRequest, inbox, pendingRequests, sendAnswer } from "../state/inbox.js";
 import { KINDS, matches } from "../state/inbox-filter.js";
 import { push, turnPushOn } from "../state/push.js";
@@ -123,7 +123,10 @@ export function Inbox({ wanted }) {
   const goOnFrom = (/** @type {InboxRequest} */ answered) => {
     const cards = [...groups.values()].flat();
     const next = cards.slice(cards.indexOf(answered) + 1).find(({ status }) => status === "pending");
+    // The next card may be scrolled under the pointer, and finds that out when it is drawn once more.
+    inbox.shiftedAt = Date.now();
     fold((next ?? answered).id, false);
+    changed();
   };
   const drawGroup = (/** @type {[string, InboxRequest[]]} */ [sessionId, requests]) => {
     const [first, second] = requests;

@@ -1,0 +1,41 @@
+import { chromium } from "playwright-core";
+import { findProgram } from "../tests/support/needs.ts";
+import { median, repeat } from "./measure.ts";
+import type { Model } from "./model.ts";
+import { copySession } from "./rows.ts";
+import { HEADERS, Server } from "./server.ts";
+
+const PENDING = 2000;
+const CHROMIUM = findProgram("chromium", "chromium-browser", "google-chrome");
+const LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+
+/** Runs in the page, and notes the milliseconds from the start of its loading to the first card and to the full count. */
+const STOPWATCH = `new MutationObserver(() => {
+  if (document.querySelector("article")) self.firstCardMs ??= performance.now();
+  if (document.title.startsWith("(${PENDING})")) self.allMs ??= performance.now();
+}).observe(document, { childList: true, subtree: true })`;
+
+/** How long the web page takes to open on a long inbox, in a browser that has logged in before. */
+export async function page(model: Model): Promise<object> {
+  if (!CHROMIUM) return { skipped: "It needs chromium." };
+  await using server = new Server(model);
+  await server.start();
+  const { id } = await server.client.createSession();
+  const turn = await server.client.prompt(id, { prompt: "run" }, { wait: 60 });
+  await server.stop();
+  copySession(server.databasePath, [id, turn.id, turn.open_requests[0]!.id], PENDING - 1);
+  await server.start();
+
+  await using browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", LOOPBACK_ONLY] });
+  const tab = await browser.newPage();
+  await tab.addInitScript(STOPWATCH);
+  await tab.goto(`${server.url}/#token=${HEADERS.Authorization.replace("Bearer ", "")}`);
+  await tab.waitForFunction("self.allMs");
+  const runs = await repeat(5, async () => {
+    await tab.goto("about:blank");
+    await tab.goto(server.url);
+    await tab.waitForFunction("self.allMs");
+    return await tab.evaluate<{ firstCardMs: number; allMs: number }>("({ firstCardMs, allMs })");
+  });
+  return { firstCardMs: median(runs.map((it) => it.firstCardMs)), allMs: median(runs.map((it) => it.allMs)) };
+}

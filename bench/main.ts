@@ -1,6 +1,7 @@
 import { audit } from "./audit.ts";
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
+import { page } from "./page.ts";
 import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
 import { snapshots } from "./snapshots.ts";
@@ -22,6 +23,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   snapshots,
   hostile,
   audit,
+  page,
 };
 
 const wanted = Deno.args.length > 0 ? Deno.args : Object.keys(SECTIONS);

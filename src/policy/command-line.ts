@@ -127,7 +127,7 @@ function addLine(line: string, parts: Parts, depth: number): boolean {
   return parsed;
 }
 
-/** The parser's time is not linear in the line's length, so any but the simplest goes through `commandLineJob`. */
+/** The parser's time is not linear in the line's length, so the server calls this only through `commandLineJob`. */
 export function readCommandLine(line: string): CommandLine {
   const parts = new Parts();
   // Where a parser and bash could part ways: line continuations, control characters and unusual spaces.
@@ -140,6 +140,11 @@ export function readCommandLine(line: string): CommandLine {
   } catch {
     return TOO_COMPLEX; // One of our limits was passed, or the stack's.
   }
+}
+
+/** What makes the parser slow is nesting, and a short line with few brackets has little room for that. */
+export function isQuickToRead(line: string): boolean {
+  return line.length <= 500 && line.replace(/[^({[`]/g, "").length <= 4;
 }
 
 export const commandLineJob = defineJob(import.meta.url, readCommandLine);

@@ -19,11 +19,12 @@ function protectedNamesOf(path: string, workspace: string): string[] {
 }
 
 export async function readLine(command: string): Promise<CommandLine> {
-  const { commandLineJob, readCommandLine, TOO_COMPLEX } = await import("../policy/command-line.ts");
-  // A few bare words cannot nest, and a time limit costs more to set than they do to read.
-  if (/^[\w @%+=:,./-]{1,200}$/.test(command)) return readCommandLine(command);
+  const { commandLineJob, isQuickToRead, TOO_COMPLEX } = await import("../policy/command-line.ts");
   try {
-    return await runQuickJob(commandLineJob, command, { seconds: LIMITS.commandLineSeconds });
+    return await runQuickJob(commandLineJob, command, {
+      seconds: LIMITS.commandLineSeconds,
+      isQuick: isQuickToRead(command),
+    });
   } catch (error) {
     if (error instanceof JobTooCostly) return TOO_COMPLEX;
     throw error;

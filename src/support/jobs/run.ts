@@ -2,11 +2,11 @@ import { letOthersRun } from "../pace.ts";
 import type { Job } from "./job.ts";
 import type { Pool } from "./pool.ts";
 
-/** How long a job may hold the event loop before it is moved to a helper process. */
+/** How long quick jobs may hold the event loop between them before other work gets a turn. */
 const INLINE_MS = 25;
 
 /** The most input, in bytes or characters, on which linear work may be done on the event loop. */
-const QUICK_SIZE = 256 * 1024;
+export const QUICK_SIZE = 256 * 1024;
 
 export interface JobOptions {
   /** Counted from when a helper process starts on it. */
@@ -38,24 +38,20 @@ async function rest(): Promise<void> {
 }
 
 /**
- * `runJob` for a synchronous job that is nearly always quick. It is first tried in this process for a few milliseconds,
- * so ordinary input starts no helper. Input whose `size` is over `QUICK_SIZE` gets no such try, since one call of
- * a built-in cannot be cut off. Without `size`, the caller must know that the input is small.
+ * `runJob` for a synchronous job that is nearly always quick. It runs in this process, with no time limit, if the caller
+ * can tell from the input that it takes a few milliseconds at most. So ordinary input starts no helper.
  */
 export async function runQuickJob<Input, Result>(
   job: Job<Input, Result>,
   input: Input,
-  { size = 0, ...options }: JobOptions & { size?: number },
+  { isQuick, ...options }: JobOptions & { isQuick: boolean },
 ): Promise<Result> {
-  if (size > QUICK_SIZE) return await runJob(job, input, options);
-  const { TIMED_OUT, withTimeLimit } = await import("./time-limit.ts");
+  if (!isQuick) return await runJob(job, input, options);
   while (inlineMs > INLINE_MS) await (pause ??= rest());
   const began = performance.now();
   try {
-    const result = withTimeLimit(INLINE_MS, () => job.run(input));
-    if (result !== TIMED_OUT) return result as Result;
+    return job.run(input) as Result;
   } finally {
     inlineMs += performance.now() - began;
   }
-  return await runJob(job, input, options);
 }

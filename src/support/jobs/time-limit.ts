@@ -8,6 +8,8 @@ const script = new Script("work()");
 /**
  * Runs synchronous `work` on this thread, and cuts it off after `ms`, even inside a regular expression. Its `finally`
  * blocks then do not run. One call of a built-in, such as `JSON.parse` or `indexOf`, is not cut off.
+ *
+ * Only for helper processes. If `work` ends just as its time is up, Deno may cut off whatever runs next in its place.
  */
 export function withTimeLimit<T>(ms: number, work: () => T): T | typeof TIMED_OUT {
   context.work = work;

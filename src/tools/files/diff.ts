@@ -1,7 +1,7 @@
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 import { LIMITS } from "../../contract/mod.ts";
 import { defineJob } from "../../support/jobs/job.ts";
-import { runQuickJob } from "../../support/jobs/run.ts";
+import { QUICK_SIZE, runQuickJob } from "../../support/jobs/run.ts";
 import { headAndTail, redacted } from "../../support/text.ts";
 import { encodingOf, looksBinary } from "./file-content.ts";
 import { narrowed, type Splice, spliced } from "./splice.ts";
@@ -11,6 +11,7 @@ const CONTEXT_LINES = 3;
 /** Past either of these, the old lines are shown as removed and the new as added, without looking for common ones. */
 const COMPARE_MS = 200;
 const COMPARE_CHARS = 4 * LIMITS.diffChars;
+const QUICK_LINE_PAIRS = 10_000;
 
 /** The part of a file that a change touches, with the lines around it. */
 interface Excerpt {
@@ -19,14 +20,25 @@ interface Excerpt {
   linesAbove: number;
 }
 
+function countLineEnds(bytes: Uint8Array): number {
+  let count = 0;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === LF) count++;
+  return count;
+}
+
+/** At worst, each old line is compared with each new one. */
+function isQuickToCompare({ before, after }: Excerpt): boolean {
+  if (before.length + after.length > QUICK_SIZE) return false;
+  return (countLineEnds(before) + 1) * (countLineEnds(after) + 1) <= QUICK_LINE_PAIRS;
+}
+
 function excerptOf(content: Uint8Array, change: Splice): Excerpt {
   const { start, end, bytes } = narrowed(content, change);
   let from = start;
   for (let ends = 0; from > 0; from--) if (content[from - 1] === LF && ++ends > CONTEXT_LINES) break;
   let to = end;
   for (let ends = 0; to < content.length && ends <= CONTEXT_LINES; to++) if (content[to] === LF) ends++;
-  let linesAbove = 0;
-  for (let at = 0; at < from; at++) if (content[at] === LF) linesAbove++;
+  const linesAbove = countLineEnds(content.subarray(0, from));
   const before = content.subarray(from, to);
   return { before, after: spliced(before, [{ start: start - from, end: end - from, bytes }]), linesAbove };
 }
@@ -73,6 +85,5 @@ export function diffOf(path: string, content: Uint8Array | null, change: Splice,
     excerpt = { before, after: spliced(old, [change]), linesAbove: 0 };
   } else excerpt = excerptOf(old, change);
   const comparison = { ...excerpt, oldName: content ? path : "/dev/null", newName: path, encoding, secrets };
-  const size = excerpt.before.length + excerpt.after.length;
-  return runQuickJob(diffJob, comparison, { seconds: LIMITS.jobSeconds, size });
+  return runQuickJob(diffJob, comparison, { seconds: LIMITS.jobSeconds, isQuick: isQuickToCompare(excerpt) });
 }

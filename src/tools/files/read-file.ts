@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Redactor } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { runQuickJob } from "../../support/jobs/run.ts";
+import { QUICK_SIZE, runQuickJob } from "../../support/jobs/run.ts";
 import { messageOf } from "../../support/log.ts";
 import { agentsFilesAbove } from "../agents-files.ts";
 import { asImage, imageTypeOf } from "../images.ts";
@@ -39,7 +39,7 @@ export function readFile({ values: secrets }: Redactor): Tool {
       if (bytes === null) throw await missingFile("file", path, context);
       if (imageTypeOf(bytes)) return imageOutcome(path, bytes);
       const reading = { path, bytes, first: Math.max(1, offset), limit: Math.min(limit, LIMITS.readLines), secrets };
-      const options = { seconds: LIMITS.jobSeconds, signal: context.signal, size: bytes.length };
+      const options = { seconds: LIMITS.jobSeconds, signal: context.signal, isQuick: bytes.length <= QUICK_SIZE };
       const lines = await runQuickJob(readLinesJob, reading, options);
       return { ...succeeded(lines), agentsFiles: await agentsFilesAbove(path, context) };
     },

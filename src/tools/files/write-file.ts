@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Redactor } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { runQuickJob } from "../../support/jobs/run.ts";
+import { QUICK_SIZE, runQuickJob } from "../../support/jobs/run.ts";
 import { PathArgument } from "../paths.ts";
 import type { Tool } from "../tool.ts";
 import { defineFileChange } from "./file-change.ts";
@@ -17,7 +17,7 @@ export function writeFile({ values: secrets }: Redactor): Tool {
     secrets,
     async change({ content }, before) {
       if (!before?.length) return { start: 0, end: 0, bytes: new TextEncoder().encode(content) };
-      const options = { seconds: LIMITS.jobSeconds, size: before.length + content.length };
+      const options = { seconds: LIMITS.jobSeconds, isQuick: before.length + content.length <= QUICK_SIZE };
       const bytes = await runQuickJob(rewriteJob, { before, content, secrets }, options);
       return { start: 0, end: before.length, bytes };
     },

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { LIMITS } from "../../../src/contract/mod.ts";
 import { runJob, runQuickJob } from "../../../src/support/jobs/run.ts";
-import { ROOT } from "../files.ts";
+import { ROOT, textOf } from "../files.ts";
 import { testNeeding } from "../needs.ts";
 import { until } from "../wait.ts";
 import { echo, hoard, spin } from "./samples.ts";
@@ -28,14 +29,21 @@ Deno.test("a job gets its input and gives its result or its error, in a helper t
 });
 
 Deno.test("a quick job runs in this process", async () => {
-  await until("a try is not cut off by the machine's load", async () => {
-    return (await runQuickJob(echo, 1, PATIENT)).pid === Deno.pid;
-  });
+  assert.equal((await runQuickJob(echo, 1, { ...PATIENT, isQuick: true })).pid, Deno.pid);
+});
+
+Deno.test("only jobs that always run in a helper use a time limit of node:vm, which can stop other code", () => {
+  const users = globSync("{src,routes}/**/*.ts", { cwd: ROOT })
+    .filter((name) => /"node:vm"|\/time-limit\.ts"/.test(textOf(ROOT, name)));
+  assert.deepEqual(users.sort(), ["src/support/jobs/time-limit.ts", "src/tools/files/walk-jobs.ts"]);
 });
 
 testOnLinux("a job that passes its time limit is stopped, and its process is gone", async () => {
   const { pid } = await runJob(echo, 1, PATIENT);
-  await assert.rejects(runQuickJob(spin, null, { seconds: 0.1 }), { name: "JobTooCostly", message: /0.1 s/ });
+  await assert.rejects(runQuickJob(spin, null, { seconds: 0.1, isQuick: false }), {
+    name: "JobTooCostly",
+    message: /0.1 s/,
+  });
   await until("the helper has gone", () => !isRunning(pid));
 });
 

@@ -187,6 +187,7 @@ browserTest("a phone is paired by QR code, and revoking it ends its login and it
   assert.deepEqual(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito"), []);
   assert.equal((await rowsOf(server, "push_subscriptions")).length, 1);
 
+  desk.page.once("dialog", (dialog) => dialog.accept());
   await button(desk.page, "Revoke: pocket (inbox)").click();
   await sees(desk.page, "No phone is paired");
   assert.deepEqual(await rowsOf(server, "push_subscriptions"), []);

@@ -36,6 +36,7 @@ export function Diff({ path, diff }) {
         "file",
         span("exact", visible(path)),
         diff.startsWith("--- /dev/null") && span("hint", isHeaderOnly ? "new empty file" : "new file"),
+        /^--- .*\n\+\+\+ \/dev\/null/.test(diff) && span("hint", "deleted"),
         span("added", `+${count("+")}`),
         span("removed", `−${count("-")}`),
       ),

@@ -30,7 +30,7 @@ apiEvents.addEventListener("unauthorized", () => {
 
 /** The tabs of a browser share one cookie, so each starts afresh when another has changed whose it is. */
 const logins = new BroadcastChannel("logins");
-logins.onmessage = ({ data: tokenId }) => tokenId !== account.me?.token.id && location.reload();
+logins.onmessage = (/** @type {MessageEvent} */ { data: id }) => id !== account.me?.token.id && location.reload();
 
 /** The server may have been restarted with other defaults since the page was opened. */
 export async function refreshServer() {

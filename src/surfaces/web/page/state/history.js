@@ -1,4 +1,4 @@
-/** @import { EventPage, MessagePage, Page, Turn } from "../../../../contract/mod.ts" */
+/** @import { Event, EventPage, MessagePage, Page, Turn } from "../../../../contract/mod.ts" */
 import { api } from "./api.js";
 import { LEAVE_A_RETRY, Transcript } from "./transcript.js";
 
@@ -28,6 +28,8 @@ export class History {
     if (transcript.unfinishedTurns().length > 0) transcript.retry = await this.#retryUnderWay(signal);
     const running = transcript.messages.at(-1)?.tool_calls.find(({ status }) => status === "started");
     if (running) transcript.output.set(running.id, await this.#outputSoFar(running.id, signal));
+    const unread = transcript.unfinishedTurns()[0]?.unread_steering;
+    if (unread) transcript.unread = await this.#unreadSteering(unread, signal);
   }
 
   /** Gives the `seq` of the last event that this page of history includes. @param {AbortSignal} [signal] */
@@ -63,16 +65,32 @@ export class History {
   /** Live output is only in the log, until the call has its result. @param {string} id @param {AbortSignal} signal */
   async #outputSoFar(id, signal) {
     let text = "";
+    for await (const event of this.#eventsBackwards(signal)) {
+      if (event.type === "tool_started") break;
+      if (event.type === "tool_output" && event.data.tool_call_id === id) text = event.data.text + text;
+    }
+    return text;
+  }
+
+  /** Steering is only in the log, until the model reads it. @param {number} count @param {AbortSignal} signal */
+  async #unreadSteering(count, signal) {
+    /** @type {[string, string][]} */
+    const found = [];
+    for await (const event of this.#eventsBackwards(signal)) {
+      if (event.type === "turn_steered") found.unshift([event.data.message_id, event.data.prompt]);
+      if (found.length === count || event.type === "steering_joined" || event.type === "turn_started") break;
+    }
+    return new Map(found);
+  }
+
+  /** @param {AbortSignal} signal @returns {AsyncGenerator<Event>} */
+  async *#eventsBackwards(signal) {
     for (let /** @type {string | null} */ cursor = String(this.transcript.seq + 1); cursor !== null;) {
       /** @type {EventPage} */
       const page = await api("GET", `${this.path}/events?order=desc&limit=500&cursor=${cursor}`, { signal });
-      for (const event of page.items) {
-        if (event.type === "tool_started") return text;
-        if (event.type === "tool_output" && event.data.tool_call_id === id) text = event.data.text + text;
-      }
+      yield* page.items;
       cursor = page.next_cursor;
     }
-    return text;
   }
 
   /**

@@ -1,5 +1,5 @@
 /** @import { Image } from "../../../../contract/mod.ts" */
-import { api, messageOf, randomId } from "./api.js";
+import { api, ApiError, messageOf, randomId } from "./api.js";
 import { changed } from "./changes.js";
 import { draft } from "./drafts.js";
 
@@ -88,17 +88,25 @@ export class Outgoing {
     this.#draft[1]({ text: this.text, key: randomId() });
   }
 
-  async send() {
+  /** @param {{ steer?: boolean }} [how] With `steer` it joins the turn that is under way, and else it queues. */
+  async send({ steer } = {}) {
     if (this.sending || this.empty) return;
+    if (steer && this.attachments.length > 0) {
+      this.error = "Steering cannot bring images. Queue the prompt, or remove them.";
+      return changed();
+    }
     const [{ text, key }] = this.#draft;
     const { attachments } = this;
     Object.assign(this, { sending: true, error: "", sends: this.sends + 1 });
     changed();
     try {
       await api("POST", `sessions/${this.sessionId}/prompts`, {
-        body: { prompt: text, images: attachments.map(({ image }) => image) },
+        body: { prompt: text, images: attachments.map(({ image }) => image), steer },
         headers: { "Idempotency-Key": key },
         seconds: attachments.length > 0 ? UPLOAD_SECONDS : undefined,
+      }).catch((error) => {
+        // The same words got there before, by the other button, and only the reply was lost.
+        if (!(error instanceof ApiError && error.problem.code === "idempotency_key_reused")) throw error;
       });
       // What was typed or attached meanwhile belongs to the next prompt.
       this.attachments = this.attachments.filter((it) => !attachments.includes(it));

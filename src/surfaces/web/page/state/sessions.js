@@ -1,5 +1,6 @@
 /** @import { Page, Session } from "../../../../contract/mod.ts" */
 import { api } from "./api.js";
+import { changedByTyping } from "./changes.js";
 import { Loop } from "./loop.js";
 
 const PAGE = 50;
@@ -8,9 +9,11 @@ const HIDDEN_REFRESH_MS = 60_000;
 const GATHER_MS = 100;
 
 export const sessions = {
-  /** Newest first; null until loaded. @type {Session[] | null} */
+  /** Those that wait, and then the rest, each by their last use. Null until loaded. @type {Session[] | null} */
   items: null,
   more: false,
+  /** What the list is narrowed to. */
+  search: "",
 };
 
 let pages = 1;
@@ -19,20 +22,32 @@ let loop;
 let refreshing = false;
 let stale = false;
 
+/** @param {Record<string, string>} filter @param {AbortSignal} signal */
+async function lastUsed(filter, signal) {
+  /** @type {Session[]} */
+  const items = [];
+  /** @type {string | null} */
+  let cursor = "";
+  for (let n = 0; n < pages && cursor !== null; n++) {
+    const query = new URLSearchParams({ ...filter, q: sessions.search, sort: "updated", limit: `${PAGE}`, cursor });
+    /** @type {Page<Session>} */
+    const page = await api("GET", `sessions?${query}`, { signal });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  }
+  return { items, more: cursor !== null };
+}
+
 export function followSessions() {
   return loop = new Loop(async (signal) => {
     refreshing = true;
     stale = false;
-    /** @type {Session[]} */
-    const items = [];
-    let cursor = null;
-    for (let n = 0; n === 0 || (n < pages && cursor); n++) {
-      /** @type {Page<Session>} */
-      const page = await api("GET", `sessions?limit=${PAGE}${cursor ? `&cursor=${cursor}` : ""}`, { signal });
-      items.push(...page.items);
-      cursor = page.next_cursor;
-    }
-    Object.assign(sessions, { items, more: cursor !== null });
+    const { items, more } = await lastUsed({}, signal);
+    // A session that has waited for long is beyond the pages that were read.
+    const waiting = more ? (await lastUsed({ status: "waiting" }, signal)).items : [];
+    const all = [...new Map([...items, ...waiting].map((it) => [it.id, it])).values()];
+    sessions.items = all.sort((a, b) => Number(b.status === "waiting") - Number(a.status === "waiting"));
+    sessions.more = more;
     refreshing = false;
     return stale ? GATHER_MS : document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS;
   });
@@ -47,4 +62,12 @@ export function refreshSessions() {
 export function showMoreSessions() {
   pages++;
   refreshSessions();
+}
+
+/** @param {string} text */
+export function searchSessions(text) {
+  sessions.search = text;
+  pages = 1;
+  refreshSessions();
+  changedByTyping();
 }

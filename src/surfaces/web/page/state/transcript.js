@@ -1,11 +1,13 @@
 /** @import { Call, Event, EventData, Message, Turn } from "../../../../contract/mod.ts" */
 
-/** @typedef {Pick<Turn, "id" | "status" | "prompt" | "error"> & Partial<Pick<Turn, "stop_reason" | "stop_message">>} TurnState */
+/** @typedef {Pick<Turn, "id" | "status" | "prompt" | "error"> & Partial<Pick<Turn, "stop_reason" | "stop_message" | "waiting_for" | "reverted_at" | "unread_steering">>} TurnState */
 
 /** @typedef {Event & { turn_id: string }} TurnEvent */
 
 /** The events that can come while a turn waits to call the model again. */
 export const LEAVE_A_RETRY = ["turn_queued", "turn_steered", "turn_delayed"];
+
+const ENDS_OF_WORK = ["tool_completed", "turn_completed", "turn_failed", "turn_cancelled", "turn_reverted"];
 
 /** What is shown of a session: some of its history, moved on by its events. */
 export class Transcript {
@@ -19,6 +21,10 @@ export class Transcript {
   streamingId = null;
   /** The model call that is being tried again. @type {EventData<"provider_retry"> | null} */
   retry = null;
+  /** Steering that the model has not read, by its message's id. @type {Map<string, string>} */
+  unread = new Map();
+  /** Goes up whenever the session's files or processes may have changed. */
+  workVersion = 0;
   /** The last event that is part of this. */
   seq = 0;
 
@@ -27,12 +33,26 @@ export class Transcript {
     if (event.seq <= this.seq) return;
     this.seq = event.seq;
     if (!LEAVE_A_RETRY.includes(event.type)) this.retry = null;
+    if (ENDS_OF_WORK.includes(event.type)) this.workVersion++;
     switch (event.type) {
       case "turn_queued":
         return this.#setTurn(event, { status: "queued", prompt: event.data.prompt });
       case "turn_started":
         this.#message(event, event.data.message_id, "user").text = event.data.prompt;
-        return this.#setTurn(event, { status: "running" });
+        return this.#setTurn(event, { status: "running", waiting_for: null });
+      case "turn_steered":
+        this.unread.set(event.data.message_id, event.data.prompt);
+        return;
+      case "steering_joined":
+        this.unread.delete(event.data.message_id);
+        this.#message(event, event.data.message_id, "user").text = event.data.prompt;
+        return;
+      case "turn_delayed":
+        return this.#setTurn(event, { waiting_for: event.data.waiting_for });
+      case "turn_resumed":
+        return this.#setTurn(event, { waiting_for: null });
+      case "turn_reverted":
+        return this.#setTurn(event, { reverted_at: event.at });
       case "text_delta":
       case "reasoning_delta": {
         const message = this.#message(event, this.streamingId = event.data.message_id, "assistant");

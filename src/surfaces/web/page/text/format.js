@@ -14,9 +14,9 @@ function folderName(path) {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }
 
-/** @param {{ title: string | null, workspace: string }} session */
-export function sessionName({ title, workspace }) {
-  return title?.trim() || folderName(workspace);
+/** @param {{ title: string | null, task?: string | null, workspace: string }} session */
+export function sessionName({ title, task, workspace }) {
+  return title?.trim() || firstLine(task ?? "", 80) || folderName(workspace);
 }
 
 /** The session that asks, or whoever filed the request from outside. @param {InboxRequest} request */

@@ -6,24 +6,30 @@ import { connectionLost } from "../state/loop.js";
 import { startPush } from "../state/push.js";
 import { followSessions, refreshSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
+import { Connections } from "./connections.js";
 import { Devices } from "./devices.js";
 import { History } from "./history.js";
 import { Inbox } from "./inbox.js";
 import { Login } from "./login.js";
 import { Navigation } from "./navigation.js";
 import { NewSession } from "./new-session.js";
+import { People } from "./people.js";
 import { SessionView } from "./session.js";
 
 const { div, main, p } = tags;
 
 /** A URL only selects a view. Following a link never answers a request or changes anything. */
 function currentView() {
-  const [, page, id = ""] = /^#\/(\w+)(?:\/(\w+))?$/.exec(location.hash) ?? [];
-  const admin = hasSessions();
+  const [, page, id = "", tab = ""] = /^#\/(\w+)(?:\/(\w+)(?:\/(changes|processes))?)?$/.exec(location.hash) ?? [];
+  const admin = account.scope === "admin";
   if (page === "history") return { href: "#/history", view: h(History, null) };
   if (page === "devices") return { href: "#/devices", view: h(Devices, null) };
-  if (page === "new" && admin) return { href: "#/new", view: h(NewSession, null) };
-  if (page === "sessions" && id && admin) return { href: location.hash, view: h(SessionView, { key: id, id }) };
+  if (page === "people" && admin) return { href: "#/people", view: h(People, null) };
+  if (page === "connections" && admin) return { href: "#/connections", view: h(Connections, null) };
+  if (page === "new" && hasSessions()) return { href: "#/new", view: h(NewSession, null) };
+  if (page === "sessions" && id && hasSessions()) {
+    return { href: `#/sessions/${id}`, view: h(SessionView, { key: id, id, tab }) };
+  }
   const wanted = page === "inbox" ? id : "";
   return { href: "#/inbox", view: h(Inbox, { key: wanted, wanted }) };
 }

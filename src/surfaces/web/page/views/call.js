@@ -1,4 +1,5 @@
 /** @import { Call, CallStatus, InboxRequest } from "../../../../contract/mod.ts" */
+import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { argumentList } from "../cards/arguments.js";
 import { inbox } from "../state/inbox.js";
@@ -45,16 +46,20 @@ function decisionsOn(/** @type {Call} */ call) {
   return line.charAt(0).toUpperCase() + line.slice(1);
 }
 
+/** What a command printed. While it is live, its end stays in view. @param {{ text: string, live: boolean }} props */
+export function Output({ text, live }) {
+  const ref = useRef(/** @type {HTMLPreElement | null} */ (null));
+  const atEnd = !ref.current || ref.current.scrollHeight - ref.current.scrollTop - ref.current.clientHeight < 30;
+  useLayoutEffect(() => void (live && atEnd && ref.current?.scrollTo(0, ref.current.scrollHeight)), [text]);
+  return pre({ ref, class: "block output", tabIndex: 0 }, visibleProse(terminalText(text).trimEnd()));
+}
+
 /** @param {{ call: Call, request?: InboxRequest, output?: string }} props `output` is that of a running call. */
 export function CallView({ call, request, output }) {
   // What has been seen running stays open, so that its output does not vanish as it ends.
   const [chosen, setChosen] = useState(/** @type {boolean | null} */ (null));
   const watched = useRef(false);
   const open = chosen ?? (watched.current ||= Boolean(output));
-
-  const tail = useRef(/** @type {HTMLPreElement | null} */ (null));
-  const atEnd = !tail.current || tail.current.scrollHeight - tail.current.scrollTop - tail.current.clientHeight < 30;
-  useLayoutEffect(() => void (output && atEnd && tail.current?.scrollTo(0, tail.current.scrollHeight)), [output]);
 
   const given = call.edited_arguments ?? call.arguments;
   const subject = subjectOf(given);
@@ -77,7 +82,7 @@ export function CallView({ call, request, output }) {
         argumentList(given),
         call.edited_arguments && [p("hint", "Before it was edited:"), argumentList(call.arguments)],
         printed.trim()
-          ? pre({ ref: tail, class: "block output", tabIndex: 0 }, visibleProse(terminalText(printed).trimEnd()))
+          ? h(Output, { text: printed, live: Boolean(output) })
           : p("hint", call.result === null ? "No output yet." : "No output."),
         Array.isArray(fields.warnings) && fields.warnings.map((warning) => p("hint", visible(String(warning)))),
       ),

@@ -6,6 +6,7 @@ import { tags } from "../tags.js";
 import { firstLine } from "../text/format.js";
 import { visibleProse } from "../text/visible.js";
 import { errorNote, icon, onSubmit, rowsFor, useAction } from "./controls.js";
+import { destructiveButton } from "./destructive.js";
 
 const { button, div, form, img, input, li, span, textarea, ul } = tags;
 
@@ -30,13 +31,14 @@ export function Composer({ sessionId, turns: [active, ...queued] }) {
   const outgoing = Outgoing.of(sessionId);
   const box = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
   const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
+  const unsendable = outgoing.sending || outgoing.empty;
   const cancelling = useAction();
   useLayoutEffect(() => void (hasKeyboard() && box.current?.focus()), []);
 
   /** @param {TurnState} turn @param {string} name */
   const cancel = ({ id }, name) => {
-    const onClick = () => cancelling.run(() => api("POST", `sessions/${sessionId}/turns/${id}/cancel`));
-    return button({ type: "button", class: "quiet", "aria-disabled": cancelling.busy, onClick }, name);
+    const work = () => api("POST", `sessions/${sessionId}/turns/${id}/cancel`);
+    return destructiveButton({ action: cancelling, work, class: "quiet" }, name);
   };
   /** @param {Event} event @param {DataTransfer | null} transfer */
   const takeFiles = (event, transfer) => {
@@ -66,12 +68,12 @@ export function Composer({ sessionId, turns: [active, ...queued] }) {
       attachments(outgoing),
     ),
     div(
-      "box",
+      active ? "box busy" : "box",
       textarea({
         ref: box,
         rows: rowsFor(outgoing.text),
         "aria-label": "Prompt",
-        placeholder: active ? "Queue a prompt…" : "Send a prompt…",
+        placeholder: active ? "Steer this turn, or queue the next…" : "Send a prompt…",
         value: outgoing.text,
         onInput: (event) => outgoing.text = event.currentTarget.value,
         // Spreadsheets put a picture of the cells beside their text, and the text is what was meant.
@@ -79,7 +81,7 @@ export function Composer({ sessionId, turns: [active, ...queued] }) {
         onKeyDown(event) {
           if (event.key !== "Enter" || event.shiftKey || event.isComposing || !hasKeyboard()) return;
           event.preventDefault();
-          outgoing.send();
+          outgoing.send({ steer: Boolean(active) && (event.ctrlKey || event.metaKey) });
         },
       }),
       input({
@@ -98,7 +100,13 @@ export function Composer({ sessionId, turns: [active, ...queued] }) {
         icon("image"),
       ),
       active && cancel(active, "Cancel"),
-      button({ class: "primary", "aria-disabled": outgoing.sending || outgoing.empty }, "Send"),
+      active && button({
+        type: "button",
+        title: "The model reads it at its next step (Ctrl+Enter)",
+        "aria-disabled": unsendable,
+        onClick: () => outgoing.send({ steer: true }),
+      }, "Steer"),
+      button({ class: "primary", "aria-disabled": unsendable }, active ? "Queue" : "Send"),
     ),
   );
 }

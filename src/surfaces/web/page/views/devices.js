@@ -1,13 +1,32 @@
-/** @import { Token } from "../../../../contract/mod.ts" */
 import { h } from "preact";
-import { hasSessions, logOut } from "../state/account.js";
+import { account, hasSessions, logOut, myName } from "../state/account.js";
 import { push, turnPushOff, turnPushOn } from "../state/push.js";
 import { tags } from "../tags.js";
+import { visibleProse } from "../text/visible.js";
 import { errorNote, useAction } from "./controls.js";
 import { Pairing } from "./pairing.js";
-import { useRevocable } from "./revocable.js";
+import { useTokens } from "./revocable.js";
 
 const { button, div, h1, h2, header, p, section } = tags;
+
+/** @type {Record<string, string>} */
+const REACH = {
+  admin: "As an admin, you can do everything.",
+  member: "As a member, you have your own sessions, and the requests that are sent to you.",
+  inbox: "This login can see and answer requests.",
+  service: "This login can see the requests that it filed, and can answer none.",
+};
+
+function whoAmI() {
+  const { groups = [], folders = [] } = account.me?.person ?? {};
+  return section(
+    "panel",
+    h2(null, visibleProse(`You are ${myName()}`)),
+    p("hint", REACH[account.scope]),
+    groups.length > 0 && p(null, `Your groups: ${groups.join(", ")}`),
+    folders.length > 0 && p(null, visibleProse(`Your folders: ${folders.join(", ")}`)),
+  );
+}
 
 function ThisDevice() {
   const action = useAction();
@@ -36,14 +55,14 @@ function ThisDevice() {
 }
 
 function OtherDevices() {
-  const describe = (/** @type {Token} */ { name, scope }) => `${name} (${scope})`;
-  const { list, reload } = useRevocable("tokens", describe, "No phone is paired, and no other token has been made.");
-  return [h(Pairing, { onPaired: reload }), section("panel", h2(null, "Tokens"), list)];
+  const none = "No phone is paired, and nobody has a login of their own.";
+  const { list, reload } = useTokens(({ scope }) => scope !== "service", none);
+  return [h(Pairing, { onPaired: reload }), section("panel", h2(null, "Phones and logins"), list)];
 }
 
 export function Devices() {
   return [
     header("bar", h1(null, "Devices")),
-    div("scroller", div("column", h(ThisDevice, null), hasSessions() && h(OtherDevices, null))),
+    div("scroller", div("column", whoAmI(), h(ThisDevice, null), hasSessions() && h(OtherDevices, null))),
   ];
 }

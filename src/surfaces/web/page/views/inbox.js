@@ -34,7 +34,7 @@ const MENUS = [
 ];
 
 function nothingWaiting() {
-  if (hasSessions() && sessions.items?.length === 0) {
+  if (hasSessions() && sessions.items?.length === 0 && !sessions.search) {
     return emptyState(
       icon("inbox"),
       "Nothing is waiting",

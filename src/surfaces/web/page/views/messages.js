@@ -11,11 +11,11 @@ import { failureText } from "../text/errors.js";
 import { markdown } from "../text/markdown.js";
 import { visibleProse } from "../text/visible.js";
 import { CallView } from "./call.js";
-import { countdown } from "./clock.js";
 import { emptyState, errorNote, useAction } from "./controls.js";
 import { useFollowing } from "./following.js";
+import { progress } from "./progress.js";
 
-const { button, details, div, img, p, section, span, summary } = tags;
+const { button, details, div, img, p, section, small, span, summary } = tags;
 
 /** @param {Message} message */
 function prompt({ id, text, images }) {
@@ -24,6 +24,15 @@ function prompt({ id, text, images }) {
     span("unseen", "You: "),
     images.map(({ url }, at) => img({ src: `.${url}`, alt: `Attached image ${at + 1}` })),
     text && p({ class: "plain", dir: "auto" }, visibleProse(text)),
+  );
+}
+
+/** @param {[id: string, text: string]} steering */
+function unreadSteering([id, text]) {
+  return div(
+    { key: id, class: "prompt unread" },
+    p({ class: "plain", dir: "auto" }, visibleProse(text)),
+    small(null, "The model reads this at its next step."),
   );
 }
 
@@ -44,7 +53,7 @@ function turnEndNote(turn) {
 
 /** @param {{ sessionId: string, history: History, running: boolean }} props */
 export function Messages({ sessionId, history, running }) {
-  const { messages, turns, output, retry, streamingId } = history.transcript;
+  const { messages, turns, output, unread, streamingId } = history.transcript;
   const { ref, state, resume, jumpButton } = useFollowing(Outgoing.of(sessionId).sends);
   const earlier = useAction();
 
@@ -71,13 +80,6 @@ export function Messages({ sessionId, history, running }) {
       }),
     );
 
-  const retrying = retry && span(
-    null,
-    visibleProse(failureText(retry.error, retry)),
-    ` Trying again (${retry.attempt} of ${retry.of})`,
-    retry.retry_at && [" in ", countdown(retry.retry_at)],
-    ".",
-  );
   return section(
     { ref, class: "scroller", tabIndex: 0, "aria-label": "Conversation" },
     div(
@@ -90,8 +92,11 @@ export function Messages({ sessionId, history, running }) {
       messages.flatMap((message, at) => [
         message.role === "user" ? prompt(message) : reply(message),
         messages[at + 1]?.turn_id !== message.turn_id && turnEndNote(turns.get(message.turn_id)),
+        messages[at + 1]?.turn_id !== message.turn_id && turns.get(message.turn_id)?.reverted_at &&
+        p("note", "This turn's changes to files were reverted."),
       ]).filter(Boolean),
-      running && p("note working", span("dot running"), retrying ?? "Working…"),
+      [...unread].map(unreadSteering),
+      running && progress(history.transcript),
     ),
     jumpButton,
   );

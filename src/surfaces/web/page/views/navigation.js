@@ -1,15 +1,15 @@
 /** @import { Session } from "../../../../contract/mod.ts" */
 /** @import { ComponentChildren } from "preact" */
-import { useState } from "preact/hooks";
-import { hasSessions } from "../state/account.js";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { account, hasSessions, myName } from "../state/account.js";
 import { pendingRequests } from "../state/inbox.js";
-import { sessions, showMoreSessions } from "../state/sessions.js";
+import { searchSessions, sessions, showMoreSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { ago, sessionName } from "../text/format.js";
 import { visibleProse } from "../text/visible.js";
 import { icon } from "./controls.js";
 
-const { a, button, div, h2, img, li, nav, p, small, span, ul } = tags;
+const { a, button, div, footer, h2, img, input, li, nav, p, small, span, ul } = tags;
 
 export const STATUS = { idle: "Idle", running: "Running", waiting: "Waiting for you" };
 
@@ -22,7 +22,21 @@ function badge(count) {
 export function Navigation({ href: current }) {
   const [open, setOpen] = useState(false);
   const pending = pendingRequests();
-  const admin = hasSessions();
+  const admin = account.scope === "admin";
+
+  // The keyboard goes on from the first of the older sessions, since the button goes once all are shown.
+  const list = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const firstOlder = useRef(-1);
+  const showOlder = () => {
+    firstOlder.current = sessions.items?.length ?? 0;
+    showMoreSessions();
+  };
+  useLayoutEffect(() => {
+    const first = list.current?.querySelectorAll("a")[firstOlder.current];
+    if (!first) return;
+    first.focus();
+    firstOlder.current = -1;
+  });
 
   /** @param {string} href @param {ComponentChildren[]} children */
   const link = (href, ...children) =>
@@ -54,13 +68,37 @@ export function Navigation({ href: current }) {
     div(
       "drawer",
       link("#/history", icon("clock"), "History"),
-      admin && link("#/new", icon("plus"), "New session"),
-      link("#/devices", icon("phone"), "Devices"),
-      admin && h2(null, "Sessions"),
-      admin && div(
-        "sessions",
-        sessions.items?.length === 0 ? p("hint", "None yet.") : ul(null, sessions.items?.map(entry)),
-        sessions.more && button({ class: "quiet", onClick: showMoreSessions }, "Show older sessions"),
+      hasSessions() && [
+        link("#/new", icon("plus"), "New session"),
+        h2(null, "Sessions"),
+        input({
+          type: "search",
+          class: "search",
+          "aria-label": "Search sessions",
+          placeholder: "Search sessions",
+          maxLength: 100,
+          value: sessions.search,
+          onInput: (event) => searchSessions(event.currentTarget.value),
+        }),
+        div(
+          { class: "sessions", ref: list },
+          sessions.items?.length === 0
+            ? p({ class: "hint", role: "status" }, sessions.search ? "None matches." : "None yet.")
+            : ul(null, sessions.items?.map(entry)),
+          sessions.more && button({ class: "quiet", onClick: showOlder }, "Show older sessions"),
+        ),
+      ],
+      footer(
+        null,
+        admin && link("#/people", icon("people"), "People"),
+        admin && link(
+          "#/connections",
+          icon("plug"),
+          span("lines", "Connections"),
+          !account.server?.model && span("caution", "No model"),
+        ),
+        link("#/devices", icon("phone"), "Devices"),
+        p("hint lines", visibleProse(`Logged in as ${myName()}`)),
       ),
     ),
   );

@@ -1,7 +1,7 @@
 /** @import { ApprovalMode, Session } from "../../../../contract/mod.ts" */
 import { h } from "preact";
-import { useMemo } from "preact/hooks";
-import { account } from "../state/account.js";
+import { useEffect, useMemo } from "preact/hooks";
+import { account, refreshServer } from "../state/account.js";
 import { api, randomId } from "../state/api.js";
 import { draft, forgetDrafts } from "../state/drafts.js";
 import { Outgoing } from "../state/prompts.js";
@@ -9,14 +9,18 @@ import { refreshSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { firstLine, MODES } from "../text/format.js";
 import { errorNote, Field, onSubmit, textField, useAction } from "./controls.js";
+import { modelSetup, providersSetUp } from "./models.js";
 
 const { button, div, form, h1, header, option, select, textarea } = tags;
 
 /** @param {[ApprovalMode, (mode: ApprovalMode) => void]} state */
 export function modeField([value, setValue]) {
+  const sandbox = account.server?.sandbox;
+  const unconfined = value === "sandboxed" && sandbox?.active === false &&
+    ` Here there is no sandbox (${sandbox.reason}), so commands wait too.`;
   return h(Field, {
     name: "Mode",
-    hint: MODES[value]?.[1],
+    hint: [MODES[value]?.[1], unconfined],
     control: (link) =>
       select(
         { ...link, value, onChange: (event) => setValue(/** @type {ApprovalMode} */ (event.currentTarget.value)) },
@@ -27,7 +31,7 @@ export function modeField([value, setValue]) {
 
 /** @param {[string, (model: string) => void]} state */
 export function modelField(state) {
-  const ready = account.server?.providers ?? [];
+  const ready = providersSetUp();
   const providers = ready.length > 0 ? `Providers that are set up: ${ready.join(", ")}.` : "No provider is set up yet.";
   return textField("Model", state, {
     placeholder: "provider/model",
@@ -44,15 +48,24 @@ export function NewSession() {
   const body = {
     title: firstLine(task, 80) || null,
     workspace: workspace[0].trim() || null,
-    model: model[0].trim() === server?.model ? null : model[0].trim() || null,
+    model: model[0].trim(),
     approval_mode: mode[0],
   };
   const key = useMemo(randomId, [JSON.stringify(body)]);
   const action = useAction();
 
+  // If this fails, the page says that the connection is lost.
+  useEffect(() => void refreshServer().catch(() => {}), []);
+
   const create = async () => {
+    if (!body.model) throw new Error("Name a model, or “demo”.");
+    // A server that was started with a script gives it only to a session that names no model.
+    const scripted = body.model === "scripted" && (await refreshServer()).model === "scripted";
     /** @type {Session} */
-    const { id } = await api("POST", "sessions", { body, headers: { "Idempotency-Key": key } });
+    const { id } = await api("POST", "sessions", {
+      body: scripted ? { ...body, model: null } : body,
+      headers: { "Idempotency-Key": key },
+    });
     // If the task cannot be sent, it waits in the session's own box with the reason.
     const outgoing = Outgoing.of(id);
     outgoing.text = task;
@@ -68,6 +81,7 @@ export function NewSession() {
       "scroller",
       form(
         { class: "column", onSubmit: onSubmit(() => action.run(create)) },
+        !server?.model && modelSetup(),
         h(Field, {
           name: "Task",
           control: (link) =>

@@ -2,6 +2,7 @@
 import { h } from "preact";
 import { useState } from "preact/hooks";
 import { encode } from "uqr";
+import { account } from "../state/account.js";
 import { api } from "../state/api.js";
 import { tags } from "../tags.js";
 import { errorNote, Field, onSubmit, textField, useAction } from "./controls.js";
@@ -18,7 +19,8 @@ function qrCode(text) {
 /** @param {string} typed */
 function parseAddress(typed) {
   const address = URL.parse(/^\w+:\/\//.test(typed.trim()) ? typed.trim() : `https://${typed.trim()}`);
-  return address && /^https?:$/.test(address.protocol) ? address : null;
+  // A browser takes even spaces for part of a host's name, and escapes them.
+  return address && /^https?:$/.test(address.protocol) && /^[\w.:[\]-]+$/.test(address.host) ? address : null;
 }
 
 /** @param {URL | null} address */
@@ -31,7 +33,7 @@ function advice(address) {
     : "Where the phone reaches this server.";
 }
 
-/** @param {{ onPaired: () => Promise<void> }} props */
+/** @param {{ onPaired: () => void }} props */
 export function Pairing({ onPaired }) {
   const name = useState("phone");
   const typed = useState(location.origin + location.pathname);
@@ -39,12 +41,15 @@ export function Pairing({ onPaired }) {
   const action = useAction();
   const address = parseAddress(typed[0]);
 
+  // An admin's phone with no person gets everybody's requests.
+  const person = account.me?.person?.name;
   const pair = async () => {
+    if (!name[0].trim()) throw new Error("Give the phone a name.");
     if (!address) throw new Error("The address must be like https://agents.example.com.");
     /** @type {CreatedToken} */
-    const { token } = await api("POST", "tokens", { body: { name: name[0].trim(), scope: "inbox" } });
+    const { token } = await api("POST", "tokens", { body: { name: name[0].trim(), scope: "inbox", person } });
     setLink(`${address.origin}${address.pathname.replace(/\/?$/, "/")}#token=${token}`);
-    await onPaired();
+    onPaired();
   };
 
   return section(

@@ -7,13 +7,16 @@ import { pendingRequests } from "../state/inbox.js";
 import { tags } from "../tags.js";
 import { MODES, sessionName } from "../text/format.js";
 import { visibleProse } from "../text/visible.js";
+import { Changes } from "./changes.js";
 import { Composer } from "./composer.js";
 import { emptyState, icon } from "./controls.js";
 import { Grants } from "./grants.js";
 import { Messages } from "./messages.js";
 import { STATUS } from "./navigation.js";
+import { isRunning, Processes, useProcesses } from "./processes.js";
 import { Settings } from "./settings.js";
 import { Thread } from "./thread.js";
+import { usage } from "./usage.js";
 
 const { a, button, div, h1, header, p, span } = tags;
 
@@ -36,14 +39,29 @@ function facts({ workspace, model, approval_mode, sandbox }, status) {
   );
 }
 
-/** @param {{ id: string }} props */
-export function SessionView({ id }) {
+/** @param {Session} session @param {string} current @param {number} running How many processes are. */
+function tabs(session, current, running) {
+  const tab = (/** @type {string} */ to, /** @type {string} */ name) =>
+    a({ href: `#/sessions/${session.id}${to && `/${to}`}`, "aria-current": to === current }, name);
+  return div(
+    "tabs",
+    tab("", "Conversation"),
+    tab("changes", "Changes"),
+    tab("processes", running > 0 ? `Processes (${running})` : "Processes"),
+    usage(session),
+  );
+}
+
+/** @param {{ id: string, tab: string }} props `tab` is "changes", "processes", or empty for the conversation. */
+export function SessionView({ id, tab }) {
   const conversation = useMemo(() => new Conversation(id), []);
   useEffect(() => () => conversation.close(), []);
   const [dialog, setDialog] = useState("");
   const onClose = () => setDialog("");
 
-  const { session, history, gone } = conversation;
+  const { session, history, gone, path } = conversation;
+  const version = session?.workspace && !gone ? history?.transcript.workVersion : undefined;
+  const processes = useProcesses(path, version, tab === "processes");
   if (gone) {
     const back = a({ class: "button", href: "#/inbox" }, "Go to the inbox");
     return [
@@ -63,9 +81,12 @@ export function SessionView({ id }) {
       button({ class: "quiet", onClick: () => setDialog("grants") }, "Grants"),
       button({ class: "quiet", onClick: () => setDialog("settings") }, "Settings"),
     ),
-    h(Messages, { key: "messages", sessionId: id, history, running: status === "running" }),
-    h(Composer, { key: "composer", sessionId: id, turns: history.transcript.unfinishedTurns() }),
-    dialog === "grants" && h(Grants, { path: conversation.path, onClose }),
+    tabs(session, tab, processes.value?.filter(isRunning).length ?? 0),
+    tab === "changes" && h(Changes, { path, version: history.transcript.workVersion, idle: status === "idle" }),
+    tab === "processes" && h(Processes, { path, processes }),
+    !tab && h(Messages, { key: "messages", sessionId: id, history, running: status === "running" }),
+    !tab && h(Composer, { key: "composer", sessionId: id, turns: history.transcript.unfinishedTurns() }),
+    dialog === "grants" && h(Grants, { path, onClose }),
     dialog === "settings" && h(Settings, { conversation, session, onClose }),
   ];
 }

@@ -1,4 +1,4 @@
-/** @import { Session } from "../../../../contract/mod.ts" */
+/** @import { InboxRequest, Page, Session } from "../../../../contract/mod.ts" */
 import { h } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Card } from "../cards/card.js";
@@ -16,8 +16,9 @@ const LATEST = 50;
 export function Thread({ session: { id, title } }) {
   const [trouble, setTrouble] = useState("");
   useEffect(() => {
-    api("GET", `inbox?session_id=${id}&status=all&order=desc&limit=${LATEST}`)
-      .then(({ items }) => items.forEach(learn), (error) => setTrouble(messageOf(error)));
+    /** @type {Promise<Page<InboxRequest>>} */
+    const latest = api("GET", `inbox?session_id=${id}&status=all&order=desc&limit=${LATEST}`);
+    latest.then(({ items }) => items.forEach(learn), (error) => setTrouble(messageOf(error)));
   }, []);
 
   const requests = [...inbox.requests.values()].filter(({ session_id }) => session_id === id)

@@ -30,11 +30,11 @@ export async function page(model: Model): Promise<object> {
   const tab = await browser.newPage();
   await tab.addInitScript(STOPWATCH);
   await tab.goto(`${server.url}/#token=${HEADERS.Authorization.replace("Bearer ", "")}`);
-  await tab.waitForFunction("self.allMs");
+  await tab.waitForFunction(() => "allMs" in globalThis);
   const runs = await repeat(5, async () => {
     await tab.goto("about:blank");
     await tab.goto(server.url);
-    await tab.waitForFunction("self.allMs");
+    await tab.waitForFunction(() => "allMs" in globalThis);
     return await tab.evaluate<{ firstCardMs: number; allMs: number }>("({ firstCardMs, allMs })");
   });
   return { firstCardMs: median(runs.map((it) => it.firstCardMs)), allMs: median(runs.map((it) => it.allMs)) };

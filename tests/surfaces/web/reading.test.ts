@@ -68,6 +68,17 @@ browserTest("a retry says why and when, also after a reload", async () => {
   await session.cancel();
 });
 
+browserTest("a spent budget has its card in the session, and a yes lets the turn go on", async () => {
+  const server = await desk.ready();
+  (await sharedModel()).replies.push(calls(call("list_files", { path: "." })), say("Within the new budget."));
+  const session = await server.session(undefined, { budget: { tokens: 100 } });
+  await session.prompt();
+  const { page } = await desk.visit(`#/sessions/${session.id}`);
+  await sees(page.getByRole("main"), "Waiting for you");
+  await button(card(page, "Spent so far 110 tokens"), "Allow").click();
+  await sees(page, "Within the new budget.");
+});
+
 browserTest("calls that were allowed too late, or by a grant, read the same live and after a reload", async () => {
   const script = [calls(shell("echo a")), calls(shell("echo a")), calls(shell("touch b")), say("done")];
   const { page, server, session } = await openSession(desk, script);

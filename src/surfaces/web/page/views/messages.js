@@ -66,6 +66,8 @@ export function Messages({ sessionId, history, running }) {
   /** By call. A call that was asked about twice has its latest. @type {Map<string, InboxRequest>} */
   const requests = new Map();
   for (const it of inbox.requests.values()) if (it.session_id === sessionId) requests.set(it.tool_call_id ?? "", it);
+  // A spent budget holds the turn itself, and no call.
+  const ofTurn = requests.get("");
 
   const reply = (/** @type {Message} */ { id, reasoning, text, tool_calls }) =>
     div(
@@ -95,6 +97,7 @@ export function Messages({ sessionId, history, running }) {
         messages[at + 1]?.turn_id !== message.turn_id && turns.get(message.turn_id)?.reverted_at &&
         p("note", "This turn's changes to files were reverted."),
       ]).filter(Boolean),
+      ofTurn?.status === "pending" && h(Card, { key: ofTurn.id, request: ofTurn, onAnswered: resume }),
       [...unread].map(unreadSteering),
       running && progress(history.transcript),
     ),

@@ -24,7 +24,8 @@ const { a, button, div, h1, header, p, span } = tags;
 function statusOf(id, transcript) {
   if (transcript.unfinishedTurns().length === 0) return "idle";
   const next = transcript.messages.at(-1)?.tool_calls.find(({ result }) => result === null);
-  return pendingRequests().some((it) => it.session_id === id && it.tool_call_id === next?.id) ? "waiting" : "running";
+  const holdsIt = pendingRequests().some((it) => it.session_id === id && [next?.id, null].includes(it.tool_call_id));
+  return holdsIt ? "waiting" : "running";
 }
 
 /** @param {Session} session @param {Session["status"]} status */

@@ -23,6 +23,224 @@ LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
 OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
 SOFTWARE.
 */
+// src/contract/limits.ts
+var KB = 1024;
+var MB = 1024 * KB;
+var LIMITS = {
+  // Requests
+  requestBodyBytes: 32 * MB,
+  anonymousBodyBytes: 16 * KB,
+  jsonDepth: 64,
+  jsonValues: 2e5,
+  promptChars: 2e6,
+  promptImages: 20,
+  toolImages: 8,
+  toolImageBytes: 35e5,
+  historyImageMessages: 20,
+  titleChars: 500,
+  nameChars: 200,
+  pathChars: 4096,
+  instructionsChars: 2e5,
+  answerChars: 1e5,
+  scriptEntries: 1e4,
+  allowedSites: 1e3,
+  sessionRulesChars: 16e3,
+  offeredPatterns: 4,
+  idempotencyKeyChars: 255,
+  idempotencyHours: 48,
+  loginDays: 30,
+  loginLinkMinutes: 15,
+  pageItems: 1e3,
+  listBytes: 2 * MB,
+  pageBytes: 16 * MB,
+  waitSeconds: 600,
+  // People
+  people: 1e4,
+  personNameChars: 64,
+  personGroups: 20,
+  personFolders: 20,
+  personTokens: 100,
+  approvers: 100,
+  tokenTools: 256,
+  tokenLogins: 1e4,
+  tokenUseMinutes: 5,
+  ticketHours: 12,
+  // Requests from outside
+  filedPerToken: 1e3,
+  filedTextChars: 1e5,
+  filedArgumentsChars: 2e6,
+  filedMetadataChars: 16e3,
+  filedKeyChars: 255,
+  filedTimeoutDays: 365,
+  outcomeChars: 3e4,
+  formFields: 50,
+  formOptions: 300,
+  // Approvers and the audit log
+  approverNames: 50,
+  quorum: 20,
+  auditChars: 4e3,
+  auditScanEntries: 500,
+  // Connections
+  openConnections: 3e4,
+  idleConnections: 4096,
+  requestStallSeconds: 30,
+  incomingBytes: 64 * MB,
+  outgoingBytes: 128 * MB,
+  // Turns
+  queuedPrompts: 100,
+  unreadSteering: 20,
+  steeringChars: 1e5,
+  outputCorrections: 2,
+  taskChars: 200,
+  explanationChars: 1e3,
+  sessionMetadataChars: 4e3,
+  searchedSessions: 2e3,
+  modelCalls: 1e3,
+  commands: 256,
+  otherSteps: 1e3,
+  takeovers: 3,
+  suspectTurns: 16,
+  stepsPerTurn: 150,
+  replyChars: 4e6,
+  historyImageBytes: 20 * MB,
+  callsPerReply: 128,
+  repeatedCalls: 10,
+  retryAfterSeconds: 900,
+  keepAliveFactor: 10,
+  summaryChars: 16e3,
+  summaryCalls: 40,
+  leaseSeconds: 15,
+  reviewSeconds: 60,
+  reviewChars: 6e4,
+  // Streams
+  openStreams: 1e4,
+  openPolls: 1e4,
+  streamPageBytes: 256 * KB,
+  streamStallSeconds: 30,
+  heartbeatSeconds: 10,
+  // Files and questions
+  fileBytes: 32 * MB,
+  largeFilesAtOnce: 2,
+  diffChars: 1e6,
+  readLines: 2e3,
+  resultChars: 3e4,
+  listedFiles: 1e3,
+  searchMatches: 200,
+  searchSeconds: 20,
+  agentsFileChars: 64e3,
+  agentsFiles: 5,
+  rememberedAgentsFiles: 100,
+  searchContextLines: 20,
+  replacedPlaces: 1e4,
+  settingsFileBytes: 32 * MB,
+  questions: 10,
+  questionOptions: 30,
+  // Matching, parsing and converting
+  jobProcesses: 4,
+  jobMemoryBytes: 512 * MB,
+  jobIdleSeconds: 60,
+  jobSeconds: 5,
+  commandLineSeconds: 2,
+  commandLineParts: 5e3,
+  commandLineChars: 4e6,
+  nestedShells: 8,
+  globSeconds: 1,
+  pathSteps: 256,
+  // Commands
+  commandBytes: 100 * KB,
+  commandSeconds: 120,
+  commandSecondsMax: 600,
+  commandOutputBytes: 256 * MB,
+  assuredOutputBytes: 32 * KB,
+  databaseReserveBytes: 64 * MB,
+  keptOutputBytes: 16 * MB,
+  liveOutputBytes: 256 * KB,
+  requestedSites: 5,
+  blockedSites: 100,
+  proxyConnections: 256,
+  proxyHeadBytes: 64 * KB,
+  guardedRepositories: 100,
+  searchedFolders: 2e4,
+  sessionProcesses: 8,
+  serverProcesses: 64,
+  endedProcesses: 10,
+  processHours: 24,
+  processLogBytes: 4 * MB,
+  processTailBytes: 4 * KB,
+  // Changes and undo
+  snapshotFileBytes: 8 * MB,
+  snapshotFiles: 1e4,
+  snapshotBytes: 1024 * MB,
+  snapshotSeconds: 60,
+  omittedChanges: 100,
+  // Outside tools
+  fetchBytes: 2 * MB,
+  fetchSeconds: 30,
+  redirects: 5,
+  installBytes: 512 * MB,
+  installSeconds: 600,
+  mcpStartSeconds: 30,
+  mcpCallSeconds: 120,
+  mcpMessageBytes: 16 * MB,
+  mcpMessageValues: 25e4,
+  mcpUnreadableLines: 1e3,
+  mcpSecrets: 100,
+  mcpTools: 256,
+  mcpListChars: 1e6,
+  mcpInstructionsChars: 8e3,
+  mcpResultPieces: 1e3,
+  mcpIdleSeconds: 1800,
+  mcpInputRounds: 20,
+  mcpInputChars: 2e5,
+  mcpOpenCallHours: 24,
+  schemaChars: 1e5,
+  schemaKeywords: 1e3,
+  schemaNameChars: 256,
+  schemaPatternChars: 500,
+  schemaSteps: 3e5,
+  // Your own tools
+  ownTools: 128,
+  ownToolsChars: 1e6,
+  toolDescriptionChars: 4e3,
+  workerLeaseSeconds: 60,
+  workerLeaseSecondsMax: 3600,
+  callOffers: 10,
+  // Notifications
+  deliverySeconds: 10,
+  deliveryHours: 72,
+  deliveriesAtOnce: 16,
+  pushSubscriptions: 20,
+  pushEndpointChars: 2048,
+  slackChars: 3e3,
+  telegramChars: 4096,
+  ntfyBytes: 2500,
+  chatLabelChars: 60,
+  chatLinkMinutes: 10,
+  chatLeaseSeconds: 15,
+  chatReconnectSeconds: 30,
+  chatReplyBytes: 4 * MB,
+  // The terminal and editors
+  cardDiffLines: 120,
+  cardValueChars: 300,
+  recordFolderBytes: 180,
+  editorMessageBytes: 64 * MB,
+  editorAnswerTries: 3,
+  hookReachSeconds: 10,
+  hookWaitSeconds: 86400,
+  // The database and logs
+  databaseBusySeconds: 5,
+  commitGroupMs: 50,
+  serverCommitGroupMs: 1e3,
+  inlineChars: 8e3,
+  databasePauseSeconds: 4,
+  databaseStatementSeconds: 20,
+  databaseReaders: 4,
+  databaseWriters: 5,
+  healthSeconds: 2,
+  healthyFreeBytes: 1 * MB,
+  logQueueChars: 4e6
+};
+
 // src/contract/problem-error.ts
 var TITLES = {
   400: "Bad Request",
@@ -57,184 +275,6 @@ var Problem = class extends Error {
       ...this.extra
     };
   }
-};
-
-// src/contract/limits.ts
-var KB = 1024;
-var MB = 1024 * KB;
-var LIMITS = {
-  // Requests
-  requestBodyBytes: 32 * MB,
-  anonymousBodyBytes: 16 * KB,
-  jsonDepth: 64,
-  jsonValues: 2e5,
-  promptChars: 2e6,
-  promptImages: 20,
-  titleChars: 500,
-  nameChars: 200,
-  pathChars: 4096,
-  instructionsChars: 2e5,
-  answerChars: 1e5,
-  scriptEntries: 1e4,
-  allowedSites: 1e3,
-  idempotencyKeyChars: 255,
-  idempotencyHours: 48,
-  loginDays: 30,
-  loginLinkMinutes: 15,
-  pageItems: 1e3,
-  listBytes: 2 * MB,
-  pageBytes: 16 * MB,
-  waitSeconds: 600,
-  // People
-  people: 1e4,
-  personNameChars: 64,
-  personGroups: 20,
-  personFolders: 20,
-  personTokens: 100,
-  tokenTools: 256,
-  tokenUseMinutes: 5,
-  ticketHours: 12,
-  // Requests from outside
-  filedPerToken: 1e3,
-  filedTextChars: 1e5,
-  filedArgumentsChars: 2e6,
-  filedMetadataChars: 16e3,
-  filedKeyChars: 255,
-  filedTimeoutDays: 365,
-  outcomeChars: 3e4,
-  formFields: 50,
-  formOptions: 300,
-  // Approvers and the audit log
-  approverNames: 50,
-  quorum: 20,
-  auditChars: 4e3,
-  auditScanEntries: 2e3,
-  // Connections
-  openConnections: 3e4,
-  idleConnections: 4096,
-  requestStallSeconds: 30,
-  incomingBytes: 64 * MB,
-  outgoingBytes: 128 * MB,
-  // Turns
-  queuedPrompts: 100,
-  unreadSteering: 20,
-  steeringChars: 1e5,
-  modelCalls: 1e3,
-  commands: 256,
-  otherSteps: 1e3,
-  takeovers: 3,
-  suspectTurns: 16,
-  stepsPerTurn: 150,
-  replyChars: 4e6,
-  historyImageBytes: 20 * MB,
-  callsPerReply: 128,
-  repeatedCalls: 10,
-  retryAfterSeconds: 900,
-  keepAliveFactor: 10,
-  summaryChars: 16e3,
-  summaryCalls: 40,
-  leaseSeconds: 15,
-  reviewSeconds: 60,
-  reviewChars: 6e4,
-  // Streams
-  openStreams: 1e4,
-  openPolls: 1e4,
-  streamPageBytes: 256 * KB,
-  streamStallSeconds: 30,
-  heartbeatSeconds: 10,
-  // Files and questions
-  fileBytes: 32 * MB,
-  largeFilesAtOnce: 2,
-  diffChars: 1e6,
-  readLines: 2e3,
-  resultChars: 3e4,
-  listedFiles: 1e3,
-  searchMatches: 200,
-  searchSeconds: 20,
-  agentsFileChars: 64e3,
-  settingsFileBytes: 32 * MB,
-  questions: 10,
-  questionOptions: 30,
-  // Matching, parsing and converting
-  jobProcesses: 4,
-  jobMemoryBytes: 512 * MB,
-  jobIdleSeconds: 60,
-  jobSeconds: 5,
-  commandLineSeconds: 2,
-  commandLineParts: 5e3,
-  commandLineChars: 4e6,
-  nestedShells: 8,
-  globSeconds: 1,
-  pathSteps: 256,
-  // Commands
-  commandBytes: 100 * KB,
-  commandSeconds: 120,
-  commandSecondsMax: 600,
-  commandOutputBytes: 256 * MB,
-  assuredOutputBytes: 32 * KB,
-  databaseReserveBytes: 64 * MB,
-  keptOutputBytes: 16 * MB,
-  liveOutputBytes: 256 * KB,
-  requestedSites: 5,
-  blockedSites: 100,
-  proxyConnections: 256,
-  proxyHeadBytes: 64 * KB,
-  guardedRepositories: 100,
-  searchedFolders: 2e4,
-  // Outside tools
-  fetchBytes: 2 * MB,
-  fetchSeconds: 30,
-  redirects: 5,
-  installBytes: 512 * MB,
-  installSeconds: 600,
-  mcpStartSeconds: 30,
-  mcpCallSeconds: 120,
-  mcpMessageBytes: 16 * MB,
-  mcpMessageValues: 25e4,
-  mcpUnreadableLines: 1e3,
-  mcpTools: 256,
-  mcpListChars: 1e6,
-  mcpInstructionsChars: 8e3,
-  mcpResultPieces: 1e3,
-  mcpIdleSeconds: 1800,
-  schemaChars: 1e5,
-  schemaKeywords: 1e3,
-  schemaNameChars: 256,
-  schemaPatternChars: 500,
-  schemaSteps: 3e5,
-  // Your own tools
-  ownTools: 128,
-  ownToolsChars: 1e6,
-  toolDescriptionChars: 4e3,
-  workerLeaseSeconds: 60,
-  workerLeaseSecondsMax: 3600,
-  callOffers: 10,
-  // Notifications
-  deliverySeconds: 10,
-  deliveryHours: 72,
-  deliveriesAtOnce: 16,
-  pushSubscriptions: 20,
-  pushEndpointChars: 2048,
-  // The terminal and editors
-  cardDiffLines: 120,
-  cardValueChars: 300,
-  recordFolderBytes: 180,
-  editorMessageBytes: 64 * MB,
-  editorAnswerTries: 3,
-  hookReachSeconds: 10,
-  hookWaitSeconds: 86400,
-  // The database and logs
-  databaseBusySeconds: 5,
-  commitGroupMs: 50,
-  serverCommitGroupMs: 1e3,
-  inlineChars: 8e3,
-  databasePauseSeconds: 4,
-  databaseStatementSeconds: 20,
-  databaseReaders: 4,
-  databaseWriters: 5,
-  healthSeconds: 2,
-  healthyFreeBytes: 1 * MB,
-  logQueueChars: 4e6
 };
 
 // src/support/clock.ts
@@ -394,9 +434,71 @@ async function send(options, method, path2, call = {}) {
   throw problem;
 }
 
+// src/client/patterns.ts
+async function allPages(page) {
+  const items = [];
+  let cursor;
+  do {
+    const next = await page({
+      cursor,
+      limit: LIMITS.pageItems
+    });
+    items.push(...next.items);
+    cursor = next.next_cursor ?? void 0;
+  } while (cursor);
+  return items;
+}
+var RETRY_MS = 200;
+async function persistently(request, signal) {
+  const key = crypto.randomUUID();
+  while (true) {
+    try {
+      return await request({
+        key
+      });
+    } catch (error) {
+      if (!isTransient(error) || signal?.aborted) throw error;
+      await sleep(RETRY_MS, signal);
+    }
+  }
+}
+function closedFirst(error) {
+  return error instanceof Problem && error.code === "already_closed" ? error.extra.request : null;
+}
+
+// src/client/changes.ts
+async function allChanges(client, sessionId, turn_id) {
+  let last;
+  const items = await allPages(async (page) => last = await client.changes(sessionId, {
+    ...page,
+    turn_id
+  }));
+  return {
+    ...last,
+    items
+  };
+}
+async function latestChangingTurn(client, sessionId) {
+  let cursor;
+  do {
+    const page = await client.turns(sessionId, {
+      order: "desc",
+      cursor
+    });
+    for (const turn of page.items.filter(({ reverted_at }) => !reverted_at)) {
+      if ((await client.changes(sessionId, {
+        turn_id: turn.id,
+        limit: 1
+      })).items.length > 0) return turn;
+    }
+    cursor = page.next_cursor ?? void 0;
+  } while (cursor);
+  return null;
+}
+
 // src/client/retry.ts
 var WAIT_SECONDS = 30;
-var RETRY_MS = 250;
+var RETRY_MS2 = 250;
 var REPLY_SECONDS = 20;
 async function callUntilAnswered(client, method, route, { onRetry, ...call }, stop) {
   const limitMs = (Number(call.query?.wait ?? 0) + REPLY_SECONDS) * 1e3;
@@ -417,7 +519,7 @@ async function callUntilAnswered(client, method, route, { onRetry, ...call }, st
       clearTimeout(timer);
       stop?.removeEventListener("abort", abort);
     }
-    await sleep(RETRY_MS, stop);
+    await sleep(RETRY_MS2, stop);
   }
   return void 0;
 }
@@ -465,7 +567,7 @@ async function ask(client, body, options = {}) {
   while (!signal?.aborted) {
     const request = await callUntilAnswered(client, "GET", route, poll, signal);
     if (request && request.status !== "pending") return request;
-    await sleep(RETRY_MS, signal);
+    await sleep(RETRY_MS2, signal);
   }
   if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {
   });
@@ -973,38 +1075,6 @@ async function* follow(client, path2, { after = 0, signal, onDisconnect }, listP
   }
 }
 
-// src/client/patterns.ts
-async function allPages(page) {
-  const items = [];
-  let cursor;
-  do {
-    const next = await page({
-      cursor,
-      limit: LIMITS.pageItems
-    });
-    items.push(...next.items);
-    cursor = next.next_cursor ?? void 0;
-  } while (cursor);
-  return items;
-}
-var RETRY_MS2 = 200;
-async function persistently(request, signal) {
-  const key = crypto.randomUUID();
-  while (true) {
-    try {
-      return await request({
-        key
-      });
-    } catch (error) {
-      if (!isTransient(error) || signal?.aborted) throw error;
-      await sleep(RETRY_MS2, signal);
-    }
-  }
-}
-function closedFirst(error) {
-  return error instanceof Problem && error.code === "already_closed" ? error.extra.request : null;
-}
-
 // src/client/work.ts
 var LONGEST_RENEWAL_MS = 2e3;
 var RESULT_CHARS = 1e6;
@@ -1089,7 +1159,7 @@ async function work(client, handlers, { signal, concurrency = 1, session_id, lea
       };
       const call = await callUntilAnswered(client, "POST", "/v1/calls/claim", request, stopping.signal);
       if (call) await runCall(client, handlers[call.name], call, claim);
-      else await sleep(RETRY_MS, stopping.signal);
+      else await sleep(RETRY_MS2, stopping.signal);
     }
   };
   const loops = await Promise.allSettled(Array.from({
@@ -1138,6 +1208,12 @@ var Client = class {
   revokeToken(id) {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
+  /** A ticket lets an EventSource open the stream at `path`, as `?ticket=`. */
+  createTicket(body) {
+    return this.call("POST", "/v1/tickets", {
+      body
+    });
+  }
   me() {
     return this.call("GET", "/v1/me");
   }
@@ -1155,6 +1231,10 @@ var Client = class {
     return this.call("PATCH", path`/v1/people/${name}`, {
       body
     });
+  }
+  /** Whoever sends the code to the bot in Slack or Telegram has that account linked to the person. */
+  createLinkCode(name) {
+    return this.call("POST", path`/v1/people/${name}/link-code`);
   }
   deletePerson(name) {
     return this.call("DELETE", path`/v1/people/${name}`);
@@ -1199,6 +1279,21 @@ var Client = class {
   }
   revokeGrant(id, grantId) {
     return this.call("DELETE", path`/v1/sessions/${id}/grants/${grantId}`);
+  }
+  changes(id, query) {
+    return this.call("GET", path`/v1/sessions/${id}/changes`, {
+      query
+    });
+  }
+  /** Throws the Problem `changed_since` if that would lose someone's change. Safe to repeat. */
+  revert(id, turnId) {
+    return this.call("POST", path`/v1/sessions/${id}/turns/${turnId}/revert`);
+  }
+  processes(id) {
+    return this.call("GET", path`/v1/sessions/${id}/processes`);
+  }
+  stopProcess(id, processId) {
+    return this.call("DELETE", path`/v1/sessions/${id}/processes/${processId}`);
   }
   async prompt(id, body, { key, signal, ...query } = {}) {
     const turn = await this.call("POST", path`/v1/sessions/${id}/prompts`, {
@@ -1321,8 +1416,10 @@ export {
   Client,
   Problem,
   Unreachable,
+  allChanges,
   allPages,
   closedFirst,
   isTransient,
+  latestChangingTurn,
   persistently
 };

@@ -18,8 +18,8 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0009-people": () => import("./0009-people.ts"),
   "0010-approvals": () => import("./0010-approvals.ts"),
   "0011-results": () => import("./0011-results.ts"),
-  "0011-steering": () => import("./0011-steering.ts"),
+  "0012-steering": () => import("./0012-steering.ts"),
   "0013-changes": () => import("./0013-changes.ts"),
-  "0015-agent-context": () => import("./0015-agent-context.ts"),
   "0014-chat": () => import("./0014-chat.ts"),
+  "0015-agent-context": () => import("./0015-agent-context.ts"),
 };

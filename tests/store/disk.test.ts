@@ -179,7 +179,8 @@ Deno.test("deleting a session frees its rows and files", async () => {
   const database = await databaseOf(server);
   await database.read(async (db) => {
     const { rows } = await sql`select name from sqlite_master where type = 'table'`.execute(db);
-    for (const { name } of rows) {
+    // The audit log outlives its sessions.
+    for (const { name } of rows.filter(({ name }) => !["audit", "audit_keys"].includes(name))) {
       assert.ok(!JSON.stringify(await db.selectFrom(name).selectAll().execute()).includes(session.id), name);
     }
   });

@@ -67,7 +67,15 @@ Deno.test("a model call's history has the newest images that fit, and always tho
     store.change(session_id, async (change) => {
       const turn_id = `turn_${++position}`;
       const parts = [{ type: "image", media_type: "image/png" }];
-      await change.addMessage({ session_id, position, id: "msg", turn_id, role: "user", created_at: 0, parts });
+      await change.addMessage({
+        session_id,
+        position,
+        id: `msg_${position}`,
+        turn_id,
+        role: "user",
+        created_at: 0,
+        parts,
+      });
       const image = { session_id, turn_id, position: 0, media_type: "image/png", data: "A".repeat(bytes) };
       await change.db.insertInto("images").values(image).execute();
     });

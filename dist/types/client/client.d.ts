@@ -20,13 +20,17 @@ export declare class Client {
     createToken(body: Api.NewToken): Promise<Api.CreatedToken>;
     tokens(query?: Paging): Promise<Api.Page<Api.Token>>;
     revokeToken(id: string): Promise<void>;
+    /** A ticket lets an EventSource open the stream at `path`, as `?ticket=`. */
+    createTicket(body: Api.NewTicket): Promise<Api.Ticket>;
     me(): Promise<Api.Me>;
     createPerson(body: Api.NewPerson): Promise<Api.Person>;
     people(query?: Paging): Promise<Api.Page<Api.Person>>;
     updatePerson(name: string, body: Api.PersonPatch): Promise<Api.Person>;
+    /** Whoever sends the code to the bot in Slack or Telegram has that account linked to the person. */
+    createLinkCode(name: string): Promise<Api.LinkCode>;
     deletePerson(name: string): Promise<void>;
     createSession(body?: Api.NewSession, retry?: RetryOptions): Promise<Api.Session>;
-    sessions(query?: Paging): Promise<Api.Page<Api.Session>>;
+    sessions(query?: Partial<Api.SessionQuery>): Promise<Api.Page<Api.Session>>;
     session(id: string): Promise<Api.Session>;
     updateSession(id: string, body: Api.SessionPatch): Promise<Api.Session>;
     closeSession(id: string): Promise<void>;
@@ -35,6 +39,11 @@ export declare class Client {
     messages(id: string, query?: Paging): Promise<Api.MessagePage>;
     grants(id: string, query?: Paging): Promise<Api.Page<Api.Grant>>;
     revokeGrant(id: string, grantId: string): Promise<void>;
+    changes(id: string, query?: Partial<Api.ChangesQuery>): Promise<Api.ChangePage>;
+    /** Throws the Problem `changed_since` if that would lose someone's change. Safe to repeat. */
+    revert(id: string, turnId: string): Promise<Api.Revert>;
+    processes(id: string): Promise<Api.Page<Api.BackgroundProcess>>;
+    stopProcess(id: string, processId: string): Promise<void>;
     prompt(id: string, body: Api.NewPrompt, { key, signal, ...query }?: Api.TurnWait & RetryOptions): Promise<Api.Turn>;
     turns(id: string, query?: Paging): Promise<Api.Page<Api.Turn>>;
     turn(id: string, turnId: string, query?: Api.TurnWait): Promise<Api.Turn>;

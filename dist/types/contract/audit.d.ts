@@ -9,7 +9,10 @@ export declare const AuditType: z.ZodEnum<{
     request_routed: "request_routed";
     vote: "vote";
     request_closed: "request_closed";
+    request_claimed: "request_claimed";
+    outcome_reported: "outcome_reported";
     call_allowed: "call_allowed";
+    turn_reverted: "turn_reverted";
     grant_created: "grant_created";
     grant_revoked: "grant_revoked";
     token_created: "token_created";
@@ -39,7 +42,10 @@ export declare const AuditEntry: z.ZodObject<{
         request_routed: "request_routed";
         vote: "vote";
         request_closed: "request_closed";
+        request_claimed: "request_claimed";
+        outcome_reported: "outcome_reported";
         call_allowed: "call_allowed";
+        turn_reverted: "turn_reverted";
         grant_created: "grant_created";
         grant_revoked: "grant_revoked";
         token_created: "token_created";
@@ -92,7 +98,10 @@ export declare const AuditQuery: z.ZodObject<{
         request_routed: "request_routed";
         vote: "vote";
         request_closed: "request_closed";
+        request_claimed: "request_claimed";
+        outcome_reported: "outcome_reported";
         call_allowed: "call_allowed";
+        turn_reverted: "turn_reverted";
         grant_created: "grant_created";
         grant_revoked: "grant_revoked";
         token_created: "token_created";

@@ -1,6 +1,13 @@
 // Built from src/ by `deno task build`. Do not edit.
 import { z } from "zod";
 import { InboxRequest } from "./request.js";
+declare const UpdateCause: z.ZodEnum<{
+    config: "config";
+    vote: "vote";
+    reminder: "reminder";
+    escalation: "escalation";
+}>;
+export type UpdateCause = z.infer<typeof UpdateCause>;
 export declare const EVENT_DATA: {
     turn_queued: z.ZodObject<{
         prompt: z.ZodString;
@@ -20,6 +27,7 @@ export declare const EVENT_DATA: {
     turn_delayed: z.ZodObject<{
         waiting_for: z.ZodObject<{
             kind: z.ZodEnum<{
+                server: "server";
                 worker: "worker";
                 workspace: "workspace";
                 retry: "retry";
@@ -63,10 +71,10 @@ export declare const EVENT_DATA: {
                     cancelled: "cancelled";
                     succeeded: "succeeded";
                     failed: "failed";
+                    denied: "denied";
                     proposed: "proposed";
                     allowed: "allowed";
                     started: "started";
-                    denied: "denied";
                 }>;
                 result: z.ZodNullable<z.ZodString>;
                 decisions: z.ZodArray<z.ZodObject<{
@@ -110,6 +118,12 @@ export declare const EVENT_DATA: {
     }, z.core.$strip>;
     request_updated: z.ZodObject<{
         request: z.ZodType<InboxRequest, unknown, z.core.$ZodTypeInternals<InboxRequest, unknown>>;
+        cause: z.ZodOptional<z.ZodEnum<{
+            config: "config";
+            vote: "vote";
+            reminder: "reminder";
+            escalation: "escalation";
+        }>>;
     }, z.core.$strip>;
     tool_started: z.ZodObject<{
         tool_call_id: z.ZodString;
@@ -132,10 +146,10 @@ export declare const EVENT_DATA: {
             cancelled: "cancelled";
             succeeded: "succeeded";
             failed: "failed";
+            denied: "denied";
             proposed: "proposed";
             allowed: "allowed";
             started: "started";
-            denied: "denied";
         }>;
         result: z.ZodString;
     }, z.core.$strip>;
@@ -154,6 +168,7 @@ export declare const EVENT_DATA: {
     }, z.core.$strip>;
     turn_completed: z.ZodObject<{
         reply: z.ZodString;
+        output: z.ZodOptional<z.ZodUnknown>;
         stop_reason: z.ZodOptional<z.ZodEnum<{
             length: "length";
             end: "end";
@@ -173,6 +188,18 @@ export declare const EVENT_DATA: {
     }, z.core.$strip>;
     turn_cancelled: z.ZodObject<{
         unread_steering: z.ZodOptional<z.ZodInt>;
+    }, z.core.$strip>;
+    turn_reverted: z.ZodObject<{
+        files: z.ZodInt;
+        by: z.ZodObject<{
+            kind: z.ZodEnum<{
+                user: "user";
+                rule: "rule";
+            }>;
+            name: z.ZodString;
+            id: z.ZodOptional<z.ZodString>;
+            person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        }, z.core.$strip>;
     }, z.core.$strip>;
 };
 export type EventType = keyof typeof EVENT_DATA;

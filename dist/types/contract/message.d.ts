@@ -5,10 +5,10 @@ export declare const CallStatus: z.ZodEnum<{
     cancelled: "cancelled";
     succeeded: "succeeded";
     failed: "failed";
+    denied: "denied";
     proposed: "proposed";
     allowed: "allowed";
     started: "started";
-    denied: "denied";
 }>;
 export type CallStatus = z.infer<typeof CallStatus>;
 export type CallEnd = Exclude<CallStatus, "proposed" | "allowed" | "started">;
@@ -43,10 +43,10 @@ export declare const Call: z.ZodObject<{
         cancelled: "cancelled";
         succeeded: "succeeded";
         failed: "failed";
+        denied: "denied";
         proposed: "proposed";
         allowed: "allowed";
         started: "started";
-        denied: "denied";
     }>;
     result: z.ZodNullable<z.ZodString>;
     decisions: z.ZodArray<z.ZodObject<{
@@ -93,10 +93,10 @@ export declare const Message: z.ZodObject<{
             cancelled: "cancelled";
             succeeded: "succeeded";
             failed: "failed";
+            denied: "denied";
             proposed: "proposed";
             allowed: "allowed";
             started: "started";
-            denied: "denied";
         }>;
         result: z.ZodNullable<z.ZodString>;
         decisions: z.ZodArray<z.ZodObject<{
@@ -153,10 +153,10 @@ export declare const MessagePage: z.ZodObject<{
                 cancelled: "cancelled";
                 succeeded: "succeeded";
                 failed: "failed";
+                denied: "denied";
                 proposed: "proposed";
                 allowed: "allowed";
                 started: "started";
-                denied: "denied";
             }>;
             result: z.ZodNullable<z.ZodString>;
             decisions: z.ZodArray<z.ZodObject<{

@@ -1,6 +1,8 @@
 // Built from src/ by `deno task build`. Do not edit.
 export * from "./audit.js";
 export * from "./budget.js";
+export * from "./changes.js";
+export * from "./chat.js";
 export * from "./event.js";
 export * from "./form.js";
 export * from "./limits.js";
@@ -9,8 +11,10 @@ export * from "./outside.js";
 export * from "./page.js";
 export * from "./person.js";
 export * from "./problem.js";
+export * from "./process.js";
 export * from "./push.js";
 export * from "./question.js";
+export * from "./quorum.js";
 export * from "./request.js";
 export * from "./script.js";
 export * from "./session.js";

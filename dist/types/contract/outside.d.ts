@@ -76,6 +76,8 @@ export declare const NewRequest: z.ZodObject<{
     thread: z.ZodOptional<z.ZodString>;
     timeout_seconds: z.ZodOptional<z.ZodNumber>;
     metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    to: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    quorum: z.ZodOptional<z.ZodInt>;
 }, z.core.$strict>;
 export type NewRequest = z.infer<typeof NewRequest>;
 export declare const NewClaim: z.ZodObject<{

@@ -36,8 +36,11 @@ export type Question = z.infer<typeof Question>;
 declare const DETAILS: {
     approval: z.ZodObject<{
         grant: z.ZodNullable<z.ZodString>;
+        description: z.ZodOptional<z.ZodString>;
         command: z.ZodOptional<z.ZodString>;
         cwd: z.ZodOptional<z.ZodString>;
+        background: z.ZodOptional<z.ZodLiteral<true>>;
+        patterns: z.ZodOptional<z.ZodArray<z.ZodString>>;
         path: z.ZodOptional<z.ZodString>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
@@ -157,6 +160,7 @@ export declare const Answer: z.ZodObject<{
         once: "once";
         session: "session";
     }>>;
+    pattern: z.ZodOptional<z.ZodString>;
     reason: z.ZodOptional<z.ZodString>;
     arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     answer: z.ZodOptional<z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>>;
@@ -177,6 +181,30 @@ export declare const RequestOutcome: z.ZodObject<{
 }, z.core.$strip>;
 export type RequestOutcome = z.infer<typeof RequestOutcome>;
 /** The fields with a default are always sent, except in events that release 0.1.0 stored. */
+export declare const Vote: z.ZodObject<{
+    by: z.ZodObject<{
+        kind: z.ZodEnum<{
+            user: "user";
+            rule: "rule";
+        }>;
+        name: z.ZodString;
+        id: z.ZodOptional<z.ZodString>;
+        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    }, z.core.$strip>;
+    decision: z.ZodEnum<{
+        allow: "allow";
+        deny: "deny";
+    }>;
+    reason: z.ZodNullable<z.ZodString>;
+    surface: z.ZodString;
+    at: z.ZodString;
+}, z.core.$strip>;
+export type Vote = z.infer<typeof Vote>;
+export declare const RequestContext: z.ZodObject<{
+    task: z.ZodString;
+    explanation: z.ZodNullable<z.ZodString>;
+}, z.core.$strip>;
+export type RequestContext = z.infer<typeof RequestContext>;
 declare const RequestBase: z.ZodObject<{
     id: z.ZodString;
     origin: z.ZodDefault<z.ZodEnum<{
@@ -191,6 +219,10 @@ declare const RequestBase: z.ZodObject<{
     title: z.ZodString;
     body: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     tool: z.ZodString;
+    context: z.ZodDefault<z.ZodNullable<z.ZodObject<{
+        task: z.ZodString;
+        explanation: z.ZodNullable<z.ZodString>;
+    }, z.core.$strip>>>;
     status: z.ZodEnum<{
         pending: "pending";
         resolved: "resolved";
@@ -208,6 +240,7 @@ declare const RequestBase: z.ZodObject<{
             once: "once";
             session: "session";
         }>>;
+        pattern: z.ZodOptional<z.ZodString>;
         reason: z.ZodOptional<z.ZodString>;
         arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
         answer: z.ZodOptional<z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>>;
@@ -229,6 +262,27 @@ declare const RequestBase: z.ZodObject<{
     created_at: z.ZodString;
     closed_at: z.ZodNullable<z.ZodString>;
     expires_at: z.ZodNullable<z.ZodString>;
+    to: z.ZodDefault<z.ZodArray<z.ZodString>>;
+    quorum: z.ZodDefault<z.ZodInt>;
+    votes: z.ZodDefault<z.ZodArray<z.ZodObject<{
+        by: z.ZodObject<{
+            kind: z.ZodEnum<{
+                user: "user";
+                rule: "rule";
+            }>;
+            name: z.ZodString;
+            id: z.ZodOptional<z.ZodString>;
+            person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        }, z.core.$strip>;
+        decision: z.ZodEnum<{
+            allow: "allow";
+            deny: "deny";
+        }>;
+        reason: z.ZodNullable<z.ZodString>;
+        surface: z.ZodString;
+        at: z.ZodString;
+    }, z.core.$strip>>>;
+    could_allow: z.ZodDefault<z.ZodNullable<z.ZodInt>>;
     metadata: z.ZodDefault<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
     requested_by: z.ZodDefault<z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { InboxRequest } from "./request.js";
 export declare const ApprovalMode: z.ZodEnum<{
     ask: "ask";
+    sandboxed: "sandboxed";
     "auto-approve": "auto-approve";
     "bypass-approvals": "bypass-approvals";
     plan: "plan";
@@ -43,16 +44,24 @@ export declare const McpServers: z.ZodRecord<z.ZodString, z.ZodObject<{
     timeout_seconds: z.ZodOptional<z.ZodNumber>;
 }, z.core.$strict>>;
 export type McpServers = z.infer<typeof McpServers>;
+export declare const Rules: z.ZodObject<{
+    allow: z.ZodArray<z.ZodString>;
+    ask: z.ZodArray<z.ZodString>;
+    deny: z.ZodArray<z.ZodString>;
+}, z.core.$strip>;
+export type Rules = z.infer<typeof Rules>;
 export declare const NewSession: z.ZodObject<{
     workspace: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     model: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     approval_mode: z.ZodOptional<z.ZodNullable<z.ZodEnum<{
         ask: "ask";
+        sandboxed: "sandboxed";
         "auto-approve": "auto-approve";
         "bypass-approvals": "bypass-approvals";
         plan: "plan";
     }>>>;
     title: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    metadata: z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
     instructions: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     mcp_servers: z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodObject<{
         type: z.ZodOptional<z.ZodEnum<{
@@ -81,6 +90,11 @@ export declare const NewSession: z.ZodObject<{
         idempotent: z.ZodOptional<z.ZodBoolean>;
     }, z.core.$strict>>>>;
     builtin_tools: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodString>>>;
+    rules: z.ZodOptional<z.ZodNullable<z.ZodObject<{
+        allow: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        ask: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        deny: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    }, z.core.$strict>>>;
     script: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodObject<{
         text: z.ZodOptional<z.ZodNullable<z.ZodString>>;
         reasoning: z.ZodOptional<z.ZodString>;
@@ -112,9 +126,11 @@ export declare const NewSession: z.ZodObject<{
 export type NewSession = z.infer<typeof NewSession>;
 export declare const SessionPatch: z.ZodObject<{
     title: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    metadata: z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
     model: z.ZodOptional<z.ZodString>;
     approval_mode: z.ZodOptional<z.ZodEnum<{
         ask: "ask";
+        sandboxed: "sandboxed";
         "auto-approve": "auto-approve";
         "bypass-approvals": "bypass-approvals";
         plan: "plan";
@@ -122,6 +138,11 @@ export declare const SessionPatch: z.ZodObject<{
     budget: z.ZodOptional<z.ZodNullable<z.ZodObject<{
         tokens: z.ZodOptional<z.ZodNullable<z.ZodInt>>;
         usd: z.ZodOptional<z.ZodNullable<z.ZodNumber>>;
+    }, z.core.$strict>>>;
+    rules: z.ZodOptional<z.ZodNullable<z.ZodObject<{
+        allow: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        ask: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        deny: z.ZodOptional<z.ZodArray<z.ZodString>>;
     }, z.core.$strict>>>;
     unattended: z.ZodOptional<z.ZodArray<z.ZodEnum<{
         budget: "budget";
@@ -158,15 +179,23 @@ export type SandboxState = z.infer<typeof SandboxState>;
 export declare const Session: z.ZodObject<{
     id: z.ZodString;
     title: z.ZodNullable<z.ZodString>;
+    task: z.ZodNullable<z.ZodString>;
+    metadata: z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     owner: z.ZodNullable<z.ZodString>;
     workspace: z.ZodString;
     model: z.ZodNullable<z.ZodString>;
     approval_mode: z.ZodEnum<{
         ask: "ask";
+        sandboxed: "sandboxed";
         "auto-approve": "auto-approve";
         "bypass-approvals": "bypass-approvals";
         plan: "plan";
     }>;
+    rules: z.ZodObject<{
+        allow: z.ZodArray<z.ZodString>;
+        ask: z.ZodArray<z.ZodString>;
+        deny: z.ZodArray<z.ZodString>;
+    }, z.core.$strip>;
     unattended: z.ZodArray<z.ZodEnum<{
         budget: "budget";
         question: "question";
@@ -205,6 +234,25 @@ export declare const Session: z.ZodObject<{
     updated_at: z.ZodString;
 }, z.core.$strip>;
 export type Session = z.infer<typeof Session>;
+export declare const SessionQuery: z.ZodObject<{
+    limit: z.ZodDefault<z.ZodCoercedNumber<unknown>>;
+    cursor: z.ZodOptional<z.ZodString>;
+    order: z.ZodOptional<z.ZodEnum<{
+        asc: "asc";
+        desc: "desc";
+    }>>;
+    status: z.ZodOptional<z.ZodEnum<{
+        running: "running";
+        waiting: "waiting";
+        idle: "idle";
+    }>>;
+    q: z.ZodOptional<z.ZodString>;
+    sort: z.ZodOptional<z.ZodEnum<{
+        created: "created";
+        updated: "updated";
+    }>>;
+}, z.core.$strip>;
+export type SessionQuery = z.infer<typeof SessionQuery>;
 export declare const Grant: z.ZodObject<{
     id: z.ZodString;
     description: z.ZodString;
@@ -233,6 +281,7 @@ export declare const ServerInfo: z.ZodObject<{
     model: z.ZodNullable<z.ZodString>;
     approval_mode: z.ZodEnum<{
         ask: "ask";
+        sandboxed: "sandboxed";
         "auto-approve": "auto-approve";
         "bypass-approvals": "bypass-approvals";
         plan: "plan";

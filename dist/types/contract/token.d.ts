@@ -72,6 +72,15 @@ export declare const Me: z.ZodObject<{
     }, z.core.$strip>>;
 }, z.core.$strip>;
 export type Me = z.infer<typeof Me>;
+export declare const NewTicket: z.ZodObject<{
+    path: z.ZodString;
+}, z.core.$strict>;
+export type NewTicket = z.infer<typeof NewTicket>;
+export declare const Ticket: z.ZodObject<{
+    ticket: z.ZodString;
+    expires_at: z.ZodString;
+}, z.core.$strip>;
+export type Ticket = z.infer<typeof Ticket>;
 export declare const Login: z.ZodObject<{
     token: z.ZodString;
 }, z.core.$strip>;

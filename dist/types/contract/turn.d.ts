@@ -11,6 +11,8 @@ export declare const Image: z.ZodObject<{
     data: z.ZodString;
 }, z.core.$strict>;
 export type Image = z.infer<typeof Image>;
+/** The tool with which the model gives a turn's output. */
+export declare const FINAL_OUTPUT = "final_output";
 export declare const NewPrompt: z.ZodObject<{
     prompt: z.ZodString;
     images: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodObject<{
@@ -23,6 +25,7 @@ export declare const NewPrompt: z.ZodObject<{
         data: z.ZodString;
     }, z.core.$strict>>>>;
     steer: z.ZodOptional<z.ZodNullable<z.ZodBoolean>>;
+    output_schema: z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
 }, z.core.$strict>;
 export type NewPrompt = z.infer<typeof NewPrompt>;
 /** Tokens. `input` counts the whole prompt, cached or not. */
@@ -61,6 +64,7 @@ export type StopReason = z.infer<typeof StopReason>;
 /** What an unfinished turn is waiting for, other than a person or the turn before it. */
 export declare const WaitingFor: z.ZodObject<{
     kind: z.ZodEnum<{
+        server: "server";
         worker: "worker";
         workspace: "workspace";
         retry: "retry";
@@ -71,6 +75,12 @@ export declare const WaitingFor: z.ZodObject<{
     until: z.ZodNullable<z.ZodString>;
 }, z.core.$strip>;
 export type WaitingFor = z.infer<typeof WaitingFor>;
+export declare const CallCounts: z.ZodObject<{
+    succeeded: z.ZodInt;
+    failed: z.ZodInt;
+    denied: z.ZodInt;
+}, z.core.$strip>;
+export type CallCounts = z.infer<typeof CallCounts>;
 export declare const Turn: z.ZodObject<{
     id: z.ZodString;
     session_id: z.ZodString;
@@ -84,6 +94,12 @@ export declare const Turn: z.ZodObject<{
     }>;
     prompt: z.ZodString;
     reply: z.ZodNullable<z.ZodString>;
+    output: z.ZodUnknown;
+    calls: z.ZodObject<{
+        succeeded: z.ZodInt;
+        failed: z.ZodInt;
+        denied: z.ZodInt;
+    }, z.core.$strip>;
     stop_reason: z.ZodNullable<z.ZodEnum<{
         length: "length";
         end: "end";
@@ -103,9 +119,11 @@ export declare const Turn: z.ZodObject<{
         cache_write: z.ZodInt;
     }, z.core.$strip>;
     unread_steering: z.ZodInt;
+    steering_id: z.ZodOptional<z.ZodString>;
     blocked_by: z.ZodNullable<z.ZodString>;
     waiting_for: z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{
+            server: "server";
             worker: "worker";
             workspace: "workspace";
             retry: "retry";
@@ -119,6 +137,7 @@ export declare const Turn: z.ZodObject<{
     truncated: z.ZodOptional<z.ZodLiteral<true>>;
     created_at: z.ZodString;
     ended_at: z.ZodNullable<z.ZodString>;
+    reverted_at: z.ZodOptional<z.ZodString>;
 }, z.core.$strip>;
 export type Turn = z.infer<typeof Turn>;
 export declare const TurnWait: z.ZodObject<{

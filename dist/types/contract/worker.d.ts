@@ -86,10 +86,10 @@ export declare const ReportedCall: z.ZodObject<{
         cancelled: "cancelled";
         succeeded: "succeeded";
         failed: "failed";
+        denied: "denied";
         proposed: "proposed";
         allowed: "allowed";
         started: "started";
-        denied: "denied";
     }>;
 }, z.core.$strip>;
 export type ReportedCall = z.infer<typeof ReportedCall>;

@@ -154,7 +154,9 @@ for (const version of [1, 2]) {
     const session = await editor.open();
     await editor.write(session.draft());
     await session.asked();
-    await Promise.all([editor.write(session.draft(), session.draft(), session.cancellation), editor.stop()]);
+    // A prompt with an image cannot steer, so it is a turn of its own.
+    const queued = () => session.draft([{ type: "image", mimeType: "image/png", data: PNG }]);
+    await Promise.all([editor.write(queued(), queued(), session.cancellation), editor.stop()]);
     await server.start();
     const { items } = await server.client.turns(session.id);
     assert.deepEqual(items.map(({ status }) => status), ["cancelled", "cancelled", "cancelled"]);

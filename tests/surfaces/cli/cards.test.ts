@@ -178,7 +178,7 @@ terminalTest("the recovery card asks whether to repeat a call whose result was l
   await using first = computer.terminal(computer.scripted([calls(issue), say("ok")]));
   assert.match(
     await first.answer("y"),
-    /github_create_issue[^]*title: Broken\n.*… \(700 more characters\)\n╰ \[y\] once {2}\[n\]/,
+    /github_create_issue[^]*title: Broken\n.*… \(700 more characters\)\n│ The tool says: .*\n╰ \[y\] once {2}\[n\]/,
   );
   await until("the issue is posted", () => posts === 1);
   await first.signal("SIGKILL");

@@ -13,7 +13,7 @@ const shell = runShell({});
 Deno.test("an unknown argument is an error that names it, the nearest right one and the tool's form", () => {
   assert.throws(() => shell.parse({ command: "ls", timeout: 5 }), {
     message: "arguments.timeout: is not an argument of this tool; the nearest is timeout_seconds. " +
-      "run_shell takes {command: text, timeout_seconds?: a number}.",
+      "run_shell takes {command: text, cwd?: text, background?: true or false, timeout_seconds?: a number}.",
   });
 });
 

@@ -81,7 +81,7 @@ export interface SessionRow {
   /** The mode that the model takes it to be in. Null until its first turn starts. */
   told_mode: ApprovalMode | null;
   /** Hashes of the names of the deeper AGENTS.md files that the model has been given since the last compaction. */
-  told_agents_files?: string[] | null;
+  told_agents_files: string[] | null;
   /** Finished model calls, failed ones too: the position in a script. */
   model_calls: number;
   /** The reply that is streaming, and the seq before its first delta. */
@@ -91,9 +91,9 @@ export interface SessionRow {
   approval_mode: ApprovalMode;
   unattended: RequestKind[];
   /** Its own rules, which hold beside the server's. */
-  rules?: Rules | null;
+  rules: Rules | null;
   /** The built-in tools that it keeps; null for all of them. */
-  builtin_tools?: string[] | null;
+  builtin_tools: string[] | null;
   model: string | null;
   /** 1 if the session's script takes the place of whatever model it names. */
   scripted: number;

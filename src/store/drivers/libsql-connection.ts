@@ -27,7 +27,7 @@ const CAUSES: Record<string, string> = {
   SQLITE_READONLY: "it is read-only",
   SQLITE_PERM: "it may not be written",
   SQLITE_IOERR: "the disk reported an error (it may be full or read-only)",
-  SQLITE_CANTOPEN: "it cannot be opened (check the folder's permissions and free space)",
+  SQLITE_CANTOPEN: "it cannot be opened (check the folder's permissions, and whether its disk is read-only or full)",
   SQLITE_NOTADB: "the file is not a database",
   SQLITE_CORRUPT: "the file is damaged (restore it from a backup)",
 };

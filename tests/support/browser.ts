@@ -64,7 +64,12 @@ export const card = (page, text: string) => page.getByRole("article").filter({ h
 
 export async function assertAccessible(page) {
   await page.evaluate(Deno.readTextFileSync(new URL(import.meta.resolve("axe-core/axe.min.js"))));
-  await page.evaluate("Promise.all(document.getAnimations().map((it) => it instanceof CSSTransition && it.finished))");
+  // A button that is enabled meanwhile would be measured in the middle of its fade.
+  await page.evaluate(`{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("* { transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+  }`);
   const { violations } = await page.evaluate("axe.run()");
   assert.deepEqual(violations.map(({ id, nodes }) => [id, nodes.map((it) => it.html + it.failureSummary)]), []);
 }

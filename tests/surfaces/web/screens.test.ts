@@ -109,6 +109,7 @@ browserTest("Changes shows each turn's diff, says why a revert is refused, and r
   acceptNext(page);
   await button(first, "Revert").click();
   await sees(first.getByRole("alert"), "notes.txt");
+  await button(first, "Revert").click({ trial: true }); // Waits until it is enabled again.
   await assertAccessible(page);
   acceptNext(page);
   await button(second, "Revert").click();

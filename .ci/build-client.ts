@@ -62,7 +62,7 @@ async function buildTypes(): Promise<Files> {
     await deno("transpile", "--quiet", "--declaration", "--outdir", folder, ...sources);
     const files: Files = new Map();
     for (const [path, text] of readFiles(join(folder, "src"), "{client,contract}/**/*.d.ts")) {
-      const portable = text.replace(/^\/\/\/ <amd-module .*\n/, "").replace(/("\.\.?\/[^"]+)\.ts"/g, '$1.js"');
+      const portable = text.replace(/^\/\/\/ <amd-module .*\n/m, "").replace(/("\.\.?\/[^"]+)\.ts"/g, '$1.js"');
       files.set(join("types", path), NOTICE + portable);
     }
     return files;

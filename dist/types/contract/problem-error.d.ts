@@ -1,6 +1,5 @@
 // Built from src/ by `deno task build`. Do not edit.
 /** Apart from problem.ts, so that the client can throw a Problem without loading zod. */
-/// <amd-module name="file:///tmp/wt/lead/src/contract/problem-error.ts" />
 /** A refusal that a client is meant to read. The server sends it as an RFC 9457 document; the client throws it. */
 export declare class Problem extends Error {
     readonly status: number;

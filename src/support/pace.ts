@@ -21,6 +21,18 @@ export async function paced<T>(items: Iterable<T>, work: (item: T) => unknown): 
   }
 }
 
+/** `paced` for a loop of the caller's own. `signal` is looked at after each pause. */
+export async function* inSlices<T>(items: Iterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
+  let began = performance.now();
+  for (const item of items) {
+    yield item;
+    if (performance.now() - began < SLICE_MS) continue;
+    await letOthersRun();
+    signal?.throwIfAborted();
+    began = performance.now();
+  }
+}
+
 /** `text` in slices, none of which ends in the middle of a surrogate pair. */
 export function* slicesOf(text: string, chars: number = SLICE_CHARS): Generator<string> {
   for (let start = 0; start < text.length;) {

@@ -9,10 +9,10 @@ import { umask } from "node:process";
 import { LIMITS } from "../../contract/mod.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { isInside } from "../../support/files.ts";
+import { inSlices } from "../../support/pace.ts";
 import type { Archive, CallRecord, FileStep } from "./archive.ts";
 import type { GitWorkspace } from "./coverage.ts";
 import { PrivateGit } from "./git.ts";
-import { inSlices } from "./slices.ts";
 import { compare, REASONS, type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { contentId, fileInfo, type Version } from "./version.ts";
 

@@ -3,11 +3,11 @@ import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { LIMITS, Problem } from "../../contract/mod.ts";
 import { isInside } from "../../support/files.ts";
+import { inSlices } from "../../support/pace.ts";
 import { holdFolder, withEntry } from "../exact-paths.ts";
 import { draftOf } from "../files/file-content.ts";
 import type { Archive, FileStep } from "./archive.ts";
 import type { NetChange } from "./net-changes.ts";
-import { inSlices } from "./slices.ts";
 import {
   fileInfo,
   holds,

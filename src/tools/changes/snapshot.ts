@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
+import { inSlices } from "../../support/pace.ts";
 import type { Archive, CallRecord } from "./archive.ts";
-import { inSlices } from "./slices.ts";
 import { fileInfo, readVersion, sameVersion, signatureOf, TOO_LARGE, type Version } from "./version.ts";
 
 /** A file that changed this shortly before it was read may change again and keep its times. */

@@ -132,7 +132,10 @@ const setupRecorded = sharedServer((model) => ({
 }));
 
 if (!exists(RECORDED)) {
-  Deno.test.ignore("recorded streams give their text and calls (../shared/provider-streams is absent)", () => {});
+  Deno.test.ignore(
+    "recorded streams give their text and calls [optional: put them in ../shared/provider-streams]",
+    () => {},
+  );
 } else {
   for (const [file, { wire, text, tool_calls }] of Object.entries(JSON.parse(textOf(RECORDED, "expected.json")))) {
     Deno.test(`the recorded stream ${file} gives its text and calls`, async () => {

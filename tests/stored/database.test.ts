@@ -4,8 +4,21 @@ import { exists, textOf } from "../support/files.ts";
 import { startPostgres, testOnPostgres } from "../support/postgres.ts";
 import { ALLOW } from "../support/script.ts";
 import { TestServer, TestSession } from "../support/server.ts";
-import { loadDatabase } from "./dump.ts";
-import { catalogue, FILES, fixturePath, fixturesIn, PLACE } from "./world.ts";
+import { seenWith } from "../support/team.ts";
+import { claimant } from "../support/workers.ts";
+import { forPostgres, loadDatabase } from "./dump.ts";
+import {
+  EVERY_SORT,
+  FILED,
+  FILES,
+  fixturePath,
+  fixturesIn,
+  LONG_TEXT,
+  PLACE,
+  SERVICE_TOKEN,
+  services,
+  sortsOf,
+} from "./world.ts";
 
 /** By the title of the session: its pending request, the result of its last call, and what it adds to the ledger. */
 const PENDING = {
@@ -18,13 +31,22 @@ const PENDING = {
   recovery: { kind: "recovery", answer: ALLOW, result: /"exit_code":0/, ledger: "again\n" },
 };
 
+/** The first release had none of these, nor anything else that `testLaterFeatures` looks for. */
+const FIRST_RELEASE = "0.1.0.sql";
+const PENDING_LATER = {
+  long: { kind: "approval", answer: ALLOW, result: /long\.txt/, long: LONG_TEXT },
+  steered: { kind: "approval", answer: ALLOW, result: /"exit_code":0/, ledger: "steered\n", steering: "Be brief." },
+  form: { kind: "form", answer: { values: { seats: 2 } }, result: /"action":"accept","content":\{"seats":2\}/ },
+};
+const PENDING_FOR_WORKERS = { "own tool": "approval", "lost worker": "recovery" };
+
 const DATABASES = {
   "a file": { test: Deno.test, load: (server, dump) => loadDatabase(server.home, dump) },
   PostgreSQL: {
     test: testOnPostgres,
     async load(server, dump) {
       const postgres = running.use(await startPostgres());
-      await postgres.query(dump);
+      await postgres.query(forPostgres(dump));
       server.options.args = ["--db", postgres.url()];
     },
   },
@@ -34,7 +56,7 @@ const running = new AsyncDisposableStack();
 Deno.test.afterAll(() => running.disposeAsync());
 
 async function serve(fixture, load) {
-  const { config } = running.use(catalogue());
+  const { config } = running.use(services());
   const server = new TestServer({ config, files: { ...FILES, go: "" } });
   try {
     await load(server, textOf(fixturePath(fixture)).replaceAll(PLACE, server.folder.path));
@@ -44,16 +66,96 @@ async function serve(fixture, load) {
   }
   await server.start();
   assert.equal(textOf(server.workspace, "ledger"), "", "opening the database runs nothing");
-  return server;
+  return { server, pendingAtStart: (await server.client.inbox()).items };
+}
+
+function testLaterFeatures(test, start, open) {
+  /** A stored request from outside, as the program that filed it finds it again. */
+  const findFiled = async (filed) => {
+    const { server, pendingAtStart } = await start();
+    const service = seenWith(server, SERVICE_TOKEN).client;
+    const request = await service.file(filed);
+    assert.equal(pendingAtStart.some(({ id }) => id === request.id), filed !== FILED.claimed);
+    return { server, service, request };
+  };
+
+  test("a request of every kind and origin is pending, and none that these tests do not answer", async () => {
+    const { pendingAtStart } = await start();
+    assert.deepEqual(sortsOf(pendingAtStart), EVERY_SORT);
+    const names = pendingAtStart.map((it) => it.origin === "outside" ? it.title : it.session_title);
+    const sessions = Object.keys({ ...PENDING, ...PENDING_LATER, ...PENDING_FOR_WORKERS });
+    const filed = [FILED.approval, FILED.question, FILED.form, FILED.quorum].map(({ title }) => title);
+    assert.deepEqual(names.sort(), [...sessions, "budget", ...filed].sort());
+  });
+
+  test("the pending budget request is allowed, and its turn finishes", async () => {
+    const { stored, session } = await open("budget");
+    const detail = { budget: { tokens: 100 }, spent: { tokens: 110 } };
+    assert.partialDeepStrictEqual(stored.open_requests, [{ kind: "budget", detail }]);
+    assert.partialDeepStrictEqual(await session.answer(ALLOW), { status: "completed", reply: "done" });
+  });
+
+  for (const [title, kind] of Object.entries(PENDING_FOR_WORKERS)) {
+    test(`the pending ${title} request is allowed, a worker runs the call, and its turn finishes`, async () => {
+      const { server, stored, session } = await open(title);
+      assert.deepEqual(stored.open_requests.map((it) => it.kind), [kind]);
+      await server.client.resolve(stored.open_requests[0].id, ALLOW);
+      const worker = claimant(server, session.id, seenWith(server, SERVICE_TOKEN).headers);
+      assert.deepEqual((await worker.claim()).json.arguments, { order: "A1" });
+      await worker.report("refunded");
+      assert.equal((await session.ended()).reply, "done");
+      assert.partialDeepStrictEqual(await session.calls(), [{ status: "succeeded", result: "refunded" }]);
+    });
+  }
+
+  test("the pending outside approval is allowed, and its action runs once", async () => {
+    const { server, service, request } = await findFiled(FILED.approval);
+    await server.client.resolve(request.id, ALLOW);
+    const refund = () => service.gate(FILED.approval, ({ amount }) => amount);
+    assert.partialDeepStrictEqual(await refund(), { ran: true, value: 90 });
+    const outcome = { status: "succeeded", result: 90 };
+    assert.partialDeepStrictEqual(await refund(), { ran: false, why: "claimed", request: { outcome } });
+  });
+
+  test("the pending outside question is answered, and its asker collects the answer", async () => {
+    const { server, service, request } = await findFiled(FILED.question);
+    await server.client.resolve(request.id, { answers: { q0: "Left" } });
+    assert.deepEqual((await service.ask(FILED.question)).answer, { answers: { q0: "Left" } });
+  });
+
+  test("the pending outside form is checked against its schema, and its asker collects the values", async () => {
+    const { server, service, request } = await findFiled(FILED.form);
+    await assert.rejects(server.client.resolve(request.id, { values: { seats: 9 } }), /at most 8/);
+    await server.client.resolve(request.id, { values: { seats: 2 } });
+    const collected = await service.ask(FILED.form);
+    assert.partialDeepStrictEqual(collected, { answer: { values: { seats: 2 } }, metadata: { table: 7 } });
+  });
+
+  test("a stored vote counts, so the second one makes the quorum", async () => {
+    const { server, request } = await findFiled(FILED.quorum);
+    const { token } = await server.client.createToken({ name: "second", scope: "member", person: "second" });
+    const closed = await seenWith(server, token).client.resolve(request.id, ALLOW);
+    assert.equal(closed.status, "resolved");
+    assert.deepEqual(closed.votes.map(({ by }) => by.person), ["first", "second"]);
+  });
+
+  test("a stored claim is given to nobody else, and takes its claimant's outcome", async () => {
+    const { service, request } = await findFiled(FILED.claimed);
+    await assert.rejects(service.claim(request.id, { claimant: "later" }), { code: "already_claimed" });
+    const { outcome } = await service.reportOutcome(request.id, { claimant: "earlier", status: "succeeded" });
+    assert.equal(outcome.status, "succeeded");
+  });
 }
 
 for (const fixture of fixturesIn(".", ".sql")) {
   for (const [database, { test, load }] of Object.entries(DATABASES)) {
     let started;
+    const start = () => started ??= serve(fixture, load);
+    const isLater = fixture !== FIRST_RELEASE;
 
     /** The stored session with this title, on a server that the tests of this database share. */
     const open = async (title) => {
-      const server = await (started ??= serve(fixture, load));
+      const { server } = await start();
       const stored = (await server.client.sessions()).items.find((it) => it.title === title);
       const session = Object.assign(new TestSession(server, stored.id), { turnId: stored.active_turn_id });
       const earlier = textOf(server.workspace, "ledger").length;
@@ -95,7 +197,9 @@ for (const fixture of fixturesIn(".", ".sql")) {
       assert.deepEqual((await server.client.inbox({ session_id: session.id })).items, []);
     });
 
-    for (const [title, expected] of Object.entries(PENDING)) {
+    if (isLater) testLaterFeatures((name, fn) => test(`${fixture} in ${database}: ${name}`, fn), start, open);
+
+    for (const [title, expected] of Object.entries({ ...PENDING, ...isLater && PENDING_LATER })) {
       test(`${fixture} in ${database}: the pending ${title} request is answered, and its turn finishes`, async () => {
         const { server, stored, session, addedToLedger } = await open(title);
         assert.deepEqual(stored.open_requests.map(({ kind }) => kind), [expected.kind]);
@@ -112,6 +216,8 @@ for (const fixture of fixturesIn(".", ".sql")) {
           assert.equal((await session.ended(queued.id)).reply, expected.queued);
         }
         if (expected.notes) assert.equal(textOf(server.workspace, "notes.txt"), expected.notes);
+        if (expected.long) assert.equal(textOf(server.workspace, "long.txt"), expected.long);
+        if (expected.steering) assert.equal((await session.messages()).at(-2).text, expected.steering);
         if (expected.installs) assert.ok(exists(server.home, expected.installs));
         assert.equal(addedToLedger(), expected.ledger ?? "");
         assert.deepEqual((await server.client.inbox({ session_id: session.id })).items, []);

@@ -25,3 +25,8 @@ export async function loadDatabase(home: string, dump: string): Promise<void> {
   const client = createClient({ url: urlIn(home) });
   await client.executeMultiple(`begin;\n${dump}commit;`).finally(() => client.close());
 }
+
+/** A dump for PostgreSQL, on which the migrations make two tables differently. */
+export function forPostgres(dump: string): string {
+  return dump.replace('"audit" ("seq" integer', '"audit" ("seq" bigint').replaceAll(/ without rowid;$/gm, ";");
+}

@@ -1,22 +1,41 @@
 /**
- * Stores a database made by this version, as tests/stored/VERSION.sql, for every later version to open and finish:
+ * Stores a database made by this version, for every later version to open and finish:
  *
- *     deno run -A tests/stored/make.ts
+ *     deno run -A --no-check tests/stored/make.ts
  *
- * Run it for a release that changes what is stored. The file of a released version is never made again.
+ * The file is tests/stored/VERSION-N.sql, where N is the number of the last migration. Run it for a release that
+ * changes what is stored. It replaces no file, since that of a released version must never be made again.
  */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { RequestKind, VERSION } from "../../src/contract/mod.ts";
+import { MIGRATIONS } from "../../migrations/mod.ts";
+import { VERSION } from "../../src/contract/mod.ts";
+import { sha256 } from "../../src/support/ids.ts";
 import { exists, writeFiles } from "../support/files.ts";
-import { call, calls, say, shell } from "../support/script.ts";
+import { ALLOW, call, calls, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
+import { seenWith } from "../support/team.ts";
 import { until } from "../support/wait.ts";
+import { claimant, REFUND, refunding } from "../support/workers.ts";
 import { dumpDatabase } from "./dump.ts";
-import { catalogue, FILES, fixturePath, OTHER_BOOT, PLACE, thisBoot } from "./world.ts";
+import {
+  EVERY_SORT,
+  FILED,
+  FILES,
+  fixturePath,
+  LONG_TEXT,
+  MCP_SERVER,
+  OTHER_BOOT,
+  PLACE,
+  SEATS,
+  SERVICE_TOKEN,
+  services,
+  sortsOf,
+  thisBoot,
+} from "./world.ts";
 
-await using tools = catalogue();
-await using server = await startServer({ config: tools.config, files: FILES });
+await using world = services();
+await using server = await startServer({ config: world.config, files: FILES });
 const begin = async (title, ...script) => {
   const session = await server.session(script, { title });
   await session.prompt(`Stored: ${title} ✓`);
@@ -38,6 +57,39 @@ await begin(
 await begin("network", calls(call("request_network_access", { hosts: ["example.com"], reason: "docs" })), say("done"));
 await begin("install", calls(call("request_tool_install", { name: "hello", reason: "greeting" })), say("done"));
 
+await begin("long", calls(call("write_file", { path: "long.txt", content: LONG_TEXT })), say("done"));
+const steered = await begin("steered", calls(shell("echo steered >> ledger")), say("done"));
+await server.client.prompt(steered.id, { prompt: "Be brief.", steer: true });
+
+const elicitation = { method: "elicitation/create", params: { message: "How many seats?", requestedSchema: SEATS } };
+const asking = await server.session([calls(call("mcp__s__ask", { requests: { a: elicitation } })), say("done")], {
+  title: "form",
+  mcp_servers: { s: MCP_SERVER },
+});
+await asking.send();
+await asking.answer(ALLOW);
+
+world.model.replies.push(calls(call("list_files")));
+await (await server.session(undefined, { title: "budget", budget: { tokens: 100 } })).prompt();
+
+// One call of a session's own tool waits for its approval. The worker of another goes silent.
+await (await refunding(server, { approval: "always" }, { title: "own tool" })).settled();
+const abandoned = await refunding(server, {}, { title: "lost worker" });
+await claimant(server, abandoned.id).claim({ lease_seconds: 1 });
+await until("the lease runs out", async () => (await abandoned.settled()).status === "waiting");
+
+const { token } = await server.client.createToken({ name: "service", scope: "service", tools: [REFUND.name] });
+const service = seenWith(server, token).client;
+for (const request of [FILED.approval, FILED.question, FILED.form]) await service.file(request);
+
+for (const name of ["first", "second"]) await server.client.createPerson({ name, groups: ["finance"] });
+const voter = await server.client.createToken({ name: "first", scope: "member", person: "first" });
+await seenWith(server, voter.token).client.resolve((await service.file(FILED.quorum)).id, ALLOW);
+
+const claimed = await service.file(FILED.claimed);
+await server.client.resolve(claimed.id, ALLOW);
+await service.claim(claimed.id, { claimant: "earlier" });
+
 // The server dies while a command runs, and the command's traces are lost.
 const lost = await begin(
   "recovery",
@@ -51,9 +103,11 @@ Deno.removeSync(join(server.home, "work", lost.id), { recursive: true });
 writeFiles(server.workspace, { go: "" });
 await server.start();
 await lost.settled();
-assert.deepEqual(new Set((await server.client.inbox()).items.map(({ kind }) => kind)), new Set(RequestKind.options));
+assert.deepEqual(sortsOf((await server.client.inbox()).items), EVERY_SORT);
 await server.stop("SIGTERM");
 
 const dump = `-- A database of Holdpoint ${VERSION}, written by make.ts.\n${await dumpDatabase(server.home)}`
-  .replaceAll(server.folder.path, PLACE).replaceAll(thisBoot(), OTHER_BOOT);
-Deno.writeTextFileSync(fixturePath(`${VERSION}.sql`), dump, { createNew: true });
+  .replaceAll(server.folder.path, PLACE).replaceAll(thisBoot(), OTHER_BOOT)
+  .replaceAll(sha256(token), sha256(SERVICE_TOKEN));
+const [migration] = Object.keys(MIGRATIONS).at(-1)!.split("-");
+Deno.writeTextFileSync(fixturePath(`${VERSION}-${migration}.sql`), dump, { createNew: true });

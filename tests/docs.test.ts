@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { LIMITS } from "../src/contract/mod.ts";
 import { exists, ROOT, textOf } from "./support/files.ts";
 import { findProgram, testNeeding } from "./support/needs.ts";
+import { calls, shell } from "./support/script.ts";
 import { cleanEnv, startServer } from "./support/server.ts";
 
 const WALKTHROUGH = join(ROOT, "examples/walkthrough.sh");
@@ -20,6 +21,16 @@ testNeeding("curl and jq", findProgram("curl") && findProgram("jq"))("the curl w
 Deno.test("the README shows the walk-through as the script has it", () => {
   const script = textOf(WALKTHROUGH);
   assert.ok(textOf(ROOT, "README.md").includes(script.slice(script.indexOf("api() {"))));
+});
+
+Deno.test("the sample request is what the server gives, but for its ids, folder and time", async () => {
+  const sample = JSON.parse(/```json\n(.*?)```/s.exec(textOf(ROOT, "docs/concepts.md"))![1]);
+  await using server = await startServer();
+  const session = await server.session([{ text: sample.context.explanation, ...calls(shell("npm test")) }]);
+  const [{ id, created_at }] = (await session.prompt(sample.context.task)).open_requests;
+  const given = (await server.http("GET", `/v1/inbox/${id}`)).text.replaceAll(/_[0-9a-f]{16,}"/g, '_…"')
+    .replaceAll(server.workspace, sample.workspace).replace(created_at, sample.created_at);
+  assert.deepEqual(sample, JSON.parse(given));
 });
 
 Deno.test("docs/limits.md has every limit, with its value", () => {

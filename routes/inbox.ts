@@ -15,25 +15,17 @@ import { inboxFeed, personalInboxFeed } from "../src/http/streams/feeds.ts";
 import { readerOf } from "../src/http/authenticate.ts";
 import { authorizeAnswer } from "../src/http/authorize.ts";
 import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
-import { type Input, route } from "../src/http/route.ts";
-import { showRequest, watchClosing, watchInbox } from "../src/inbox/list.ts";
+import { route } from "../src/http/route.ts";
+import { showRequest, showWhenClosed, watchInbox } from "../src/inbox/list.ts";
 import { claimRequest, reportOutcome } from "../src/inbox/outside/claim.ts";
 import { fileRequest } from "../src/inbox/outside/file.ts";
 import { withdrawRequest } from "../src/inbox/outside/withdraw.ts";
 import { resolveRequest } from "../src/inbox/resolve.ts";
 import { defaultAddressees, inboxNames } from "../src/policy/access.ts";
-import { getRequestState } from "../src/store/requests.ts";
 
-/** Waits for up to `seconds` until a request has closed. */
-async function awaitClosing(
-  { store, hub }: Input["services"],
-  poll: Input["poll"],
-  id: string,
-  seconds?: number,
-): Promise<void> {
-  if (!seconds) return;
-  const { session_id, status } = await store.read((db) => getRequestState(db, id));
-  if (status === "pending") await poll(watchClosing(hub, session_id, id), seconds);
+/** A request that was filed is stored, so a lack of room to wait for its answer must not read as a refusal. */
+function ignoreLackOfRoom(error: unknown): void {
+  if (!(error instanceof Problem && error.code === "too_many_polls")) throw error;
 }
 
 /** The terminal of release 0.1.0 sends an empty answer to a kind that it does not know, and repeats it after a 422. */
@@ -60,12 +52,11 @@ export const inboxRoutes = [
       const addressees = defaultAddressees({ owner: caller.person }, services.config.approvers);
       const filer = { tokenId: caller.id, actor, addressees };
       const timeout = services.config.timeouts[body.kind ?? "approval"];
-      return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat }) => {
-        await awaitClosing(services, poll, id, query.wait).catch((error) => {
-          // The request is stored, so a lack of room to wait must not read as a refusal.
-          if (!(error instanceof Problem && error.code === "too_many_polls")) throw error;
-        });
-        return jsonResponse(await showRequest(services.store, id), isRepeat ? 200 : 201);
+      return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat, opened }) => {
+        const request = query.wait
+          ? await showWhenClosed(services.hub, id, (closing) => poll(closing, query.wait).catch(ignoreLackOfRoom))
+          : opened ?? await showRequest(services.store, id);
+        return jsonResponse(request, isRepeat ? 200 : 201);
       });
     },
   }),
@@ -108,10 +99,8 @@ export const inboxRoutes = [
     access: "request.read",
     query: RequestWait,
     reply: InboxRequest,
-    async handle({ services, params, query, poll }) {
-      await awaitClosing(services, poll, params.id, query.wait);
-      return await showRequest(services.store, params.id);
-    },
+    handle: ({ services, params: { id }, query: { wait }, poll }) =>
+      wait ? showWhenClosed(services.hub, id, (closing) => poll(closing, wait)) : showRequest(services.store, id),
   }),
   route({
     method: "POST",

@@ -3,7 +3,15 @@ import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Watch } from "../store/subscriptions/long-poll.ts";
 import { headOfInboxes } from "../store/inboxes.ts";
 import { mapPage } from "../store/paging.ts";
-import { getRequest, getRequestState, inboxVersion, pageRequests, pageRequestSummaries } from "../store/requests.ts";
+import {
+  getRequest,
+  getRequestState,
+  getStoredRequest,
+  inboxVersion,
+  loadContent,
+  pageRequests,
+  pageRequestSummaries,
+} from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { requestSummaryView, requestView } from "../store/views.ts";
@@ -46,7 +54,7 @@ export function watchInbox(
 }
 
 /** Whether a request has closed. It reads no content, since every request of a session wakes it. */
-export function watchClosing(hub: Hub, sessionId: string, id: string): Watch<boolean> {
+function watchClosing(hub: Hub, sessionId: string, id: string): Watch<boolean> {
   return {
     key: ["request", id],
     subscribe: () => hub.session(sessionId),
@@ -59,4 +67,19 @@ export function watchClosing(hub: Hub, sessionId: string, id: string): Watch<boo
 export async function showRequest(store: Store, id: string): Promise<InboxRequest> {
   const row = await store.read((db) => getRequest(db, id));
   return requestView(row, row);
+}
+
+/** Shows a request once it has closed, or once `wait` gives up. Its large content is not read before that. */
+export async function showWhenClosed(
+  hub: Hub,
+  id: string,
+  wait: (closing: Watch<boolean>) => Promise<unknown>,
+): Promise<InboxRequest> {
+  const { sessionId, closed } = await hub.store.read(async (db) => {
+    const stored = await getStoredRequest(db, id);
+    return { sessionId: stored.session_id, closed: stored.status !== "pending" && await loadContent(db, stored) };
+  });
+  if (closed) return requestView(closed, closed);
+  await wait(watchClosing(hub, sessionId, id));
+  return await showRequest(hub.store, id);
 }

@@ -2,7 +2,7 @@ import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sd
 import { LIMITS, NO_USAGE, type Usage } from "../contract/mod.ts";
 import type { ProviderData } from "../store/rows.ts";
 import { textOf } from "../store/views.ts";
-import { attachExtras, type Kept } from "./chat-extras.ts";
+import { attachExtras, type Kept } from "./chat/extras.ts";
 import { streamedError } from "./errors.ts";
 import { readEnding } from "./finish.ts";
 import { ModelError, type ModelRequest, type Reply, type ReplyPart } from "./model.ts";
@@ -109,8 +109,7 @@ export class Assembly {
         this.#refused ||= Object(part.rawValue).type === "response.refusal.delta";
         return false;
       case "error":
-        this.#takeError(part.error);
-        return false;
+        throw streamedError(part.error);
       default:
         return part.type === "tool-input-start";
     }
@@ -134,15 +133,6 @@ export class Assembly {
       done: done && kept !== undefined,
     }, parts);
     return { parts, usage: this.usage, ...ending };
-  }
-
-  /** Throws, unless it is only the Chat Completions library that is stricter than the servers. */
-  #takeError(error: unknown): void {
-    const { message, value } = Object(error) as { message?: string; value?: Record<string, unknown> };
-    if (message === "Response stream ended without a finish reason.") return;
-    if (!value?.usage || value.choices || value.error) throw streamedError(error);
-    const { prompt_tokens, completion_tokens } = value.usage as Counts;
-    this.usage = { ...NO_USAGE, input: count(prompt_tokens), output: count(completion_tokens) };
   }
 
   #append(block: Block, text: string): void {

@@ -1,5 +1,8 @@
 import type { ProviderSettings } from "../config/providers.ts";
 
+/** The APIs whose streams a provider's library reads. */
+export type LibraryApi = Exclude<ProviderSettings["api"], "openai-chat">;
+
 /** An event of a provider's stream that only adds text to a block: `holder[field]` is the text. */
 export interface TextDelta {
   /** Equal for the deltas of one block. */
@@ -11,18 +14,8 @@ export interface TextDelta {
 // deno-lint-ignore no-explicit-any
 type Json = any;
 
-const CHAT_TEXT_FIELDS = ["content", "reasoning_content", "reasoning"];
 const ANTHROPIC_TEXT_FIELDS = new Map([["text_delta", "text"], ["thinking_delta", "thinking"]]);
 const RESPONSES_TEXT_EVENTS = ["response.output_text.delta", "response.reasoning_summary_text.delta"];
-
-function chatDelta({ choices, usage, error }: Json): TextDelta | null {
-  const { delta, finish_reason, error: choiceError } = choices?.length === 1 && choices[0] || {};
-  if (!delta || finish_reason || usage || error || choiceError) return null;
-  const [field, ...others] = Object.keys(delta).filter((name) => name !== "role" && delta[name]);
-  return field && others.length === 0 && CHAT_TEXT_FIELDS.includes(field)
-    ? { block: field, holder: delta, field }
-    : null;
-}
 
 function anthropicDelta({ type, index, delta }: Json): TextDelta | null {
   const field = type === "content_block_delta" && ANTHROPIC_TEXT_FIELDS.get(delta?.type);
@@ -35,8 +28,7 @@ function responsesDelta(event: Json): TextDelta | null {
   return { block: `${type} ${item_id} ${content_index} ${summary_index}`, holder: event, field: "delta" };
 }
 
-const READERS: Record<ProviderSettings["api"], (event: Json) => TextDelta | null> = {
-  "openai-chat": chatDelta,
+const READERS: Record<LibraryApi, (event: Json) => TextDelta | null> = {
   "anthropic": anthropicDelta,
   "openai-responses": responsesDelta,
   // Its events are whole sentences, and each has the usage so far.
@@ -44,7 +36,7 @@ const READERS: Record<ProviderSettings["api"], (event: Json) => TextDelta | null
 };
 
 /** The event whose data is `json`, parsed, if all that it does is add text. Otherwise null. */
-export function readTextDelta(api: ProviderSettings["api"], json: string): { event: unknown; delta: TextDelta } | null {
+export function readTextDelta(api: LibraryApi, json: string): { event: unknown; delta: TextDelta } | null {
   try {
     const event = JSON.parse(json);
     const delta = READERS[api](event);

@@ -105,11 +105,18 @@ function rootCauseOf(error: Loose): string | null {
   return root === error ? null : oneLine(describeCause(root.name ?? "Error", String(root.message)), 500);
 }
 
+function describeMisfit(event: string): string {
+  return `The provider sent an event that does not fit its API. Check api in config.toml: ${oneLine(event, 500)}.`;
+}
+
 /** A library's complaint about the shape of an event is pages of a validator's words. */
 function plainly(message: unknown): string {
-  const event = /^Type validation failed: Value: (.*)/.exec(String(message))?.[1];
-  if (event === undefined) return oneLine(String(message), 2000);
-  return `The provider sent an event that does not fit its API. Check api in config.toml: ${oneLine(event, 500)}`;
+  const event = /^Type validation failed: Value: (.*)\./.exec(String(message))?.[1];
+  return event === undefined ? oneLine(String(message), 2000) : describeMisfit(event);
+}
+
+export function misfitEvent(event: string): ModelError {
+  return streamedError(describeMisfit(event));
 }
 
 /** What a provider library threw while it connected or read. */

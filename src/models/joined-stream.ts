@@ -1,20 +1,16 @@
-import { createParser, type EventSourceMessage } from "eventsource-parser";
-import type { ProviderSettings } from "../config/providers.ts";
-import { LIMITS } from "../contract/mod.ts";
+import type { EventSourceMessage } from "eventsource-parser";
 import { systemClock } from "../support/clock.ts";
-import { readTextDelta, type TextDelta } from "./deltas.ts";
+import { type LibraryApi, readTextDelta, type TextDelta } from "./deltas.ts";
+import { type Exchange, readEvents } from "./exchange.ts";
 
 /**
  * The provider libraries pass each event through several streams and a validator, which costs ten times as much as
- * reading it. So neighbouring pieces of text are joined before a library sees them. With one reply streaming that
- * delays nothing: only pieces that arrive together are joined. With many, each waits for its next pieces:
- * one second, among a thousand.
+ * reading it. So neighbouring pieces of text are joined before a library sees them. A piece that follows a pause goes
+ * on at once. Others wait for more: a few milliseconds with one reply streaming, and a second among a thousand.
  */
 
+const LEAST_WAIT_MS = 4;
 const WAIT_MS_PER_STREAM = 1;
-const READ_BYTES = 16 * 1024;
-/** An event may have a whole reply in it, with JSON's longest spelling of each character. */
-const LONGEST_EVENT = 6 * LIMITS.replyChars;
 
 const encoder = new TextEncoder();
 let openStreams = 0;
@@ -30,7 +26,7 @@ class Joiner {
   #sentAt = -Infinity;
   #cancelTimer: (() => void) | null = null;
 
-  constructor(private readonly api: ProviderSettings["api"], private readonly send: (frames: string) => void) {}
+  constructor(private readonly api: LibraryApi, private readonly send: (frames: string) => void) {}
 
   add({ event: name, data }: EventSourceMessage): void {
     const text = readTextDelta(this.api, data);
@@ -46,7 +42,7 @@ class Joiner {
 
   /** Call after each read. Anything but text is sent at once. */
   sendSoon(): void {
-    const waitMs = this.#sentAt + (openStreams - 1) * WAIT_MS_PER_STREAM - performance.now();
+    const waitMs = this.#sentAt + Math.max(LEAST_WAIT_MS, openStreams * WAIT_MS_PER_STREAM) - performance.now();
     if (this.#ready || waitMs < 1) this.sendNow();
     else if (this.#open) this.#cancelTimer ??= systemClock.after(waitMs, () => this.sendNow());
   }
@@ -71,63 +67,26 @@ class Joiner {
   }
 }
 
-/**
- * An event stream's `body`, with neighbouring text joined. `onText` is shown the body as it arrives. `signal` stops it,
- * which Deno's own `fetch` may fail to do (see `abortableFetch`).
- */
+/** An event stream's `body`, with neighbouring text joined. Only the exchange's signal stops it. */
 export function joinedStream(
-  api: ProviderSettings["api"],
+  api: LibraryApi,
   body: ReadableStream<Uint8Array>,
-  signal: AbortSignal,
-  onText: (text: string) => void,
+  exchange: Pick<Exchange, "signal" | "onText">,
 ): ReadableStream<Uint8Array> {
-  // With a buffer of our own, since Deno would allocate 64 KB for every read.
-  const reader = body.getReader({ mode: "byob" });
-  const cancelBody = (): void => void reader.cancel().catch(() => {});
-  let joiner: Joiner;
   let cancelled = false;
-
-  const pump = async (): Promise<void> => {
-    const decoder = new TextDecoder();
-    const parser = createParser({ onEvent: (event) => joiner.add(event), maxBufferSize: LONGEST_EVENT });
-    for (let buffer = new ArrayBuffer(READ_BYTES); !signal.aborted;) {
-      const { value, done } = await reader.read(new Uint8Array(buffer));
-      if (done || cancelled) break;
-      const text = decoder.decode(value, { stream: true });
-      buffer = value.buffer;
-      onText(text);
-      parser.feed(text);
-      joiner.sendSoon();
-    }
-    signal.throwIfAborted();
-  };
-
   const run = async (stream: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+    const joiner = new Joiner(api, (frames) => cancelled || stream.enqueue(encoder.encode(frames)));
     openStreams++;
-    signal.addEventListener("abort", cancelBody);
     try {
-      await pump();
+      await readEvents(body, exchange, (event) => joiner.add(event), () => joiner.sendSoon());
       joiner.sendNow();
       stream.close();
     } catch (error) {
       stream.error(error);
-      cancelBody();
     } finally {
       openStreams--;
       joiner.stop();
-      signal.removeEventListener("abort", cancelBody);
     }
   };
-
-  return new ReadableStream({
-    start(stream) {
-      joiner = new Joiner(api, (frames) => stream.enqueue(encoder.encode(frames)));
-      run(stream);
-    },
-    cancel() {
-      cancelled = true;
-      joiner.stop();
-      cancelBody();
-    },
-  });
+  return new ReadableStream({ start: (stream) => void run(stream), cancel: () => void (cancelled = true) });
 }

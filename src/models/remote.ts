@@ -2,9 +2,11 @@ import type { JSONSchema7, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
 import type { Preamble } from "../contract/mod.ts";
 import { Assembly } from "./assemble.ts";
-import { callOptions, connect, exchanges } from "./connect.ts";
+import { callOptions } from "./call-options.ts";
 import { thrownError } from "./errors.ts";
+import type { CallModel } from "./exchange.ts";
 import { markImages } from "./image-marks.ts";
+import { libraryModel } from "./libraries.ts";
 import { Liveness } from "./liveness.ts";
 import { ModelError, type ModelRequest, type Reply } from "./model.ts";
 import { notesPart } from "./notes.ts";
@@ -42,6 +44,13 @@ function toCall(
   };
 }
 
+let chat: Promise<typeof import("./chat/call.ts")> | undefined;
+
+async function connect(provider: ProviderSettings, id: string): Promise<CallModel> {
+  if (provider.api !== "openai-chat") return await libraryModel(provider.api, provider, id);
+  return (await (chat ??= import("./chat/call.ts"))).chatModel(provider, id);
+}
+
 /** One streamed call. With `unsigned`, no earlier reasoning or signature is sent. */
 async function stream(
   provider: ProviderSettings,
@@ -49,20 +58,22 @@ async function stream(
   request: ModelRequest,
   unsigned: boolean,
 ): Promise<Reply> {
-  const model = await connect(provider, id);
+  const callModel = await connect(provider, id);
   const call = toCall(provider, id, request, unsigned);
   request.signal.throwIfAborted();
   const assembly = new Assembly(request.onDelta, provider.api === "openai-chat");
   const liveness = new Liveness(provider);
   const { abort } = liveness;
-  exchanges.set(abort.signal, { images: markImages(call.prompt), onText: (text) => liveness.heard(text) });
+  const images = markImages(call.prompt);
   const stop = (): void => abort.abort(request.signal.reason);
   request.signal.addEventListener("abort", stop);
   try {
-    const reader = (await model.doStream({ ...call, abortSignal: abort.signal })).stream.getReader();
-    for (let next; !(next = await reader.read()).done;) {
-      if (assembly.add(next.value)) liveness.progressed();
-    }
+    await callModel(call, {
+      signal: abort.signal,
+      images,
+      onText: (text) => liveness.heard(text),
+      onPart: (part) => assembly.add(part) && liveness.progressed(),
+    });
     return assembly.reply(liveness.sawDone);
   } catch (error) {
     abort.abort(error);

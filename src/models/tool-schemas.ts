@@ -69,9 +69,8 @@ function fitEach(api: Api, tools: readonly ToolSpec[]): FittedTools {
   return { tools: [...taken.values()], changes };
 }
 
-const MOST_REMEMBERED = 16;
-/** Most model calls have the same tools as the one before. */
-const remembered = new Map<string, FittedTools>();
+/** Most model calls have the very tools of an earlier one. Each list is remembered under its first tool. */
+const remembered = new WeakMap<ToolSpec, { api: Api; tools: readonly ToolSpec[]; fitted: FittedTools }>();
 
 /**
  * `tools` as `api` takes them, with what had to be done. Pure. A provider refuses a whole request for one tool, so each
@@ -79,10 +78,12 @@ const remembered = new Map<string, FittedTools>();
  * arguments are still checked against the tool's own schema.
  */
 export function fitTools(api: Api, tools: readonly ToolSpec[]): Readonly<FittedTools> {
-  const key = api + JSON.stringify(tools);
-  const fitted = remembered.get(key) ?? fitEach(api, tools);
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-  remembered.set(key, fitted);
+  const last = tools[0] && remembered.get(tools[0]);
+  const isSame = last?.api === api && last.tools.length === tools.length &&
+    last.tools.every((it, at) => it === tools[at]);
+  if (isSame) return last.fitted;
+  const fitted = fitEach(api, tools);
+  if (tools[0]) remembered.set(tools[0], { api, tools, fitted });
   return fitted;
 }
 

@@ -31,10 +31,13 @@ export async function findByKey(db: Db, hash: string): Promise<Pick<RequestRow, 
   return (await requestByKey(db, hash))[0];
 }
 
+const pendingCount = compiled((db, tokenId: string) =>
+  db.selectFrom("requests").select(db.fn.countAll<number>().as("count"))
+    .where("filed_by", "=", tokenId).where("status", "=", "pending")
+);
+
 export async function countPendingOf(db: Db, tokenId: string): Promise<number> {
-  const { count } = await db.selectFrom("requests").select(db.fn.countAll<number>().as("count"))
-    .where("filed_by", "=", tokenId).where("status", "=", "pending").executeTakeFirstOrThrow();
-  return count;
+  return (await pendingCount(db, tokenId))[0]!.count;
 }
 
 const onePending = compiled((db, sessionId: string) =>

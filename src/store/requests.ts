@@ -76,7 +76,7 @@ async function loadAnswer(db: Db, sessionId: string, answer: StoredRequest["answ
   return { ...answer, arguments: await loadIfLarge<Arguments>(db, sessionId, answer.arguments) };
 }
 
-async function loadContent(db: Db, stored: StoredRequest & SessionFields): Promise<ListedRequest> {
+export async function loadContent(db: Db, stored: StoredRequest & SessionFields): Promise<ListedRequest> {
   const { session_id, detail } = stored;
   const diff = "diff" in detail ? { diff: await loadIfLarge(db, session_id, detail.diff) } : {};
   return {
@@ -85,6 +85,12 @@ async function loadContent(db: Db, stored: StoredRequest & SessionFields): Promi
     detail: { ...detail, ...diff } as Detail,
     answer: await loadAnswer(db, session_id, stored.answer),
   };
+}
+
+/** Whether it refers to no large content. */
+export function isWhole(stored: StoredRequest): stored is StoredRequest & RequestRow {
+  const diff = "diff" in stored.detail && stored.detail.diff;
+  return ![stored.arguments, stored.answer?.arguments, diff].some(isRef);
 }
 
 async function loadEach(db: Db, stored: (StoredRequest & SessionFields)[]): Promise<ListedRequest[]> {

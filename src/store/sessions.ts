@@ -1,10 +1,9 @@
-import { sql } from "kysely";
 import { type McpServers, NO_USAGE, notFound, type Page, type PageQuery } from "../contract/mod.ts";
-import { sha256 } from "../support/ids.ts";
 import { compiled, insertRows } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
+import { releasePreamble } from "./preambles.ts";
 import type { Compaction, Coverage, GrantRow, SessionRow, SetupRow } from "./rows.ts";
-import type { Db, StoredPreamble } from "./schema.ts";
+import type { Db } from "./schema.ts";
 
 const sessionById = compiled((db, id: string) => db.selectFrom("sessions").selectAll().where("id", "=", id));
 
@@ -12,10 +11,14 @@ export async function findSession(db: Db, id: string): Promise<SessionRow | unde
   return (await sessionById(db, id))[0];
 }
 
+const lockedById = compiled((db, id: string) => db.selectFrom("sessions").selectAll().where("id", "=", id).forUpdate());
+const lockedByIdIfFree = compiled((db, id: string) =>
+  db.selectFrom("sessions").selectAll().where("id", "=", id).forUpdate().skipLocked()
+);
+
 /** For a database whose writers run side by side. With `skipLocked`, a row that another holds counts as absent. */
-export function lockSession(db: Db, id: string, skipLocked: boolean): Promise<SessionRow | undefined> {
-  const query = db.selectFrom("sessions").selectAll().where("id", "=", id).forUpdate();
-  return (skipLocked ? query.skipLocked() : query).executeTakeFirst();
+export async function lockSession(db: Db, id: string, skipLocked: boolean): Promise<SessionRow | undefined> {
+  return (await (skipLocked ? lockedByIdIfFree : lockedById)(db, id))[0];
 }
 
 export async function getSession(db: Db, id: string): Promise<SessionRow> {
@@ -92,14 +95,6 @@ export async function deleteSessionRows(db: Db, session: SessionRow): Promise<vo
   await releasePreamble(db, session);
 }
 
-/** Deletes a session's preamble, unless another session has it too. */
-export async function releasePreamble(db: Db, { id, preamble_id }: Readonly<SessionRow>): Promise<void> {
-  if (preamble_id === null) return;
-  const users = db.selectFrom("sessions").select("id").where("preamble_id", "=", preamble_id).where("id", "!=", id);
-  await db.deleteFrom("preambles").where("id", "=", preamble_id).where(({ not, exists }) => not(exists(users)))
-    .execute();
-}
-
 const setupOf = compiled((db, id: string) => db.selectFrom("setups").selectAll().where("session_id", "=", id));
 
 export async function getSetup(db: Db, sessionId: string): Promise<SetupRow> {
@@ -117,25 +112,6 @@ export async function saveMcpServers(db: Db, sessionId: string, mcp_servers: Mcp
   if (JSON.stringify((await getSetup(db, sessionId)).mcp_servers) === JSON.stringify(mcp_servers)) return false;
   await db.updateTable("setups").set({ mcp_servers }).where("session_id", "=", sessionId).execute();
   return true;
-}
-
-const preambleById = compiled((db, id: string) => db.selectFrom("preambles").select("preamble").where("id", "=", id));
-
-export async function findPreamble(db: Db, id: string | null): Promise<StoredPreamble | undefined> {
-  return id === null ? undefined : (await preambleById(db, id))[0]?.preamble;
-}
-
-// The hash needs the JSON anyway, so it is passed as raw SQL and not encoded a second time.
-const insertPreamble = compiled((db, id: string, json: string) =>
-  db.insertInto("preambles").values({ id, preamble: sql`${json}` }).onConflict((it) => it.doNothing())
-);
-
-/** Preambles are stored under their hash, which is returned, so sessions that have the same one share a row. */
-export async function savePreamble(db: Db, preamble: StoredPreamble): Promise<string> {
-  const json = JSON.stringify(preamble);
-  const id = sha256(json);
-  await insertPreamble(db, id, json);
-  return id;
 }
 
 export const listGrants: (db: Db, sessionId: string) => Promise<GrantRow[]> = compiled((db, sessionId: string) =>

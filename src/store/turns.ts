@@ -13,6 +13,16 @@ export async function getTurn(db: Db, sessionId: string, id: string): Promise<Tu
   return turn;
 }
 
+const statusById = compiled((db, id: string) =>
+  db.selectFrom("turns").select(["session_id", "status"]).where("id", "=", id)
+);
+
+/** Reads none of its content. */
+export async function findTurnStatus(db: Db, sessionId: string, id: string): Promise<TurnRow["status"] | undefined> {
+  const [turn] = await statusById(db, id);
+  return turn?.session_id === sessionId ? turn.status : undefined;
+}
+
 export function pageTurns(db: Db, sessionId: string, page: PageQuery): Promise<Page<TurnRow>> {
   const query = db.selectFrom("turns").selectAll().where("session_id", "=", sessionId);
   return paged(query, "turns.position", page, "asc", {

@@ -41,10 +41,12 @@ export async function waitAtMost(ms: number, work: Promise<unknown>, clock: Cloc
   }
 }
 
-let latest = { ms: NaN, text: "" };
+let latest = { second: NaN, text: "" };
 
-/** `ms` in ISO 8601. The last result is cached, because the rows and events of a commit all have the same time. */
+/** `ms` in ISO 8601. Formatting a date is slow, and most times that are shown lie in the same second as the last. */
 export function timestamp(ms: number): string {
-  if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
-  return latest.text;
+  const whole = Math.trunc(ms);
+  const second = Math.floor(whole / 1000);
+  if (second !== latest.second) latest = { second, text: new Date(second * 1000).toISOString().slice(0, -4) };
+  return `${latest.text}${String(whole - second * 1000).padStart(3, "0")}Z`;
 }

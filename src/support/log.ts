@@ -1,10 +1,12 @@
+import { timestamp } from "./clock.ts";
+
 export type Level = "info" | "warn" | "error";
 export type Fields = Record<string, string | number | boolean | null | undefined>;
 export type Log = (level: Level, message: string, fields?: Fields) => void;
 
 /** One JSON object a line, so text from outside can neither forge a line nor drive a terminal. */
 export function logLine(level: Level, message: string, fields?: Fields): string {
-  return JSON.stringify({ at: new Date().toISOString(), level, message, ...fields });
+  return JSON.stringify({ at: timestamp(Date.now()), level, message, ...fields });
 }
 
 export const stderrLog: Log = (level, message, fields) => console.error(logLine(level, message, fields));

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createParser } from "eventsource-parser";
 import { joinedStream } from "../../src/models/joined-stream.ts";
-import { chunk, sseData } from "../support/fake-model.ts";
+import { sseData } from "../support/fake-model.ts";
 
 /** The data of the events that come out, when `text` arrives in reads of `size` bytes. */
 async function joined(api, text, size = Infinity) {
@@ -14,29 +14,32 @@ async function joined(api, text, size = Infinity) {
     },
   });
   const events = [];
-  const output = await new Response(joinedStream(api, body, new AbortController().signal, () => {})).text();
+  const output = await new Response(joinedStream(api, body, { signal: new AbortController().signal, onText() {} }))
+    .text();
   createParser({ onEvent: ({ data }) => events.push(data) }).feed(output);
   return events;
 }
 
-const deltasOf = (events) => events.map((data) => JSON.parse(data).choices[0].delta);
+const delta = (type, field, text) => ({ type: "content_block_delta", index: 0, delta: { type, [field]: text } });
+const thinking = (text) => delta("thinking_delta", "thinking", text);
+const saying = (text) => delta("text_delta", "text", text);
 
 Deno.test("pieces of one block that arrive together are joined, and nothing else is", async () => {
-  const call = { content: "c", tool_calls: [{ index: 0 }] };
-  const deltas = [{ reasoning: "so" }, { reasoning: " then" }, { content: "a" }, { content: "b" }, call];
-  const stream = deltas.map((delta) => chunk(delta)).join("") + chunk({ content: "d" }, "stop");
-  assert.deepEqual(deltasOf(await joined("openai-chat", stream)), [
-    { reasoning: "so then" },
-    { content: "ab" },
+  const call = delta("input_json_delta", "partial_json", "{");
+  const sent = [thinking("so"), thinking(" then"), saying("a"), saying("b"), call, call, saying("d")];
+  const events = await joined("anthropic", sent.map(sseData).join(""));
+  assert.deepEqual(events.map((data) => JSON.parse(data)), [
+    thinking("so then"),
+    saying("ab"),
     call,
-    { content: "d" },
+    call,
+    saying("d"),
   ]);
 });
 
 Deno.test("text is whole however its bytes are split", async () => {
-  const stream = ["caf", "é ", "🙂", "\n"].map((content) => chunk({ content })).join("");
-  const pieces = deltasOf(await joined("openai-chat", stream, 3));
-  assert.equal(pieces.map(({ content }) => content).join(""), "café 🙂\n");
+  const events = await joined("anthropic", ["caf", "é ", "🙂", "\n"].map(saying).map(sseData).join(""), 3);
+  assert.equal(events.map((data) => JSON.parse(data).delta.text).join(""), "café 🙂\n");
 });
 
 Deno.test("blocks of the Messages and Responses APIs are kept apart", async () => {
@@ -49,5 +52,5 @@ Deno.test("blocks of the Messages and Responses APIs are kept apart", async () =
 });
 
 Deno.test("an event that is not JSON goes on as it came", async () => {
-  assert.deepEqual(await joined("openai-chat", "data: one\ndata: two\n\ndata: [DONE]\n\n"), ["one\ntwo", "[DONE]"]);
+  assert.deepEqual(await joined("anthropic", "data: one\ndata: two\n\ndata: [DONE]\n\n"), ["one\ntwo", "[DONE]"]);
 });

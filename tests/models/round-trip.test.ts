@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { fitTools } from "../../src/models/tool-schemas.ts";
 import { ThinkTags } from "../../src/models/think-tags.ts";
-import { findPreamble, getSession, savePreamble } from "../../src/store/sessions.ts";
+import { findPreamble, savePreamble } from "../../src/store/preambles.ts";
+import { getSession } from "../../src/store/sessions.ts";
 import { textOf } from "../support/files.ts";
 import { ALLOW } from "../support/script.ts";
 import { MODELS } from "./strict/mod.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readHistory } from "../../src/store/messages.ts";
-import { findPreamble } from "../../src/store/sessions.ts";
+import { findPreamble } from "../../src/store/preambles.ts";
 import { Catalogue } from "../../src/models/catalogue.ts";
 import { loadSettings } from "../../src/config/settings.ts";
 import { loadDatabase } from "../stored/dump.ts";

@@ -28,7 +28,7 @@ import { readSelection, selectPending, truncatedField } from "../../store/open-r
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
 import { getSession } from "../../store/sessions.ts";
-import { getTurn, pageTurns } from "../../store/turns.ts";
+import { findTurnStatus, getTurn, pageTurns } from "../../store/turns.ts";
 import { turnView } from "../../store/views.ts";
 
 /** Long enough for a dead process's lease to run out, and its command then to be stopped. */
@@ -60,12 +60,17 @@ async function readTurn(db: Db, sessionId: string, id: string): Promise<Turn> {
 
 /** A turn, which is ready once it has ended or, unless `until` says otherwise, waits for a person. */
 export function watchTurn({ hub }: Engine, sessionId: string, id: string, until?: TurnWait["until"]): Watch<Turn> {
+  const isReady = (status: Turn["status"]): boolean => turnEnded(status) || (status === "waiting" && until !== "ended");
   return {
-    key: ["turn", sessionId, id],
+    key: ["turn", sessionId, id, until],
     subscribe: () => hub.session(sessionId),
     notifier: ({ channel }) => channel.milestones,
+    async mayBeReady(db) {
+      const status = await findTurnStatus(db, sessionId, id);
+      return status === undefined || isReady(status);
+    },
     read: (db) => readTurn(db, sessionId, id),
-    isReady: ({ status }) => turnEnded(status) || (status === "waiting" && until !== "ended"),
+    isReady: ({ status }) => isReady(status),
   };
 }
 

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { ModelError, type Reply } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
-import { releasePreamble, savePreamble } from "../../store/sessions.ts";
+import { releasePreamble, savePreamble } from "../../store/preambles.ts";
 import type { Engine } from "../engine.ts";
 import { outputCheck } from "../output-schema.ts";
 import type { Claim } from "../scheduler/claim.ts";

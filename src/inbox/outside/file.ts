@@ -1,10 +1,12 @@
-import { invalid, LIMITS, type NewRequest, Problem, toQuestion } from "../../contract/mod.ts";
+import { type InboxRequest, invalid, LIMITS, type NewRequest, Problem, toQuestion } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { countPendingOf, findByKey, lockInbox, openThread } from "../../store/outside.ts";
 import { peopleNamed } from "../../store/people.ts";
+import { isWhole } from "../../store/requests.ts";
 import type { Demand, Filing } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
+import { requestView } from "../../store/views.ts";
 import { jsonHash } from "../../support/ids.ts";
 import type { Inbox } from "../inbox.ts";
 import { checkFormSchema } from "../kinds/form.ts";
@@ -15,6 +17,8 @@ export interface Filed {
   id: string;
   /** Whether an earlier use of its key made it. */
   isRepeat: boolean;
+  /** The request as it was opened. It is left out if it is a repeat, or has large content. */
+  opened?: InboxRequest;
 }
 
 type Hashes = Pick<Filing, "key_hash" | "content_hash">;
@@ -104,15 +108,16 @@ export async function fileRequest(
       if (raced) throw new Repeated(raced);
       await requireRoom(change, filer);
       const demand = configured ?? await namedDemand(change.db, request);
-      const { id } = await openRequest(
+      const stored = await openRequest(
         change,
         source,
         { ...askOf(request), demand, addressees: filer.addressees },
         request.timeout_seconds ?? timeoutSeconds,
       );
       change.updateSession({ status: "waiting" });
-      await useKey(change.db, retryKey, id, change.now);
-      return { id, isRepeat: false };
+      await useKey(change.db, retryKey, stored.id, change.now);
+      const opened = isWhole(stored) ? requestView(stored, change.session) : undefined;
+      return { id: stored.id, isRepeat: false, opened };
     }, filer.actor);
   } catch (error) {
     if (error instanceof Repeated) return { id: error.id, isRepeat: true };

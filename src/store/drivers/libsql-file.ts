@@ -1,4 +1,5 @@
 import Libsql from "libsql";
+import AsyncLibsql from "libsql/promise";
 import type { RawConnection, Result } from "./libsql-connection.ts";
 
 /** SQLite waits for a lock without yielding, so it waits only this long; longer waits are ours, and asynchronous. */
@@ -17,6 +18,15 @@ const CACHED_STATEMENTS = 500;
 type Prepared = (parameters: readonly unknown[]) => Result;
 
 /**
+ * Makes rows from their values with one object literal. V8 turns an object that is given its many fields one by one
+ * into a hash table, which is several times as slow to make, to read and to copy.
+ */
+function rowMaker(columns: string[]): (values: unknown[]) => object {
+  const fields = columns.map((name, at) => `${JSON.stringify(name)}: values[${at}]`);
+  return new Function("values", `return { ${fields} };`) as (values: unknown[]) => object;
+}
+
+/**
  * The driver's `all` leaks some fifty bytes a call and is slow for each value, so only `get` is used: SQLite joins a
  * query's rows into one JSON text. It keeps the order of a subquery under such an aggregate.
  */
@@ -26,11 +36,7 @@ function prepare(db: Libsql.Database, sql: string): Prepared {
     return (parameters) => ({ rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) });
   }
   const columns = statement.raw().columns().map(({ name }) => name);
-  const toRow = (values: unknown[]): object => {
-    const row: Record<string, unknown> = {};
-    for (let at = 0; at < columns.length; at++) row[columns[at]!] = values[at];
-    return row;
-  };
+  const toRow = rowMaker(columns);
   // One row needs no joining, which would escape and parse a large value once more.
   if (/^\s*select\b/i.test(sql) && !sql.endsWith(" limit 1")) {
     const aliases = columns.map((_, at) => `c${at}`).join();
@@ -71,7 +77,9 @@ export function openFile(path: string): RawConnection {
     },
     exec: (sql) => void db.exec(sql),
     begin: (mode) => void db.exec(mode === "write" ? "BEGIN IMMEDIATE" : "BEGIN"),
-    commit: () => void db.exec("COMMIT"),
+    // The package's two classes wrap the same handle. This one runs on another thread, so the wait for the disk does
+    // not hold the event loop.
+    commit: () => AsyncLibsql.prototype.exec.call(db, "COMMIT"),
     rollBack() {
       if (db.inTransaction) db.exec("ROLLBACK");
     },

@@ -9,6 +9,8 @@ export interface Watch<T> {
   subscribe(): Subscription;
   /** Which of the channel's bells says that the result may have changed. */
   notifier(subscription: Subscription): Notifier;
+  /** A cheaper read, which is false only if the result is not ready. It is asked first while there is time to wait. */
+  mayBeReady?(db: Db): Promise<boolean>;
   /** The result is shared, so nobody may modify it. */
   read(db: Db): Promise<T>;
   isReady(result: T): boolean;
@@ -29,10 +31,16 @@ export async function longPoll<T>(hub: Hub, watch: Watch<T>, { seconds, signal, 
   const key = JSON.stringify(watch.key);
   const deadline = performance.now() + seconds * 1000;
 
+  const isLastLook = (): boolean => hub.closing || performance.now() >= deadline;
+  const read = async (db: Db): Promise<{ result: T }> => ({ result: await watch.read(db) });
+  const readUnlessEarly = async (db: Db): Promise<{ result: T } | null> =>
+    await watch.mayBeReady?.(db) === false ? null : await read(db);
+
   // A function of its own, so that a result that is not ready is not kept during the wait.
   const look = async (): Promise<{ result: T } | null> => {
-    const result = await hub.store.sharedRead(key, watch.read);
-    return watch.isReady(result) || hub.closing || performance.now() >= deadline ? { result } : null;
+    const found =
+      await (isLastLook() ? hub.store.sharedRead(`last ${key}`, read) : hub.store.sharedRead(key, readUnlessEarly));
+    return found && (watch.isReady(found.result) || isLastLook()) ? found : null;
   };
   const waiter = {};
   const stopWaiting = (): void => notifier.cancelWait(waiter);

@@ -1,8 +1,6 @@
-import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
-import type { SharedV4ProviderMetadata } from "@ai-sdk/provider";
-import { streamedError } from "./errors.ts";
-import type { ReplyPart } from "./model.ts";
-import { notesPart, type ReplyNotes } from "./notes.ts";
+/** The fields of a Chat Completions stream that servers demand back, and that the libraries' parts have no place for. */
+import type { ReplyPart } from "../model.ts";
+import { notesPart, type ReplyNotes } from "../notes.ts";
 
 interface Extras {
   extra_content?: unknown;
@@ -17,9 +15,11 @@ interface Delta extends Extras {
   tool_calls?: { id?: string; index?: number; extra_content?: unknown }[];
 }
 
-interface Chunk {
+export interface RawChoice {
+  delta?: Delta;
+  finish_reason?: string;
+  native_finish_reason?: string;
   error?: unknown;
-  choices?: { delta?: Delta; finish_reason?: string; native_finish_reason?: string; error?: unknown }[];
 }
 
 /** OpenRouter streams one block of reasoning in pieces, and wants it back whole. */
@@ -59,32 +59,16 @@ function noteDelta(kept: Kept, delta: Delta): void {
   }
 }
 
-function note(kept: Kept, chunk: Chunk): void {
-  const choice = chunk.choices?.[0];
-  // The library would drop the details of an error, and the whole of one that is inside a choice.
-  const error = chunk.error ?? choice?.error;
-  if (error) throw streamedError(error);
-  if (choice?.delta) noteDelta(kept, choice.delta);
-  if (!choice?.finish_reason) return;
+export function noteChoice(kept: Kept, choice: RawChoice): void {
+  if (choice.delta) noteDelta(kept, choice.delta);
+  if (!choice.finish_reason) return;
   // OpenRouter's own reason may be "stop" or a bare "error", where that of the provider behind it names a failure.
   const native = choice.native_finish_reason ?? "";
   const nativeSaysMore = choice.finish_reason === "error" || /malformed|unexpected|^other$/i.test(native);
   kept.finish_reason = native && nativeSaysMore ? `${choice.finish_reason}, ${native}` : choice.finish_reason;
 }
 
-/** Keeps the fields of an OpenAI-compatible stream that servers demand back and that the library would drop. */
-export const extrasKeeper: MetadataExtractor = {
-  extractMetadata: () => Promise.resolve(undefined),
-  createStreamExtractor() {
-    const kept: Kept = { message: {}, calls: [] };
-    return {
-      processChunk: (chunk) => note(kept, chunk as Chunk),
-      buildMetadata: () => ({ kept }) as unknown as SharedV4ProviderMetadata,
-    };
-  },
-};
-
-/** Puts what `extrasKeeper` left in a stream's last metadata where the next request is made from. */
+/** Puts what was kept where the next request is made from. */
 export function attachExtras(parts: ReplyPart[], kept: Kept): void {
   if (kept.reasoning_in) parts.push(notesPart({ reasoning_in: kept.reasoning_in }));
   for (const [at, part] of parts.filter((it) => it.type === "call").entries()) {

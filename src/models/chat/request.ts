@@ -1,6 +1,7 @@
-/** The last changes to a Chat Completions request, for the servers that differ from the library's one form. */
-
-import type { ReplyNotes } from "./notes.ts";
+/** A Chat Completions request, with the changes for the servers that differ from the library's one form. */
+import { convertToOpenAICompatibleChatMessages, prepareTools } from "@ai-sdk/openai-compatible/internal";
+import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
+import type { ReplyNotes } from "../notes.ts";
 
 type ContentPart = Record<string, unknown>;
 
@@ -33,12 +34,22 @@ function markForCache(messages: ChatMessage[]): void {
   }
 }
 
-export function finishChatRequest(given: Record<string, unknown>): Record<string, unknown> {
-  const model = String(given.model);
-  const messages = (given.messages as ChatMessage[]).map(withReasoningAsItCame);
+export function chatRequest(model: string, call: LanguageModelV4CallOptions): object {
+  const converted = convertToOpenAICompatibleChatMessages(call.prompt, {
+    provider: "chat",
+    providerOptionsKey: "chat",
+  });
+  const messages = (converted as ChatMessage[]).map(withReasoningAsItCame);
   if (/^~?anthropic\//.test(model)) markForCache(messages);
-  const { max_tokens, ...body } = given;
   // OpenAI's reasoning models refuse the older name, and many other servers know no other.
   const limitName = /^(o\d|gpt-([5-9]|\d\d\b(?!-turbo)))/.test(model) ? "max_completion_tokens" : "max_tokens";
-  return { ...body, messages, [limitName]: max_tokens };
+  return {
+    model,
+    reasoning_effort: call.reasoning,
+    messages,
+    tools: prepareTools({ tools: call.tools }).tools,
+    stream: true,
+    stream_options: { include_usage: true },
+    [limitName]: call.maxOutputTokens,
+  };
 }

@@ -1,0 +1,32 @@
+/**
+ * Calls a model by Chat Completions. The library writes the request and reads a failure, but its stream is not used:
+ * that passes each event through five web streams, which costs more than all the rest of a short reply.
+ */
+import { createJsonErrorResponseHandler, postJsonToApi } from "@ai-sdk/provider-utils";
+import { z } from "zod";
+import type { ProviderSettings } from "../../config/providers.ts";
+import { type CallModel, readEvents, send } from "../exchange.ts";
+import { ChunkReader } from "./chunks.ts";
+import { chatRequest } from "./request.ts";
+
+const readFailure = createJsonErrorResponseHandler({
+  errorSchema: z.object({ error: z.object({ message: z.string() }) }),
+  errorToMessage: ({ error }) => error.message,
+});
+
+export function chatModel({ base_url, api_key }: ProviderSettings, id: string): CallModel {
+  return async (call, exchange) => {
+    const { value: body } = await postJsonToApi({
+      url: `${base_url.replace(/\/$/, "")}/chat/completions`,
+      headers: api_key ? { Authorization: `Bearer ${api_key}` } : {},
+      body: chatRequest(id, call),
+      abortSignal: exchange.signal,
+      fetch: (url, init) => send(exchange, url, init),
+      failedResponseHandler: readFailure,
+      successfulResponseHandler: ({ response }) => Promise.resolve({ value: response.body }),
+    });
+    const reader = new ChunkReader(exchange.onPart);
+    if (body) await readEvents(body, exchange, ({ data }) => data === "[DONE]" || reader.add(data));
+    reader.end();
+  };
+}

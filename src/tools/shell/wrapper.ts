@@ -23,6 +23,7 @@ interface Parts {
  * - `set -C` makes creating `claim` atomic. Whoever creates it decides whether the command runs.
  * - The watchdog and the reader of the output ignore TERM, so the status and the last output of a stopped command are
  *   still recorded.
+ * - The wrapper's own processes hold `/` as descriptor 9, which tells them from those of the command.
  * - Markers are made with `true`, not `:`, whose failure on a full disk would end the shell.
  * - Files are appended to, since truncating one would free the room that is reserved for it. A status that finds no
  *   room even so is written again until it does.
@@ -32,7 +33,7 @@ function wrapper({ wait, afterExit, store }: Parts): string {
   return `
 spool=$1 seconds=$2 blocks=$3; shift 3
 set -C; echo $$ >"$spool/claim" || exit; set +C
-trap '' TERM
+trap '' TERM; exec 9</
 system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
 {
   system_programs; ${wait}
@@ -42,7 +43,7 @@ system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
   kill -KILL 0
 } &
 {
-  trap : TERM; (exec "$@" 2>&1); code=$?
+  trap : TERM; (exec "$@" 2>&1 9<&-); code=$?
   system_programs; ${afterExit}
   until [ -s "$spool/status" ] || [ ! -d "$spool" ] || echo $code >>"$spool/status"; do sleep 0.2; done
 } | {
@@ -52,21 +53,33 @@ kill -KILL 0
 `;
 }
 
+/** Up to this many process ids are quicker to try one by one than /proc is to list. */
+const FEW_IDS = 200;
+
 /**
- * What a command leaves running is a member of the group whose parent is not. Only processes newer than the wrapper
- * are read, and by grep, since the shell reads a byte at a time. One that the command has just killed is given a moment to go. The sandbox,
+ * What a command leaves running is a member of the group that is not one of the wrapper's own processes. The sandbox,
  * which makes `entered`, looks for itself.
+ *
+ * - Only processes newer than the wrapper are looked at. The newest id is the last field of `loadavg`.
+ * - Groups are read by grep, since the shell reads a byte at a time. It is started only for a process in the wrapper's
+ *   autogroup, which is short to read. Linux gives each session its own, or else none to any.
+ * - A process that the command has just killed is given a moment to go.
  */
 const NOTE_LEFTOVERS = `
-  has_orphan() {
-    members=" $$ " parents= files=
-    for folder in /proc/[0-9]*; do [ "\${folder#/proc/}" -gt $$ ] && files="$files $folder/stat"; done
-    set -- $(grep -Hos ") [^Z] [0-9]* $$ " /dev/null $files)
-    while [ $# -ge 4 ]; do pid=\${1#/proc/}; members="$members\${pid%%/*} " parents="$parents $3"; shift 4; done
-    for parent in $parents; do case $members in *" $parent "*) ;; *) return 0 ;; esac; done
-    return 1
+  has_leftover() {
+    ours= suspects= ids='[0-9]*'
+    read -r _ _ _ _ pid <loadavg; read -r ours _ <$$/autogroup
+    if [ $pid -gt $$ ] && [ $pid -le $(($$ + ${FEW_IDS})) ]; then
+      ids=; while [ $pid -gt $$ ]; do ids="$ids $pid" pid=$((pid - 1)); done
+    fi
+    for pid in $ids; do
+      [ $pid -gt $$ ] && [ -d $pid ] && [ ! $pid/fd/9 -ef / ] || continue
+      theirs=; read -r theirs _ <$pid/autogroup
+      [ "$theirs" != "$ours" ] || suspects="$suspects $pid/stat"
+    done
+    [ "$suspects" ] && grep -qs ") [^Z] [0-9]* $$ " $suspects
   }
-  [ ! -e "$spool/entered" ] && has_orphan && sleep 0.1 && has_orphan && echo >>"$spool/leftovers"`;
+  [ ! -e "$spool/entered" ] && cd /proc && has_leftover && sleep 0.1 && has_leftover && echo >>"$spool/leftovers"`;
 
 /**
  * Output goes through a pipe, so that the size limit binds `cat` and not the files that the command writes. When `cat`

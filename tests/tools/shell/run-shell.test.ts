@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { LIMITS } from "../../../src/contract/mod.ts";
 import { textOf, writeFiles } from "../../support/files.ts";
+import { commandsIn, heldCommand } from "../../support/held-command.ts";
 import { findProgram, testNeeding } from "../../support/needs.ts";
 import { BYPASS, ran } from "../../support/outside.ts";
 import { calls, say, shell } from "../../support/script.ts";
@@ -37,6 +38,32 @@ Deno.test("the time limit stops a command, even one that ignores TERM", async ()
 
 Deno.test("a command's call does not wait for its background jobs", async () => {
   assert.equal((await command("sleep 600 & echo hi")).output, "hi\n");
+});
+
+const linuxTest = testNeeding("Linux", Deno.build.os === "linux");
+
+linuxTest("what a command leaves running is noticed among many newer processes", async () => {
+  const many = "for _ in $(seq 300); do (:); done";
+  assert.match((await command(`sleep 600 >/dev/null 2>&1 & ${many}`)).left_running, /was stopped/);
+  assert.equal((await command(many)).left_running, undefined);
+});
+
+linuxTest("another session's newer command is not taken for something that a command left running", async () => {
+  const { begun, release } = commandsIn(await sharedServer());
+  const results = [];
+  for (const name of ["older", "newer"]) {
+    results.push(ran(await sharedServer(), [heldCommand(name)]));
+    await begun(name);
+  }
+  release("older");
+  const [{ result }] = await results[0];
+  release("newer");
+  await results[1];
+  assert.doesNotMatch(result!, /left_running/);
+});
+
+linuxTest("a command does not inherit the descriptor that marks the wrapper's processes", async () => {
+  assert.equal((await command("test -e /proc/$$/fd/9")).exit_code, 1);
 });
 
 Deno.test("a command does not wait for input", async () => {

@@ -17,11 +17,9 @@ import { mountFlags, planMounts } from "./mounts.ts";
 import { noteUnguarded } from "./planted.ts";
 import { portsFolder } from "./ports.ts";
 import { type Bubblewrap, ISOLATION, RESET_TERM } from "./probe.ts";
-import { SOCKET } from "./socket.ts";
+import { OURS, PORTS_INSIDE, type Relay, starter } from "./starter.ts";
 import { viewOf } from "./view.ts";
 
-/** Our own files inside the sandbox. They are under /dev, which no grant can cover over. */
-const OURS = "/dev/.holdpoint";
 /** After a false start, how long short-lived sockets are given to go, so that the next start does not trip on one. */
 const SETTLE_MS = 25;
 const PROXY_PORT = 14747;
@@ -40,31 +38,15 @@ function closeDescriptors({ bash, resetsSignals }: Bubblewrap, runFolder: string
   return [bash, "-p", "-c", script, "holdpoint-sandbox", entryFile(runFolder), join(runFolder, "leftovers")];
 }
 
-/**
- * Records that the sandbox was set up, starts the relay, waits until it listens, and runs the command. It then records
- * whether any other process is left, since all of them end with the sandbox. One that the command has just killed is
- * given a moment to go.
- */
-function starter(relayArguments: string[]): string {
-  const deno = `DENO_DIR=/dev/null/none DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 ${OURS}/deno`;
-  const relay = `${deno} run -A --no-config --no-code-cache ${OURS}/relay.js ${relayArguments.join(" ")}`;
-  return `echo >&3 || exit 1; exec 3>&- 2>/dev/null
-relay=$({ cd /; ${relay} 4>&- & } | { read -r pid; echo "$pid"; })
-trap : TERM; (exec "$@" 2>&1 4>&-); code=$?
-others() { for folder in /proc/[0-9]*; do case \${folder#/proc/} in 1|$$|"$relay") ;; *) return 0 ;; esac; done; false; }
-others && sleep 0.1 && others && echo >&4
-exit $code`;
-}
-
 /** Shows a command the ports of the session's background processes, and lets one of those offer its own. */
-function sharedPorts({ background }: Launch, runFolder: string): { flags: string[]; relayArguments: string[] } {
-  const [folder, inside] = [portsFolder(runFolder), `${OURS}/ports`];
+function sharedPorts({ background }: Launch, runFolder: string): { flags: string[]; sharing: Relay["sharing"] } {
+  const folder = portsFolder(runFolder);
   if (background) {
     Deno.mkdirSync(folder, { recursive: true });
-    return { flags: ["--bind", folder, inside], relayArguments: [inside, basename(runFolder)] };
+    return { flags: ["--bind", folder, PORTS_INSIDE], sharing: { ownName: basename(runFolder) } };
   }
-  if (!existsSync(folder)) return { flags: [], relayArguments: ["-", "-"] };
-  return { flags: ["--ro-bind", folder, inside], relayArguments: [inside, "-"] };
+  if (!existsSync(folder)) return { flags: [], sharing: null };
+  return { flags: ["--ro-bind", folder, PORTS_INSIDE], sharing: { ownName: null } };
 }
 
 /** Sends programs to the proxy, and their caches to a folder that they can write. */
@@ -119,7 +101,7 @@ export async function confine(
     ...Object.fromEntries(variables.filter(([name]) => FINDS_CODE.test(name))),
   };
   const localPorts = grantedSites(scope.grants).flatMap((site) => /^localhost:(\d+)$/.exec(site)?.[1] ?? []);
-  const relayArguments = [`${OURS}/net/${SOCKET}`, ...ports.relayArguments, String(PROXY_PORT), ...localPorts];
+  const relay = { ports: [PROXY_PORT, ...localPorts.map(Number)], sharing: ports.sharing };
   const ours = { deno: Deno.execPath(), "relay.js": RELAY, net: join(runFolder, "net") };
 
   // The wrapper runs outside, so it must not find a `sleep` or a `cat` that a command has written.
@@ -146,7 +128,7 @@ export async function confine(
       ...Object.entries(inside).flatMap(([name, value]) => ["--setenv", name, value]),
       ...["--chdir", launch.cwd, "--"],
       ...bubblewrap.resetsSignals ? RESET_TERM : [],
-      ...["/bin/sh", "-c", starter(relayArguments), "sh"],
+      ...["/bin/sh", "-c", starter(relay), "sh"],
       ...launch.argv,
     ],
   };

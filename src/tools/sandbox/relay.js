@@ -5,11 +5,12 @@
  *
  * Arguments: the proxy's socket; the folder of the processes' sockets, or "-"; this process's own name in that folder,
  * or "-" for a foreground command; the port that stands for the proxy; then the ports of the granted `localhost` sites.
+ * A port that is listening already is given as PORT:DESCRIPTOR.
  *
  * A client of a process's socket sends a port in two bytes, and is connected to it. Port 0 asks for the list of ports.
  */
 const [proxyPath, portsFolder, ownName, ...fixed] = Deno.args;
-const fixedPorts = fixed.map(Number);
+const fixedPorts = fixed.map((it) => parseInt(it));
 const [proxyPort] = fixedPorts;
 const RETRY_MS = 100;
 const REFRESH_MS = 200;
@@ -18,10 +19,13 @@ const LIST_PORTS = 0;
 const LOOPBACK = ["127.0.0.1", "::1"];
 const ESTABLISHED = "HTTP/1.1 200 OK\r\n\r\n";
 
+/** @typedef {Pick<Deno.Conn, "read" | "write" | "closeWrite" | typeof Symbol.dispose>} Connection */
+/** @typedef {(client: Connection) => Promise<void>} Handler */
+
 /** @type {(ms: number) => Promise<void>} */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** @type {(from: Deno.Conn, to: Deno.Conn) => Promise<void>} */
+/** @type {(from: Connection, to: Connection) => Promise<void>} */
 async function copy(from, to) {
   const buffer = new Uint8Array(65_536);
   for (let got; (got = await from.read(buffer)) !== null;) {
@@ -30,25 +34,28 @@ async function copy(from, to) {
   await to.closeWrite();
 }
 
-/** @type {(client: Deno.Conn, server: Deno.Conn) => Promise<void>} */
+/** @type {(client: Connection, server: Connection) => Promise<void>} */
 async function copyBothWays(client, server) {
   const sending = copy(client, server).catch(() => {});
   await copy(server, client);
   await sending;
 }
 
-/** @type {(listener: Deno.Listener, handle: (client: Deno.Conn) => Promise<void>) => Promise<void>} */
+/** @type {(client: Connection, handle: Handler) => void} */
+function handleAndClose(client, handle) {
+  handle(client).catch(() => {}).then(() => client[Symbol.dispose]());
+}
+
+/** @type {(listener: Deno.Listener, handle: Handler) => Promise<void>} */
 async function serve(listener, handle) {
   try {
-    for await (const client of listener) {
-      handle(client).catch(() => {}).then(() => client[Symbol.dispose]());
-    }
+    for await (const client of listener) handleAndClose(client, handle);
   } catch { /* It was closed. */ }
 }
 
 /**
  * Null if the address is taken, or the system has none of its kind.
- * @type {(hostname: string, port: number, handle: (client: Deno.Conn) => Promise<void>) => Deno.Listener | null}
+ * @type {(hostname: string, port: number, handle: Handler) => Deno.Listener | null}
  */
 function listen(hostname, port, handle) {
   try {
@@ -58,6 +65,35 @@ function listen(hostname, port, handle) {
   } catch {
     return null;
   }
+}
+
+/** @type {(socket: import("node:net").Socket) => Connection} */
+function asConnection(socket) {
+  const chunks = socket.on("error", () => {}).iterator({ destroyOnReturn: false });
+  let unread = new Uint8Array();
+  return {
+    async read(buffer) {
+      if (unread.length === 0) unread = (await chunks.next()).value ?? unread;
+      const part = unread.subarray(0, buffer.length);
+      buffer.set(part);
+      unread = unread.subarray(part.length);
+      return part.length || null;
+    },
+    write: (bytes) =>
+      new Promise((resolve, reject) => socket.write(bytes, (error) => error ? reject(error) : resolve(bytes.length))),
+    closeWrite: () => new Promise((resolve) => socket.end(resolve)),
+    [Symbol.dispose]: () => void socket.destroy(),
+  };
+}
+
+/**
+ * Serves a socket that this process inherited. Only node:net can, and it is too slow to load to be used for the rest.
+ * @type {(fd: number, handle: Handler) => Promise<void>}
+ */
+async function adopt(fd, handle) {
+  const { createServer } = await import("node:net");
+  createServer({ allowHalfOpen: true }, (socket) => handleAndClose(asConnection(socket), handle))
+    .on("error", () => {}).listen({ fd });
 }
 
 /**
@@ -74,7 +110,7 @@ async function reachProxy() {
   }
 }
 
-/** @type {(client: Deno.Conn, port: number) => Promise<void>} */
+/** @type {(client: Connection, port: number) => Promise<void>} */
 async function carryToProxy(client, port) {
   using proxy = await reachProxy();
   if (port !== proxyPort) {
@@ -118,7 +154,7 @@ async function refresh() {
   const taken = wanted.size > forwarded.size ? listeningPorts() : [];
   for (const [port, name] of wanted) {
     if (forwarded.has(port) || taken.includes(port)) continue;
-    /** @type {(client: Deno.Conn) => Promise<void>} */
+    /** @type {Handler} */
     const carry = async (client) => {
       using process = await reachProcess(name, port);
       await copyBothWays(client, process);
@@ -140,7 +176,7 @@ function listeningPorts() {
   return [...new Set(ports)];
 }
 
-/** @type {(client: Deno.Conn) => Promise<void>} */
+/** @type {Handler} */
 async function answerOtherRelay(client) {
   const head = new Uint8Array(2);
   await client.read(head);
@@ -154,7 +190,10 @@ async function answerOtherRelay(client) {
   await copyBothWays(client, server);
 }
 
-for (const port of fixedPorts) listen(LOOPBACK[0], port, (client) => carryToProxy(client, port));
+for (const [port, descriptor] of fixed.map((it) => it.split(":").map(Number))) {
+  if (descriptor) await adopt(descriptor, (client) => carryToProxy(client, port));
+  else listen(LOOPBACK[0], port, (client) => carryToProxy(client, port));
+}
 if (ownName !== "-") serve(Deno.listen({ transport: "unix", path: `${portsFolder}/${ownName}` }), answerOtherRelay);
 if (portsFolder !== "-") await refresh().catch(() => {});
 // The starter waits for this line.

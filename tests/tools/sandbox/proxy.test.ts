@@ -43,6 +43,35 @@ test("a large body arrives whole in both directions", async () => {
   );
 });
 
+const testWithPerl = testNeeding(
+  "bubblewrap, curl and Perl",
+  findProgram("bwrap") && findProgram("curl") && exists("/usr/bin/perl"),
+);
+/** Shell that prints how many processes of the sandbox are Deno. */
+const COUNT_RELAYS = "readlink /proc/[0-9]*/exe | grep -c /deno$";
+
+testWithPerl("the relay starts at the first connection, and loses none that come meanwhile", async () => {
+  await using server = await startServer({ config: REQUIRED, env: { PERL5OPT: "-Mabsent", LC_ALL: "C.UTF-8" } });
+  using open = echoSite();
+  const burst = `for _ in 1 2 3 4; do ${CURL} ${open.url} & curl -sS ${open.url} & done; wait`;
+  const line = `${COUNT_RELAYS}; ${burst}; ${COUNT_RELAYS}; echo $PERL5OPT $LC_ALL`;
+  const [{ output, left_running }] = await commands(server, [line], { allowed_sites: [open.site] });
+  assert.equal(output, `0\n${"hello".repeat(8)}1\n-Mabsent C.UTF-8\n`);
+  assert.equal(left_running, undefined);
+});
+
+testWithPerl("on a system with no Perl, the relay starts with the command", async () => {
+  using bin = tempFolder();
+  const real = findProgram("bwrap");
+  const withoutPerl = `#!/bin/sh\nexec ${real} --dev-bind / / --ro-bind /dev/null /usr/bin/perl -- ${real} "$@"`;
+  Deno.writeTextFileSync(join(bin.path, "bwrap"), withoutPerl, { mode: 0o755 });
+  await using server = await startServer({ config: REQUIRED, env: { PATH: `${bin.path}:${Deno.env.get("PATH")}` } });
+  using open = echoSite();
+  const [result] = await commands(server, [`${COUNT_RELAYS}; ${CURL} ${open.url}`], { allowed_sites: [open.site] });
+  assert.equal(result.output, "1\nhello");
+  assert.equal(result.left_running, undefined);
+});
+
 test("a revoked site closes to a command that is already running", async () => {
   const server = await sharedServer();
   using open = echoSite();

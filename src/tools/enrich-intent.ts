@@ -8,6 +8,7 @@ import type { Scope } from "../policy/scope.ts";
 import { isInside } from "../support/files.ts";
 import { JobTooCostly } from "../support/jobs/job.ts";
 import { runQuickJob } from "../support/jobs/run.ts";
+import { paced } from "../support/pace.ts";
 import { realPathOrSame } from "./real-paths.ts";
 import { linksIn } from "./sandbox/inspect.ts";
 
@@ -32,11 +33,12 @@ export async function readLine(command: string): Promise<CommandLine> {
 }
 
 /** The git hooks that are links to `path`, in the repositories of the workspace that hold it. */
-function hooksLinkedTo(path: string, workspace: string): string[] {
+async function hooksLinkedTo(path: string, workspace: string): Promise<string[]> {
   const found: string[] = [];
   for (let inner = path; inner !== workspace && isInside(inner, workspace); inner = dirname(inner)) {
     const hooks = join(dirname(inner), ".git", "hooks");
-    if (existsSync(hooks)) found.push(...linksIn(hooks).filter((hook) => realPathOrSame(hook) === path));
+    if (!existsSync(hooks)) continue;
+    await paced(await linksIn(hooks), (hook) => realPathOrSame(hook) === path && found.push(hook));
   }
   return found.map((hook) => relative(workspace, hook));
 }
@@ -55,5 +57,5 @@ export async function enrichIntent(intent: Intent, scope: Scope): Promise<Intent
   }
   if (intent.effect !== "write") return intent;
   const { path } = intent;
-  return { ...intent, linkedFrom: [...protectedNamesOf(path, workspace), ...hooksLinkedTo(path, workspace)] };
+  return { ...intent, linkedFrom: [...protectedNamesOf(path, workspace), ...await hooksLinkedTo(path, workspace)] };
 }

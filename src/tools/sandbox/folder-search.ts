@@ -15,7 +15,7 @@ export class FolderSearch {
   async *below(parents: Iterable<string>): AsyncGenerator<string> {
     for (const parent of parents) {
       await this.#pause();
-      for (const folder of subfolders(parent)) {
+      for (const folder of await subfolders(parent, this.#left + 1)) {
         this.gaveUp ||= this.#left === 0;
         if (this.#left === 0) return;
         this.#left--;

@@ -24,17 +24,29 @@ export function realTarget(path: string): string | null {
   return attempt(() => Deno.realPathSync(path));
 }
 
-function entriesOf(folder: string, kind: "isDirectory" | "isSymlink"): string[] {
-  const entries = attempt(() => [...Deno.readDirSync(folder)]) ?? [];
-  return entries.filter((entry) => entry[kind]).map(({ name }) => join(folder, name));
+/** A folder of up to this size is listed in one go, which is several times quicker than an entry at a time. */
+const SMALL_FOLDER_BYTES = 16_384;
+
+/** Up to `max` of the entries of one kind. Other work runs while a large folder is listed. */
+async function entriesOf(folder: string, kind: "isDirectory" | "isSymlink", max: number): Promise<string[]> {
+  const found: string[] = [];
+  try {
+    const isSmall = Deno.statSync(folder).size <= SMALL_FOLDER_BYTES;
+    for await (const entry of isSmall ? Deno.readDirSync(folder) : Deno.readDir(folder)) {
+      if (entry[kind] && found.push(join(folder, entry.name)) >= max) break;
+    }
+  } catch (error) {
+    if (isShortage(error)) throw error;
+  }
+  return found;
 }
 
-export function subfolders(folder: string): string[] {
-  return entriesOf(folder, "isDirectory");
+export function subfolders(folder: string, max: number): Promise<string[]> {
+  return entriesOf(folder, "isDirectory", max);
 }
 
-export function linksIn(folder: string): string[] {
-  return entriesOf(folder, "isSymlink");
+export function linksIn(folder: string): Promise<string[]> {
+  return entriesOf(folder, "isSymlink", Infinity);
 }
 
 /** The text of a small, regular file; otherwise "". */

@@ -11,7 +11,7 @@ import { isWithin, SYSTEM_FOLDERS } from "../../policy/confinement.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { isInside } from "../../support/files.ts";
 import { realPathOrSame } from "../real-paths.ts";
-import { realEntry, realTarget, subfolders } from "./inspect.ts";
+import { realEntry, realTarget } from "./inspect.ts";
 import type { Mount } from "./mounts.ts";
 
 export interface Jail {
@@ -28,9 +28,10 @@ const READABLE_BY_OTHERS = 0o004;
 /** What is private near the top of /etc. A server that runs as root owns it, so its mode would not keep a command out. */
 function privateSettings(): string[] {
   const isPrivate = (path: string): boolean => !((realEntry(path)?.mode ?? READABLE_BY_OTHERS) & READABLE_BY_OTHERS);
-  const folders = ["/etc", ...subfolders("/etc").filter((folder) => !isPrivate(folder))];
-  const entries = folders.flatMap((folder) => [...Deno.readDirSync(folder)].map(({ name }) => join(folder, name)));
-  return entries.filter(isPrivate);
+  const pathsIn = (folder: string): string[] => [...Deno.readDirSync(folder)].map(({ name }) => join(folder, name));
+  const top = pathsIn("/etc");
+  const openFolders = top.filter((path) => realEntry(path)?.isDirectory && !isPrivate(path));
+  return [...top, ...openFolders.flatMap(pathsIn)].filter(isPrivate);
 }
 
 /** What is the server's own, although it lies in a folder of the system. */

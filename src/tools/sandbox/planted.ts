@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { unlessMissing } from "../../support/files.ts";
+import { paced } from "../../support/pace.ts";
 import { holdFolder } from "../exact-paths.ts";
 import { realEntry, realTarget } from "./inspect.ts";
 
@@ -26,15 +27,24 @@ export function noteUnguarded(runFolder: string, unguarded: Unguarded): void {
   }
 }
 
-function readNote<K extends keyof Unguarded>(runFolder: string, name: K): Unguarded[K] {
-  return JSON.parse(unlessMissing(() => Deno.readTextFileSync(join(runFolder, `${name}.json`))) || "[]");
+function readNotes(runFolder: string): Unguarded {
+  // Most runs have none, and one listing costs less than an error for each.
+  const files = unlessMissing(() => Array.from(Deno.readDirSync(runFolder), ({ name }) => name)) ?? [];
+  const read = <K extends keyof Unguarded>(name: K): Unguarded[K] => {
+    const file = `${name}.json`;
+    return JSON.parse(
+      files.includes(file) && unlessMissing(() => Deno.readTextFileSync(join(runFolder, file))) || "[]",
+    );
+  };
+  return { absent: read("absent"), links: read("links"), warnings: read("warnings") };
 }
 
-function removeIfPlanted(path: string): string[] {
+/** What was planted may be a folder of any size, so it is removed off the event loop. */
+async function removeIfPlanted(path: string): Promise<string[]> {
   try {
     if (!realEntry(dirname(path)) || !unlessMissing(() => Deno.lstatSync(path))) return [];
     using folder = holdFolder(dirname(path));
-    Deno.removeSync(join(folder.path, basename(path)), { recursive: true });
+    await Deno.remove(join(folder.path, basename(path)), { recursive: true });
     return [`${path} was removed: it would change what git runs outside the sandbox.`];
   } catch {
     return [`${path} could not be removed, and may change what git runs outside the sandbox. Tell the user.`];
@@ -58,13 +68,10 @@ function disableIfRedirected({ path, target }: Unguarded["links"][number], runId
 }
 
 /** Undoes what a run has put where git would obey it. Says what became of each, and what was not guarded. */
-export function removePlanted(runFolder: string): string[] {
-  const absent = readNote(runFolder, "absent");
-  const links = readNote(runFolder, "links");
-  const warnings = readNote(runFolder, "warnings");
-  return [
-    ...absent.flatMap(removeIfPlanted),
-    ...links.flatMap((link) => disableIfRedirected(link, basename(runFolder))),
-    ...warnings,
-  ];
+export async function removePlanted(runFolder: string): Promise<string[]> {
+  const { absent, links, warnings } = readNotes(runFolder);
+  const undone: string[] = [];
+  await paced(absent, async (path) => undone.push(...await removeIfPlanted(path)));
+  await paced(links, (link) => undone.push(...disableIfRedirected(link, basename(runFolder))));
+  return [...undone, ...warnings];
 }

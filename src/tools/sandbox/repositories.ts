@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { LIMITS } from "../../contract/mod.ts";
 import { isWithin } from "../../policy/confinement.ts";
 import { isInside } from "../../support/files.ts";
+import { paced } from "../../support/pace.ts";
 import { holdFolder } from "../exact-paths.ts";
 import { FolderSearch } from "./folder-search.ts";
 import { linksIn, realEntry, realTarget, smallText } from "./inspect.ts";
@@ -71,11 +72,11 @@ async function submodulesOf(gitFolders: string[], search: FolderSearch): Promise
 }
 
 /** The links through which git finds the hooks and config of a git folder. */
-function linksOf(gitFolder: string): string[] {
+async function linksOf(gitFolder: string): Promise<string[]> {
   const hooks = realTarget(join(gitFolder, "hooks"));
-  const linkedHooks = hooks ? linksIn(hooks).filter((path) => !basename(path).includes(".")) : [];
+  const linkedHooks = hooks ? (await linksIn(hooks)).filter((path) => !basename(path).includes(".")) : [];
   return [
-    ...linksIn(gitFolder).filter((path) => GUARDED.includes(basename(path))),
+    ...(await linksIn(gitFolder)).filter((path) => GUARDED.includes(basename(path))),
     ...linkedHooks.slice(0, LINKED_HOOKS),
   ];
 }
@@ -130,7 +131,10 @@ export async function guardRepositories(
 
   const guards = gitPaths.flatMap(guardsOf);
   const gitFolders = guards.filter(({ view }) => view === "pinned").map(({ path }) => path);
-  const links = gitFolders.flatMap(linksOf).filter(writable).map((path) => ({ path, target: realTarget(path) }));
+  const links: Unguarded["links"] = [];
+  await paced(gitFolders, async (folder) => {
+    links.push(...(await linksOf(folder)).filter(writable).map((path) => ({ path, target: realTarget(path) })));
+  });
   const mounts = [
     ...shared.map((path): Mount => ({ path, view: "writable" })),
     ...guards,

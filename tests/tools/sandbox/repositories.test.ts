@@ -37,6 +37,24 @@ test("every repository two levels down is guarded, among many other folders", as
   assert.equal(warnings, undefined);
 });
 
+test("repositories and linked hooks are guarded in folders too large to list in one go", async () => {
+  const { workspace, link, run } = await workspaceWith(["app/.git"]);
+  const filler = Object.fromEntries(numbers(1000).map((at) => [`${"x".repeat(100)}.${at}`, ""]));
+  for (const folder of [".", "app/.git/hooks"]) writeFiles(join(workspace, folder), filler);
+  writeFiles(workspace, { check: "original" });
+  link("app/.git/hooks/pre-commit", "../../../check");
+  await run("echo x > app/.git/config; echo x > check");
+  assert.equal(textOf(workspace, "app/.git/config"), "");
+  assert.equal(textOf(workspace, "check"), "original");
+});
+
+test("a folder that a command puts in the place of commondir is removed with all that it holds", async () => {
+  const { workspace, run } = await workspaceWith([".git"]);
+  const { warnings } = await run("mkdir -p .git/commondir/a && touch .git/commondir/a/{1..500}");
+  assert.match(warnings.join(), /commondir was removed/);
+  assert.ok(!exists(workspace, ".git/commondir"));
+});
+
 test("a command's result says so if there are too many repositories to guard", async () => {
   const { run } = await workspaceWith(numbers(LIMITS.guardedRepositories + 1).map((at) => `${at}/.git`));
   assert.match((await run("true")).warnings.join(), /guards only \d+ git repositories/);

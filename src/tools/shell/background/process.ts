@@ -86,9 +86,9 @@ export class Process {
   }
 
   /** Undoes what it has put where git would obey it. Gives every warning that this has led to so far. */
-  checkPlanted(): string[] {
+  async checkPlanted(): Promise<string[]> {
     const earlier = this.warnings();
-    const all = [...new Set([...earlier, ...removePlanted(this.spool.folder)])];
+    const all = [...new Set([...earlier, ...await removePlanted(this.spool.folder)])];
     if (all.length > earlier.length) writeJsonFile(this.#file("warned.json"), all);
     return all;
   }

@@ -126,12 +126,12 @@ export class Supervisor {
     const process = Process.of(spool);
     if (process?.isAlive()) {
       if (!this.#kept.has(name) && !this.#foreign.has(name)) await this.#adopt(name, sessionId, spool);
-      if (this.#kept.has(name)) process.checkPlanted();
+      if (this.#kept.has(name)) await process.checkPlanted();
       return;
     }
     // If the wrapper alone was killed, nothing else would end what it started.
     if (spool.exitCode() === null) spool.signal("SIGKILL");
-    process?.checkPlanted();
+    await process?.checkPlanted();
     this.#release(name);
     for (const path of [portsSocket(spool.folder), join(this.#folder, name)]) {
       unlessMissing(() => Deno.removeSync(path, { recursive: true }));

@@ -9,11 +9,12 @@ import type { Launch } from "../shell/wrapper.ts";
 import { sleep } from "../../support/clock.ts";
 import { isInside } from "../../support/files.ts";
 import { createWithRoom } from "../shell/room.ts";
+import { spawner } from "../shell/spawn.ts";
 import { realPathOrSame } from "../real-paths.ts";
-import { entryFile } from "./entry.ts";
+import { ENTERED, entryFile } from "./entry.ts";
 import { hostSockets, realEntry } from "./inspect.ts";
 import { jailFor } from "./jail.ts";
-import { mountFlags, planMounts } from "./mounts.ts";
+import { type Mount, mountFlags, planMounts } from "./mounts.ts";
 import { noteUnguarded } from "./planted.ts";
 import { portsFolder } from "./ports.ts";
 import { type Bubblewrap, ISOLATION, RESET_TERM } from "./probe.ts";
@@ -28,14 +29,20 @@ const RELAY = fileURLToPath(new URL("./relay.js", import.meta.url));
 const FINDS_CODE = /^(PATH|LD_\w+|GCONV_PATH)$/;
 
 /**
- * The last step outside. A descriptor that the server was started with would be a way out, so each is closed.
- * Descriptors 3 and 4 are then opened for the starter, on the files in which it leaves word.
- * Bubblewrap's end is the command's, so where it can, it sits out the TERM that gives the command time to tidy up.
+ * Opens descriptors 3 and 4 for the starter, on the files in which it leaves word. Bubblewrap's end is the command's,
+ * so where it can, it sits out the TERM that gives the command time to tidy up.
  */
-function closeDescriptors({ bash, resetsSignals }: Bubblewrap, runFolder: string): string[] {
-  const close = 'for fd in /proc/self/fd/*; do fd=${fd##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done';
-  const script = `${close}; ${resetsSignals ? "trap '' TERM; " : ""}exec "\${@:3}" 3>>"$1" 4>>"$2"`;
-  return [bash, "-p", "-c", script, "holdpoint-sandbox", entryFile(runFolder), join(runFolder, "leftovers")];
+function preludeFor({ resetsSignals }: Bubblewrap): string {
+  return `${resetsSignals ? "trap '' TERM; " : ""}exec 3>>"$spool/${ENTERED}" 4>>"$spool/leftovers"`;
+}
+
+/**
+ * A descriptor that the server was started with would be a way out. Where spawning does not close them, this step does,
+ * and spares only the two that the prelude has opened anew.
+ */
+export function closeDescriptors(bash: string): string[] {
+  const close = 'for fd in /proc/self/fd/*; do fd=${fd##*/}; [ "$fd" -le 4 ] || exec {fd}>&-; done';
+  return [bash, "-p", "-c", `${close}; exec "$@"`, "holdpoint-sandbox"];
 }
 
 /** Shows a command the ports of the session's background processes, and lets one of those offer its own. */
@@ -75,6 +82,16 @@ function settingsInside(scratch: string): Record<string, string> {
   };
 }
 
+/** The wrapper runs outside, so it must not find a `sleep` or a `cat` that a command has written. */
+function outsidePath(path: string, plan: Mount[]): string {
+  const isWritable = (folder: string): boolean =>
+    plan.some((mount) => mount.view === "writable" && isInside(folder, mount.path));
+  const safe = path.split(delimiter).filter((folder) =>
+    isAbsolute(folder) && !isWritable(folder) && !isWritable(realPathOrSame(folder))
+  );
+  return [...safe, "/usr/bin", "/bin"].join(delimiter);
+}
+
 /** The same launch, inside bubblewrap. `runFolder` is the run's own, and has the proxy's socket in `net`. */
 export async function confine(
   launch: Launch,
@@ -91,8 +108,10 @@ export async function confine(
   if (scope.run.false_starts) await sleep(scope.run.false_starts * SETTLE_MS);
   const { mounts, unguarded } = await viewOf(scope, stateFolder, runFolder, bubblewrap.bwrap, sockets);
   const ports = sharedPorts(launch, runFolder);
-  const readable = [bubblewrap.bwrap, Deno.execPath(), RELAY, runFolder, realPathOrSame(toolsFolder(stateFolder))];
-  const jail = scope.confinedTo && jailFor(scope, { readable, writable: [portsFolder(runFolder)] }, emptyFile);
+  const jail = scope.confinedTo && jailFor(scope, {
+    readable: [bubblewrap.bwrap, Deno.execPath(), RELAY, runFolder, realPathOrSame(toolsFolder(stateFolder))],
+    writable: [portsFolder(runFolder)],
+  }, emptyFile);
   const plan = planMounts(jail ? mounts.filter(jail.admits) : mounts);
   noteUnguarded(runFolder, unguarded);
   const variables = Object.entries(launch.env);
@@ -103,22 +122,15 @@ export async function confine(
   const localPorts = grantedSites(scope.grants).flatMap((site) => /^localhost:(\d+)$/.exec(site)?.[1] ?? []);
   const relay = { ports: [PROXY_PORT, ...localPorts.map(Number)], sharing: ports.sharing };
   const ours = { deno: Deno.execPath(), "relay.js": RELAY, net: join(runFolder, "net") };
-
-  // The wrapper runs outside, so it must not find a `sleep` or a `cat` that a command has written.
-  const outsidePath = (launch.env.PATH ?? "").split(delimiter).filter((folder) =>
-    isAbsolute(folder) &&
-    !plan.some(({ path, view }) =>
-      view === "writable" && [folder, realPathOrSame(folder)].some((it) => isInside(it, path))
-    )
-  );
   return {
     ...launch,
     env: {
       ...Object.fromEntries(variables.filter(([name]) => !FINDS_CODE.test(name))),
-      PATH: [...outsidePath, "/usr/bin", "/bin"].join(delimiter),
+      PATH: outsidePath(launch.env.PATH ?? "", plan),
     },
+    prelude: preludeFor(bubblewrap),
     argv: [
-      ...closeDescriptors(bubblewrap, runFolder),
+      ...spawner().closesDescriptors ? [] : closeDescriptors(bubblewrap.bash),
       ...jail ? [bubblewrap.bwrap, ...jail.flags, "--"] : [],
       bubblewrap.bwrap,
       ...ISOLATION,

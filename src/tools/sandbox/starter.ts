@@ -26,9 +26,7 @@ for $port (${ports.join(", ")}) {
   bind($socket, pack("S n C4 x8", 2, $port, 127, 0, 0, 1)) && listen($socket, 511) or next;
   push @sockets, $socket; push @ARGV, "$port:" . fileno $socket; vec($all, fileno $socket, 1) = 1;
 }
-$pid = fork // exit 1;
-print($pid), exit if $pid;
-open STDOUT, ">", "/dev/null"; chdir "/";
+chdir "/"; print $$; open STDOUT, ">", "/dev/null";
 1 until select($ready = $all, undef, undef, undef) > 0;
 exec @ARGV`;
 }
@@ -43,8 +41,8 @@ function startRelay({ ports, sharing }: Relay): string {
   const relay = `${OURS}/deno run -A --no-config --no-code-cache ${OURS}/relay.js ${places}`;
   const now = `relay=$({ cd /; ${settings} ${relay} ${ports.join(" ")} 4>&- & } | { read -r pid; echo "$pid"; })`;
   if (sharing) return now;
-  const perl = `export ${settings} LC_ALL=C; unset PERL5OPT PERL_UNICODE PERLIO; exec /usr/bin/perl`;
-  return `relay=$(${perl} -e '${standIn(ports)}' ${relay} 4>&-) || ${now}`;
+  const perl = `export ${settings} LC_ALL=C; unset PERL5OPT PERL_UNICODE PERLIO; /usr/bin/perl`;
+  return `relay=$(${perl} -e '${standIn(ports)}' ${relay} 4>&- &)\n[ "$relay" ] || ${now}`;
 }
 
 /**

@@ -5,6 +5,12 @@ export interface Child {
 /** Starts `argv` as the leader of a new session, with /dev/null for its three streams. */
 type Spawn = (argv: string[], cwd: string, env: Record<string, string>) => Promise<Child>;
 
+interface Spawner {
+  spawn: Spawn;
+  /** Whether a child is sure to inherit no descriptor besides its three streams. */
+  closesDescriptors: boolean;
+}
+
 const portableSpawn: Spawn = ([command, ...args], cwd, env) => {
   const streams = { stdin: "null", stdout: "null", stderr: "null" } as const;
   const child = new Deno.Command(command!, { args, cwd, env, clearEnv: true, detached: true, ...streams }).spawn();
@@ -25,6 +31,8 @@ const SYMBOLS = {
   posix_spawn_file_actions_destroy: { parameters: ["buffer"], result: "i32" },
   posix_spawn_file_actions_addopen: { parameters: ["buffer", "i32", "buffer", "i32", "u32"], result: "i32" },
   posix_spawn_file_actions_addchdir_np: { parameters: ["buffer", "buffer"], result: "i32" },
+  /** Since glibc 2.34. */
+  posix_spawn_file_actions_addclosefrom_np: { parameters: ["buffer", "i32"], result: "i32", optional: true },
   waitpid: { parameters: ["i32", "pointer", "i32"], result: "i32" },
   strerror: { parameters: ["i32"], result: "pointer" },
 } as const;
@@ -65,7 +73,7 @@ function cStrings(texts: string[]): BigUint64Array<ArrayBuffer> {
  * `Deno.Command` forks, which stops the server while its page tables are copied and makes it fault on every page that
  * it writes afterwards: together about as much as all the rest of a turn. `posix_spawn` copies nothing.
  */
-function glibcSpawn(): Spawn {
+function glibcSpawner(): Spawner {
   const libc = Deno.dlopen("libc.so.6", SYMBOLS).symbols;
   const attributes = new BigUint64Array(STRUCT_WORDS);
   libc.posix_spawnattr_init(attributes);
@@ -80,8 +88,9 @@ function glibcSpawn(): Spawn {
   Deno.addSignalListener("SIGCHLD", reap);
   /** Another thread reads these buffers, so they must not be collected before it is done. */
   const inUse = new Set<unknown>();
+  const closeFrom = libc.posix_spawn_file_actions_addclosefrom_np;
 
-  return async (argv, cwd, env) => {
+  const spawn: Spawn = async (argv, cwd, env) => {
     const [args, variables] = [
       cStrings(argv),
       cStrings(Object.entries(env).map(([name, value]) => `${name}=${value}`)),
@@ -94,6 +103,7 @@ function glibcSpawn(): Spawn {
     for (const stream of [0, 1, 2]) {
       error ||= libc.posix_spawn_file_actions_addopen(actions, stream, nowhere, O_RDWR, 0);
     }
+    if (closeFrom) error ||= closeFrom(actions, 3);
     const buffers = [pid, program, actions, attributes, args, variables] as const;
     inUse.add(buffers);
     error ||= await libc.posix_spawn(...buffers);
@@ -106,16 +116,18 @@ function glibcSpawn(): Spawn {
     reap(); // Its SIGCHLD may have come already.
     return { exited };
   };
+  return { spawn, closesDescriptors: closeFrom !== null };
 }
 
-function bestSpawn(): Spawn {
+function bestSpawner(): Spawner {
   try {
-    return Deno.build.os === "linux" ? glibcSpawn() : portableSpawn;
-  } catch {
-    return portableSpawn; // Another C library, or an old one.
-  }
+    if (Deno.build.os === "linux") return glibcSpawner();
+  } catch { /* Another C library, or an old one. */ }
+  return { spawn: portableSpawn, closesDescriptors: false };
 }
 
-let chosen: Spawn | undefined;
+let chosen: Spawner | undefined;
 
-export const spawnDetached: Spawn = (argv, cwd, env) => (chosen ??= bestSpawn())(argv, cwd, env);
+export function spawner(): Spawner {
+  return chosen ??= bestSpawner();
+}

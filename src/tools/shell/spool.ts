@@ -19,6 +19,7 @@ export class Spool {
   /** The end of the output that did not fit in `outputPath`. */
   readonly tailPath: string;
   #group: number | null = null;
+  #exitCode: number | null = null;
 
   constructor(readonly folder: string) {
     this.outputPath = join(folder, "output");
@@ -57,7 +58,7 @@ export class Spool {
   }
 
   exitCode(): number | null {
-    return this.#number("status");
+    return this.#exitCode ??= this.#number("status");
   }
 
   /** When the exit code was written. */
@@ -81,7 +82,8 @@ export class Spool {
 
   /** Whether something that the command started was still running when it exited. */
   leftSomethingRunning(): boolean {
-    return Boolean(statSync(join(this.folder, "leftovers"), { throwIfNoEntry: false })?.size);
+    const file = join(this.folder, "leftovers");
+    return existsSync(file) && Boolean(statSync(file, { throwIfNoEntry: false })?.size);
   }
 
   wrapperIsRunning(): boolean {

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../contract/mod.ts";
-import { type Child, spawnDetached } from "./spawn.ts";
+import { type Child, spawner } from "./spawn.ts";
 
 export const GRACE_SECONDS = 2;
 
@@ -23,7 +23,7 @@ interface Parts {
  * - `set -C` makes creating `claim` atomic. Whoever creates it decides whether the command runs.
  * - The watchdog and the reader of the output ignore TERM, so the status and the last output of a stopped command are
  *   still recorded.
- * - The wrapper's own processes hold `/` as descriptor 9, which tells them from those of the command.
+ * - The wrapper's own processes hold /dev/zero as descriptor 9, which tells them from those of the command.
  * - Markers are made with `true`, not `:`, whose failure on a full disk would end the shell.
  * - Files are appended to, since truncating one would free the room that is reserved for it. A status that finds no
  *   room even so is written again until it does.
@@ -31,9 +31,9 @@ interface Parts {
  */
 function wrapper({ wait, afterExit, store }: Parts): string {
   return `
-spool=$1 seconds=$2 blocks=$3; shift 3
+spool=$1 seconds=$2 blocks=$3 prelude=$4; shift 4
 set -C; echo $$ >"$spool/claim" || exit; set +C
-trap '' TERM; exec 9</
+trap '' TERM; exec 9</dev/zero
 system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
 {
   system_programs; ${wait}
@@ -43,7 +43,7 @@ system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
   kill -KILL 0
 } &
 {
-  trap : TERM; (exec "$@" 2>&1 9<&-); code=$?
+  trap : TERM; (exec 2>&1 9<&-; eval "$prelude"; exec "$@"); code=$?
   system_programs; ${afterExit}
   until [ -s "$spool/status" ] || [ ! -d "$spool" ] || echo $code >>"$spool/status"; do sleep 0.2; done
 } | {
@@ -73,7 +73,7 @@ const NOTE_LEFTOVERS = `
       ids=; while [ $pid -gt $$ ]; do ids="$ids $pid" pid=$((pid - 1)); done
     fi
     for pid in $ids; do
-      [ $pid -gt $$ ] && [ -d $pid ] && [ ! $pid/fd/9 -ef / ] || continue
+      [ $pid -gt $$ ] && [ -d $pid ] && [ ! $pid/fd/9 -ef /dev/zero ] || continue
       theirs=; read -r theirs _ <$pid/autogroup
       [ "$theirs" != "$ours" ] || suspects="$suspects $pid/stat"
     done
@@ -127,12 +127,14 @@ export interface Launch {
   env: Record<string, string>;
   seconds: number;
   background?: boolean;
+  /** Shell that runs in the command's process just before `argv`. It has the run's folder as `$spool`. */
+  prelude?: string;
 }
 
 /** Starts the wrapper, detached. Of a foreground command's output it writes `outputBytes`, and the end of the rest. */
 export function spawnWrapper(spool: string, launch: Launch, outputBytes = 0): Promise<Child> {
-  const { argv, cwd, env, seconds, background } = launch;
-  const settings = [spool, String(seconds), String(Math.floor(outputBytes / BLOCK_BYTES))];
+  const { argv, cwd, env, seconds, background, prelude = "" } = launch;
+  const settings = [spool, String(seconds), String(Math.floor(outputBytes / BLOCK_BYTES)), prelude];
   const script = background ? BACKGROUND : FOREGROUND;
-  return spawnDetached(["/bin/sh", "-c", script, "holdpoint-command", ...settings, ...argv], cwd, env);
+  return spawner().spawn(["/bin/sh", "-c", script, "holdpoint-command", ...settings, ...argv], cwd, env);
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { closeDescriptors } from "../../../src/tools/sandbox/confine.ts";
 import { DENO_DIR, exists, tempFolder, textOf, writeFiles } from "../../support/files.ts";
 import { findProgram, testNeeding } from "../../support/needs.ts";
 import { BYPASS, commands, ran } from "../../support/outside.ts";
@@ -55,6 +56,12 @@ test("the session and the log say that the sandbox is on", async () => {
 test("a command inherits no descriptor of the server's", async () => {
   const { server } = await sharedMachine();
   assert.equal((await commands(server, ["ls /proc/$$/fd; ls -l /proc/1/fd | grep entered"]))[0].output, "0\n1\n2\n");
+});
+
+test("where spawning leaves descriptors open, all are closed but the starter's two", () => {
+  const open = 'exec 3</ 4</ 5</ 70</; exec "$@"';
+  const args = ["-c", open, "bash", ...closeDescriptors(findProgram("bash")), "sh", "-c", "ls /proc/$$/fd; :"];
+  assert.equal(new TextDecoder().decode(new Deno.Command("bash", { args }).outputSync().stdout), "0\n1\n2\n3\n4\n");
 });
 
 test("a granted folder is as open as its grant, until that is revoked", async () => {

@@ -15,7 +15,7 @@ export interface Relay {
 /**
  * Listens in the relay's place, and becomes the relay when the first connection comes. Deno costs more to start than
  * all the rest of the sandbox, and most commands never connect. This is Perl because a shell cannot listen, and it has
- * Linux's numbers for AF_INET, SOCK_STREAM and SO_REUSEADDR because loading their names would double its cost.
+ * Linux's numbers for AF_INET, SOCK_STREAM and SO_REUSEADDR because their names are slow to load.
  * Once it listens, it prints its process id. Each port goes to the relay as PORT:DESCRIPTOR.
  */
 function standIn(ports: number[]): string {

@@ -4,9 +4,12 @@ import { chunk, fakeModel, sse, sseData } from "../tests/support/fake-model.ts";
 import { startPostgres } from "../tests/support/postgres.ts";
 import { ALLOW, calls, say, shell } from "../tests/support/script.ts";
 import { startServer } from "../tests/support/server.ts";
+import { perSecond } from "./measure.ts";
+import { Model } from "./model.ts";
 
 const TURNS = 20;
 const SECONDS = 4;
+const REPLIES = 1000;
 
 await using postgres = await startPostgres({ fsync: "on", log_statement: "all", log_line_prefix: "%a|%p|" });
 using model = fakeModel();
@@ -28,9 +31,13 @@ function transactions(log: string, name: string): string[][] {
       latest.set(pid, transaction);
       all.push(transaction);
     }
-    if (!sql.startsWith("notify")) latest.get(pid)?.push(sql);
+    if (!sql.includes("pg_notify")) latest.get(pid)?.push(sql);
   }
   return all;
+}
+
+function isRead([begin]: string[]): boolean {
+  return begin!.includes("read only");
 }
 
 async function count(per: number, work: () => Promise<unknown>): Promise<Record<string, number>> {
@@ -38,7 +45,6 @@ async function count(per: number, work: () => Promise<unknown>): Promise<Record<
   await work();
   await sleep(100);
   const log = postgres.log.slice(from);
-  const isRead = ([begin]: string[]) => begin!.includes("read only");
   const writes = transactions(log, "worker").filter((it) => !isRead(it));
   const underInboxLock = writes.flatMap((it) => {
     const at = it.findIndex((sql) => sql.startsWith('update "inbox_head"'));
@@ -76,3 +82,31 @@ console.table({
   }),
   "idle second": await count(SECONDS, () => sleep(SECONDS * 1000)),
 });
+
+await using dripping = await Model.start();
+const config = `model = "bench/m"\n[providers.bench]\nbase_url = "${dripping.url}"\n`;
+await using first = await serve("first", { config });
+await using second = await serve("second", { config });
+await using third = await serve("third", { config });
+const cluster = Object.entries({ first, second, third });
+
+// Each server is sent a third of the prompts. Ten seconds are counted in which all the replies stream.
+const turnsBegun: (() => Promise<unknown>)[] = [];
+let sent = 0;
+await perSecond(REPLIES, 32, async () => {
+  const { client } = cluster[sent++ % cluster.length]![1];
+  const { id } = await client.createSession();
+  const turn = await client.prompt(id, { prompt: "drip 400" });
+  turnsBegun.push(() => client.turn(id, turn.id, { wait: 120, until: "ended" }));
+});
+const from = postgres.log.length;
+await sleep(10_000);
+const log = postgres.log.slice(from);
+const ended = await Promise.all(turnsBegun.map((awaitEnd) => awaitEnd())) as { reply: string }[];
+if (ended.some(({ reply }) => reply.split(" ").length !== 401)) throw new Error("A reply was not whole.");
+console.log(`Each second of ${REPLIES} replies on three servers, at ten pieces a second:`);
+console.table(Object.fromEntries([...cluster.map(([name]) => name), "bystander"].map((name) => {
+  const all = transactions(log, name);
+  const reads = all.filter(isRead).length;
+  return [name, { commits: (all.length - reads) / 10, reads: reads / 10 }];
+})));

@@ -105,7 +105,7 @@ export const CLIENT_CASES: HostileCase[] = [
     async run(server) {
       const [path, body] = [await newPromptsPath(server), promptWithImage(3)];
       for (let sent = 0; sent < 25; sent++) await send(server, `${path}?wait=60`, body);
-      return `the last model call had ${Math.floor(server.model.requestBytes / MB)} MB`;
+      return `the last model call had ${Math.floor((await server.model.latestCall()).bytes / MB)} MB`;
     },
     expected: /had 20 MB/,
   },

@@ -5,11 +5,12 @@ import { page } from "./page.ts";
 import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
 import { snapshots } from "./snapshots.ts";
-import { chunks, start, turns } from "./speed.ts";
+import { chunks, holds, start, turns } from "./speed.ts";
 import { team } from "./team.ts";
 
 const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   start,
+  holds,
   turns,
   sandboxed: (model) => turns(model, "required"),
   chunks,
@@ -31,7 +32,7 @@ if (!wanted.every((name) => Object.hasOwn(SECTIONS, name))) {
   console.error(`The sections are: ${Object.keys(SECTIONS).join(", ")}.`);
   Deno.exit(2);
 }
-await using model = new Model();
+await using model = await Model.start();
 const rounded = (_: string, value: unknown): unknown =>
   typeof value === "number" ? Number(value.toPrecision(3)) : value;
 for (const name of wanted) console.log(name, JSON.stringify(await SECTIONS[name]!(model), rounded));

@@ -3,6 +3,11 @@ export function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
+/** Milliseconds, with fractions, that can be compared between processes. */
+export function wallClock(): number {
+  return performance.timeOrigin + performance.now();
+}
+
 export async function repeat<T>(times: number, work: () => Promise<T>): Promise<T[]> {
   const results: T[] = [];
   while (results.length < times) results.push(await work());

@@ -1,5 +1,5 @@
 import { sleep } from "../src/support/clock.ts";
-import { millisecondsOf, perSecond } from "./measure.ts";
+import { millisecondsOf, perSecond, wallClock } from "./measure.ts";
 import type { Model } from "./model.ts";
 import { Server } from "./server.ts";
 
@@ -24,7 +24,7 @@ export async function replies(model: Model): Promise<object> {
   })();
 
   const cpuBefore = gauges.cpuMs().own;
-  const began = performance.now();
+  const began = wallClock();
   const ms = await millisecondsOf(async () => {
     const turns: { id: string; session_id: string }[] = [];
     await perSecond(REPLIES, 32, async () => turns.push(await client.prompt(sessionIds.pop()!, { prompt: "drip 50" })));
@@ -37,6 +37,6 @@ export async function replies(model: Model): Promise<object> {
   done = true;
   await probing;
   const serverCpuSeconds = (gauges.cpuMs().own - cpuBefore) / 1000;
-  const lastCallSeconds = (model.calledAt - began) / 1000;
+  const lastCallSeconds = ((await model.latestCall()).at - began) / 1000;
   return { seconds: ms / 1000, lastCallSeconds, peakMb: gauges.peakMb(), serverCpuSeconds, slowestHealthMs };
 }

@@ -32,7 +32,7 @@ export async function waiting(model: Model): Promise<object> {
   return {
     none: await afterRestart(model, 0),
     100: await afterRestart(model, 100),
-    100_000: await afterRestart(model, 100_000),
+    1_000_000: await afterRestart(model, 1_000_000),
   };
 }
 
@@ -96,7 +96,7 @@ export async function growth(model: Model): Promise<object> {
     times.push(await millisecondsOf(() => server.turn(id)));
     if (![10, 100, 500, 1000].includes(turn)) continue;
     const storedMb = databaseMb(server.databasePath) - base;
-    marks[turn] = { storedMb, turnMs: median(times.slice(-9)), kbSentToModel: model.requestBytes / 1000 };
+    marks[turn] = { storedMb, turnMs: median(times.slice(-9)), kbSentToModel: (await model.latestCall()).bytes / 1000 };
   }
   return marks;
 }

@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "../src/client/mod.ts";
-import { Gauges } from "./measure.ts";
+import { Gauges, wallClock } from "./measure.ts";
 import type { Model } from "./model.ts";
 
 const TOKEN = "benchmark-token";
 export const HEADERS = { Authorization: `Bearer ${TOKEN}` };
+
+/** The fields that are read of sessions, turns and requests. */
+type Reply = { id: string; status: string; reply?: string; open_requests: { id: string }[] };
 
 /** A real `serve` process, with its state in a temporary folder. */
 export class Server {
@@ -51,19 +54,27 @@ export class Server {
   }
 
   /** A new session unless one is given, a prompt, an approval, `echo hi`, a second model call, and the end. */
-  async turn(sessionId?: string): Promise<{ toRequest: number; toModel: number }> {
-    const began = performance.now();
+  async turn(sessionId?: string): Promise<{ began: number; requestSeen: number }> {
+    const began = wallClock();
     const id = sessionId ?? (await this.#call("/sessions", {})).id;
     const waiting = await this.#call(`/sessions/${id}/prompts?wait=60`, { prompt: "run" });
-    const seen = performance.now();
+    const requestSeen = wallClock();
     await this.#call(`/inbox/${waiting.open_requests[0]!.id}/resolve`, { decision: "allow" });
     const ended = await this.#call(`/sessions/${id}/turns/${waiting.id}?wait=60&until=ended`);
     if (ended.reply !== "done") throw new Error(`The turn did not finish: ${JSON.stringify(ended)}`);
-    return { toRequest: seen - began, toModel: this.model.calledAt - seen };
+    return { began, requestSeen };
+  }
+
+  /** A request from outside is filed, answered and collected. */
+  async hold(): Promise<void> {
+    const { id } = await this.#call("/inbox", { title: "Ship it?" });
+    await this.#call(`/inbox/${id}/resolve`, { decision: "allow" });
+    const collected = await this.#call(`/inbox/${id}?wait=60`);
+    if (collected.status !== "resolved") throw new Error(`The answer did not arrive: ${JSON.stringify(collected)}`);
   }
 
   /** Bare `fetch`, since the driver shares the processors with the server. */
-  async #call(path: string, body?: object): Promise<{ id: string; reply?: string; open_requests: { id: string }[] }> {
+  async #call(path: string, body?: object): Promise<Reply> {
     const init = { method: body ? "POST" : "GET", headers: HEADERS, body: JSON.stringify(body) };
     return await (await fetch(`${this.url}/v1${path}`, init)).json();
   }

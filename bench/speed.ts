@@ -14,13 +14,28 @@ export async function start(model: Model): Promise<object> {
   return { startMs: median(runs.map(({ ms }) => ms)), idleMb: median(runs.map(({ mb }) => mb)) };
 }
 
+/** 300 holds to warm up, 100 one at a time, and three rounds of 600 with 32 at once. */
+export async function holds(model: Model): Promise<object> {
+  await using server = new Server(model);
+  await server.start();
+  await perSecond(300, 32, () => server.hold());
+  return {
+    singlyMs: median(await repeat(100, () => millisecondsOf(() => server.hold()))),
+    perSecond32AtOnce: median(await repeat(3, () => perSecond(600, 32, () => server.hold()))),
+  };
+}
+
 /** 20 turns to warm up, three rounds of 20 one at a time, three rounds of 64 with 32 at once; then a longer round. */
 export async function turns(model: Model, sandbox: "off" | "required" = "off"): Promise<object> {
   await using server = new Server(model, sandbox);
   await server.start();
   await repeat(20, () => server.turn());
   const times: { toRequest: number; toModel: number }[] = [];
-  const single = await repeat(3, () => perSecond(20, 1, async () => times.push(await server.turn())));
+  const single = await repeat(3, () =>
+    perSecond(20, 1, async () => {
+      const { began, requestSeen } = await server.turn();
+      times.push({ toRequest: requestSeen - began, toModel: (await model.latestCall()).at - requestSeen });
+    }));
   const many = await repeat(3, () => perSecond(64, 32, () => server.turn()));
   const before = server.gauges.cpuMs();
   const sustained = await perSecond(1000, 32, () => server.turn());

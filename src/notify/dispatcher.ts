@@ -41,7 +41,9 @@ export class Dispatcher {
     const chatIds = chat.map(({ id }) => id);
     store.beforeCommit(async (change) => {
       const queued = await queueDeliveries(change, webhookIds, chatIds);
-      if (queued) change.afterCommit(this.#dispatch);
+      if (!queued) return;
+      change.announce("outbox");
+      change.afterCommit(this.#dispatch);
     });
   }
 
@@ -50,7 +52,7 @@ export class Dispatcher {
       if (fault) this.log("warn", `A webhook cannot be sent. ${fault}`);
     }
     this.#started = true;
-    this.store.afterCommitElsewhere(this.#dispatch);
+    this.store.afterCommitElsewhere((news) => news.has("outbox") && this.#dispatch());
     this.#dispatch();
   }
 

@@ -21,6 +21,7 @@ import type {
 import type { Db } from "./schema.ts";
 import { deleteSessionRows } from "./sessions.ts";
 import { deleteTimers, saveTimer } from "./timers.ts";
+import { schedulingTopics, sessionTopic, type Topic } from "./topics.ts";
 import { getTurn } from "./turns.ts";
 import { requestView } from "./views.ts";
 
@@ -45,6 +46,8 @@ export class Change {
   readonly #largeValues: LargeValue[] = [];
   /** When the soonest of the timers that this change has set is due. */
   soonestTimer = Infinity;
+  readonly #topics = new Set<Topic>();
+  readonly #sessionBefore: Readonly<SessionRow>;
   #session: Readonly<SessionRow>;
   readonly #sessionPatch: Partial<SessionRow> = {};
   #turn: Readonly<TurnRow> | null = null;
@@ -58,7 +61,7 @@ export class Change {
     session: SessionRow,
     readonly actor: Actor | null = null,
   ) {
-    this.#session = session;
+    this.#session = this.#sessionBefore = session;
   }
 
   get session(): Readonly<SessionRow> {
@@ -171,6 +174,21 @@ export class Change {
     const names = this.inboxRevised ? await inboxesWithSession(this.db, this.session.id) : [];
     await reviseInboxes(this.db, names);
     for (const name of names) this.changedInboxes.add(name);
+  }
+
+  /** Tells other processes of something that the session's row and events do not show. */
+  announce(topic: Topic): void {
+    this.#topics.add(topic);
+  }
+
+  /** What other processes are told of this change. */
+  get topics(): Topic[] {
+    const { session } = this;
+    const topics = [...this.#topics, sessionTopic(session.id), ...schedulingTopics(this.#sessionBefore, session)];
+    if (this.requests.size > 0 || this.inboxRevised) topics.push("inbox");
+    if (this.soonestTimer < Infinity) topics.push("timers");
+    if (this.events.some(({ type }) => type === "tool_dispatched")) topics.push("offers");
+    return topics;
   }
 
   /** Calls `listener` once this change is on disk, and never if it is rolled back. */

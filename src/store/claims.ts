@@ -26,9 +26,15 @@ export function queuedSessions(db: Db, queue: Queue, limit: number, last?: Sessi
   return query.orderBy("ready_at").orderBy("id").limit(limit).execute();
 }
 
-export const listClaims: (db: Db) => Promise<ClaimRow[]> = compiled((db) =>
+/** Each process that has claims, with the end of its shortest lease. */
+export const listClaimants: (db: Db) => Promise<Pick<ClaimRow, "claimed_by" | "lease_until">[]> = compiled((db) =>
+  db.selectFrom("sessions").select(["claimed_by", db.fn.min("lease_until").as("lease_until")])
+    .where("claimed_by", "is not", null).groupBy("claimed_by")
+);
+
+export const listClaims: (db: Db, processId: string) => Promise<ClaimRow[]> = compiled((db, processId: string) =>
   db.selectFrom("sessions").select(["id", "claimed_by", "epoch", "lease_until", "cancelling"])
-    .where("claimed_by", "is not", null)
+    .where("claimed_by", "=", processId)
 );
 
 /** Extends all of a process's leases. One that ran out is renewed too, as long as nobody has taken its turn. */

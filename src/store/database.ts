@@ -1,9 +1,17 @@
 import type { Db } from "./schema.ts";
+import type { News, Topic } from "./topics.ts";
 
 /** Watches for other processes that use the same database file. */
 export interface PeerWatcher {
   /** Resolves at once if there may be a peer. If there is certainly none, it resolves when one may have started. */
   waitForPeer(): Promise<void>;
+}
+
+export interface WriteOptions<T> {
+  /** What other processes are told of it, given its result. Without this, they look at everything. */
+  topics?(value: T): Iterable<Topic>;
+  /** It may wait a moment, to share a commit with others of its kind. It must then wait for no lock. */
+  patient?: boolean;
 }
 
 /** What the store asks of a database. Nothing above the store knows which one it has. */
@@ -20,11 +28,11 @@ export interface Database {
    * Runs `work` atomically, and resolves once it is on disk. `work` must await nothing but `db`. `now` is the
    * database's clock.
    */
-  write<T>(work: (db: Db, now: number) => Promise<T>): Promise<T>;
+  write<T>(work: (db: Db, now: number) => Promise<T>, options?: WriteOptions<T>): Promise<T>;
   /** Inside a write: keeps other processes from migrating until it ends. */
   lockSchema(db: Db): Promise<void>;
-  /** Calls `onChange` soon after another process commits. It may also be called when nothing has changed. */
-  watch(onChange: () => void, peers?: PeerWatcher): void;
+  /** Calls `onChange` soon after another process commits, with the topics if they are known. It may also be called when nothing has changed. */
+  watch(onChange: (news?: News) => void, peers?: PeerWatcher): void;
   /** Writes a consistent copy to a file that does not exist yet. */
   backup(path: string): Promise<void>;
   close(): Promise<void>;

@@ -43,6 +43,7 @@ export async function savePreamble(db: Db, preamble: StoredPreamble): Promise<st
 /** Deletes a session's preamble, unless another session has it too. */
 export async function releasePreamble(db: Db, { id, preamble_id }: Readonly<SessionRow>): Promise<void> {
   if (preamble_id === null) return;
+  kept.delete(preamble_id);
   const users = db.selectFrom("sessions").select("id").where("preamble_id", "=", preamble_id).where("id", "!=", id);
   await db.deleteFrom("preambles").where("id", "=", preamble_id).where(({ not, exists }) => not(exists(users)))
     .execute();

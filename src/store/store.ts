@@ -2,12 +2,13 @@ import { type Actor, notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
 import { appendAudit } from "./audit.ts";
 import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
-import type { Database, PeerWatcher } from "./database.ts";
+import type { Database, PeerWatcher, WriteOptions } from "./database.ts";
 import { Health } from "./health.ts";
 import { ReadQueue } from "./large-reads.ts";
 import type { SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
+import { ANYTHING, type News } from "./topics.ts";
 
 /** What a change left behind, told to listeners once it is on disk. */
 export type Commit = Pick<
@@ -20,7 +21,7 @@ export class Store implements SessionChanges {
   readonly #beforeCommit: ((change: Change) => Promise<void>)[] = [];
   readonly #afterCommit: ((commit: Commit) => void)[] = [];
   readonly #afterWrite: ((seconds: number, error: unknown) => void)[] = [];
-  readonly #elsewhere: (() => void)[] = [];
+  readonly #elsewhere: ((news: News) => void)[] = [];
   readonly #reads: ReadQueue;
   readonly #queuedReads = new Map<string, Promise<unknown>>();
   readonly #health: Health;
@@ -56,11 +57,11 @@ export class Store implements SessionChanges {
   }
 
   /** A write that touches no session's state. */
-  async write<T>(work: (db: Db, now: number) => Promise<T>): Promise<T> {
+  async write<T>(work: (db: Db, now: number) => Promise<T>, options?: WriteOptions<T>): Promise<T> {
     const began = performance.now();
     let failure: unknown = null;
     try {
-      return await this.database.write(work);
+      return await this.database.write(work, options);
     } catch (error) {
       failure = error;
       this.#health.noteFailedWrite(error);
@@ -76,13 +77,14 @@ export class Store implements SessionChanges {
   }
 
   async change<T>(sessionId: string, work: ChangeWork<T>, actor?: Actor): Promise<T> {
-    const done = await this.#change((db) => this.#lock(db, sessionId, false), work, actor);
+    const done = await this.#change((db) => this.#lock(db, sessionId, false), work, { actor });
     if (!done) throw notFound("session", sessionId);
     return done.value;
   }
 
-  async changeIfFree<T>(sessionId: string, work: ChangeWork<T>): Promise<T | undefined> {
-    return (await this.#change((db) => this.#lock(db, sessionId, true), work))?.value;
+  /** A `patient` change may wait a moment, to share its commit. It must open and close no request, and audit nothing. */
+  async changeIfFree<T>(sessionId: string, work: ChangeWork<T>, { patient = false } = {}): Promise<T | undefined> {
+    return (await this.#change((db) => this.#lock(db, sessionId, true), work, { patient }))?.value;
   }
 
   /** Changes the session that `open` finds and locks, or creates. If `work` throws, it is not created either. */
@@ -91,7 +93,7 @@ export class Store implements SessionChanges {
     work: ChangeWork<T>,
     actor?: Actor,
   ): Promise<T> {
-    return (await this.#change(open, work, actor))!.value;
+    return (await this.#change(open, work, { actor }))!.value;
   }
 
   /** `hook` adds its own rows to every change that has events. */
@@ -109,9 +111,9 @@ export class Store implements SessionChanges {
   }
 
   /** `look` is called when another process may have committed. */
-  afterCommitElsewhere(look: () => void): void {
+  afterCommitElsewhere(look: (news: News) => void): void {
     if (this.#elsewhere.push(look) > 1) return;
-    this.database.watch(() => this.#elsewhere.forEach((each) => each()), this.peers);
+    this.database.watch((news = ANYTHING) => this.#elsewhere.forEach((each) => each(news)), this.peers);
   }
 
   #lock(db: Db, sessionId: string, skipLocked: boolean): Promise<SessionRow | undefined> {
@@ -121,7 +123,7 @@ export class Store implements SessionChanges {
   async #change<T>(
     lock: (db: Db, now: number) => Promise<SessionRow | undefined>,
     work: ChangeWork<T>,
-    actor?: Actor,
+    { actor, patient }: { actor?: Actor; patient?: boolean },
   ): Promise<{ value: T } | undefined> {
     const done = await this.write(async (db, now) => {
       const session = await lock(db, now);
@@ -134,7 +136,7 @@ export class Store implements SessionChanges {
       }
       await appendAudit(db, now, change.auditEntries);
       return { value, change };
-    });
+    }, { patient, topics: (done) => done?.change.topics ?? [] });
     if (!done) return undefined;
     for (const listener of done.change.commitListeners) listener();
     for (const listener of this.#afterCommit) listener(done.change);

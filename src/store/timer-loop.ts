@@ -34,7 +34,7 @@ export class TimerLoop {
     this.store.afterCommit(({ soonestTimer }) => {
       if (soonestTimer < this.#wakeAt) this.#check();
     });
-    this.store.afterCommitElsewhere(this.#check);
+    this.store.afterCommitElsewhere((news) => news.has("timers") && this.#check());
     this.#check();
   }
 

@@ -115,6 +115,35 @@ test("commits are heard by notification, also after the listener's connection is
   }, 25);
 });
 
+test("another server hears which sessions changed, however many, and of nothing that did not", async ({ a, b }) => {
+  const ids = (await Promise.all(Array.from({ length: 200 }, () => addSession(a)))).map(({ id }) => id);
+  const heard = new Set();
+  // A poll, which has every topic, is left out.
+  b.afterCommitElsewhere((news) => news instanceof Set && news.forEach((topic) => heard.add(topic)));
+  await until("it has heard of each", async () => {
+    const unheard = ids.filter((id) => !heard.has(`session ${id}`));
+    await Promise.all(unheard.map((id) => a.change(id, (change) => change.updateSession({ title: "t" }))));
+    return unheard.length === 0;
+  });
+  assert.deepEqual([...heard].filter((topic) => !topic.startsWith("session ")), []);
+});
+
+test("patient changes share a commit, and neither a failure nor a lock holds up the others", async ({ a, b }) => {
+  const ids = (await Promise.all(Array.from({ length: 10 }, () => addSession(a)))).map(({ id }) => id);
+  const [failing, locked, ...others] = ids;
+  const change = (id) =>
+    a.changeIfFree(id, async (change) => {
+      await retitle(change.db, id, "changed");
+      if (id === failing) await sql`select 1 / 0`.execute(change.db);
+      return (await sql`select txid_current() as id`.execute(change.db)).rows[0].id;
+    }, { patient: true });
+  const [failed, skipped, ...done] = await b.change(locked, () => Promise.allSettled(ids.map(change)));
+  assert.match(failed.reason.message, /division by zero/);
+  assert.deepEqual(skipped, { status: "fulfilled", value: undefined });
+  assert.equal(new Set(done.map(({ value }) => value)).size, 1);
+  assert.deepEqual(await Promise.all(ids.map((id) => titleOf(b, id))), [null, null, ...others.map(() => "changed")]);
+});
+
 test("a database that cannot be used is explained, without its password", async ({ postgres, url }) => {
   const latin = await postgres.database("encoding LATIN1 template template0");
   const cases = [

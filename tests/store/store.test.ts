@@ -3,7 +3,14 @@ import assert from "node:assert/strict";
 import { MIGRATIONS } from "../../migrations/mod.ts";
 import { LIMITS } from "../../src/contract/mod.ts";
 import { queueTurn } from "../../src/engine/state/turns.ts";
-import { listClaims, occupiedQueues, queuedSessions, releaseClaims, renewLeases } from "../../src/store/claims.ts";
+import {
+  listClaimants,
+  listClaims,
+  occupiedQueues,
+  queuedSessions,
+  releaseClaims,
+  renewLeases,
+} from "../../src/store/claims.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../../src/store/events.ts";
 import { useKey } from "../../src/store/idempotency.ts";
@@ -129,9 +136,16 @@ testStores("a lease that ran out is renewed only while nobody else has taken it"
 
 testStores("a released claim is no longer listed", async (a, b) => {
   const { id } = await addSession(a, { claimed_by: "one", lease_until: 1 });
-  assert.deepEqual(await b.read(listClaims), [{ id, claimed_by: "one", lease_until: 1, epoch: 0, cancelling: 0 }]);
+  assert.deepEqual(await b.read(listClaimants), [{ claimed_by: "one", lease_until: 1 }]);
+  assert.deepEqual(await b.read((db) => listClaims(db, "one")), [{
+    id,
+    claimed_by: "one",
+    lease_until: 1,
+    epoch: 0,
+    cancelling: 0,
+  }]);
   await a.write((db) => releaseClaims(db, "one"));
-  assert.deepEqual(await b.read(listClaims), []);
+  assert.deepEqual(await b.read(listClaimants), []);
 });
 
 testStores("a queue is occupied only by a ready session that nobody has claimed", async (a) => {

@@ -50,14 +50,9 @@ export class Claim {
   async commit<T>(work: ChangeWork<T>): Promise<T> {
     let sessionExists = false;
     try {
-      const { value, state } = await this.store.change(this.sessionId, async (change) => {
+      const { value, state } = await this.store.change(this.sessionId, (change) => {
         sessionExists = true;
-        this.fence(change);
-        // Nobody else changes a turn or its calls without an event.
-        if (change.session.last_seq === this.state.session.last_seq) change.preload(this.state.turn, this.state.calls);
-        const value = await work(change);
-        await settle(change);
-        return { value, state: await readTurnState(change) };
+        return this.#apply(change, work);
       });
       this.state = state ?? this.state;
       return value;
@@ -65,6 +60,12 @@ export class Claim {
       const deleted = !sessionExists && error instanceof Problem && error.status === 404;
       throw deleted ? new ClaimLost() : error;
     }
+  }
+
+  /** Like `commit`, for streamed text: it may share a commit with other turns', and does nothing if the session is busy. */
+  async commitPatiently(work: ChangeWork<void>): Promise<void> {
+    const done = await this.store.changeIfFree(this.sessionId, (it) => this.#apply(it, work), { patient: true });
+    this.state = done?.state ?? this.state;
   }
 
   /** Throws unless the session is still ours. A lease that has run out still holds, until somebody takes the turn. */
@@ -83,6 +84,15 @@ export class Claim {
   release(): void {
     this.active = false;
     this.#abort.abort(DETACH);
+  }
+
+  async #apply<T>(change: Change, work: ChangeWork<T>): Promise<{ value: T; state: TurnState | null }> {
+    this.fence(change);
+    // Nobody else changes a turn or its calls without an event.
+    if (change.session.last_seq === this.state.session.last_seq) change.preload(this.state.turn, this.state.calls);
+    const value = await work(change);
+    await settle(change);
+    return { value, state: await readTurnState(change) };
   }
 
   #owns({ claimed_by, epoch }: ClaimRow): boolean {

@@ -30,7 +30,7 @@ export class LeaseRenewal {
   async #renew(): Promise<void> {
     try {
       if (this.hasClaims()) {
-        await this.store.write((db, now) => renewLeases(db, this.processId, now + LEASE_MS));
+        await this.store.write((db, now) => renewLeases(db, this.processId, now + LEASE_MS), { topics: () => [] });
       }
     } catch { /* The database is away. A lease outlasts three more tries. */ }
     this.#cancelTimer = null;

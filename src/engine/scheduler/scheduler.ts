@@ -1,8 +1,16 @@
 import type { Actor, WaitingFor } from "../../contract/mod.ts";
 import type { Change, ChangeWork, SessionChanges } from "../../store/change.ts";
-import { listClaims, occupiedQueues, queuedSessions, releaseClaims } from "../../store/claims.ts";
+import {
+  type ClaimRow,
+  listClaimants,
+  listClaims,
+  occupiedQueues,
+  queuedSessions,
+  releaseClaims,
+} from "../../store/claims.ts";
 import type { Queue, SessionRow } from "../../store/rows.ts";
 import type { Commit, Store } from "../../store/store.ts";
+import { type News, sessionTopic } from "../../store/topics.ts";
 import { type Clock, waitAtMost } from "../../support/clock.ts";
 import { coalesce } from "../../support/coalesce.ts";
 import type { Log } from "../../support/log.ts";
@@ -72,7 +80,7 @@ export class Scheduler implements SessionChanges {
   start(): void {
     this.#active = true;
     this.options.store.afterCommit((commit) => this.#onCommit(commit));
-    this.options.store.afterCommitElsewhere(this.#scan);
+    this.options.store.afterCommitElsewhere((news) => this.#onNews(news));
     this.#scan();
   }
 
@@ -126,6 +134,12 @@ export class Scheduler implements SessionChanges {
     else this.#fill();
   }
 
+  #onNews(news: News): void {
+    const touchesOurs = this.running.committedClaims().some(({ sessionId }) => news.has(sessionTopic(sessionId)));
+    const isFirstClaim = news.has("claims") && !this.#othersHoldClaims;
+    if (touchesOurs || isFirstClaim || news.has("queue")) this.#scan();
+  }
+
   #mayClaim(sessionId: string): boolean {
     return this.#active && !this.running.claimOf(sessionId);
   }
@@ -153,15 +167,30 @@ export class Scheduler implements SessionChanges {
     this.#nextScan = { at, cancel };
   }
 
+  /** The claims of this process, and of each other that is dead or has let a lease run out. */
+  async #readClaims(): Promise<ClaimRow[]> {
+    const { store, presence } = this.options;
+    return await store.read(async (db) => {
+      let claims: ClaimRow[] = [];
+      const claimants = await listClaimants(db);
+      for (const { claimed_by, lease_until } of claimants) {
+        const isWanted = claimed_by === presence.id || presence.isDead(claimed_by!) ||
+          lease_until! <= store.database.now();
+        if (isWanted) claims = claims.concat(await listClaims(db, claimed_by!));
+      }
+      this.#othersHoldClaims = claimants.some(({ claimed_by }) => claimed_by !== presence.id);
+      return claims;
+    });
+  }
+
   async #scanAll(): Promise<void> {
     const { store, presence } = this.options;
     const ours = this.running.committedClaims();
-    const claims = await store.read(listClaims);
+    const claims = await this.#readClaims();
     // Tells our runners what other processes have done to their turns.
     const bySession = new Map(claims.map((claim) => [claim.id, claim]));
     for (const claim of ours) claim.observe(bySession.get(claim.sessionId) ?? null);
 
-    this.#othersHoldClaims = claims.some(({ claimed_by }) => claimed_by !== presence.id);
     if (this.#othersHoldClaims) this.#scanIn(POLL_FOR_DEATHS_MS);
     const abandoned = abandonedClaims(claims, presence, store.database.now(), (id) => !!this.running.claimOf(id));
     while (abandoned.length > 0) {

@@ -110,6 +110,6 @@ export async function createSession(
       readers: session.owner ? [session.owner] : [],
     }]);
     return session;
-  });
+  }, { topics: () => [] });
   return typeof made === "string" ? await showSession(engine, made) : sessionView(engine, made, []);
 }

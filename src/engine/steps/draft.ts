@@ -4,8 +4,8 @@ import type { Claim } from "../scheduler/claim.ts";
 
 /** Pieces that arrive within this time share one event and one commit. */
 const GATHER_MS = 8;
-/** With many replies streaming, each commits less often, so that together they commit 1,000 times a second at most. */
-const PAUSE_MS_PER_REPLY = 1;
+/** With many replies streaming, each writes less often, so that together they write 500 times a second at most. */
+const PAUSE_MS_PER_REPLY = 2;
 const EVENT_CHARS = 64 * 1024;
 
 /** A reply while it streams. Its deltas are committed in the background, so the model is never kept waiting. */
@@ -62,7 +62,7 @@ export class Draft {
 
   async #write(): Promise<void> {
     try {
-      await this.claim.commit((change) => this.flush(change));
+      await this.claim.commitPatiently((change) => this.flush(change));
       this.#cancelTimer = null;
       this.#schedule();
     } catch (error) {

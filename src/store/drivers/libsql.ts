@@ -5,15 +5,13 @@ import { type Clock, sleep, systemClock } from "../../support/clock.ts";
 import { letOthersRun } from "../../support/pace.ts";
 import { compiled } from "../compiled.ts";
 import { type Database, DatabaseUnavailable, type PeerWatcher } from "../database.ts";
+import { type QueuedWrite, runGroup } from "./commit-group.ts";
 import { isBusy, LibsqlConnection, type RawConnection } from "./libsql-connection.ts";
 import type { Db } from "../schema.ts";
 
 export type LibsqlTarget = { path: string } | { url: string };
 
-interface Write {
-  work(db: Db, now: number): Promise<unknown>;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
+interface Write extends QueuedWrite {
   deadline: number;
 }
 
@@ -165,27 +163,20 @@ export class LibsqlDatabase implements Database {
   }
 
   /**
-   * Commits the group, and gives a function for each write that settles its promise. No promise is settled before the
-   * commit, not even with an error, because a result may depend on an earlier write of the group.
+   * Commits the group, and gives a function for each write that settles its promise.
    *
    * Writes that the group has no time left for are moved back to the queue. A file holds the event loop for as long as
    * its transaction lasts, and a server may end one that lasts too long.
    */
   async #commit(group: Write[]): Promise<(() => void)[]> {
-    const settlers: (() => void)[] = [];
-    const closesAt = this.clock.now() + (this.shared ? LIMITS.serverCommitGroupMs : LIMITS.commitGroupMs);
-    for (const { work, resolve, reject } of group) {
-      await this.#writer.exec(settlers.length ? "RELEASE one; SAVEPOINT one" : "SAVEPOINT one");
-      try {
-        const value = await work(this.#writer.db, this.clock.now());
-        settlers.push(() => resolve(value));
-      } catch (error) {
-        if (error instanceof DatabaseUnavailable) throw error;
-        await this.#writer.exec("ROLLBACK TO one");
-        settlers.push(() => reject(error));
-      }
-      if (this.clock.now() >= closesAt) this.#writes.unshift(...group.splice(settlers.length));
-    }
+    const writer = this.#writer;
+    const transaction = { db: writer.db, exec: (sql: string) => writer.exec(sql), now: () => this.now() };
+    const settlers = await runGroup(
+      transaction,
+      group,
+      this.shared ? LIMITS.serverCommitGroupMs : LIMITS.commitGroupMs,
+    );
+    this.#writes.unshift(...group.splice(settlers.length));
     await this.#writer.commit();
     return settlers;
   }

@@ -1,6 +1,10 @@
 import pg from "pg";
 import { LIMITS } from "../../contract/mod.ts";
-import { type Database, DatabaseUnavailable } from "../database.ts";
+import { sleep } from "../../support/clock.ts";
+import { coalesce } from "../../support/coalesce.ts";
+import { type Database, DatabaseUnavailable, type WriteOptions } from "../database.ts";
+import type { News } from "../topics.ts";
+import { type QueuedWrite, runGroup } from "./commit-group.ts";
 import { type PgClient, PostgresConnection, unavailable } from "./postgres-connection.ts";
 import { Wakeups } from "./postgres-wakeups.ts";
 import type { Db } from "../schema.ts";
@@ -25,6 +29,12 @@ const BEGIN_READ = `begin isolation level repeatable read read only; ${TIMEOUTS}
 const BEGIN_WRITE = `begin isolation level read committed; ${TIMEOUTS}; ${DURABLE}; ${NOW}`;
 /** "hold" in ASCII. */
 const SCHEMA_LOCK = 0x686f6c64;
+/** The least time between two commits of patient writes. */
+const GROUP_PAUSE_MS = 50;
+/** A transaction with more than 64 savepoints slows every other. */
+const GROUP_SIZE = 60;
+/** The other writers' connections are left for answers and prompts. */
+const MOST_OPEN_GROUPS = 2;
 
 /** Every large integer in these tables is a count or a time in milliseconds, so it fits a JavaScript number. */
 const types = new pg.TypeOverrides();
@@ -49,6 +59,14 @@ export class PostgresDatabase implements Database {
   readonly #connections = new WeakMap<PgClient | Db, PostgresConnection>();
   /** The database's clock minus this process's monotonic clock, as of the latest transaction. */
   #offset = Date.now() - performance.now();
+  readonly #patientWrites: QueuedWrite[] = [];
+  /** A group is not waited for, so that a slow network does not lessen how many are written. */
+  readonly #startGroups = coalesce(async () => {
+    for (; this.#patientWrites.length > 0; await sleep(GROUP_PAUSE_MS)) {
+      if (this.#openGroups < MOST_OPEN_GROUPS) this.#commitGroup(this.#patientWrites.splice(0, GROUP_SIZE));
+    }
+  });
+  #openGroups = 0;
   #closing: Promise<void> | null = null;
 
   /** `label` names the database in errors, and so holds no password. */
@@ -64,9 +82,9 @@ export class PostgresDatabase implements Database {
     };
     this.#readers = openPool(config, LIMITS.databaseReaders);
     this.#writers = openPool(config, LIMITS.databaseWriters);
-    this.#wakeups = new Wakeups(config, async (sql) => {
+    this.#wakeups = new Wakeups(config, async (sql, values) => {
       const connection = await this.#connect(this.#readers);
-      await connection.query(sql).finally(() => connection.release());
+      await connection.query(sql, values).finally(() => connection.release());
     });
   }
 
@@ -78,8 +96,16 @@ export class PostgresDatabase implements Database {
     return this.#transact(this.#readers, BEGIN_READ, (db) => work(db));
   }
 
-  write<T>(work: (db: Db, now: number) => Promise<T>): Promise<T> {
-    return this.#transact(this.#writers, BEGIN_WRITE, work);
+  async write<T>(work: (db: Db, now: number) => Promise<T>, { topics, patient }: WriteOptions<T> = {}): Promise<T> {
+    let wrote = false;
+    const noting = async (db: Db, now: number): Promise<T> => {
+      const value = await work(db, now);
+      wrote = this.#connections.get(db)!.wrote;
+      return value;
+    };
+    const value = await (patient ? this.#writePatiently(noting) : this.#transact(this.#writers, BEGIN_WRITE, noting));
+    if (wrote) this.#wakeups.notify(topics?.(value));
+    return value;
   }
 
   /** Also lifts the timeouts, because a migration may be slow and the other servers must wait for it. */
@@ -93,7 +119,7 @@ export class PostgresDatabase implements Database {
     throw unavailable(this.label, new Error(`its encoding is ${encoding}. Create it with the encoding UTF8`));
   }
 
-  watch(onChange: () => void): void {
+  watch(onChange: (news?: News) => void): void {
     this.#wakeups.watch(onChange);
   }
 
@@ -105,6 +131,29 @@ export class PostgresDatabase implements Database {
     return this.#closing ??= this.#wakeups.close().then(async () => {
       await Promise.all([this.#readers.end(), this.#writers.end()]);
     });
+  }
+
+  #writePatiently<T>(work: (db: Db, now: number) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#patientWrites.push({ work, resolve, reject });
+      this.#startGroups();
+    });
+  }
+
+  async #commitGroup(group: QueuedWrite[]): Promise<void> {
+    this.#openGroups++;
+    try {
+      const settlers = await this.#transact(this.#writers, BEGIN_WRITE, (db) => {
+        const exec = (sql: string): Promise<unknown> => this.#connections.get(db)!.query(sql);
+        return runGroup({ db, exec, now: () => this.now() }, group, LIMITS.serverCommitGroupMs);
+      });
+      this.#patientWrites.unshift(...group.slice(settlers.length));
+      for (const settle of settlers) settle();
+    } catch (error) {
+      for (const { reject } of group) reject(error);
+    }
+    this.#openGroups--;
+    this.#startGroups();
   }
 
   async #connect(pool: Pool): Promise<PostgresConnection> {
@@ -128,7 +177,6 @@ export class PostgresDatabase implements Database {
       this.#offset = now - performance.now();
       const value = await work(connection.db, now);
       await connection.commit();
-      if (connection.wrote) this.#wakeups.notify();
       return value;
     } catch (error) {
       await connection.query("rollback").catch(() => {});

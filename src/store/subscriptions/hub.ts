@@ -2,6 +2,7 @@ import { logHeads, readEvents, readInboxEvents } from "../events.ts";
 import { inboxHead } from "../requests.ts";
 import type { EventRow } from "../rows.ts";
 import type { Commit, Store } from "../store.ts";
+import { type News, sessionTopic } from "../topics.ts";
 import { coalesce } from "../../support/coalesce.ts";
 import { Channel } from "./channel.ts";
 import { PersonalInboxes } from "./personal-inboxes.ts";
@@ -28,13 +29,17 @@ export class Hub {
   readonly #sessions = new Map<string, Channel>();
   readonly #inbox: Channel;
   readonly #personal: PersonalInboxes;
+  /** The sessions with subscribers that another process may have changed. */
+  readonly #behind = new Set<string>();
+  readonly #catchUpSessions = coalesce(() => this.#readSessionHeads().catch(() => {}));
+  readonly #catchUpInboxes = coalesce(() => this.#readInboxHeads().catch(() => {}));
 
   constructor(readonly store: Store) {
     this.#inbox = new Channel((after) => store.read((db) => readInboxEvents(db, after)));
     this.offers = new Offers(store);
     this.#personal = new PersonalInboxes(store);
     store.afterCommit((commit) => this.#publish(commit));
-    store.afterCommitElsewhere(coalesce(() => this.#catchUp().catch(() => {})));
+    store.afterCommitElsewhere((news) => this.#catchUp(news));
   }
 
   /** Subscribe before reading the database, so that no commit can fall between the two unnoticed. */
@@ -93,17 +98,26 @@ export class Hub {
     channel.wake();
   }
 
-  /** Reads how far each log has got, after another process may have committed. */
-  async #catchUp(): Promise<void> {
-    const channels = [...this.#sessions];
-    if (channels.length > 0) {
-      const heads = await this.store.read((db) => logHeads(db, channels.map(([id]) => id)));
-      for (const [id, channel] of channels) {
-        const head = heads.get(id);
-        if (head === undefined) this.#markDeleted(channel);
-        else channel.advance(head);
-      }
+  /** Reads how far the logs have got that another process may have added to. */
+  #catchUp(news: News): void {
+    for (const id of this.#sessions.keys()) if (news.has(sessionTopic(id))) this.#behind.add(id);
+    if (this.#behind.size > 0) this.#catchUpSessions();
+    if (news.has("inbox")) this.#catchUpInboxes();
+  }
+
+  async #readSessionHeads(): Promise<void> {
+    const channels = [...this.#sessions].filter(([id]) => this.#behind.has(id));
+    this.#behind.clear();
+    if (channels.length === 0) return;
+    const heads = await this.store.read((db) => logHeads(db, channels.map(([id]) => id)));
+    for (const [id, channel] of channels) {
+      const head = heads.get(id);
+      if (head === undefined) this.#markDeleted(channel);
+      else channel.advance(head);
     }
+  }
+
+  async #readInboxHeads(): Promise<void> {
     await this.#personal.catchUp();
     if (this.#inbox.subscribers === 0) return;
     const { seq } = await this.store.read(inboxHead);

@@ -43,7 +43,8 @@ export class Offers {
   constructor(private readonly store: Store) {
     store.afterCommit((commit) => this.#publish(commit));
     // After a failed read nothing is known, so everybody looks for themselves.
-    store.afterCommitElsewhere(coalesce(() => this.#catchUp().catch(() => this.wakeAll())));
+    const catchUp = coalesce(() => this.#catchUp().catch(() => this.wakeAll()));
+    store.afterCommitElsewhere((news) => news.has("offers") && catchUp());
   }
 
   subscribe(filter: OfferFilter): Disposable & { channel: Channel } {

@@ -142,12 +142,17 @@ export const CLIENT_CASES: HostileCase[] = [
         send(server, path, encoder.encode(json), { "Idempotency-Key": crypto.randomUUID() });
       const image = (data: string) => `{"prompt":"x","images":[{"media_type":"image/png","data":"${data}"}]}`;
       const prompt = (text: string) => `{"prompt":"${text}"}`;
-      const bodies = [image("AAA ".repeat(7 * MB)), prompt('\\"'.repeat(15 * MB)), prompt("€".repeat(10 * MB))];
+      const bodies = [
+        image("AAA ".repeat(7 * MB)),
+        prompt('\\"'.repeat(15 * MB)),
+        prompt("€".repeat(10 * MB)),
+        image("AAAA".repeat(7.9 * MB)).replace('"x"', '"€","steer":null'),
+      ];
       const endings = [];
       for (const body of bodies) endings.push(await post(body));
       return endings.join();
     },
-    expected: /^202 0 MB,413 0 MB,413 0 MB$/,
+    expected: /^202 0 MB,413 0 MB,413 0 MB,202 0 MB$/,
   },
   {
     name: "large-deletion",

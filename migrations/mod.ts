@@ -22,4 +22,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0013-changes": () => import("./0013-changes.ts"),
   "0014-chat": () => import("./0014-chat.ts"),
   "0015-agent-context": () => import("./0015-agent-context.ts"),
+  "0016-deleted-sessions": () => import("./0016-deleted-sessions.ts"),
 };

@@ -35,11 +35,18 @@ export function valueAt(value: unknown, path: readonly PropertyKey[]): unknown {
   return path.reduce((inner, key) => (inner as Record<PropertyKey, unknown> | undefined)?.[key], value);
 }
 
+/** Unlike `structuredClone`, it does not copy strings, which may be many megabytes. */
+function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copyOf(field)]));
+}
+
 /** A copy of `value` without the fields that were refused for being null; undefined if there are none. */
 function withoutRefusedNulls(value: unknown, issues: z.core.$ZodIssue[]): unknown {
   const nulls = issues.filter(({ path }) => typeof path.at(-1) === "string" && valueAt(value, path) === null);
   if (nulls.length === 0) return undefined;
-  const copy = structuredClone(value);
+  const copy = copyOf(value);
   for (const { path } of nulls) Reflect.deleteProperty(valueAt(copy, path.slice(0, -1)) as object, path.at(-1)!);
   return copy;
 }

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { LIMITS, Problem } from "../contract/mod.ts";
 import { sleep } from "../support/clock.ts";
-import { letOthersRun } from "../support/pace.ts";
+import { concatInSlices, letOthersRun } from "../support/pace.ts";
 
 /** A body up to this size is not counted, and never waits. */
 const SMALL_BYTES = 64 * 1024;
@@ -50,8 +50,9 @@ export class Uploads {
     return {
       read: async (request, maxBytes) => {
         const chunks = await this.#receive(arrival, request, maxBytes);
-        if (this.#large.has(arrival)) finishHandling = await this.#takeTurn();
-        return Buffer.concat(chunks);
+        if (!this.#large.has(arrival)) return Buffer.concat(chunks);
+        finishHandling = await this.#takeTurn();
+        return await concatInSlices(chunks);
       },
       [Symbol.dispose]: () => {
         finishHandling?.();

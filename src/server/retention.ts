@@ -5,6 +5,7 @@ import { deleteOldAudit } from "../store/audit.ts";
 import { idleSessionIds } from "../store/backlog.ts";
 import { sleep } from "../support/clock.ts";
 import { messageOf } from "../support/log.ts";
+import { unfinishedDeletions } from "../store/deletion.ts";
 
 const DAY_MS = 86_400_000;
 const PAUSE_MS = 3_600_000;
@@ -39,20 +40,26 @@ async function sweepAudit({ store }: Engine, keepMs: number, signal: AbortSignal
   }
 }
 
+/** A crash or a failed commit can leave rows of a large session that was being deleted. */
+async function sweepLeftRows({ store }: Engine): Promise<void> {
+  for (const id of await store.read(unfinishedDeletions)) await store.finishDeleting(id);
+}
+
 /** Deletes the sessions and the audit entries that are too old, now and each hour. The result stops it. */
 export function startRetention(engine: Engine): () => void {
   const { retention_days, audit_days } = engine.config;
-  const sweeps = [
-    { what: "sessions", days: retention_days, sweep: sweepSessions },
-    { what: "audit entries", days: audit_days, sweep: sweepAudit },
+  const byAge = [
+    { what: "old sessions", days: retention_days, sweep: sweepSessions },
+    { what: "old audit entries", days: audit_days, sweep: sweepAudit },
   ].filter(({ days }) => days > 0);
+  const sweeps = [{ what: "the rows of deleted sessions", days: 0, sweep: sweepLeftRows }, ...byAge];
   const stopping = new AbortController();
   const { signal } = stopping;
   (async () => {
-    while (sweeps.length > 0 && !signal.aborted) {
+    while (!signal.aborted) {
       for (const { what, days, sweep } of sweeps) {
         await sweep(engine, Math.ceil(days * DAY_MS), signal).catch((error) => {
-          if (!signal.aborted) engine.log("warn", `old ${what} were not deleted`, { error: messageOf(error) });
+          if (!signal.aborted) engine.log("warn", `${what} were not deleted`, { error: messageOf(error) });
         });
       }
       await sleep(PAUSE_MS, signal);

@@ -3,6 +3,7 @@ import { timestamp } from "../support/clock.ts";
 import type { NewId } from "../support/ids.ts";
 import type { NewAuditEntry } from "./audit.ts";
 import { insertRows, updateRow } from "./compiled.ts";
+import { deleteSessionRows } from "./deletion.ts";
 import { encodeEvent, gapBytes } from "./event-body.ts";
 import { addToInboxes, inboxesWithSession, readersOf, reviseInboxes } from "./inboxes.ts";
 import { type LargeValue, saveLargeValue } from "./large-values.ts";
@@ -19,7 +20,6 @@ import type {
   TurnRow,
 } from "./rows.ts";
 import type { Db } from "./schema.ts";
-import { deleteSessionRows } from "./sessions.ts";
 import { deleteTimers, saveTimer } from "./timers.ts";
 import { schedulingTopics, sessionTopic, type Topic } from "./topics.ts";
 import { getTurn } from "./turns.ts";
@@ -37,6 +37,8 @@ export class Change {
   readonly auditEntries: NewAuditEntry[] = [];
   readonly commitListeners: (() => void)[] = [];
   deleted = false;
+  /** Whether it deleted the session, and left some of its rows to later commits. */
+  leftRows = false;
   /** Whether requests changed in a way that no event reports. */
   inboxRevised = false;
   /** The request of each event that tells of one, by the event's seq. */
@@ -198,7 +200,7 @@ export class Change {
 
   async delete(): Promise<void> {
     await this.reviseInbox();
-    await deleteSessionRows(this.db, this.session);
+    this.leftRows = await deleteSessionRows(this.db, this.session);
     this.deleted = true;
   }
 

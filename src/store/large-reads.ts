@@ -1,22 +1,45 @@
 /**
- * A read of many megabytes holds the event loop, and takes several times that in memory. So such reads wait in a queue and run one
- * at a time, with other requests served in between. A read does not know its size until it has begun: it declares it,
- * and if it is large it is abandoned and run again from the queue.
+ * A read of many megabytes holds the event loop, and takes several times that in memory. So such reads wait in a queue
+ * and run one at a time, with other requests served in between. A read does not know its size until it has begun: it
+ * declares it, and if it is large it is abandoned and run again from the queue.
+ *
+ * Even there it is abandoned after each few megabytes of large values. Those never change, so the next run has them.
  */
 import { LIMITS } from "../contract/mod.ts";
 import { encodingsDone } from "../support/long-json.ts";
-import { letOthersRun } from "../support/pace.ts";
+import { letOthersRun, restAfterLongStep } from "../support/pace.ts";
 import type { Database } from "./database.ts";
 import type { Db } from "./schema.ts";
 
-class MustQueue extends Error {}
+const BYTES_PER_RUN = 2 * 1024 * 1024;
 
-/** The connections that are running a read which has not waited in the queue. */
-const unqueued = new WeakSet<Db>();
+class RunAgain extends Error {}
+
+/** One run of a read. */
+interface Run {
+  /** What this run and the earlier ones have loaded. Null until the read has waited in the queue. */
+  loaded: Map<string, unknown> | null;
+  bytes: number;
+}
+
+const runs = new WeakMap<Db, Run>();
 
 /** Called before reading `bytes`. It may throw, and that must reach the store. Inside a write it does nothing. */
 export function declareSize(db: Db, bytes: number): void {
-  if (bytes > LIMITS.streamPageBytes && unqueued.has(db)) throw new MustQueue();
+  if (bytes > LIMITS.streamPageBytes && runs.get(db)?.loaded === null) throw new RunAgain();
+}
+
+/** Loads a value of `bytes` that never changes, unless this read has it already. It may throw as `declareSize` does. */
+export async function loadOnce<T>(db: Db, key: string, bytes: number, load: () => Promise<T>): Promise<T> {
+  declareSize(db, bytes);
+  const run = runs.get(db);
+  if (!run?.loaded) return await load();
+  if (!run.loaded.has(key)) {
+    if (run.bytes >= BYTES_PER_RUN) throw new RunAgain();
+    run.bytes += bytes;
+    run.loaded.set(key, await load());
+  }
+  return run.loaded.get(key) as T;
 }
 
 export class ReadQueue {
@@ -25,27 +48,37 @@ export class ReadQueue {
   constructor(private readonly database: Database) {}
 
   async read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    try {
-      return await this.database.read(async (db) => {
-        unqueued.add(db);
-        try {
-          return await work(db);
-        } finally {
-          unqueued.delete(db);
-        }
-      });
-    } catch (error) {
-      if (!(error instanceof MustQueue)) throw error;
-    }
-    const result = this.#last.then(makeRoom).then(() => this.database.read(work));
+    const done = await this.#run(work, null);
+    if (done) return done.value;
+    const result = this.#last.then(() => this.#readLarge(work));
     this.#last = result.then(() => {}, () => {});
     return await result;
   }
-}
 
-/** Waits until the reply of the read before has been encoded, so that results do not pile up in memory. */
-async function makeRoom(): Promise<void> {
-  await letOthersRun();
-  await encodingsDone();
-  await letOthersRun();
+  async #readLarge<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    // The reply of the read before is encoded first, so that results do not pile up in memory.
+    await letOthersRun();
+    await encodingsDone();
+    const loaded = new Map<string, unknown>();
+    while (true) {
+      await restAfterLongStep();
+      const done = await this.#run(work, loaded);
+      if (done) return done.value;
+    }
+  }
+
+  /** Null if the run was abandoned. */
+  #run<T>(work: (db: Db) => Promise<T>, loaded: Run["loaded"]): Promise<{ value: T } | null> {
+    return this.database.read(async (db) => {
+      runs.set(db, { loaded, bytes: 0 });
+      try {
+        return { value: await work(db) };
+      } catch (error) {
+        if (error instanceof RunAgain) return null;
+        throw error;
+      } finally {
+        runs.delete(db);
+      }
+    });
+  }
 }

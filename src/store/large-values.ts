@@ -7,7 +7,7 @@ import { sql } from "kysely";
 import { LIMITS } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { compiled } from "./compiled.ts";
-import { declareSize } from "./large-reads.ts";
+import { loadOnce } from "./large-reads.ts";
 import type { LargeRef } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -54,14 +54,19 @@ const valueByHash = compiled((db, sessionId: string, hash: string) =>
   )
 );
 
-export async function readLargeJson(db: Db, sessionId: string, [hash, bytes]: LargeRef): Promise<string> {
-  declareSize(db, bytes);
+async function fetchJson(db: Db, sessionId: string, hash: string): Promise<string> {
   const [row] = await valueByHash(db, sessionId, hash);
   if (!row) throw new Error(`The session ${sessionId} lacks the stored value ${hash}.`);
   return row.json;
 }
 
+export function readLargeJson(db: Db, sessionId: string, [hash, bytes]: LargeRef): Promise<string> {
+  return loadOnce(db, `json ${hash}`, bytes, () => fetchJson(db, sessionId, hash));
+}
+
 /** The opposite of `storeIfLarge`. */
 export async function loadIfLarge<T>(db: Db, sessionId: string, value: T | LargeRef): Promise<T> {
-  return isRef(value) ? JSON.parse(await readLargeJson(db, sessionId, value)) : value;
+  if (!isRef(value)) return value;
+  const [hash, bytes] = value;
+  return await loadOnce(db, `value ${hash}`, bytes, async () => JSON.parse(await fetchJson(db, sessionId, hash)));
 }

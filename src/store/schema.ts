@@ -121,6 +121,8 @@ const TABLES = {
   outbox: table<Rows.DeliveryRow>({}),
   chat_messages: table<Rows.ChatMessageRow>({}),
   chat_link_codes: table<Rows.ChatLinkCodeRow>({}),
+  /** The sessions whose bulk is still being deleted. */
+  deleted_sessions: table<{ id: string }>({}),
   chat_leases: table<Rows.ChatLeaseRow>({}),
   push_subscriptions: table<Rows.SubscriptionRow>({ subscription: "json" }),
   /** One row. */

@@ -1,7 +1,6 @@
 import { type McpServers, NO_USAGE, notFound, type Page, type PageQuery } from "../contract/mod.ts";
 import { compiled, insertRows } from "./compiled.ts";
 import { bytesOf, paged } from "./paging.ts";
-import { releasePreamble } from "./preambles.ts";
 import type { Compaction, Coverage, GrantRow, SessionRow, SetupRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -67,32 +66,6 @@ export const UNUSED_SESSION = {
 export async function insertSession(db: Db, session: SessionRow, setup: SetupRow): Promise<void> {
   await insertRows(db, "sessions", [session]);
   await insertRows(db, "setups", [setup]);
-}
-
-const OWNED_TABLES = [
-  "setups",
-  "turns",
-  "images",
-  "messages",
-  "pending_messages",
-  "calls",
-  "dispatches",
-  "requests",
-  "grants",
-  "timers",
-  "events",
-  "large_values",
-  "outbox",
-  "chat_messages",
-  "inbox_entries",
-  "inbox_events",
-] as const;
-
-export async function deleteSessionRows(db: Db, session: SessionRow): Promise<void> {
-  const { id } = session;
-  for (const table of OWNED_TABLES) await db.deleteFrom(table).where("session_id", "=", id).execute();
-  await db.deleteFrom("sessions").where("id", "=", id).execute();
-  await releasePreamble(db, session);
 }
 
 const setupOf = compiled((db, id: string) => db.selectFrom("setups").selectAll().where("session_id", "=", id));

@@ -1,8 +1,10 @@
 import { type Actor, notFound } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
+import { letOthersRun } from "../support/pace.ts";
 import { appendAudit } from "./audit.ts";
 import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher, WriteOptions } from "./database.ts";
+import { deleteMore } from "./deletion.ts";
 import { Health } from "./health.ts";
 import { ReadQueue } from "./large-reads.ts";
 import type { SessionRow } from "./rows.ts";
@@ -96,6 +98,11 @@ export class Store implements SessionChanges {
     return (await this.#change(open, work, { actor }))!.value;
   }
 
+  /** Deletes what is left of a deleted session, a batch in each commit. */
+  async finishDeleting(sessionId: string): Promise<void> {
+    while (await this.write((db) => deleteMore(db, sessionId), { topics: () => [] })) await letOthersRun();
+  }
+
   /** `hook` adds its own rows to every change that has events. */
   beforeCommit(hook: (change: Change) => Promise<void>): void {
     this.#beforeCommit.push(hook);
@@ -140,6 +147,8 @@ export class Store implements SessionChanges {
     if (!done) return undefined;
     for (const listener of done.change.commitListeners) listener();
     for (const listener of this.#afterCommit) listener(done.change);
+    // The session is gone whatever becomes of this, and the next sweep takes it up again.
+    if (done.change.leftRows) await this.finishDeleting(done.change.session.id).catch(() => {});
     return done;
   }
 }

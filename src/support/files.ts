@@ -36,14 +36,9 @@ export async function decodeText(bytes: Uint8Array, encoding: "utf-8" | "windows
  * not `decodeText`, since a replaced byte would change a rule or a command unnoticed.
  */
 export function decodeStrictly(bytes: Uint8Array): string {
-  return strictDecoderFor(bytes).decode(bytes);
-}
-
-/** The decoder of `decodeStrictly`, for bytes that are decoded in parts. */
-export function strictDecoderFor(bytes: Uint8Array): TextDecoder {
   const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
   const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding, { fatal: true });
+  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
 }
 
 /** The names in a folder; none if it does not exist. */

@@ -1,6 +1,6 @@
 /** JSON that is too long to be encoded in one go. */
 import { Buffer } from "node:buffer";
-import { paced, slicesOf } from "./pace.ts";
+import { concatInSlices, paced, slicesOf } from "./pace.ts";
 
 const LONG_CHARS = 256 * 1024;
 /** About what a value costs to encode besides its characters. */
@@ -51,9 +51,7 @@ export function* jsonPieces(value: unknown): Generator<string> {
 async function encode(pieces: Iterable<string>): Promise<Uint8Array> {
   const encoded: Uint8Array[] = [];
   await paced(pieces, (piece) => encoded.push(Buffer.from(piece)));
-  const bytes = Buffer.concat(encoded);
-  // Not a Buffer, whose `slice` makes no copy.
-  return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
+  return await concatInSlices(encoded);
 }
 
 let lastEncoding: Promise<unknown> = Promise.resolve();

@@ -9,19 +9,12 @@ export function letOthersRun(): Promise<void> {
   return sleep(1);
 }
 
-/** Does `work` on each item in order, and lets others run every few milliseconds. */
-export async function paced<T>(items: Iterable<T>, work: (item: T) => unknown): Promise<void> {
-  let began = performance.now();
-  for (const item of items) {
-    if (performance.now() - began > SLICE_MS) {
-      await letOthersRun();
-      began = performance.now();
-    }
-    await work(item);
-  }
+/** Lets others be served to the end, which takes several turns of the event loop, before the next long step begins. */
+export function restAfterLongStep(): Promise<void> {
+  return sleep(15);
 }
 
-/** `paced` for a loop of the caller's own. `signal` is looked at after each pause. */
+/** Gives the items in order, and lets others run every few milliseconds. `signal` is looked at after each pause. */
 export async function* inSlices<T>(items: Iterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
   let began = performance.now();
   for (const item of items) {
@@ -31,6 +24,22 @@ export async function* inSlices<T>(items: Iterable<T>, signal?: AbortSignal): As
     signal?.throwIfAborted();
     began = performance.now();
   }
+}
+
+/** Does `work` on each item of `inSlices`. */
+export async function paced<T>(items: Iterable<T>, work: (item: T) => unknown): Promise<void> {
+  for await (const item of inSlices(items)) await work(item);
+}
+
+/** `Buffer.concat` for many megabytes, where merely touching the new memory takes long. */
+export async function concatInSlices(parts: Uint8Array[]): Promise<Uint8Array> {
+  const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let filled = 0;
+  await paced(parts, (part) => {
+    whole.set(part, filled);
+    filled += part.length;
+  });
+  return whole;
 }
 
 /** `text` in slices, none of which ends in the middle of a surrogate pair. */

@@ -66,38 +66,23 @@ export function nearest(word: string, candidates: readonly string[]): string | u
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [...'"\\,[]{}']
   .map((char) => char.charCodeAt(0));
 
-/** How deeply JSON text nests and about how many values it has, found without parsing it. */
-export class JsonShape {
-  depth = 0;
-  values = 1;
-  #open = 0;
-  #inString = false;
-  #escaped = false;
-
-  /** Takes in the next part of the text. */
-  add(part: string): this {
-    // Most of a long text is inside its strings.
-    if (this.#inString && !this.#escaped && !part.includes('"') && !part.includes("\\")) return this;
-    let at = this.#escaped ? 1 : 0;
-    for (; at < part.length; at++) {
-      const char = part.charCodeAt(at);
-      if (char === QUOTE) this.#inString = !this.#inString;
-      else if (this.#inString) at += char === BACKSLASH ? 1 : 0;
-      else if (char === COMMA) this.values++;
-      else if (char === CLOSE_LIST || char === CLOSE_OBJECT) this.#open--;
-      else if (char === OPEN_LIST || char === OPEN_OBJECT) {
-        this.depth = Math.max(this.depth, ++this.#open);
-        this.values++;
-      }
-    }
-    this.#escaped = at > part.length;
-    return this;
-  }
-}
-
+/** How deeply JSON text nests, and about how many values it has, without parsing it. */
 export function jsonShape(json: string): { depth: number; values: number } {
-  const { depth, values } = new JsonShape().add(json);
-  return { depth, values };
+  const shape = { depth: 0, values: 1 };
+  let open = 0;
+  let inString = false;
+  for (let at = 0; at < json.length; at++) {
+    const char = json.charCodeAt(at);
+    if (char === QUOTE) inString = !inString;
+    else if (inString) at += char === BACKSLASH ? 1 : 0;
+    else if (char === COMMA) shape.values++;
+    else if (char === CLOSE_LIST || char === CLOSE_OBJECT) open--;
+    else if (char === OPEN_LIST || char === OPEN_OBJECT) {
+      shape.depth = Math.max(shape.depth, ++open);
+      shape.values++;
+    }
+  }
+  return shape;
 }
 
 export function jsonDepth(json: string): number {

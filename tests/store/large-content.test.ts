@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { LIMITS } from "../../src/contract/mod.ts";
 import { readEvents } from "../../src/store/events.ts";
 import { declareSize } from "../../src/store/large-reads.ts";
+import { loadIfLarge, storeIfLarge } from "../../src/store/large-values.ts";
 import { readHistory } from "../../src/store/messages.ts";
 import { tempFolder } from "../support/files.ts";
 import { shared } from "../support/shared.ts";
@@ -57,6 +58,24 @@ Deno.test("a small read is served before the large ones that were asked for firs
     });
   await Promise.all([read("large", LIMITS.pageBytes), read("large too", LIMITS.pageBytes), read("small", 100)]);
   assert.deepEqual(order, ["small", "large", "large too"]);
+});
+
+Deno.test("a read of many large values gives way between them, and fetches each once", async () => {
+  await using store = await open();
+  const { id } = await addSession(store);
+  const values = Array.from({ length: 6 }, (_, at) => String(at).repeat(1024 * 1024));
+  const refs = await Promise.all(values.map((value) => store.write((db) => storeIfLarge(db, id, value))));
+  const had = [];
+  let smallReads = 0;
+  const result = await store.read(async (db) => {
+    had.push(smallReads);
+    store.read(() => Promise.resolve(smallReads++));
+    const loaded = [];
+    for (const ref of refs) loaded.push(await loadIfLarge(db, id, ref));
+    return loaded;
+  });
+  assert.deepEqual(result, values);
+  assert.deepEqual(had, [0, 1, 2, 3]);
 });
 
 Deno.test("a model call's history has the newest images that fit, and always those of the newest prompt", async () => {

@@ -26,6 +26,7 @@ import { pageTurns } from "../../src/store/turns.ts";
 import { addSession, openStore } from "../support/store.ts";
 import { until } from "../support/wait.ts";
 import { everyDatabase } from "./databases.ts";
+import { deleteSessionRows, unfinishedDeletions } from "../../src/store/deletion.ts";
 
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)));
 const upTo = (count) => Array.from({ length: count }, (_, at) => at + 1);
@@ -247,6 +248,29 @@ testStores("a deleted session leaves no rows, and a preamble goes with its last 
     await assert.rejects(a.change(id, () => {}), { status: 404 });
   }
   assert.equal(await a.read((db) => findPreamble(db, shared)), undefined);
+});
+
+testStores("a large session is deleted over several commits, which another process can finish", async (a, b) => {
+  const rowsLeft = (id) =>
+    b.read(async (db) => {
+      const events = await db.selectFrom("events").select("seq").where("session_id", "=", id).execute();
+      return { events: events.length, unfinished: await unfinishedDeletions(db) };
+    });
+  const [whole, cutShort] = await times(2, async () => {
+    const { id } = await addSession(a);
+    return await a.change(id, (change) => {
+      for (let at = 0; at < 2500; at++) delta(change);
+      return change.session;
+    });
+  });
+  await a.change(whole.id, (change) => change.delete());
+  assert.deepEqual(await rowsLeft(whole.id), { events: 0, unfinished: [] });
+
+  await a.write((db) => deleteSessionRows(db, cutShort));
+  assert.equal(await sessionOf(b, cutShort.id), undefined);
+  assert.deepEqual(await rowsLeft(cutShort.id), { events: 1500, unfinished: [cutShort.id] });
+  await b.finishDeleting(cutShort.id);
+  assert.deepEqual(await rowsLeft(cutShort.id), { events: 0, unfinished: [] });
 });
 
 testStores("a watcher hears of another's commit", async (a, b) => {

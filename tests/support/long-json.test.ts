@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { jsonHash, longJsonHash } from "../../src/support/ids.ts";
 import { encodeLong, jsonPieces } from "../../src/support/long-json.ts";
 import { slicesOf } from "../../src/support/pace.ts";
-import { JsonShape, jsonShape } from "../../src/support/text.ts";
+import { jsonShape } from "../../src/support/text.ts";
 
 const text = `"\\\0é\ud800 😀`.repeat(40_000) + "😀".repeat(200_000);
 const LONG = { z: text, 7: [undefined, null, `x${text}`, { absent: undefined }], absent: undefined, a: new Date(0) };
@@ -20,12 +20,7 @@ Deno.test("no slice ends inside a character", () => {
   assert.deepEqual([...slicesOf("a😀😀b", 2)], ["a😀", "😀", "b"]);
 });
 
-Deno.test("the shape of JSON is the same wherever its text is cut", () => {
+Deno.test("the shape of JSON counts nothing inside its strings", () => {
   const json = JSON.stringify({ a: ['"[,', "\\", 'plain [text, here]\\"'], b: { c: [[1, 2]] } });
   assert.deepEqual(jsonShape(json), { depth: 4, values: 10 });
-  for (let chars = 1; chars < json.length; chars++) {
-    const shape = new JsonShape();
-    for (const slice of slicesOf(json, chars)) shape.add(slice);
-    assert.partialDeepStrictEqual(shape, { depth: 4, values: 10 });
-  }
 });

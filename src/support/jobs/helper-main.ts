@@ -12,7 +12,11 @@ for (const signal of ["SIGINT", "SIGTERM"] as const) Deno.addSignalListener(sign
 console.log = console.info = console.debug = console.error;
 
 const pipe = new MessagePipe<Reply, Request>(Deno.stdin.readable, Deno.stdout.writable);
-for (let request = await pipe.receive(); request; request = await pipe.receive()) {
+
+/** False once the input has closed. */
+async function runNextJob(): Promise<boolean> {
+  const request = await pipe.receive();
+  if (!request) return false;
   try {
     const job = await loadJob(request.module, request.name);
     await pipe.send({ kind: "started" });
@@ -20,5 +24,11 @@ for (let request = await pipe.receive(); request; request = await pipe.receive()
   } catch (error) {
     await pipe.send({ kind: "error", message: messageOf(error) });
   }
+  return true;
+}
+
+while (await runNextJob()) {
+  // What one job left must not count against the memory of the next.
+  if (Deno.memoryUsage().rss > memoryBytes! / 4) Reflect.get(globalThis, "gc")();
 }
 Deno.exit();

@@ -11,6 +11,7 @@ function spawn(): Deno.ChildProcess {
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => PASSED_ON.includes(name.toUpperCase()));
   const v8Flags = [
     `--max-old-space-size=${LIMITS.jobMemoryBytes >> 20}`,
+    "--expose-gc",
     // Gives most patterns that would backtrack for ever to V8's linear-time engine.
     "--enable-experimental-regexp-engine-on-excessive-backtracks",
   ];

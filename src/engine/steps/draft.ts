@@ -4,8 +4,11 @@ import type { Claim } from "../scheduler/claim.ts";
 
 /** Pieces that arrive within this time share one event and one commit. */
 const GATHER_MS = 8;
-/** With many replies streaming, each writes less often, so that together they write 500 times a second at most. */
-const PAUSE_MS_PER_REPLY = 2;
+/** With many replies streaming, each writes less often, so that together they write 1,000 times a second at most. */
+const PAUSE_MS_PER_REPLY = 1;
+/** A timer this late shows that the server is short of time. Prompts and answers then go first, for a few more pauses. */
+const LATE_MS = 5;
+const MOST_PAUSES = 4;
 const EVENT_CHARS = 64 * 1024;
 
 /** A reply while it streams. Its deltas are committed in the background, so the model is never kept waiting. */
@@ -51,10 +54,16 @@ export class Draft {
   }
 
   #schedule(): void {
-    if (this.#closed || this.#pieces.length === 0) return;
+    if (!this.#closed && this.#pieces.length > 0 && !this.#cancelTimer) this.#writeAfter(1);
+  }
+
+  #writeAfter(pauses: number): void {
     const { clock, scheduler } = this.engine;
-    const dueAt = this.#wroteAt + PAUSE_MS_PER_REPLY * scheduler.slots.used("model");
-    this.#cancelTimer ??= clock.after(Math.max(GATHER_MS, dueAt - clock.now()), () => {
+    const pauseMs = PAUSE_MS_PER_REPLY * scheduler.slots.used("model");
+    const waitMs = Math.max(GATHER_MS, this.#wroteAt + pauses * pauseMs - clock.now());
+    const dueAt = clock.now() + waitMs;
+    this.#cancelTimer = clock.after(waitMs, () => {
+      if (clock.now() - dueAt > LATE_MS && pauses < MOST_PAUSES) return this.#writeAfter(pauses + 1);
       this.#wroteAt = clock.now();
       this.#writing = this.#write();
     });

@@ -29,6 +29,6 @@ async function runNextJob(): Promise<boolean> {
 
 while (await runNextJob()) {
   // What one job left must not count against the memory of the next.
-  if (Deno.memoryUsage().rss > memoryBytes! / 4) Reflect.get(globalThis, "gc")();
+  if (Deno.memoryUsage().rss > memoryBytes! / 4) (Reflect.get(globalThis, "gc") as () => void)();
 }
 Deno.exit();

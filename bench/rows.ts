@@ -1,6 +1,6 @@
 import Database from "libsql";
 
-/** Making 100,000 of something through the API would take minutes, so one real one is copied in the stopped database. */
+/** Making a million of something through the API would take hours, so one real one is copied in the stopped database. */
 
 const NUMBERS = "with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < ?)";
 
@@ -21,13 +21,15 @@ function copyRows(
 /** Copies the only session, which waits on one request, giving each copy its own ids and place in the inbox. */
 export function copySession(path: string, ids: string[], copies: number): void {
   const db = new Database(path);
+  // The copies of a million sessions are gigabytes, which a log would double.
+  db.exec("pragma journal_mode = off; pragma synchronous = off; pragma cache_size = -262144");
   const renamed = (column: string): string =>
     ids.reduce((text, id) => `replace(${text}, '${id}', '${id}' || printf('%06x', n))`, column);
   for (const table of ["sessions", "setups", "turns", "messages", "calls", "requests", "events"]) {
     const ordered = table === "requests" ? ["position", "version"] : ["inbox_seq"];
     copyRows(db, table, copies, "true", (column) => ordered.includes(column) ? `${column} + n` : renamed(column));
   }
-  db.exec(`update inbox_head set seq = seq + ${copies}; pragma wal_checkpoint(truncate)`);
+  db.exec(`update inbox_head set seq = seq + ${copies}; pragma journal_mode = wal`);
   db.close();
 }
 

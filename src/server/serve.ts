@@ -16,6 +16,7 @@ import { messageOf } from "../support/log.ts";
 import { announce, dialable } from "../config/address.ts";
 import { stopSignal } from "../support/signals.ts";
 import { openRuntime, type Runtime } from "./runtime.ts";
+import { trimMemory } from "./trim-memory.ts";
 
 export interface ServeOptions {
   host: string;
@@ -29,6 +30,7 @@ export interface ServeOptions {
 /** With the engine's own, these keep a shutdown under five seconds. */
 const REQUESTS_MS = 700;
 const CLOSE_MS = 700;
+const IDLE_AFTER_MS = 2000;
 
 function listen({ host, port }: ServeOptions, connections: number, runtime: Runtime): Listener {
   try {
@@ -46,6 +48,15 @@ function advise({ defaults, models, toolbox, config, log }: Engine, home: string
   const required = config.sandbox === "required";
   const without = required ? "Commands are refused, since the sandbox is required" : "Commands run with no sandbox";
   log(active ? "info" : "warn", active ? "Commands run in the sandbox." : `${without}: ${reason}.`);
+}
+
+/** It takes a tenth of a second, so it is left out once the server has work, when V8 collects by itself. */
+function trimIfIdle({ store, log }: Engine): void {
+  let isIdle = true;
+  store.afterCommit(() => isIdle = false);
+  const trim = (): Promise<void> =>
+    trimMemory().catch((error) => log("warn", "memory not trimmed", { error: messageOf(error) }));
+  setTimeout(() => isIdle && trim(), IDLE_AFTER_MS);
 }
 
 /** Serves until SIGTERM or SIGINT. */
@@ -83,6 +94,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     // One write, because whoever waits for the first line may close the pipe after it.
     console.log(`listening on ${url}\nopen ${link} (logs in once, within ${LIMITS.loginLinkMinutes} minutes)`);
     advise(runtime.services.engine, home);
+    trimIfIdle(runtime.services.engine);
     await signalled;
     await Promise.all([runtime.drain(), waitAtMost(REQUESTS_MS, server.shutdown())]);
   } finally {

@@ -19,8 +19,10 @@ function protectedNamesOf(path: string, workspace: string): string[] {
   return RUNS_LATER.filter((name) => isPresent(name) && isInside(path, realPathOrSame(join(workspace, name))));
 }
 
+let parser: Promise<typeof import("../policy/command-line.ts")> | undefined;
+
 export async function readLine(command: string): Promise<CommandLine> {
-  const { commandLineJob, isQuickToRead, TOO_COMPLEX } = await import("../policy/command-line.ts");
+  const { commandLineJob, isQuickToRead, TOO_COMPLEX } = await (parser ??= import("../policy/command-line.ts"));
   try {
     return await runQuickJob(commandLineJob, command, {
       seconds: LIMITS.commandLineSeconds,

@@ -3,14 +3,51 @@ import { join } from "node:path";
 import { Config } from "../../src/config/schema.ts";
 import { describeHost } from "../../src/server/host.ts";
 import { LibsqlDatabase } from "../../src/store/drivers/libsql.ts";
-import { migrate } from "../../src/store/migrate.ts";
+import { openDatabase } from "../../src/store/open.ts";
 import { exists } from "../support/files.ts";
 import { type Random, seeded } from "../support/random.ts";
 import { check, Facts, type Tables } from "./checkers.ts";
 import { type Fault, Process } from "./process.ts";
 import { Timeline } from "./timeline.ts";
+import { compiled } from "../../src/store/compiled.ts";
 
 const MOST_STEPS = 50_000;
+
+/** What the checkers are shown of each table. */
+const READ = {
+  sessions: compiled((db) => db.selectFrom("sessions").selectAll()),
+  events: compiled((db, id: string, after: number) =>
+    db.selectFrom("events").select("body").where("session_id", "=", id).where("seq", ">", after).orderBy("seq")
+  ),
+  audit: compiled((db) => db.selectFrom("audit").select(["seq", "type", "request_id"]).orderBy("seq")),
+  timers: compiled((db) => db.selectFrom("timers").selectAll().orderBy("subject_id")),
+  dispatches: compiled((db) => db.selectFrom("dispatches").selectAll().orderBy("session_id").orderBy("call_id")),
+  turns: compiled((db) =>
+    db.selectFrom("turns").select(["id", "session_id", "status", "reply_position", "error", "prompt"]).orderBy(
+      "position",
+    )
+  ),
+  calls: compiled((db) =>
+    db.selectFrom("calls").orderBy("message_position").orderBy("position")
+      .select(["id", "session_id", "turn_id", "message_position", "name", "arguments"])
+      .select(["status", "request_id", "result", "run"])
+  ),
+  requests: compiled((db) =>
+    db.selectFrom("requests").orderBy("position")
+      .select(["origin", "claimant_hash", "outcome"])
+      .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
+      .select(["turn_id", "routing", "votes", "offer"])
+  ),
+};
+
+/** Migrating takes as long as a short run, so it is done once. */
+let emptyDatabase: Promise<Uint8Array> | undefined;
+
+async function migratedFile(folder: string) {
+  const path = join(folder, "empty");
+  await (await openDatabase(path)).close();
+  return Deno.readFileSync(path);
+}
 
 /** One simulated run: processes on a real database, checked after every commit. All of it follows from the seed. */
 export class World {
@@ -58,7 +95,7 @@ export class World {
   readonly newId = (prefix: string) => `${prefix}_${(++this.#ids).toString(16).padStart(6, "0")}`;
 
   async start(processes: number) {
-    await migrate(this.database);
+    Deno.writeFileSync(join(this.#folder, "db"), await (emptyDatabase ??= migratedFile(this.#folder)));
     while (this.processes.length < processes) this.processes.push(new Process(this));
   }
 
@@ -82,41 +119,21 @@ export class World {
   async committed(by: Process) {
     const before = this.tables;
     this.tables = await this.database.read(async (db) => {
-      const sessions = await db.selectFrom("sessions").selectAll().execute();
+      const sessions = await READ.sessions(db);
       const events = [...before.events];
       for (const { id, last_seq } of sessions) {
         const known = before.sessions.find((it) => it.id === id)?.last_seq ?? 0;
-        if (last_seq === known) continue;
-        const rows = db.selectFrom("events").select("body").where("session_id", "=", id).where("seq", ">", known);
-        events.push(...(await rows.orderBy("seq").execute()).map(({ body }) => JSON.parse(body)));
+        if (last_seq !== known) events.push(...(await READ.events(db, id, known)).map(({ body }) => JSON.parse(body)));
       }
       return {
         sessions,
         events,
-        audit: await db.selectFrom("audit").select(["seq", "type", "request_id"]).orderBy("seq").execute(),
-        timers: await db.selectFrom("timers").selectAll().orderBy("subject_id").execute(),
-        dispatches: await db.selectFrom("dispatches").selectAll().orderBy("session_id").orderBy("call_id").execute(),
-        turns: await db.selectFrom("turns").select(["id", "session_id", "status", "reply_position", "error", "prompt"])
-          .orderBy("position")
-          .execute(),
-        calls: await db.selectFrom("calls").orderBy("message_position").orderBy("position")
-          .select([
-            "id",
-            "session_id",
-            "turn_id",
-            "message_position",
-            "name",
-            "arguments",
-            "status",
-            "request_id",
-            "result",
-            "run",
-          ]).execute(),
-        requests: await db.selectFrom("requests").orderBy("position")
-          .select(["origin", "claimant_hash", "outcome"])
-          .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
-          .select(["turn_id", "routing", "votes", "offer"])
-          .execute(),
+        audit: await READ.audit(db),
+        timers: await READ.timers(db),
+        dispatches: await READ.dispatches(db),
+        turns: await READ.turns(db),
+        calls: await READ.calls(db),
+        requests: await READ.requests(db),
       };
     });
     this.commits++;

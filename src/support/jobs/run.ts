@@ -47,7 +47,9 @@ export async function runQuickJob<Input, Result>(
   { isQuick, ...options }: JobOptions & { isQuick: boolean },
 ): Promise<Result> {
   if (!isQuick) return await runJob(job, input, options);
-  while (inlineMs > INLINE_MS) await (pause ??= rest());
+  while (inlineMs > INLINE_MS) await pause;
+  // Begun at once, so that only jobs with no turn of the event loop between them are added up.
+  pause ??= rest();
   const began = performance.now();
   try {
     return job.run(input) as Result;

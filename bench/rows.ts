@@ -13,7 +13,9 @@ function copyRows(
 ): void {
   const columns = db.prepare("select name from pragma_table_info(?)").pluck().all(table) as string[];
   db.prepare(
-    `${NUMBERS} insert into ${table} select ${columns.map(value).join()} from numbers, ${table} where ${where}`,
+    `${NUMBERS} insert into ${table} select ${
+      columns.map(value).join()
+    } from numbers cross join ${table} where ${where}`,
   )
     .run(copies);
 }
@@ -23,11 +25,15 @@ export function copySession(path: string, ids: string[], copies: number): void {
   const db = new Database(path);
   // The copies of a million sessions are gigabytes, which a log would double.
   db.exec("pragma journal_mode = off; pragma synchronous = off; pragma cache_size = -262144");
-  const renamed = (column: string): string =>
-    ids.reduce((text, id) => `replace(${text}, '${id}', '${id}' || printf('%06x', n))`, column);
   for (const table of ["sessions", "setups", "turns", "messages", "calls", "requests", "events"]) {
+    // Of its events, only the one that the inbox's own log shows is copied.
+    const where = table === "events" ? "inbox_seq is not null" : "true";
+    const rows = db.prepare(`select * from ${table} where ${where}`).all() as Record<string, unknown>[];
+    const renamed = (column: string): string =>
+      ids.filter((id) => rows.some((row) => String(row[column]).includes(id)))
+        .reduce((text, id) => `replace(${text}, '${id}', '${id}' || printf('%06x', n))`, column);
     const ordered = table === "requests" ? ["position", "version"] : ["inbox_seq"];
-    copyRows(db, table, copies, "true", (column) => ordered.includes(column) ? `${column} + n` : renamed(column));
+    copyRows(db, table, copies, where, (column) => ordered.includes(column) ? `${column} + n` : renamed(column));
   }
   db.exec(`update inbox_head set seq = seq + ${copies}; pragma journal_mode = wal`);
   db.close();

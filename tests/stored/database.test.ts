@@ -6,7 +6,7 @@ import { ALLOW } from "../support/script.ts";
 import { TestServer, TestSession } from "../support/server.ts";
 import { seenWith } from "../support/team.ts";
 import { claimant } from "../support/workers.ts";
-import { forPostgres, loadDatabase } from "./dump.ts";
+import { forPostgres, loadDatabase, moved } from "./dump.ts";
 import {
   EVERY_SORT,
   FILED,
@@ -59,7 +59,7 @@ async function serve(fixture, load) {
   const { config } = running.use(services());
   const server = new TestServer({ config, files: { ...FILES, go: "" } });
   try {
-    await load(server, textOf(fixturePath(fixture)).replaceAll(PLACE, server.folder.path));
+    await load(server, moved(textOf(fixturePath(fixture)), PLACE, server.folder.path));
   } finally {
     // Added last, so that it stops before its database does.
     running.use(server);

@@ -30,3 +30,14 @@ export async function loadDatabase(home: string, dump: string): Promise<void> {
 export function forPostgres(dump: string): string {
   return dump.replace('"audit" ("seq" integer', '"audit" ("seq" bigint').replaceAll(/ without rowid;$/gm, ";");
 }
+
+const EVENT_WITH_GAPS = /^(insert into "events" values \([^{]*')(.*)', '(\[\{"at".*)'\);$/gm;
+
+/** A dump with another folder in the place of `from`. An event's gaps are offsets into its text, so they move too. */
+export function moved(dump: string, from: string, to: string): string {
+  return dump.replace(EVENT_WITH_GAPS, (_, start, body, gaps) => {
+    const shift = (at: number) => body.replaceAll("''", "'").slice(0, at).replaceAll(from, to).length;
+    const shifted = JSON.parse(gaps).map((gap) => ({ ...gap, at: shift(gap.at) }));
+    return `${start}${body}', '${JSON.stringify(shifted)}');`;
+  }).replaceAll(from, to);
+}

@@ -17,7 +17,7 @@ import { startServer } from "../support/server.ts";
 import { seenWith } from "../support/team.ts";
 import { until } from "../support/wait.ts";
 import { claimant, REFUND, refunding } from "../support/workers.ts";
-import { dumpDatabase } from "./dump.ts";
+import { dumpDatabase, moved } from "./dump.ts";
 import {
   EVERY_SORT,
   FILED,
@@ -106,8 +106,10 @@ await lost.settled();
 assert.deepEqual(sortsOf((await server.client.inbox()).items), EVERY_SORT);
 await server.stop("SIGTERM");
 
-const dump = `-- A database of Holdpoint ${VERSION}, written by make.ts.\n${await dumpDatabase(server.home)}`
-  .replaceAll(server.folder.path, PLACE).replaceAll(thisBoot(), OTHER_BOOT)
+const dump = `-- A database of Holdpoint ${VERSION}, written by make.ts.\n${
+  moved(await dumpDatabase(server.home), server.folder.path, PLACE)
+}`
+  .replaceAll(thisBoot(), OTHER_BOOT)
   .replaceAll(sha256(token), sha256(SERVICE_TOKEN));
 const [migration] = Object.keys(MIGRATIONS).at(-1)!.split("-");
 Deno.writeTextFileSync(fixturePath(`${VERSION}-${migration}.sql`), dump, { createNew: true });

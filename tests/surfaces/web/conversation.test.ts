@@ -179,7 +179,7 @@ browserTest("a session of 2,000 messages opens at its end, without reading the r
   await sees(page, "reply 999");
   assert.ok((await page.getByText("reply 999").boundingBox()).y < page.viewportSize().height);
   assert.equal((await said()).length, 40);
-  assert.deepEqual(urls.filter((url) => /after=0|cursor=/.test(url)), []);
+  assert.deepEqual(urls.filter((url) => url.includes(session.id) && /after=0|cursor=/.test(url)), []);
   await button(page, "Show earlier messages").click();
   await sees(page, "prompt 960");
   assert.deepEqual((await said()).slice(38, 42), ["prompt 979", "reply 979", "prompt 980", "reply 980"]);

@@ -18,7 +18,8 @@ export async function readJson(request: Request, upload: Upload, maxBytes: numbe
     throw error instanceof Problem ? error : problemOf(UNREADABLE);
   });
   const isQuick = bytes.length <= QUICK_BYTES;
-  const parsed = await runQuickJob(parseBodyJob, bytes, { seconds: LIMITS.jobSeconds, isQuick }).catch((error) => {
+  const options = { seconds: LIMITS.jobSeconds, isQuick, owner: "clients" } as const;
+  const parsed = await runQuickJob(parseBodyJob, bytes, options).catch((error) => {
     throw new Problem(503, "too_busy", `The body could not be parsed just now. ${messageOf(error)}`);
   });
   if (!("value" in parsed)) throw problemOf(parsed);

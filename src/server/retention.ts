@@ -40,9 +40,12 @@ async function sweepAudit({ store }: Engine, keepMs: number, signal: AbortSignal
   }
 }
 
-/** A crash or a failed commit can leave rows of a large session that was being deleted. */
-async function sweepLeftRows({ store }: Engine): Promise<void> {
-  for (const id of await store.read(unfinishedDeletions)) await store.finishDeleting(id);
+/** A crash or a failed commit can leave the rows and the folder of a large session that was being deleted. */
+async function sweepLeftRows({ store, toolbox }: Engine): Promise<void> {
+  for (const id of await store.read(unfinishedDeletions)) {
+    await toolbox.remove(id);
+    await store.finishDeleting(id);
+  }
 }
 
 /** Deletes the sessions and the audit entries that are too old, now and each hour. The result stops it. */

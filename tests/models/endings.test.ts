@@ -80,7 +80,7 @@ for (const finishReason of ["UNEXPECTED_TOOL_CALL", "OTHER"]) {
 }
 
 Deno.test("a Chat stream with no finish reason is whole if it reaches [DONE], and cut short if not", async () => {
-  const usage = sseData({ usage: { prompt_tokens: 7, completion_tokens: 3 } });
+  const usage = sseData({ usage: { prompt_tokens: 7, completion_tokens: "3" } });
   const { turn, retries } = await runTurn(
     CHAT,
     sse(chunk({ content: "data: [DONE]" })),

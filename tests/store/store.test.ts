@@ -27,6 +27,7 @@ import { addSession, openStore } from "../support/store.ts";
 import { until } from "../support/wait.ts";
 import { everyDatabase } from "./databases.ts";
 import { deleteSessionRows, unfinishedDeletions } from "../../src/store/deletion.ts";
+import { Hub } from "../../src/store/subscriptions/hub.ts";
 
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)));
 const upTo = (count) => Array.from({ length: count }, (_, at) => at + 1);
@@ -269,6 +270,9 @@ testStores("a large session is deleted over several commits, which another proce
   await a.write((db) => deleteSessionRows(db, cutShort));
   assert.equal(await sessionOf(b, cutShort.id), undefined);
   assert.deepEqual(await rowsLeft(cutShort.id), { events: 1500, unfinished: [cutShort.id] });
+  using subscription = new Hub(b).session(cutShort.id);
+  subscription.channel.advance(2500);
+  assert.equal(await subscription.channel.after(2000), null, "a stream is sent nothing of what is left");
   await b.finishDeleting(cutShort.id);
   assert.deepEqual(await rowsLeft(cutShort.id), { events: 0, unfinished: [] });
 });

@@ -6,10 +6,14 @@ import { misfitEvent, streamedError } from "../errors.ts";
 import { type Kept, noteChoice, type RawChoice } from "./extras.ts";
 
 const text = z.string().nullish();
-const tokens = z.number().nullish();
+const tokens = z.coerce.number().nullish();
 /** Mistral sends a list of parts in place of text. Its reasoning is a part with a list of its own. */
 const ContentPart = z.looseObject({ type: z.string() });
-const CallPiece = z.object({ index: tokens, id: text, function: z.object({ name: text, arguments: text }) });
+const CallPiece = z.object({
+  index: z.number().nullish(),
+  id: text,
+  function: z.object({ name: text, arguments: text }),
+});
 type CallPiece = z.infer<typeof CallPiece>;
 
 const Delta = z.object({

@@ -1,6 +1,8 @@
-import { logHeads, readEvents, readInboxEvents } from "../events.ts";
+import { type LoggedEvent, logHeads, readEvents, readInboxEvents } from "../events.ts";
 import { inboxHead } from "../requests.ts";
 import type { EventRow } from "../rows.ts";
+import type { Db } from "../schema.ts";
+import { findSession } from "../sessions.ts";
 import type { Commit, Store } from "../store.ts";
 import { type News, sessionTopic } from "../topics.ts";
 import { coalesce } from "../../support/coalesce.ts";
@@ -19,6 +21,11 @@ const MILESTONES = new Set(["request_closed", "turn_completed", "turn_failed", "
 function announce(channel: Channel, events: EventRow[]): void {
   if (events.some(({ gaps }) => gaps)) channel.advance(events.at(-1)!.seq);
   else if (events.length > 0) channel.append(events);
+}
+
+/** A large session that was deleted still has some of its events for a while, and they have holes between them. */
+async function readLog(db: Db, id: string, after: number, through: number): Promise<LoggedEvent[]> {
+  return await findSession(db, id) ? await readEvents(db, id, after, through) : [];
 }
 
 /** Passes commits, this process's and others', to whoever is waiting for them. */
@@ -46,7 +53,7 @@ export class Hub {
   session(id: string): Subscription {
     let channel = this.#sessions.get(id);
     if (!channel) {
-      channel = new Channel((after, through) => this.store.read((db) => readEvents(db, id, after, through)));
+      channel = new Channel((after, through) => this.store.read((db) => readLog(db, id, after, through)));
       this.#sessions.set(id, channel);
     }
     return this.#subscribe(channel, () => this.#sessions.delete(id));

@@ -12,18 +12,20 @@ export interface JobOptions {
   /** Counted from when a helper process starts on it. */
   seconds: number;
   signal?: AbortSignal;
+  /** Whose work it is. Each has helpers of its own, so that a client never waits behind the tools of agents. */
+  owner?: "tools" | "clients";
 }
 
-let pool: Pool | undefined;
+const pools: { tools?: Pool; clients?: Pool } = {};
 
 /** Runs `job` in a helper process. Throws what the job throws, a `JobTooCostly`, or the reason of `signal`. */
 export async function runJob<Input, Result>(
   { module, name }: Job<Input, Result>,
   input: Input,
-  { seconds, signal }: JobOptions,
+  { seconds, signal, owner = "tools" }: JobOptions,
 ): Promise<Awaited<Result>> {
   const { Pool } = await import("./pool.ts");
-  pool ??= new Pool();
+  const pool = pools[owner] ??= new Pool();
   return await pool.run({ module, name, input }, seconds, signal) as Awaited<Result>;
 }
 

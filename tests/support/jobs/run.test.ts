@@ -74,3 +74,17 @@ testOnLinux("a busy helper dies with the process that started it", async () => {
   assert.ok(pid > 0);
   await until("the helper has gone", () => !isRunning(pid));
 });
+
+Deno.test("a client's job does not wait behind those of tools", async () => {
+  const stop = new AbortController();
+  let ended = 0;
+  const spinning = Array.from(
+    { length: 2 * LIMITS.jobProcesses },
+    () => runJob(spin, null, { ...PATIENT, signal: stop.signal }).catch(() => ended++),
+  );
+  const behind = runJob(echo, "tool", { ...PATIENT, signal: stop.signal }).catch(() => {});
+  const first = await Promise.race([behind, runJob(echo, "client", { ...PATIENT, owner: "clients" })]);
+  assert.deepEqual([first.value, ended], ["client", 0]);
+  stop.abort();
+  await Promise.all([behind, ...spinning]);
+});

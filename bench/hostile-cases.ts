@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import type { Arguments, NewSession } from "../src/contract/mod.ts";
 import type { Server } from "./server.ts";
 
 /** Input that is made to stall the server or fill its memory. */
@@ -6,6 +7,7 @@ export interface HostileCase {
   name: string;
   /** Added to config.toml. */
   config?: string;
+  sandbox?: "required";
   /** The files of the workspace. */
   files?(): Record<string, string>;
   /** Does the damage, and says how it ended. `site` is a URL on loopback that serves `page`. */
@@ -23,8 +25,19 @@ export function writeFiles(folder: string, files: Record<string, string>): void 
 }
 
 /** Has a scripted model make these calls of one tool in one reply. Gives the result of the last. */
-async function callTool(server: Server, name: string, ...each: Record<string, unknown>[]): Promise<string> {
+export function callTool(server: Server, name: string, ...each: Arguments[]): Promise<string> {
+  return callToolIn(server, {}, name, each);
+}
+
+/** `callTool` in a session with these settings. */
+export async function callToolIn(
+  server: Server,
+  session: NewSession,
+  name: string,
+  each: Arguments[],
+): Promise<string> {
   const { id } = await server.client.createSession({
+    ...session,
     approval_mode: "bypass-approvals",
     script: [{ tool_calls: each.map((it) => ({ name, arguments: it })) }, { text: "done" }],
   });

@@ -6,7 +6,7 @@ const MB = 1024 * 1024;
 const encoder = new TextEncoder();
 
 /** The status and the size of a reply. It is not parsed, since that would delay this process's own health checks. */
-async function send(server: Server, path: string, body?: Uint8Array, headers = {}): Promise<string> {
+export async function send(server: Server, path: string, body?: Uint8Array, headers = {}): Promise<string> {
   const init = { method: body ? "POST" : "GET", headers: { ...HEADERS, ...headers }, body: body as BodyInit };
   // A server that refuses a body unread may close the connection before all of it is sent.
   const response = await fetch(`${server.url}/v1${path}`, init).catch(() => null);
@@ -17,7 +17,7 @@ async function send(server: Server, path: string, body?: Uint8Array, headers = {
 }
 
 /** Gives the different endings. */
-async function atOnce(count: number, request: (at: number) => Promise<string>): Promise<string> {
+export async function atOnce(count: number, request: (at: number) => Promise<string>): Promise<string> {
   return [...new Set(await Promise.all(Array.from({ length: count }, (_, at) => request(at))))].join();
 }
 

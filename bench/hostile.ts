@@ -1,5 +1,6 @@
 import { CLIENT_CASES } from "./hostile-clients.ts";
 import { CASES, type HostileCase, writeFiles } from "./hostile-cases.ts";
+import { FLOOD_CASES } from "./hostile-floods.ts";
 import { HealthProbe } from "./hostile-probe.ts";
 import type { Model } from "./model.ts";
 import { Server } from "./server.ts";
@@ -7,11 +8,12 @@ import { Server } from "./server.ts";
 const HEALTH_TARGET_MS = 250;
 const GAUGE_MS = 50;
 
-async function measure(model: Model, { name, config = "", files, page, run, expected }: HostileCase): Promise<object> {
+async function measure(model: Model, hostileCase: HostileCase): Promise<object> {
+  const { name, config = "", sandbox = "off", files, page, run, expected } = hostileCase;
   const html = (): Response => new Response(page?.(), { headers: { "Content-Type": "text/html" } });
   await using site = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, html);
   const host = `localhost:${site.addr.port}`;
-  await using server = new Server(model, "off", `private_sites = ["${host}"]\n${config}`);
+  await using server = new Server(model, sandbox, `private_sites = ["${host}"]\n${config}`);
   writeFiles(server.workspace, files?.() ?? {});
   await server.start();
 
@@ -34,7 +36,7 @@ async function measure(model: Model, { name, config = "", files, page, run, expe
 export async function hostile(model: Model): Promise<object> {
   const wanted = Deno.env.get("BENCH_CASES")?.split(",");
   const results: Record<string, object> = {};
-  for (const it of [...CASES, ...CLIENT_CASES]) {
+  for (const it of [...CASES, ...CLIENT_CASES, ...FLOOD_CASES]) {
     if (!wanted || wanted.includes(it.name)) results[it.name] = await measure(model, it);
   }
   return results;

@@ -1,6 +1,6 @@
 /**
  * A model on loopback, which prints its port. The prompt `stream N` gets N chunks of text, and `drip N` gets them ten a
- * second. Any other gets a call of `echo hi`, and then "done". A GET tells of the latest call.
+ * second. `flood N` gets empty chunks for N seconds. Any other gets a call of `echo hi`, and then "done". A GET tells of the latest call.
  */
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -27,14 +27,18 @@ async function reply(request: IncomingMessage, response: ServerResponse): Promis
   latest.at = wallClock();
   const body = await text(request);
   latest.bytes = body.length;
-  const { role, content } = JSON.parse(body).messages.at(-1);
-  const [, how, words = 0] = /^(stream|drip) (\d+)/.exec(content) ?? [];
-  const asks = role === "user" && !how;
+  const { messages, tools } = JSON.parse(body);
+  const { role, content } = messages.at(-1);
+  const [, how, words = 0] = /^(stream|drip|flood) (\d+)/m.exec(content) ?? [];
+  const asks = role === "user" && tools && !how;
 
   response.writeHead(200, { "Content-Type": "text/event-stream" }).write(chunk({ role: "assistant" }));
   if (asks) response.write(chunk({ tool_calls: [{ index: 0, id: `call_${++calls}`, function: ECHO }] }));
   else if (!how) response.write(chunk({ content: "done" }));
   const began = performance.now();
+  while (how === "flood" && !response.destroyed && performance.now() < began + Number(words) * 1000) {
+    await new Promise((written) => response.write('data: {"choices":[]}\n\n'.repeat(10_000), written));
+  }
   for (let at = 0; at < Number(words); at++) {
     if (how === "drip") await sleep(Math.max(0, began + (at + 1) * DRIP_MS - performance.now()));
     response.write(chunk({ content: `w${at} ` }));

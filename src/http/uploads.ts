@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { LIMITS, Problem } from "../contract/mod.ts";
 import { sleep } from "../support/clock.ts";
-import { concatInSlices, letOthersRun } from "../support/pace.ts";
+import { concatInSlices, letOthersRun, ReadPace } from "../support/pace.ts";
 
 /** A body up to this size is not counted, and never waits. */
 const SMALL_BYTES = 64 * 1024;
@@ -76,6 +76,7 @@ export class Uploads {
     if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes);
     const reader = request.body?.getReader();
     const chunks: Uint8Array[] = [];
+    const pace = new ReadPace(BYTES_IN_A_ROW);
     const stalled = (): void =>
       arrival.fail(new Problem(408, "too_slow", `Nothing of the body came for ${this.stallSeconds} seconds.`));
     while (reader) {
@@ -89,6 +90,7 @@ export class Uploads {
       // A copy, because a chunk of one byte may be a view of a large buffer.
       chunks.push(value.slice());
       await this.#count(arrival, value.length);
+      await pace.restAfter(value.length);
     }
     return chunks;
   }
@@ -98,8 +100,6 @@ export class Uploads {
     if (arrival.bytes <= SMALL_BYTES) return;
     this.#bytes += this.#large.has(arrival) ? bytes : arrival.bytes;
     this.#large.add(arrival);
-    // A fast sender always has more to be read.
-    if (arrival.bytes % BYTES_IN_A_ROW < bytes) await letOthersRun();
     arrival.waiting = true;
     while (this.#bytes > this.maxBytes && !this.#mayOverflow(arrival)) await sleep(LOOK_MS);
     arrival.waiting = false;

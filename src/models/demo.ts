@@ -1,5 +1,5 @@
 import type { ScriptEntry } from "../contract/mod.ts";
-import type { HistoryEntry } from "../store/messages.ts";
+import type { HistoryEntry } from "../store/history.ts";
 import type { Model } from "./model.ts";
 import { play } from "./scripted.ts";
 

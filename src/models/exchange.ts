@@ -3,6 +3,7 @@ import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { LIMITS } from "../contract/mod.ts";
 import { fetchHead, withAbortableBody } from "../support/net/fetch.ts";
+import { ReadPace } from "../support/pace.ts";
 import { withImages } from "./image-marks.ts";
 
 export interface Exchange {
@@ -18,6 +19,7 @@ export interface Exchange {
 export type CallModel = (call: LanguageModelV4CallOptions, exchange: Exchange) => Promise<void>;
 
 const READ_BYTES = 16 * 1024;
+const BYTES_IN_A_ROW = 256 * 1024;
 /** An event may have a whole reply in it, with JSON's longest spelling of each character. */
 const LONGEST_EVENT = 6 * LIMITS.replyChars;
 
@@ -40,6 +42,7 @@ export async function readEvents(
   const cancelBody = (): void => void reader.cancel().catch(() => {});
   const decoder = new TextDecoder();
   const parser = createParser({ onEvent, maxBufferSize: LONGEST_EVENT });
+  const pace = new ReadPace(BYTES_IN_A_ROW);
   signal.addEventListener("abort", cancelBody);
   try {
     for (let buffer = new ArrayBuffer(READ_BYTES); !signal.aborted;) {
@@ -50,6 +53,7 @@ export async function readEvents(
       onText(text);
       parser.feed(text);
       afterRead?.();
+      await pace.restAfter(value.length);
     }
     signal.throwIfAborted();
   } catch (error) {

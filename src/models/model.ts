@@ -1,5 +1,5 @@
 import type { Preamble, Script, StopReason, ToolSpec, Usage } from "../contract/mod.ts";
-import type { HistoryEntry } from "../store/messages.ts";
+import type { HistoryEntry } from "../store/history.ts";
 import type { Part, ProviderData } from "../store/rows.ts";
 
 export interface ModelRequest {

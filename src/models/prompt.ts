@@ -1,7 +1,7 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt, SharedV4ProviderOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
 import { FINAL_OUTPUT } from "../contract/mod.ts";
-import type { HistoryEntry } from "../store/messages.ts";
+import type { HistoryEntry } from "../store/history.ts";
 import type { Part, ProviderData } from "../store/rows.ts";
 import { textOf } from "../store/views.ts";
 import { sha256 } from "../support/ids.ts";

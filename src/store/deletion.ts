@@ -1,44 +1,48 @@
 /**
  * A session may hold gigabytes, and one commit of their deletion would keep the database from everybody. So the commit
- * that deletes a session takes all that can be reached without it, and one batch of the rest. If more is left, it names
- * the session in `deleted_sessions`, and further commits take a batch each.
+ * that deletes a session takes its few and small rows, and one batch of the rest. If more is left, it names the session
+ * in `deleted_sessions`, and further commits take a batch each. A query that could reach those rows without their
+ * session must leave them out, with `NOT_DELETED`.
  */
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
+import { LIMITS } from "../contract/mod.ts";
 import { insertRows } from "./compiled.ts";
+import { bytesOf, fitting, ITEM_OVERHEAD_BYTES } from "./paging.ts";
 import { releasePreamble } from "./preambles.ts";
 import type { SessionRow } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
-const DELETED_AT_ONCE = [
-  "setups",
-  "images",
-  "pending_messages",
-  "dispatches",
-  "requests",
-  "grants",
-  "timers",
-  "outbox",
-  "chat_messages",
-  "inbox_entries",
-  "inbox_events",
-] as const;
+export const NOT_DELETED: RawBuilder<boolean> = sql`session_id not in (select id from deleted_sessions)`;
 
-/** Each with the column that tells its rows of one session apart, and how many of them make a batch. */
+const DELETED_AT_ONCE = ["setups", "images", "pending_messages", "dispatches", "grants", "timers"] as const;
+
+/** In order, so that a row goes before any that it refers to. `large` are the columns that can be. */
 const DELETED_IN_BATCHES = [
-  ["large_values", "hash", 32],
-  ["messages", "position", 100],
-  ["calls", "id", 100],
-  ["turns", "position", 100],
-  ["events", "seq", 1000],
-] as const;
+  { table: "outbox", key: ["id"], large: [] },
+  { table: "chat_messages", key: ["id"], large: ["shown"] },
+  { table: "inbox_entries", key: ["name", "position"], large: [] },
+  { table: "inbox_events", key: ["name", "inbox_seq"], large: [] },
+  { table: "requests", key: ["id"], large: ["arguments", "detail", "body", "metadata", "answer", "outcome"] },
+  { table: "events", key: ["session_id", "seq"], large: ["body"] },
+  { table: "calls", key: ["session_id", "id"], large: ["arguments", "edited_arguments", "result"] },
+  { table: "messages", key: ["session_id", "position"], large: ["parts"] },
+  { table: "turns", key: ["id"], large: ["prompt", "reply", "output"] },
+  { table: "large_values", key: ["session_id", "hash"], large: ["json"] },
+] satisfies { table: keyof Tables; key: string[]; large: string[] }[];
+
+/** More than fit a batch, however small they are. */
+const MOST_MEASURED = LIMITS.batchBytes / ITEM_OVERHEAD_BYTES;
 
 /** Says whether more may be left. */
 async function deleteBatch(db: Db, id: string): Promise<boolean> {
-  for (const [table, column, size] of DELETED_IN_BATCHES) {
-    const batch = db.selectFrom(table).select(sql.ref(column).as("key")).where("session_id", "=", id).limit(size);
-    const { numDeletedRows } = await db.deleteFrom(table).where("session_id", "=", id)
-      .where(sql.ref(column), "in", batch).executeTakeFirstOrThrow();
-    if (numDeletedRows === BigInt(size)) return true;
+  for (const { table, key, large } of DELETED_IN_BATCHES) {
+    const rows = db.selectFrom(table).where("session_id", "=", id);
+    const sizes = await rows.select(bytesOf("session_id", ...large).as("bytes")).limit(MOST_MEASURED).execute();
+    if (sizes.length === 0) continue;
+    const count = fitting(db, sizes, LIMITS.batchBytes);
+    const batch = rows.select(key.map((column) => sql.ref(column).as(column))).limit(count);
+    await db.deleteFrom(table).where(sql<boolean>`(${sql.join(key.map(sql.ref))}) in ${batch}`).execute();
+    if (count < sizes.length) return true;
   }
   return false;
 }
@@ -47,7 +51,7 @@ async function deleteBatch(db: Db, id: string): Promise<boolean> {
 export async function deleteSessionRows(db: Db, session: SessionRow): Promise<boolean> {
   const { id } = session;
   for (const table of DELETED_AT_ONCE) await db.deleteFrom(table).where("session_id", "=", id).execute();
-  await db.deleteFrom("events").where("session_id", "=", id).where("inbox_seq", "is not", null).execute();
+  await db.deleteFrom("requests").where("session_id", "=", id).where("status", "=", "pending").execute();
   await db.deleteFrom("sessions").where("id", "=", id).execute();
   await releasePreamble(db, session);
   const hasMore = await deleteBatch(db, id);

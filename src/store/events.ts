@@ -1,5 +1,6 @@
 import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
+import { NOT_DELETED } from "./deletion.ts";
 import { fillGaps, gapBytes } from "./event-body.ts";
 import { eventSeqsIn } from "./inboxes.ts";
 import { declareSize } from "./large-reads.ts";
@@ -46,7 +47,7 @@ const INBOX_PAGE = 50;
 export async function readInboxEvents(db: Db, after: number, names?: string[]): Promise<LoggedEvent[]> {
   const seqs = names && await eventSeqsIn(db, names, after, INBOX_PAGE);
   if (seqs?.length === 0) return [];
-  const all = db.selectFrom("events").orderBy("inbox_seq");
+  const all = db.selectFrom("events").where(NOT_DELETED).orderBy("inbox_seq");
   const log = seqs ? all.where("inbox_seq", "in", seqs) : all.where("inbox_seq", ">", after);
   const measured = await log.select([bytesOf("body").as("bytes"), "gaps"]).limit(INBOX_PAGE).execute();
   const sizes = measured.map(({ bytes, gaps }) => ({ bytes: Number(bytes) + gapBytes(gaps) }));

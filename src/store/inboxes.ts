@@ -5,6 +5,7 @@
 import { sql } from "kysely";
 import type { InboxQuery } from "../contract/mod.ts";
 import { compiled, insertRows } from "./compiled.ts";
+import { NOT_DELETED } from "./deletion.ts";
 import type { StoredRequest } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -92,7 +93,8 @@ export type EntryQuery = Pick<InboxQuery, "status" | "session_id" | "kind" | "or
 /** The positions of the first requests in these inboxes that match. */
 export function positionsIn(db: Db, names: string[], query: EntryQuery): Promise<number[]> {
   const { status, session_id, kind, after, limit, order = "asc" } = query;
-  let entries = db.selectFrom("inbox_entries").select("position as place").orderBy("position", order).limit(limit);
+  let entries = db.selectFrom("inbox_entries").select("position as place").where(NOT_DELETED).orderBy("position", order)
+    .limit(limit);
   if (status !== "all") entries = entries.where("status", "=", status);
   if (session_id) entries = entries.where("session_id", "=", session_id);
   if (kind) entries = entries.where("kind", "=", kind);
@@ -102,7 +104,9 @@ export function positionsIn(db: Db, names: string[], query: EntryQuery): Promise
 
 /** The inbox seqs of the first events in these inboxes that follow `after`. */
 export function eventSeqsIn(db: Db, names: string[], after: number, limit: number): Promise<number[]> {
-  const events = db.selectFrom("inbox_events").select("inbox_seq as place").where("inbox_seq", ">", after)
+  const events = db.selectFrom("inbox_events").select("inbox_seq as place").where("inbox_seq", ">", after).where(
+    NOT_DELETED,
+  )
     .orderBy("inbox_seq").limit(limit);
   return firstAcross(names, limit, "asc", (name) => events.where("name", "=", name).execute());
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
 import { positionsIn } from "./inboxes.ts";
 import { declareSize } from "./large-reads.ts";
-import { ITEM_OVERHEAD_BYTES } from "./paging.ts";
+import { fitting, ITEM_OVERHEAD_BYTES } from "./paging.ts";
 import { getRequests, type ListedRequest, REQUEST_BYTES, withSessions } from "./requests.ts";
 import type { SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
@@ -58,6 +58,16 @@ export async function selectPending(db: Db, sessions: SessionRow[], beside: obje
   const selection = select(measured, LIMITS.pageBytes - taken);
   // Any session may have more beyond those that were measured.
   return measured.length === MOST_MEASURED ? { ...selection, truncated: new Set(ids) } : selection;
+}
+
+const MOST_IN_BATCH = 100;
+
+/** The ids of as many of a session's pending requests as one commit may close, and whether it has more. */
+export async function pendingBatch(db: Db, sessionId: string): Promise<{ ids: string[]; hasMore: boolean }> {
+  const measured = await measurePending(db).where("requests.session_id", "=", sessionId).limit(MOST_IN_BATCH + 1)
+    .execute();
+  const batch = measured.slice(0, Math.min(MOST_IN_BATCH, fitting(db, measured, LIMITS.batchBytes)));
+  return { ids: batch.map(({ id }) => id), hasMore: batch.length < measured.length };
 }
 
 /** Of the whole inbox, or of the inboxes of `names`. */

@@ -1,6 +1,7 @@
 /** The queries of outside requests and their threads. */
 import { sql } from "kysely";
 import { compiled, insertRows } from "./compiled.ts";
+import { NOT_DELETED } from "./deletion.ts";
 import type { RequestRow, SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -24,12 +25,17 @@ export const lockInbox: (db: Db) => Promise<unknown> = compiled((db) =>
 );
 
 const requestByKey = compiled((db, hash: string) =>
-  db.selectFrom("requests").select(["id", "content_hash"]).where("key_hash", "=", hash)
+  db.selectFrom("requests").select(["id", "content_hash"]).where("key_hash", "=", hash).where(NOT_DELETED)
 );
 
 export async function findByKey(db: Db, hash: string): Promise<Pick<RequestRow, "id" | "content_hash"> | undefined> {
   return (await requestByKey(db, hash))[0];
 }
+
+/** A key that `findByKey` does not find may still be held by a request whose thread is being deleted. */
+export const freeKey: (db: Db, hash: string) => Promise<unknown> = compiled((db, hash: string) =>
+  db.deleteFrom("requests").where("key_hash", "=", hash)
+);
 
 const pendingCount = compiled((db, tokenId: string) =>
   db.selectFrom("requests").select(db.fn.countAll<number>().as("count"))

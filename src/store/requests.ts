@@ -10,6 +10,7 @@ import {
   RequestStatus,
 } from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { NOT_DELETED } from "./deletion.ts";
 import { positionsIn } from "./inboxes.ts";
 import { isRef, loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
 import { bytesOf, checkedCursor, paged } from "./paging.ts";
@@ -113,7 +114,7 @@ export async function getRequest(db: Db, id: string): Promise<ListedRequest> {
 }
 
 const stateById = compiled((db, id: string) =>
-  db.selectFrom("requests").select(["session_id", "status"]).where("id", "=", id)
+  db.selectFrom("requests").select(["session_id", "status"]).where("id", "=", id).where(NOT_DELETED)
 );
 
 /** Reads none of its content. */

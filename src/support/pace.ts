@@ -31,6 +31,28 @@ export async function paced<T>(items: Iterable<T>, work: (item: T) => unknown): 
   for await (const item of inSlices(items)) await work(item);
 }
 
+/** Settles when the last of the readers that are resting may go on. */
+let resting: Promise<void> = Promise.resolve();
+
+/**
+ * Paces the reading of one stream. Deno serves no socket while a stream has more to be read, which a fast sender's
+ * always has. Resting readers go on one at a time, so many of them hold the event loop no longer than one.
+ */
+export class ReadPace {
+  #bytes = 0;
+
+  constructor(private readonly bytesInARow: number) {}
+
+  /** Counts what was just read. If it gives a promise, read no more until that settles. */
+  restAfter(bytes: number): Promise<void> | undefined {
+    this.#bytes += bytes;
+    if (this.#bytes < this.bytesInARow) return undefined;
+    this.#bytes = 0;
+    // The first pause runs out while the reader before is at work, and Deno runs due timers before it looks at sockets.
+    return resting = resting.then(letOthersRun).then(letOthersRun);
+  }
+}
+
 /** `Buffer.concat` for many megabytes, where merely touching the new memory takes long. */
 export async function concatInSlices(parts: Uint8Array[]): Promise<Uint8Array> {
   const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));

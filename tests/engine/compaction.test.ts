@@ -78,3 +78,18 @@ Deno.test("a prompt that is too long by itself fails, and the next one works", a
   model.replies.push(...Array(10).fill(fits));
   assert.equal((await session.prompt("shorter")).reply, "ok");
 });
+
+Deno.test("a history over our own limit is summarised whole, although the provider would take it", async () => {
+  const { model } = await setup();
+  const { session } = await runTurn([]);
+  const long = (at) => `PROMPT${at} `.padEnd(1_900_000, "x");
+  for (let at = 0; at < 4; at++) await session.prompt(long(at));
+  assert.deepEqual(await session.events("context_compacted"), []);
+  const marks = ({ body }) => JSON.stringify(body.messages).match(/PROMPT\d|NOTES/g);
+  assert.deepEqual(marks(model.requests.at(-1)), ["PROMPT0", "PROMPT1", "PROMPT2", "PROMPT3"]);
+
+  model.replies.push(say("NOTES"));
+  assert.equal((await session.prompt(long(4))).reply, "done");
+  assert.deepEqual(marks(model.requests.at(-2)), ["PROMPT0", "PROMPT1", "PROMPT2", "PROMPT3"]);
+  assert.deepEqual(marks(model.requests.at(-1)), ["NOTES", "PROMPT4"]);
+});

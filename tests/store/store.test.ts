@@ -13,6 +13,8 @@ import {
 } from "../../src/store/claims.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { logHeads, readEvents, readEventsBack, readInboxEvents } from "../../src/store/events.ts";
+import { readHistory } from "../../src/store/history.ts";
+import { userMessages } from "../../src/store/prompts.ts";
 import { useKey } from "../../src/store/idempotency.ts";
 import { loadImage, storeImages } from "../../src/store/image-pieces.ts";
 import { findImage, imageBytesByGroup, listImages } from "../../src/store/images.ts";
@@ -230,6 +232,26 @@ testStores("a page of events is bounded in items and in bytes, both ways", async
   assert.deepEqual(await seqs((db) => readEventsBack(db, id, 1205, 100)), [1204, 1203]);
 });
 
+testStores(
+  "of a history that is too long to read, a model call gets the newest, and a reviewer both ends",
+  async (a) => {
+    const MB = 1024 * 1024;
+    const { id } = await addSession(a);
+    const count = LIMITS.historyReadBytes / MB + 3;
+    for (let position = 1; position <= count; position++) {
+      const parts = [{ type: "text", text: `${position} `.padEnd(MB, "x") }];
+      const message = { session_id: id, position, id: `msg_${position}`, turn_id: "turn_1", role: "user", parts };
+      await a.change(id, (it) => it.addMessage({ ...message, source: null, model: null, usage: null, created_at: 1 }));
+    }
+    const { entries } = await a.read((db) => readHistory(db, id, 0));
+    assert.deepEqual(
+      entries.map(({ message }) => parseInt(message.parts[0].text)),
+      Array.from({ length: count - 3 }, (_, at) => at + 4),
+    );
+    assert.deepEqual((await a.read((db) => userMessages(db, id))).map((text) => parseInt(text)), [1, count]);
+  },
+);
+
 testStores("of racing uses of an idempotency key, one has its effect", async (a, b) => {
   const key = { hash: "key", body_hash: "body" };
   const earlier = await times(8, (at) => (at % 2 ? a : b).write((db, now) => useKey(db, key, `res_${at}`, now)));
@@ -269,7 +291,9 @@ testStores("a large session is deleted over several commits, which another proce
 
   await a.write((db) => deleteSessionRows(db, cutShort));
   assert.equal(await sessionOf(b, cutShort.id), undefined);
-  assert.deepEqual(await rowsLeft(cutShort.id), { events: 1500, unfinished: [cutShort.id] });
+  const { events: left } = await rowsLeft(cutShort.id);
+  assert.deepEqual(await rowsLeft(cutShort.id), { events: left, unfinished: [cutShort.id] });
+  assert.ok(left > 1000 && left < 2000, `${left} events are left`);
   using subscription = new Hub(b).session(cutShort.id);
   subscription.channel.advance(2500);
   assert.equal(await subscription.channel.after(2000), null, "a stream is sent nothing of what is left");

@@ -23,6 +23,13 @@ const TOOLS: Record<string, (args: Record<string, unknown>) => object | void> = 
   misshapen: () => ({ content: 5 }),
   flood: () => text("x".repeat(17 * 1024 * 1024)),
   swarm: () => ({ content: [], structuredContent: { rows: Array(1_000_000).fill({}) } }),
+  chatter() {
+    for (let at = 0; at < 5000; at++) send({ method: "notifications/message", params: { level: "info", data: at } });
+    return text("said it all");
+  },
+  pester() {
+    for (let id = 0;; id++) send({ id, method: "ping" });
+  },
   error(error) {
     throw error;
   },

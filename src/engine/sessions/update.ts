@@ -1,15 +1,18 @@
-import { type Actor, notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
+import { type Actor, LIMITS, notFound, type Session, type SessionPatch } from "../../contract/mod.ts";
 import { refuseThread } from "../../inbox/outside/thread.ts";
 import { withdrawAll } from "../../inbox/outside/withdraw.ts";
 import { audit } from "../../inbox/audit.ts";
 import { actorOf, type Principal } from "../../policy/access.ts";
+import type { Change } from "../../store/change.ts";
 import { naming } from "../../store/session-list.ts";
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
+import { getTurn } from "../../store/turns.ts";
+import { letOthersRun } from "../../support/pace.ts";
 import { setUnattended } from "../answers/ask.ts";
 import { setBudget } from "../answers/budget.ts";
 import type { Engine } from "../engine.ts";
 import { endDelay } from "../state/delays.ts";
-import { blockedTurnIds } from "../state/turns.ts";
+import { blockedTurnIds, endTurn } from "../state/turns.ts";
 import { auditedSettings } from "./audited.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
 import { checkModel, checkRules } from "./create.ts";
@@ -63,21 +66,31 @@ export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: 
   }, actor);
 }
 
+/** Cancels the queued turns, and then the active one. If their prompts are long, some are left for another commit. */
+async function cancelBatch(change: Change): Promise<{ active: string | null } | "more"> {
+  const active = change.session.active_turn_id;
+  let chars = 0;
+  for (const id of await blockedTurnIds(change)) {
+    if (chars >= LIMITS.batchBytes) return "more";
+    chars += (await getTurn(change.db, change.session.id, id)).prompt.length;
+    await endTurn(change, id, { status: "cancelled" });
+  }
+  if (active) await askToCancel(change, active);
+  return { active };
+}
+
 /** Cancels the session's turns, queued ones first, stops its processes and frees its memory. The session stays. */
 export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
-  const active = await engine.scheduler.change(id, async (change) => {
-    const { active_turn_id } = change.session;
-    for (const turnId of await blockedTurnIds(change)) await askToCancel(change, turnId);
-    if (active_turn_id) await askToCancel(change, active_turn_id);
-    return active_turn_id;
-  }, actor);
+  let batch: Awaited<ReturnType<typeof cancelBatch>>;
+  while ((batch = await engine.scheduler.change(id, cancelBatch, actor)) === "more") await letOthersRun();
+  const { active } = batch;
   if (active) await awaitCancel(engine, id, active);
   await engine.toolbox.processes.stopAll(id);
   await engine.toolbox.release(id);
 }
 
 export async function deleteSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
-  await engine.scheduler.change(id, withdrawAll, actor);
+  await withdrawAll(engine.scheduler, id, actor);
   // A prompt may arrive between the cancel and the delete.
   for (let deleted = false; !deleted;) {
     await closeSession(engine, id, actor);

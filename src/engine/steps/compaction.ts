@@ -1,7 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { ModelError } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
-import type { HistoryEntry } from "../../store/messages.ts";
+import type { HistoryEntry } from "../../store/history.ts";
 import { steeringOf } from "../../store/prompts.ts";
 import type { Compaction, TurnRow } from "../../store/rows.ts";
 import { saveCompaction } from "../../store/sessions.ts";
@@ -30,8 +30,12 @@ export interface Compacted {
 /** Why the history is compacted. The last two are guesses at the cause of an error that does not name one. */
 export type Cause = "too long" | "the history" | "a failed turn";
 
-/** Whether the last reply and its results leave less than a fifth of the window that the settings give. */
-export function nearlyFull({ model: { contextWindow }, history }: ModelInput): boolean {
+/**
+ * Whether the history is over our own limits, or the last reply and its results leave less than a fifth of the window
+ * that the settings give.
+ */
+export function nearlyFull({ model: { contextWindow }, history, historyBytes }: ModelInput): boolean {
+  if (historyBytes > LIMITS.historyBytes || history.length > LIMITS.historyMessages) return true;
   const last = contextWindow && history.findLast(({ message }) => message.usage);
   if (!last) return false;
   const { input, output } = last.message.usage!;

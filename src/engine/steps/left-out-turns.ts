@@ -1,5 +1,5 @@
 import { CONTENT_FILTER_ERROR, failsAnyPrompt } from "../../models/model.ts";
-import type { HistoryEntry } from "../../store/messages.ts";
+import type { HistoryEntry } from "../../store/history.ts";
 import type { Db } from "../../store/schema.ts";
 import { unansweredTurns } from "../../store/turns.ts";
 import { oneLine } from "../../support/text.ts";

@@ -1,7 +1,7 @@
 import { modelOf } from "../../models/catalogue.ts";
 import type { Model } from "../../models/model.ts";
 import { loadImage } from "../../store/image-pieces.ts";
-import { type HistoryEntry, readHistory } from "../../store/messages.ts";
+import { type HistoryEntry, readHistory } from "../../store/history.ts";
 import type { Compaction } from "../../store/rows.ts";
 import type { StoredPreamble } from "../../store/schema.ts";
 import { findPreamble } from "../../store/preambles.ts";
@@ -22,6 +22,8 @@ export interface ModelInput {
   compaction: Compaction | null;
   /** The messages since the compaction, without the turns that were refused. */
   history: HistoryEntry[];
+  /** The size of those messages as they are stored. */
+  historyBytes: number;
   /** The turns whose error may have been about what they sent. */
   failedTurns: Set<string>;
   /** How many times in a row the latest calls have been made, with the same results. */
@@ -31,22 +33,24 @@ export interface ModelInput {
 export async function readModelInput(engine: Engine, claim: Claim): Promise<ModelInput> {
   const { store, models } = engine;
   const { session } = claim.state;
-  const { setup, troubled, compaction, entries, stored } = await store.read(async (db) => {
+  const { setup, troubled, compaction, entries, bytes, stored } = await store.read(async (db) => {
     const setup = await getSetup(db, session.id);
     const troubled = await readTroubledTurns(db, session.id);
     // A summary that ends with a refused prompt would be refused too.
     const compaction = troubled.refused.has(setup.compaction?.turn_id ?? "") ? null : setup.compaction;
-    const entries = await withoutRefusedImages(db, await readHistory(db, session.id, compaction?.through ?? 0));
-    return { setup, troubled, compaction, entries, stored: await findPreamble(db, session.preamble_id) };
+    // A script is never summarised, and takes no notice of the history.
+    const after = session.scripted ? session.message_count : compaction?.through ?? 0;
+    const { entries: read, bytes } = await readHistory(db, session.id, after);
+    const entries = await withoutRefusedImages(db, read);
+    return { setup, troubled, compaction, entries, bytes, stored: await findPreamble(db, session.preamble_id) };
   });
   // This process was paused, and another has gone on with the turn.
   if ((entries.at(-1)?.message.position ?? 0) > session.message_count) throw new ClaimLost();
   const history = withoutTurns(entries, troubled.refused);
-  for (const { images } of session.scripted ? [] : history) {
+  for (const { images } of history) {
     for (const [at, image] of images.entries()) images[at] = await loadImage(store, image);
   }
-  // A script repeats itself on purpose, and ends by itself.
-  const counts = session.scripted ? [] : countRepeats(history);
+  const counts = countRepeats(history);
 
   const preamble = await currentPreamble(engine, claim.state, setup, stored);
   return {
@@ -55,6 +59,7 @@ export async function readModelInput(engine: Engine, claim: Claim): Promise<Mode
     preambleIsStored: preamble === stored,
     compaction,
     history: withWarnings(withoutVoidReasoning(history, preamble), counts),
+    historyBytes: bytes,
     failedTurns: troubled.failed,
     repeats: counts.at(-1) ?? 1,
   };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { FINAL_OUTPUT } from "../../contract/mod.ts";
-import type { HistoryEntry } from "../../store/messages.ts";
+import type { HistoryEntry } from "../../store/history.ts";
 import type { Part, SetupRow } from "../../store/rows.ts";
 import type { StoredPreamble } from "../../store/schema.ts";
 import type { Engine } from "../engine.ts";

@@ -1,5 +1,5 @@
 import { failsAnyPrompt } from "../../models/model.ts";
-import type { HistoryEntry } from "../../store/messages.ts";
+import type { HistoryEntry } from "../../store/history.ts";
 import type { Db } from "../../store/schema.ts";
 import { getTurn } from "../../store/turns.ts";
 

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../contract/mod.ts";
-import type { HistoryEntry } from "../../store/messages.ts";
+import type { HistoryEntry } from "../../store/history.ts";
 import type { CallRow } from "../../store/rows.ts";
 
 /** The result of each call of a reply that was cut off. */

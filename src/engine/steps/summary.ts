@@ -1,6 +1,6 @@
 import { failsAnyPrompt, type Model, ModelError, type Reply, replyOrError } from "../../models/model.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import type { HistoryEntry } from "../../store/messages.ts";
+import type { HistoryEntry } from "../../store/history.ts";
 import { textOf } from "../../store/views.ts";
 import { headAndTail } from "../../support/text.ts";
 import type { Engine } from "../engine.ts";

@@ -1,7 +1,7 @@
 import { type InboxRequest, invalid, LIMITS, type NewRequest, Problem, toQuestion } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
-import { countPendingOf, findByKey, lockInbox, openThread } from "../../store/outside.ts";
+import { countPendingOf, findByKey, freeKey, lockInbox, openThread } from "../../store/outside.ts";
 import { peopleNamed } from "../../store/people.ts";
 import { isWhole } from "../../store/requests.ts";
 import type { Demand, Filing } from "../../store/rows.ts";
@@ -106,6 +106,7 @@ export async function fileRequest(
       await lockInbox(change.db);
       const raced = await findEarlier(change.db, hashes, retryKey);
       if (raced) throw new Repeated(raced);
+      if (hashes.key_hash) await freeKey(change.db, hashes.key_hash);
       await requireRoom(change, filer);
       const demand = configured ?? await namedDemand(change.db, request);
       const stored = await openRequest(

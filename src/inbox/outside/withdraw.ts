@@ -1,7 +1,9 @@
 import { type Actor, type InboxRequest, Problem } from "../../contract/mod.ts";
-import type { Change } from "../../store/change.ts";
-import { getRequest, getRequestState, getStoredRequest, pendingInSession } from "../../store/requests.ts";
+import type { Change, SessionChanges } from "../../store/change.ts";
+import { pendingBatch } from "../../store/open-requests.ts";
+import { getRequest, getRequestState, getStoredRequest } from "../../store/requests.ts";
 import { requestView } from "../../store/views.ts";
+import { letOthersRun } from "../../support/pace.ts";
 import { closeRequest } from "../close.ts";
 import { expireRequest, isOverdue } from "../expiry.ts";
 import type { Inbox } from "../inbox.ts";
@@ -30,11 +32,14 @@ export async function withdrawRequest(inbox: Inbox, id: string, actor?: Actor): 
   return requestView(closed, closed);
 }
 
-/** Cancels every pending request of a thread. It leaves any other session as it is. */
-export async function withdrawAll(change: Change): Promise<void> {
-  if (!isThread(change.session)) return;
-  for (const request of await pendingInSession(change.db, change.session.id)) {
-    await closeRequest(change, request, { status: "cancelled" });
-  }
-  await settleThread(change);
+/** Cancels every pending request of a thread, a batch in each commit. It leaves any other session as it is. */
+export async function withdrawAll(changes: SessionChanges, sessionId: string, actor?: Actor): Promise<void> {
+  const withdrawBatch = async (change: Change): Promise<boolean> => {
+    if (!isThread(change.session)) return false;
+    const { ids, hasMore } = await pendingBatch(change.db, sessionId);
+    for (const id of ids) await closeRequest(change, await getStoredRequest(change.db, id), { status: "cancelled" });
+    await settleThread(change);
+    return hasMore;
+  };
+  while (await changes.change(sessionId, withdrawBatch, actor)) await letOthersRun();
 }

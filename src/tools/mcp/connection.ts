@@ -169,6 +169,7 @@ export class Connection {
       ...this.options,
       onStderr: (text) => this.#stderr = this.options.redact(this.#stderr + text).slice(-STDERR_CHARS),
       onExcess: (error) => {
+        if (this.#excess) return;
         this.#excess = error;
         void this.close();
       },

@@ -1,8 +1,11 @@
 import { Buffer } from "node:buffer";
-import { deserializeMessage, type JSONRPCMessage } from "@modelcontextprotocol/client";
+import type { Readable } from "node:stream";
+import { deserializeMessage, type JSONRPCMessage, type Transport } from "@modelcontextprotocol/client";
 import { LIMITS } from "../../contract/mod.ts";
 import { abortableFetch } from "../../support/net/fetch.ts";
+import { ReadPace } from "../../support/pace.ts";
 
+const BYTES_IN_A_ROW = 16 * 1024;
 const [NEWLINE, QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('\n"\\,[{');
 
 /** Measures a JSON message as it arrives. Parsing takes time for each value, so values are limited as bytes are. */
@@ -62,8 +65,9 @@ export async function limitedFetch(
       atLineStart = ended;
     }
   };
+  const pace = new ReadPace(BYTES_IN_A_ROW);
   const limited = new TransformStream<Uint8Array, Uint8Array>({
-    transform(bytes, next): void {
+    transform(bytes, next): Promise<void> | undefined {
       try {
         if (isStream) measureEvents(bytes);
         else meter.add(bytes);
@@ -72,9 +76,37 @@ export async function limitedFetch(
         throw error;
       }
       next.enqueue(bytes);
+      return pace.restAfter(bytes.length);
     },
   });
   return new Response(response.body.pipeThrough(limited), response);
+}
+
+/** Slows a program that writes as fast as it can. Its pipe fills, and nothing is lost. */
+export function paceOutput(output: Readable): void {
+  const pace = new ReadPace(BYTES_IN_A_ROW);
+  output.on("data", ({ length }: Uint8Array) => {
+    const rest = pace.restAfter(length);
+    if (!rest) return;
+    output.pause();
+    rest.then(() => output.resume());
+  });
+}
+
+/** The SDK answers each request of a server, and would keep any number of answers that the server does not take. */
+export function limitUnsent(transport: Transport, onExcess: (error: unknown) => void): Transport {
+  const send = transport.send.bind(transport);
+  let unsent = 0;
+  transport.send = (message, options) => {
+    if (unsent < LIMITS.mcpUnsentMessages) {
+      unsent++;
+      return send(message, options).finally(() => unsent--);
+    }
+    const error = new Error(`it has left more than the limit of ${LIMITS.mcpUnsentMessages} messages unread`);
+    onExcess(error);
+    return Promise.reject(error);
+  };
+  return transport;
 }
 
 /**

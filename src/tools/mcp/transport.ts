@@ -1,9 +1,10 @@
+import type { Readable } from "node:stream";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpServer } from "../../contract/mod.ts";
 import { waitAtMost } from "../../support/clock.ts";
 import { expandHome } from "../../support/files.ts";
-import { limitedFetch, LimitedReadBuffer } from "./message-limits.ts";
+import { limitedFetch, LimitedReadBuffer, limitUnsent, paceOutput } from "./message-limits.ts";
 
 const GOODBYE_MS = 500;
 
@@ -16,15 +17,21 @@ export interface TransportOptions {
 }
 
 /** Given its own class, the SDK would start a second copy of the program just to ask which revision it speaks. */
-class StdioTransport extends StdioClientTransport {}
+class StdioTransport extends StdioClientTransport {
+  override async start(): Promise<void> {
+    await super.start();
+    paceOutput((this as unknown as { _process: { stdout: Readable } })._process.stdout);
+  }
+}
 
 export function openTransport(server: McpServer, { cwd, env, onStderr, onExcess }: TransportOptions): Transport {
   if (server.url) {
     const HttpTransport = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-    return new HttpTransport(new URL(server.url), {
+    const transport = new HttpTransport(new URL(server.url), {
       requestInit: { headers: server.headers },
       fetch: (url, init) => limitedFetch(url, init, onExcess),
     });
+    return limitUnsent(transport, onExcess);
   }
   const transport = new StdioTransport({
     command: expandHome(server.command!),
@@ -34,7 +41,8 @@ export function openTransport(server: McpServer, { cwd, env, onStderr, onExcess 
     stderr: "pipe",
   });
   transport.stderr!.on("data", (bytes: unknown) => onStderr(String(bytes)));
-  return Object.assign(transport, { _readBuffer: new LimitedReadBuffer(onExcess) });
+  paceOutput(transport.stderr as Readable);
+  return limitUnsent(Object.assign(transport, { _readBuffer: new LimitedReadBuffer(onExcess) }), onExcess);
 }
 
 export async function closeTransport(transport: Transport): Promise<void> {

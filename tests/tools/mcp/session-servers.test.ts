@@ -158,3 +158,11 @@ Deno.test("an MCP server over HTTP that refuses the connection is reported with 
   const [{ result }] = await ran(await sharedServer(), [call("mcp__broken__x")], { mcp_servers });
   assert.match(result!, /could not be started: it answered 401/);
 });
+
+Deno.test("an MCP server that floods is slowed and loses nothing, and one that takes no answers is stopped", async () => {
+  const server = await sharedServer();
+  const [chatter, pester, after] = await ran(server, ["chatter", "pester", "pid"].map(unruly), own());
+  assert.equal(chatter.result, "said it all");
+  assert.match(pester.result!, /more than the limit of 100 messages unread/);
+  assert.equal(after.status, "succeeded");
+});

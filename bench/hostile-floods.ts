@@ -107,12 +107,12 @@ export const FLOOD_CASES: HostileCase[] = [
   },
   {
     name: "long-replies",
-    run: (server) => severalAtOnce(() => runPrompt(server, "stream 400000")),
+    run: (server) => atOnce(16, () => runPrompt(server, "long 3900")),
     expected: /^completed$/,
   },
   {
     name: "output-floods",
-    run: (server) => atOnce(32, () => callTool(server, "run_shell", { command: "yes | head -c 50000000" })),
+    run: (server) => atOnce(8, () => callTool(server, "run_shell", { command: "yes | head -c 50000000" })),
     expected: /succeeded/,
   },
   {

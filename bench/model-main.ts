@@ -1,6 +1,7 @@
 /**
  * A model on loopback, which prints its port. The prompt `stream N` gets N chunks of text, and `drip N` gets them ten a
- * second. `flood N` gets empty chunks for N seconds. Any other gets a call of `echo hi`, and then "done". A GET tells of the latest call.
+ * second. `long N` gets N of 1,000 characters, and `flood N` gets
+ * empty chunks for N seconds. Any other gets a call of `echo hi`, and then "done". A GET tells of the latest call.
  */
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -29,7 +30,7 @@ async function reply(request: IncomingMessage, response: ServerResponse): Promis
   latest.bytes = body.length;
   const { messages, tools } = JSON.parse(body);
   const { role, content } = messages.at(-1);
-  const [, how, words = 0] = /^(stream|drip|flood) (\d+)/m.exec(content) ?? [];
+  const [, how, words = 0] = /^(stream|drip|long|flood) (\d+)/m.exec(content) ?? [];
   const asks = role === "user" && tools && !how;
 
   response.writeHead(200, { "Content-Type": "text/event-stream" }).write(chunk({ role: "assistant" }));
@@ -41,7 +42,7 @@ async function reply(request: IncomingMessage, response: ServerResponse): Promis
   }
   for (let at = 0; at < Number(words); at++) {
     if (how === "drip") await sleep(Math.max(0, began + (at + 1) * DRIP_MS - performance.now()));
-    response.write(chunk({ content: `w${at} ` }));
+    response.write(chunk({ content: how === "long" ? "x".repeat(1000) : `w${at} ` }));
   }
   response.write(chunk({}, asks ? "tool_calls" : "stop", USAGE));
   response.end("data: [DONE]\n\n");

@@ -5,7 +5,7 @@ import { textOf } from "../store/views.ts";
 import { attachExtras, type Kept } from "./chat/extras.ts";
 import { streamedError } from "./errors.ts";
 import { readEnding } from "./finish.ts";
-import { ModelError, type ModelRequest, type Reply, type ReplyPart } from "./model.ts";
+import { type ModelRequest, type Reply, type ReplyPart, replyTooLong } from "./model.ts";
 import { notesPart } from "./notes.ts";
 import { ThinkTags } from "./think-tags.ts";
 
@@ -150,8 +150,6 @@ export class Assembly {
   }
 
   #count(chars: number): void {
-    if ((this.#chars += chars) <= LIMITS.replyChars) return;
-    const message = `The model's reply went over the limit of ${LIMITS.replyChars} characters.`;
-    throw new ModelError(message, { type: "ReplyTooLargeError", remedy: "none" });
+    if ((this.#chars += chars) > LIMITS.replyChars) throw replyTooLong();
   }
 }

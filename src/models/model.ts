@@ -1,4 +1,4 @@
-import type { Preamble, Script, StopReason, ToolSpec, Usage } from "../contract/mod.ts";
+import { LIMITS, type Preamble, type Script, type StopReason, type ToolSpec, type Usage } from "../contract/mod.ts";
 import type { HistoryEntry } from "../store/history.ts";
 import type { Part, ProviderData } from "../store/rows.ts";
 
@@ -97,4 +97,9 @@ export function failsAnyPrompt(type: string): boolean {
 
 export function describeCause(type: string, message: string): string {
   return type === "ProxyError" && /^\d{3}\b/.test(message) ? `the proxy answered ${message}` : `${type}: ${message}`;
+}
+
+export function replyTooLong(): ModelError {
+  const message = `The model's reply went over the limit of ${LIMITS.replyChars} characters.`;
+  return new ModelError(message, { type: "ReplyTooLargeError", remedy: "none" });
 }

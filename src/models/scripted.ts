@@ -1,5 +1,13 @@
-import { NO_USAGE, type Script, type ScriptEntry } from "../contract/mod.ts";
-import { describeCause, type Model, ModelError, type ModelRequest, type Reply, type ReplyPart } from "./model.ts";
+import { LIMITS, NO_USAGE, type Script, type ScriptEntry } from "../contract/mod.ts";
+import {
+  describeCause,
+  type Model,
+  ModelError,
+  type ModelRequest,
+  type Reply,
+  type ReplyPart,
+  replyTooLong,
+} from "./model.ts";
 
 const TRANSIENT = /Connect|Timeout|RateLimit|Overloaded|InternalServer|ServiceUnavailable|Conflict|Stream/;
 
@@ -9,6 +17,14 @@ function failure({ error, error_type: type = "APIError", cause, cause_type = "Er
 }
 
 export function play(entry: ScriptEntry, { onDelta }: ModelRequest): Promise<Reply> {
+  const calls = (entry.tool_calls ?? []).map(({ id = "", name, arguments: given }) => {
+    return { type: "call", id, name, input: typeof given === "string" ? given : JSON.stringify(given ?? {}) } as const;
+  });
+  const texts = [entry.reasoning, entry.text, ...calls.map(({ input }) => input)];
+  if (texts.reduce((sum, text) => sum + (text?.length ?? 0), 0) > LIMITS.replyChars) {
+    return Promise.reject(replyTooLong());
+  }
+
   const parts: ReplyPart[] = [];
   for (const type of ["reasoning", "text"] as const) {
     const text = entry[type];
@@ -17,10 +33,7 @@ export function play(entry: ScriptEntry, { onDelta }: ModelRequest): Promise<Rep
     parts.push({ type, text });
   }
   if (entry.error !== undefined) return Promise.reject(failure(entry));
-  for (const { id = "", name, arguments: given } of entry.tool_calls ?? []) {
-    parts.push({ type: "call", id, name, input: typeof given === "string" ? given : JSON.stringify(given ?? {}) });
-  }
-  return Promise.resolve({ parts, usage: NO_USAGE, stop_reason: "end" });
+  return Promise.resolve({ parts: [...parts, ...calls], usage: NO_USAGE, stop_reason: "end" });
 }
 
 export function scriptedModel(name: string, script: Script): Model {

@@ -1,4 +1,5 @@
-import type { RequestKind } from "../contract/mod.ts";
+import { sql } from "kysely";
+import { RequestKind } from "../contract/mod.ts";
 import type { Db } from "./schema.ts";
 import { countTimers } from "./timers.ts";
 
@@ -18,23 +19,29 @@ export interface Backlog {
   pending: (Queue & { kind: RequestKind })[];
 }
 
-/** Each count goes through an index of unfinished work, so its cost does not grow with the history. */
+async function pendingOfKind(db: Db, kind: RequestKind): Promise<Backlog["pending"][number]> {
+  const requests = db.selectFrom("requests").where("kind", "=", kind).where("status", "=", "pending");
+  const { count } = await requests.select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow();
+  const oldest = await requests.select("created_at").orderBy("position").limit(1).executeTakeFirst();
+  return { kind, count, since: oldest?.created_at ?? null };
+}
+
+/** Each count reads only an index of unfinished work, so it is quick and its cost does not grow with the history. */
 export async function readBacklog(db: Db): Promise<Backlog> {
-  const count = db.fn.countAll<number>().as("count");
-  const sessions = db.selectFrom("sessions").select(count);
-  const requests = db.selectFrom("requests").where("status", "=", "pending");
+  const sessions = db.selectFrom("sessions").select(db.fn.countAll<number>().as("count"));
   const running = await sessions.where("claimed_by", "is not", null).executeTakeFirstOrThrow();
-  const waiting = await sessions.where("id", "in", requests.select("session_id")).where("status", "=", "waiting")
-    .where("active_turn_id", "is not", null)
+  // The status is a literal, so that the partial index applies.
+  const waiting = await sessions.where("status", "=", sql.lit("waiting")).where("active_turn_id", "is not", null)
     .executeTakeFirstOrThrow();
+  const pending: Backlog["pending"] = [];
+  for (const kind of RequestKind.options) pending.push(await pendingOfKind(db, kind));
   return {
     ready: await sessions.select(({ fn }) => fn.min("ready_at").as("since"))
       .where("ready_at", "is not", null).where("claimed_by", "is", null).executeTakeFirstOrThrow(),
     running: running.count,
     waiting: waiting.count,
     retrying: await countTimers(db, ["backoff", "retry_after"]),
-    pending: await requests.select(({ fn }) => ["kind", count, fn.min("created_at").as("since")]).groupBy("kind")
-      .execute(),
+    pending,
   };
 }
 

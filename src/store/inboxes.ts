@@ -6,6 +6,7 @@ import { sql } from "kysely";
 import type { InboxQuery } from "../contract/mod.ts";
 import { compiled, insertRows } from "./compiled.ts";
 import { NOT_DELETED } from "./deletion.ts";
+import { firstAcross } from "./paging.ts";
 import type { StoredRequest } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -74,18 +75,6 @@ export async function inboxesChangedSince(db: Db, head: InboxHead): Promise<stri
   const rows = await db.selectFrom("inboxes").select("name")
     .where((eb) => eb("seq", ">", head.seq).or("revisions", ">", head.revisions)).execute();
   return rows.map(({ name }) => name);
-}
-
-/** Each name is read from its own index, in order, and only so far as can matter. */
-async function firstAcross(
-  names: string[],
-  limit: number,
-  order: "asc" | "desc",
-  read: (name: string) => Promise<{ place: number }[]>,
-): Promise<number[]> {
-  const places = new Set<number>();
-  for (const name of names) for (const { place } of await read(name)) places.add(place);
-  return [...places].sort((a, b) => order === "asc" ? a - b : b - a).slice(0, limit);
 }
 
 export type EntryQuery = Pick<InboxQuery, "status" | "session_id" | "kind" | "order" | "limit"> & { after?: number };

@@ -13,7 +13,7 @@ import type { Db } from "./schema.ts";
 
 const BYTES_PER_RUN = 2 * 1024 * 1024;
 
-class RunAgain extends Error {}
+export class RunAgain extends Error {}
 
 /** One run of a read. */
 interface Run {
@@ -29,17 +29,40 @@ export function declareSize(db: Db, bytes: number): void {
   if (bytes > LIMITS.streamPageBytes && runs.get(db)?.loaded === null) throw new RunAgain();
 }
 
-/** Loads a value of `bytes` that never changes, unless this read has it already. It may throw as `declareSize` does. */
-export async function loadOnce<T>(db: Db, key: string, bytes: number, load: () => Promise<T>): Promise<T> {
-  declareSize(db, bytes);
+/** Names a value that never changes, and gives its size. */
+export interface Sized {
+  key: string;
+  bytes: number;
+}
+
+/**
+ * Loads the values of `items`, except those that this read has already. `load` gives one for each item that it is
+ * passed, in order. It may throw as `declareSize` does.
+ */
+export async function loadEachOnce<Item extends Sized, T>(
+  db: Db,
+  items: Item[],
+  load: (items: Item[]) => Promise<T[]>,
+): Promise<T[]> {
+  declareSize(db, items.reduce((sum, { bytes }) => sum + bytes, 0));
   const run = runs.get(db);
-  if (!run?.loaded) return await load();
-  if (!run.loaded.has(key)) {
-    if (run.bytes >= BYTES_PER_RUN) throw new RunAgain();
-    run.bytes += bytes;
-    run.loaded.set(key, await load());
+  if (!run?.loaded) return await load(items);
+  const { loaded } = run;
+  const missing = items.filter(({ key }) => !loaded.has(key));
+  const taken: Item[] = [];
+  for (const item of missing) {
+    if (run.bytes >= BYTES_PER_RUN) break;
+    run.bytes += item.bytes;
+    taken.push(item);
   }
-  return run.loaded.get(key) as T;
+  if (taken.length > 0) (await load(taken)).forEach((value, at) => loaded.set(taken[at]!.key, value));
+  if (taken.length < missing.length) throw new RunAgain();
+  return items.map(({ key }) => loaded.get(key) as T);
+}
+
+/** `loadEachOnce` for one value. */
+export async function loadOnce<T>(db: Db, key: string, bytes: number, load: () => Promise<T>): Promise<T> {
+  return (await loadEachOnce(db, [{ key, bytes }], async () => [await load()]))[0]!;
 }
 
 export class ReadQueue {

@@ -3,9 +3,9 @@ import { Buffer } from "node:buffer";
 import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
 import { positionsIn } from "./inboxes.ts";
-import { declareSize } from "./large-reads.ts";
+import { loadEachOnce, type Sized } from "./large-reads.ts";
 import { fitting, ITEM_OVERHEAD_BYTES } from "./paging.ts";
-import { getRequests, type ListedRequest, REQUEST_BYTES, withSessions } from "./requests.ts";
+import { getStoredRequests, type ListedRequest, loadEach, REQUEST_BYTES, withSessions } from "./requests.ts";
 import type { SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
@@ -15,32 +15,47 @@ const MOST_MEASURED = LIMITS.pageBytes / ITEM_OVERHEAD_BYTES + 1;
 interface Measured {
   id: string;
   session_id: string;
+  position: number;
+  version: number;
   bytes: number;
 }
 
 /** Which requests fit. It is small, so it can be kept until they are needed. */
 export interface Selection {
-  ids: string[];
+  requests: (Sized & { id: string })[];
   bytes: number;
   /** The sessions that have more. */
   truncated: Set<string>;
 }
 
 function measurePending(db: Db) {
-  return withSessions(db).select(["requests.id", "requests.session_id", REQUEST_BYTES.as("bytes")])
+  return withSessions(db).select([
+    "requests.id",
+    "requests.session_id",
+    "position",
+    "version",
+    REQUEST_BYTES.as("bytes"),
+  ])
     .where("requests.status", "=", "pending").orderBy("requests.position").limit(MOST_MEASURED);
+}
+
+/** They are sorted here, since the database would rather go through the whole inbox than sort. */
+async function measureSessions(db: Db, ids: string[]): Promise<Measured[]> {
+  const rows = await measurePending(db).where("requests.session_id", "in", ids).clearOrderBy()
+    .orderBy("requests.session_id").orderBy("requests.position").execute();
+  return rows.sort((a, b) => a.position - b.position);
 }
 
 const measureSession = compiled((db, id: string) => measurePending(db).where("requests.session_id", "=", id));
 
 /** The oldest of each session, so that one session's large requests do not crowd out another's small ones. */
 function select(measured: Measured[], room: number): Selection {
-  const selection: Selection = { ids: [], bytes: 0, truncated: new Set() };
-  for (const { id, session_id, bytes } of measured) {
+  const selection: Selection = { requests: [], bytes: 0, truncated: new Set() };
+  for (const { id, session_id, version, bytes } of measured) {
     const total = selection.bytes + Number(bytes) + ITEM_OVERHEAD_BYTES;
     if (total > room) selection.truncated.add(session_id);
     if (selection.truncated.has(session_id)) continue;
-    selection.ids.push(id);
+    selection.requests.push({ id, key: `${id} ${version}`, bytes: total - selection.bytes });
     selection.bytes = total;
   }
   return selection;
@@ -51,7 +66,7 @@ export async function selectPending(db: Db, sessions: SessionRow[], beside: obje
   const ids = sessions.filter(({ status }) => status !== "idle").map(({ id }) => id);
   let measured: Measured[] = [];
   if (ids.length === 1) measured = await measureSession(db, ids[0]!);
-  if (ids.length > 1) measured = await measurePending(db).where("requests.session_id", "in", ids).execute();
+  if (ids.length > 1) measured = await measureSessions(db, ids);
   if (measured.length === 0) return select([], 0);
 
   const taken = Buffer.byteLength(JSON.stringify(beside)) + (beside.length + 1) * ITEM_OVERHEAD_BYTES;
@@ -78,9 +93,14 @@ export async function selectAllPending(db: Db, names?: string[]): Promise<Select
   return select(await pending.execute(), LIMITS.pageBytes - ITEM_OVERHEAD_BYTES);
 }
 
-export function readSelection(db: Db, { ids, bytes }: Selection): Promise<ListedRequest[]> {
-  declareSize(db, bytes);
-  return getRequests(db, ids);
+/** Those of them that still exist, oldest first. */
+export async function readSelection(db: Db, { requests }: Selection): Promise<ListedRequest[]> {
+  const stored = await loadEachOnce(db, requests, async (wanted) => {
+    const ids = wanted.map(({ id }) => id);
+    const byId = new Map((await getStoredRequests(db, ids)).map((row) => [row.id, row]));
+    return ids.map((id) => byId.get(id));
+  });
+  return await loadEach(db, stored.filter((row) => row !== undefined));
 }
 
 /** The field that says that a list was cut. A whole list has none. */

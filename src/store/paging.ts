@@ -56,6 +56,18 @@ export async function paged<DB, T extends keyof DB, Row>(
   return { items, next_cursor: measured.length > count ? String(last[key]) : null };
 }
 
+/** The first `limit` places of several lists taken together. `read` gives the first of one, from its own index. */
+export async function firstAcross<List>(
+  lists: readonly List[],
+  limit: number,
+  order: "asc" | "desc",
+  read: (list: List) => Promise<{ place: number }[]>,
+): Promise<number[]> {
+  const places = new Set<number>();
+  for (const list of lists) for (const { place } of await read(list)) places.add(place);
+  return [...places].sort((a, b) => order === "asc" ? a - b : b - a).slice(0, limit);
+}
+
 export function mapPage<A, B>(page: Page<A>, view: (item: A) => B): Page<B> {
   return { items: page.items.map(view), next_cursor: page.next_cursor };
 }

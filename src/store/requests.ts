@@ -11,9 +11,9 @@ import {
 } from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
 import { NOT_DELETED } from "./deletion.ts";
-import { positionsIn } from "./inboxes.ts";
+import { type EntryQuery, positionsIn } from "./inboxes.ts";
 import { isRef, loadIfLarge, referredBytes, storeIfLarge } from "./large-values.ts";
-import { bytesOf, checkedCursor, paged } from "./paging.ts";
+import { bytesOf, checkedCursor, firstAcross, paged } from "./paging.ts";
 import type { RequestRow, SessionRow, StoredRequest } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import { findSession } from "./sessions.ts";
@@ -94,7 +94,7 @@ export function isWhole(stored: StoredRequest): stored is StoredRequest & Reques
   return ![stored.arguments, stored.answer?.arguments, diff].some(isRef);
 }
 
-async function loadEach(db: Db, stored: (StoredRequest & SessionFields)[]): Promise<ListedRequest[]> {
+export async function loadEach(db: Db, stored: (StoredRequest & SessionFields)[]): Promise<ListedRequest[]> {
   const requests: ListedRequest[] = [];
   for (const row of stored) requests.push(await loadContent(db, row));
   return requests;
@@ -126,13 +126,13 @@ export async function getRequestState(db: Db, id: string): Promise<Pick<RequestR
 
 const IDS_PER_QUERY = 500;
 
-/** Those of `ids` that exist. Given oldest first, they come back so. */
-export async function getRequests(db: Db, ids: string[]): Promise<ListedRequest[]> {
-  if (ids.length === 1) return await loadEach(db, await requestById(db, ids[0]!));
-  const requests: ListedRequest[] = [];
+/** Those of `ids` that exist, without their large content. */
+export async function getStoredRequests(db: Db, ids: string[]): Promise<(StoredRequest & SessionFields)[]> {
+  if (ids.length === 1) return await requestById(db, ids[0]!);
+  const requests: (StoredRequest & SessionFields)[] = [];
   for (let at = 0; at < ids.length; at += IDS_PER_QUERY) {
-    const batch = listed(withSessions(db)).where("requests.id", "in", ids.slice(at, at + IDS_PER_QUERY));
-    requests.push(...await loadEach(db, await batch.orderBy("requests.position").execute()));
+    const batch = ids.slice(at, at + IDS_PER_QUERY);
+    requests.push(...await listed(withSessions(db)).where("requests.id", "in", batch).execute());
   }
   return requests;
 }
@@ -141,16 +141,29 @@ function filtered(db: Db, { status, session_id, kind }: InboxFilter): Joined<obj
   let rows = withSessions(db);
   if (status !== "all") rows = rows.where("requests.status", "=", status);
   if (session_id) rows = rows.where("requests.session_id", "=", session_id);
-  if (kind) rows = rows.where("requests.kind", "=", kind);
+  // As an expression it has no index, and so the session's is used, which leads to far fewer rows.
+  if (kind) rows = rows.where(session_id ? sql`requests.kind || ''` : sql`requests.kind`, "=", kind);
   return rows;
+}
+
+/** The indexes of a kind and of a session are in order only within each status. */
+function positionsOfAnyStatus(db: Db, query: EntryQuery): Promise<number[]> {
+  const { after, limit, order = "asc" } = query;
+  return firstAcross(RequestStatus.options, limit, order, (status) => {
+    let rows = filtered(db, { ...query, status }).select("requests.position as place");
+    if (after !== undefined) rows = rows.where("requests.position", order === "asc" ? ">" : "<", after);
+    return rows.orderBy("requests.position", order).limit(limit).execute();
+  });
 }
 
 /** The requests that a page of `query` is taken from. The builder is wrapped, since Kysely forbids awaiting one. */
 async function candidates(db: Db, query: InboxQuery, names: string[] | null): Promise<{ rows: Joined<object> }> {
-  if (names === null) return { rows: filtered(db, query) };
+  const hasOneIndex = query.status !== "all" || !(query.kind || query.session_id);
+  if (names === null && hasOneIndex) return { rows: filtered(db, query) };
   const after = query.cursor ? Number(checkedCursor(query.cursor, "position")) : undefined;
   // One more than the page holds, which shows that there is another page.
-  const positions = await positionsIn(db, names, { ...query, after, limit: query.limit + 1 });
+  const wanted = { ...query, after, limit: query.limit + 1 };
+  const positions = await (names ? positionsIn(db, names, wanted) : positionsOfAnyStatus(db, wanted));
   return {
     rows: withSessions(db).where((eb) =>
       positions.length > 0 ? eb("requests.position", "in", positions) : eb.lit(false)

@@ -128,6 +128,10 @@ export interface Compaction {
   turn_id?: string;
 }
 
+export interface ScriptParts {
+  parts: { length: number; content: { entries: Script } | LargeRef }[];
+}
+
 /** The large, rarely written part of a session. */
 export interface SetupRow {
   session_id: string;
@@ -135,7 +139,7 @@ export interface SetupRow {
   mcp_servers: McpServers;
   tools?: OwnTool[] | null;
   compaction: Compaction | null;
-  script: Script | null;
+  script: Script | ScriptParts | null;
 }
 
 export interface TurnRow {

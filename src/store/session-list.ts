@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { invalid, LIMITS, type Page, type SessionQuery } from "../contract/mod.ts";
+import { letOthersRun } from "../support/pace.ts";
 import type { SessionRow } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
@@ -74,7 +74,7 @@ export async function pageSessionIds(store: Store, query: SessionQuery, owner: s
       return end;
     });
     if (!from || found.length > query.limit) break;
-    await setImmediate();
+    await letOthersRun();
   }
   const places = found.slice(0, query.limit);
   const next_cursor = found.length > query.limit ? cursorOf(places.at(-1)!, query) : null;

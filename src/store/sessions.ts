@@ -68,9 +68,14 @@ export async function insertSession(db: Db, session: SessionRow, setup: SetupRow
   await insertRows(db, "setups", [setup]);
 }
 
-const setupOf = compiled((db, id: string) => db.selectFrom("setups").selectAll().where("session_id", "=", id));
+export type Setup = Omit<SetupRow, "session_id" | "script">;
 
-export async function getSetup(db: Db, sessionId: string): Promise<SetupRow> {
+const setupOf = compiled((db, id: string) =>
+  db.selectFrom("setups").select(["instructions", "mcp_servers", "tools", "compaction"]).where("session_id", "=", id)
+);
+
+/** Without its script, which may be long. */
+export async function getSetup(db: Db, sessionId: string): Promise<Setup> {
   const [setup] = await setupOf(db, sessionId);
   if (!setup) throw notFound("session", sessionId);
   return setup;

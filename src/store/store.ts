@@ -6,7 +6,7 @@ import { Change, type ChangeWork, type SessionChanges } from "./change.ts";
 import type { Database, PeerWatcher, WriteOptions } from "./database.ts";
 import { deleteMore } from "./deletion.ts";
 import { Health } from "./health.ts";
-import { ReadQueue } from "./large-reads.ts";
+import { ReadQueue, RunAgain } from "./large-reads.ts";
 import type { SessionRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import { findSession, lockSession } from "./sessions.ts";
@@ -39,8 +39,8 @@ export class Store implements SessionChanges {
   }
 
   /**
-   * Like `read`, but callers with the same `key` share one read and its result. A read is joined only until it begins,
-   * so each caller still sees every commit made before it asked.
+   * Like `read`, but callers with the same `key` share one read and its result. A read is joined only until its last
+   * run begins, so each caller still sees every commit made before it asked.
    */
   sharedRead<T>(key: string, work: (db: Db) => Promise<T>): Promise<T> {
     const queued = this.#queuedReads.get(key);
@@ -49,9 +49,14 @@ export class Store implements SessionChanges {
       if (this.#queuedReads.get(key) === read) this.#queuedReads.delete(key);
     };
     const read: Promise<T> = Promise.resolve().then(() =>
-      this.read((db) => {
+      this.read(async (db) => {
         dequeue();
-        return work(db);
+        try {
+          return await work(db);
+        } catch (error) {
+          if (error instanceof RunAgain && !this.#queuedReads.has(key)) this.#queuedReads.set(key, read);
+          throw error;
+        }
       })
     ).finally(dequeue);
     this.#queuedReads.set(key, read);

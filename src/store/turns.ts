@@ -1,14 +1,27 @@
 import { sql } from "kysely";
-import { notFound, type Page, type PageQuery } from "../contract/mod.ts";
+import { LIMITS, notFound, type Page, type PageQuery } from "../contract/mod.ts";
 import { compiled, insertRows } from "./compiled.ts";
+import { declareSize } from "./large-reads.ts";
 import { bytesOf, paged } from "./paging.ts";
 import type { ImageRow, TurnRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
+const TURN_BYTES = bytesOf("prompt", "reply", "error", "output", "output_schema");
+
 const turnById = compiled((db, id: string) => db.selectFrom("turns").selectAll().where("id", "=", id));
 
+const smallTurnById = compiled((db, id: string) =>
+  db.selectFrom("turns").selectAll().where("id", "=", id).where(TURN_BYTES, "<=", sql.lit(LIMITS.streamPageBytes))
+);
+
+async function findLargeTurn(db: Db, id: string): Promise<TurnRow | undefined> {
+  const size = await db.selectFrom("turns").select(TURN_BYTES.as("bytes")).where("id", "=", id).executeTakeFirst();
+  declareSize(db, Number(size?.bytes ?? 0));
+  return (await turnById(db, id))[0];
+}
+
 export async function getTurn(db: Db, sessionId: string, id: string): Promise<TurnRow> {
-  const [turn] = await turnById(db, id);
+  const turn = (await smallTurnById(db, id))[0] ?? await findLargeTurn(db, id);
   if (turn?.session_id !== sessionId) throw notFound("turn", id);
   return turn;
 }
@@ -25,10 +38,7 @@ export async function findTurnStatus(db: Db, sessionId: string, id: string): Pro
 
 export function pageTurns(db: Db, sessionId: string, page: PageQuery): Promise<Page<TurnRow>> {
   const query = db.selectFrom("turns").selectAll().where("session_id", "=", sessionId);
-  return paged(query, "turns.position", page, "asc", {
-    db,
-    bytes: bytesOf("prompt", "reply", "error", "output", "output_schema"),
-  });
+  return paged(query, "turns.position", page, "asc", { db, bytes: TURN_BYTES });
 }
 
 // The status is a literal, so that the partial index applies.

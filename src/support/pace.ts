@@ -4,9 +4,13 @@ import { sleep } from "./clock.ts";
 const SLICE_MS = 10;
 const SLICE_CHARS = 256 * 1024;
 
-/** Lets sockets be served. `setImmediate` would not do: Deno may run dozens of those before it looks at a socket. */
-export function letOthersRun(): Promise<void> {
-  return sleep(1);
+/**
+ * Lets sockets be served. Deno may run dozens of `setImmediate` before it looks at one. It also runs due timers first,
+ * and a timer that is set just before a long step is due when that ends: hence the second.
+ */
+export async function letOthersRun(): Promise<void> {
+  await sleep(1);
+  await sleep(1);
 }
 
 /** Lets others be served to the end, which takes several turns of the event loop, before the next long step begins. */
@@ -48,8 +52,7 @@ export class ReadPace {
     this.#bytes += bytes;
     if (this.#bytes < this.bytesInARow) return undefined;
     this.#bytes = 0;
-    // The first pause runs out while the reader before is at work, and Deno runs due timers before it looks at sockets.
-    return resting = resting.then(letOthersRun).then(letOthersRun);
+    return resting = resting.then(letOthersRun);
   }
 }
 

@@ -3,7 +3,8 @@ import type { Arguments, CallEnd, Image, Preamble, SandboxState, ToolSpec } from
 import type { Ask } from "../inbox/open.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
-import type { CallRow, CallRun, FileBinding, FormAnswer, SessionRow, SetupRow } from "../store/rows.ts";
+import type { CallRow, CallRun, FileBinding, FormAnswer, SessionRow } from "../store/rows.ts";
+import type { Setup } from "../store/sessions.ts";
 import type { Db } from "../store/schema.ts";
 import type { AgentsFile } from "./agents-files.ts";
 import { argumentsError, plainIssue, unknownFaults } from "./arguments/faults.ts";
@@ -99,7 +100,7 @@ export interface Tool<A = unknown, I extends Intent = Intent> {
   /** Finds out what became of a run that another process began. Without this, it is lost. */
   recover?(context: RunContext): Promise<RunResult>;
   /** Called once the run's traces are no longer needed. */
-  cleanUp?(run: CallRun, scope: Scope): void;
+  cleanUp?(run: CallRun, scope: Scope): void | Promise<void>;
 }
 
 /** The tools of every session. */
@@ -113,7 +114,7 @@ export interface Toolbox {
   sandbox(): SandboxState;
   readScope(db: Db, session: Readonly<SessionRow>): Promise<Scope>;
   /** Gives `stored` itself, unless there is none or the MCP servers offer something else. */
-  preamble(session: Readonly<SessionRow>, setup: SetupRow, stored?: Preamble): Promise<Preamble>;
+  preamble(session: Readonly<SessionRow>, setup: Setup, stored?: Preamble): Promise<Preamble>;
   find(name: string, scope: Scope): Promise<Tool | undefined>;
   runsCommand(name: string): boolean;
   /** Whether a started call is a command that is still running. */

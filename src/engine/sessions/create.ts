@@ -8,6 +8,8 @@ import { siteOffer } from "../../policy/grants.ts";
 import { appendAudit } from "../../store/audit.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import type { SessionRow } from "../../store/rows.ts";
+import type { Db } from "../../store/schema.ts";
+import { storeScript } from "../../store/scripts.ts";
 import { naming } from "../../store/session-list.ts";
 import { insertGrant, insertSession, UNUSED_SESSION } from "../../store/sessions.ts";
 import { expandHome, isInside, isMissing } from "../../support/files.ts";
@@ -68,7 +70,8 @@ export async function createSession(
   const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
   const rules = checkRules(body.rules);
   const id = store.newId("ses");
-  const made = await store.write(async (db, now) => {
+  const storedScript = await storeScript(store, id, script);
+  const insert = async (db: Db, now: number): Promise<SessionRow | string> => {
     const raced = await useKey(db, key, id, now);
     if (raced) return raced;
     const session: SessionRow = {
@@ -97,7 +100,7 @@ export async function createSession(
       mcp_servers: body.mcp_servers ?? {},
       tools: body.tools ?? null,
       compaction: null,
-      script,
+      script: storedScript,
     });
     for (const site of new Set(body.allowed_sites)) {
       await insertGrant(db, { ...siteOffer(site), session_id: id, id: store.newId("grant"), created_at: now });
@@ -110,6 +113,12 @@ export async function createSession(
       readers: session.owner ? [session.owner] : [],
     }]);
     return session;
-  }, { topics: () => [] });
+  };
+  let made: SessionRow | string | undefined;
+  try {
+    made = await store.write(insert, { topics: () => [] });
+  } finally {
+    if (storedScript !== script && typeof made !== "object") await store.finishDeleting(id).catch(() => {});
+  }
   return typeof made === "string" ? await showSession(engine, made) : sessionView(engine, made, []);
 }

@@ -1,7 +1,10 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { ModelError, type Reply } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
+import { asLargeValue, saveLargeValue } from "../../store/large-values.ts";
 import { releasePreamble, savePreamble } from "../../store/preambles.ts";
+import { textOf } from "../../store/views.ts";
+import { restAfterLongStep } from "../../support/pace.ts";
 import type { Engine } from "../engine.ts";
 import { outputCheck } from "../output-schema.ts";
 import type { Claim } from "../scheduler/claim.ts";
@@ -48,6 +51,13 @@ function withoutSecrets({ redactor }: Engine, reply: Reply): Reply {
   return reply.stop_message ? { ...reply, stop_message: redactor.redact(reply.stop_message) } : reply;
 }
 
+/** The events of a long reply refer to its text. That is stored ahead, since the reply's own commit is long enough. */
+async function storeLongText(claim: Claim, text: string): Promise<void> {
+  if (text.length < LIMITS.batchBytes) return;
+  await claim.commit(({ db, session }) => saveLargeValue(db, session.id, asLargeValue(text)!));
+  await restAfterLongStep();
+}
+
 /** One attempt at the next reply. If messages are pending, they join the history, and the next step makes it. */
 export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   if (hasPending(claim.state.session)) return await claim.commit(joinPending);
@@ -60,6 +70,7 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const { result, draft, compacted } = attempt;
   const { output_schema } = claim.state.turn;
   const check = output_schema && await outputCheck(output_schema);
+  if (!(result instanceof ModelError)) await storeLongText(claim, textOf(result.parts));
 
   await claim.commit(async (change) => {
     if (!input.preambleIsStored) {
@@ -70,12 +81,8 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
     if (compacted) await storeCompaction(change, compacted);
     draft?.flush(change);
     await countUsage(change, engine.config.prices, input.model.name, result.usage);
-    if (result instanceof ModelError) await storeFailure(engine, change, result);
-    else {await storeReply(change, withoutSecrets(engine, result), {
-        id: draft!.id,
-        model: input.model.name,
-        redactor: engine.redactor,
-        check,
-      });}
+    if (result instanceof ModelError) return await storeFailure(engine, change, result);
+    const storing = { id: draft!.id, model: input.model.name, redactor: engine.redactor, check };
+    await storeReply(change, withoutSecrets(engine, result), storing);
   });
 }

@@ -5,6 +5,7 @@ import { type HistoryEntry, readHistory } from "../../store/history.ts";
 import type { Compaction } from "../../store/rows.ts";
 import type { StoredPreamble } from "../../store/schema.ts";
 import { findPreamble } from "../../store/preambles.ts";
+import { readScript } from "../../store/scripts.ts";
 import { getSetup } from "../../store/sessions.ts";
 import type { Engine } from "../engine.ts";
 import { type Claim, ClaimLost } from "../scheduler/claim.ts";
@@ -52,9 +53,10 @@ export async function readModelInput(engine: Engine, claim: Claim): Promise<Mode
   }
   const counts = countRepeats(history);
 
+  const script = session.scripted ? await store.read((db) => readScript(db, session.id, session.model_calls)) : null;
   const preamble = await currentPreamble(engine, claim.state, setup, stored);
   return {
-    model: models.open(modelOf(session), setup.script),
+    model: models.open(modelOf(session), script),
     preamble,
     preambleIsStored: preamble === stored,
     compaction,

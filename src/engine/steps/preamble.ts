@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { FINAL_OUTPUT } from "../../contract/mod.ts";
 import type { HistoryEntry } from "../../store/history.ts";
-import type { Part, SetupRow } from "../../store/rows.ts";
+import type { Part } from "../../store/rows.ts";
+import type { Setup } from "../../store/sessions.ts";
 import type { StoredPreamble } from "../../store/schema.ts";
 import type { Engine } from "../engine.ts";
 import { outputTool } from "../output-schema.ts";
@@ -14,7 +15,7 @@ import type { TurnState } from "../state/next-step.ts";
 export async function currentPreamble(
   { toolbox, redactor }: Engine,
   { session, turn }: TurnState,
-  setup: SetupRow,
+  setup: Setup,
   stored: StoredPreamble | undefined,
 ): Promise<StoredPreamble> {
   const hadOutput = stored?.tools[0]?.name === FINAL_OUTPUT;

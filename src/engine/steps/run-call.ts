@@ -89,9 +89,9 @@ async function saveOutcome(engine: Engine, claim: Claim, { call, run }: RunConte
 }
 
 /** Traces that cannot be removed now go with the session. The call and its turn are none the worse for them. */
-function cleanUp({ log }: Engine, tool: Tool | undefined, run: CallRun, scope: Scope): void {
+async function cleanUp({ log }: Engine, tool: Tool | undefined, run: CallRun, scope: Scope): Promise<void> {
   try {
-    tool?.cleanUp?.(run, scope);
+    await tool?.cleanUp?.(run, scope);
   } catch (error) {
     log("warn", "traces of a call not removed", { session_id: scope.sessionId, error: messageOf(error) });
   }
@@ -109,7 +109,7 @@ async function finishRun(
   else if (result === LOST) await askToRunAgain(engine, claim, tool, context);
   else if ("ask" in result) await askForInput(engine, claim, context.call.id, result);
   else await saveOutcome(engine, claim, context, result);
-  cleanUp(engine, tool, context.run, context);
+  await cleanUp(engine, tool, context.run, context);
 }
 
 async function runTool(claim: Claim, { tool, args, intent }: Examined, context: RunContext): Promise<RunResult> {
@@ -152,7 +152,7 @@ export async function startCall(engine: Engine, claim: Claim, call: Readonly<Cal
     const scope = await toolbox.readScope(change.db, change.session);
     return { scope, started: await markStarted(change, call.id, examined, run, scope) };
   });
-  if (!started) return cleanUp(engine, tool, run, scope);
+  if (!started) return await cleanUp(engine, tool, run, scope);
   if (tool.dispatch) return;
 
   const context = contextOf(engine, claim, scope, claim.state.calls[call.position]!);

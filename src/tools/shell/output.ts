@@ -2,8 +2,11 @@ import { dirname } from "node:path";
 import type { Redactor } from "../../config/secrets.ts";
 import { LIMITS } from "../../contract/mod.ts";
 import { unlessMissing } from "../../support/files.ts";
+import { ReadPace } from "../../support/pace.ts";
 import { spareBytes } from "./room.ts";
 import type { Spool } from "./spool.ts";
+
+const PIECE_BYTES = 256 * 1024;
 
 export function sizeOf(path: string): number {
   return unlessMissing(() => Deno.statSync(path).size) ?? 0;
@@ -19,9 +22,13 @@ export function readRange(path: string, start: number, length: number): Uint8Arr
   return bytes.subarray(0, filled);
 }
 
+function withoutNuls(text: string): string {
+  return text.replaceAll("\0", "\ufffd");
+}
+
 /** Bytes that are not text become U+FFFD. */
 export function clean(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes).replaceAll("\0", "\ufffd");
+  return withoutNuls(new TextDecoder().decode(bytes));
 }
 
 /** How much of `bytes` is left without a last character that may be incomplete. */
@@ -62,25 +69,47 @@ export function liveOutput(
   return whole > 0 ? { text, streamed: from + whole } : null;
 }
 
-function headAndTailOf(path: string, size: number, max: number, note: string, redactor: Redactor): string {
-  if (size <= max) return redactor.redact(clean(readRange(path, 0, size)));
+/** A part of a file as redacted text, in pieces that are each quick to make. */
+function* textOf(path: string, start: number, end: number, redactor: Redactor): Generator<string> {
+  const decoder = new TextDecoder();
+  const most = PIECE_BYTES + 2 * redactor.longest;
+  for (let from = start, to; from < end; from = to) {
+    to = from + most < end ? cutNear(path, from + most, redactor) : end;
+    yield redactor.redact(withoutNuls(decoder.decode(readRange(path, from, to - from), { stream: to < end })));
+  }
+}
+
+function* headAndTailOf(path: string, size: number, max: number, note: string, redactor: Redactor): Generator<string> {
+  if (size <= max) return yield* textOf(path, 0, size, redactor);
   const [headEnd, tailStart] = [cutNear(path, max / 2, redactor), cutNear(path, size - max / 2, redactor)];
-  const [head, tail] = [readRange(path, 0, headEnd), readRange(path, tailStart, size - tailStart)];
-  return redactor.redact(`${clean(head)}\n[… ${tailStart - headEnd} bytes cut${note} …]\n${clean(tail)}`);
+  yield* textOf(path, 0, headEnd, redactor);
+  yield `\n[… ${tailStart - headEnd} bytes cut${note} …]\n`;
+  yield* textOf(path, tailStart, size, redactor);
 }
 
 /** The start of an output that overflowed, and its very end. How much lay between them is not known. */
-function overflowedOutput({ outputPath, tailPath }: Spool, max: number, note: string, redactor: Redactor): string {
+function* overflowedOutput(spool: Spool, max: number, note: string, redactor: Redactor): Generator<string> {
+  const { outputPath, tailPath } = spool;
   const headEnd = cutNear(outputPath, Math.min(sizeOf(outputPath), max / 2), redactor);
   const tailSize = sizeOf(tailPath);
   // The tail may begin in the middle of a secret.
   const tailStart = cutNear(tailPath, Math.min(tailSize, Math.max(redactor.longest, tailSize - max / 2)), redactor);
-  const [head, tail] = [readRange(outputPath, 0, headEnd), readRange(tailPath, tailStart, tailSize - tailStart)];
-  return redactor.redact(`${clean(head)}\n[… cut, as the disk had no room for all of it${note} …]\n${clean(tail)}`);
+  yield* textOf(outputPath, 0, headEnd, redactor);
+  yield `\n[… cut, as the disk had no room for all of it${note} …]\n`;
+  yield* textOf(tailPath, tailStart, tailSize, redactor);
+}
+
+async function* encodePaced(pieces: Iterable<string>): AsyncGenerator<Uint8Array> {
+  const pace = new ReadPace(PIECE_BYTES);
+  for (const piece of pieces) {
+    const bytes = new TextEncoder().encode(piece);
+    yield bytes;
+    await pace.restAfter(bytes.length);
+  }
 }
 
 /** Writes more of a long output than the model is sent, if there is room. Gives the words that say where. */
-async function keepCopy(spool: Spool, keepAt: string, excerpt: (max: number) => string): Promise<string> {
+async function keepCopy(spool: Spool, keepAt: string, excerpt: (max: number) => Iterable<string>): Promise<string> {
   try {
     const size = sizeOf(spool.outputPath);
     // A byte that is not text takes three once it is replaced.
@@ -89,7 +118,7 @@ async function keepCopy(spool: Spool, keepAt: string, excerpt: (max: number) => 
     await Deno.mkdir(dirname(keepAt), { recursive: true, mode: 0o700 });
     // Never through a link that a command has left there.
     await Deno.remove(keepAt).catch(() => {});
-    await Deno.writeTextFile(keepAt, excerpt(max), { createNew: true });
+    await Deno.writeFile(keepAt, ReadableStream.from(encodePaced(excerpt(max))), { createNew: true });
     return `; ${size > max || spool.overflowed() ? "more" : "all"} of the output is in ${keepAt}`;
   } catch {
     // The head and tail matter more than the copy.
@@ -102,11 +131,11 @@ async function keepCopy(spool: Spool, keepAt: string, excerpt: (max: number) => 
 export async function finalOutput(spool: Spool, keepAt: string, redactor: Redactor): Promise<string> {
   const size = sizeOf(spool.outputPath);
   const atLimit = size >= LIMITS.commandOutputBytes;
-  const excerpt = (max: number, note = ""): string =>
+  const excerpt = (max: number, note = ""): Iterable<string> =>
     spool.overflowed() && !atLimit
       ? overflowedOutput(spool, max, note, redactor)
       : headAndTailOf(spool.outputPath, size, max, note, redactor);
-  const text = excerpt(LIMITS.resultChars, await keepCopy(spool, keepAt, excerpt));
+  const text = [...excerpt(LIMITS.resultChars, await keepCopy(spool, keepAt, excerpt))].join("");
   if (!atLimit && !spool.closed()) return text;
   return `${text}\n[The output reached its limit of ${LIMITS.commandOutputBytes} bytes and was closed.]`;
 }

@@ -112,9 +112,9 @@ export function runShell({ supervisor, sandbox, secrets, bootId, toolsFolder, lo
       const spool = spoolOf(run, scope);
       return Process.of(spool) ? run.started_at + BACKGROUND_CALL_MS : spool.endedAt();
     },
-    cleanUp(run, scope) {
+    async cleanUp(run, scope) {
       const spool = spoolOf(run, scope);
-      if (!Process.of(spool)) spool.remove();
+      if (!Process.of(spool)) await spool.removeOffThread();
     },
 
     async run({ timeout_seconds }, { command, cwd, background }, context) {

@@ -41,6 +41,13 @@ export class Spool {
     unlessMissing(() => Deno.removeSync(this.folder, { recursive: true }));
   }
 
+  /** `remove` on another thread, since freeing a long output can take the disk a tenth of a second. */
+  async removeOffThread(): Promise<void> {
+    await Deno.remove(this.folder, { recursive: true }).catch((error) => {
+      if (!isMissing(error)) throw error;
+    });
+  }
+
   /** Takes the claim unless a wrapper has. True means that the command has not run from here, and never will. */
   preventStart(): boolean {
     try {

@@ -225,7 +225,7 @@ export const LIMITS = {
 
   // The database and logs
   databaseBusySeconds: 5,
-  commitGroupMs: 50,
+  commitGroupMs: 16,
   serverCommitGroupMs: 1000,
   batchBytes: 1 * MB,
   inlineChars: 8000,

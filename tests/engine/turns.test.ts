@@ -107,3 +107,17 @@ Deno.test("the queue of a session has a limit", async () => {
   await server.client.closeSession(session.id);
   assert.equal((await server.client.session(session.id)).status, "idle");
 });
+
+Deno.test("a long script is played whole and in order, and a reply over the limit fails only its turn", async () => {
+  const { server } = await setup();
+  const texts = [100_000, 100_000, 10, 300_000, LIMITS.replyChars + 1, 10].map((chars, at) =>
+    `${at}`.padEnd(chars, "x")
+  );
+  const session = await server.session(texts.map((text) => say(text)));
+  for (const text of texts) {
+    const { reply, error } = await session.prompt();
+    if (text.length > LIMITS.replyChars) assert.equal(error.error_type, "ReplyTooLargeError");
+    else assert.ok(reply === text);
+  }
+  assert.match((await session.prompt()).error.message, /run out after 6 entries/);
+});

@@ -32,6 +32,24 @@ Deno.test("the inbox is paged by cursor", async () => {
   );
 });
 
+Deno.test("requests of any status are paged in order within a kind or a session", async () => {
+  const { server, two, opened, list } = await fourRequests();
+  await server.client.resolve(opened[2].id, { decision: "deny" });
+  const oneByOne = async (query) => {
+    const ids = [];
+    for (let cursor = ""; cursor !== null;) {
+      const { items, next_cursor } = (await list(`status=all&limit=1&${query}${cursor && `&cursor=${cursor}`}`)).json;
+      ids.push(...items.map(({ id }) => opened.findIndex((it) => it.id === id)));
+      cursor = next_cursor;
+    }
+    return ids;
+  };
+  assert.deepEqual(await oneByOne("kind=approval"), [0, 2]);
+  assert.deepEqual(await oneByOne("kind=approval&order=desc"), [2, 0]);
+  assert.deepEqual(await oneByOne(`session_id=${two.id}`), [2, 3]);
+  assert.deepEqual(await oneByOne(`session_id=${two.id}&kind=question`), [3]);
+});
+
 Deno.test("the summary view leaves out arguments and detail", async () => {
   const { opened, list } = await fourRequests();
   const { arguments: _, detail: __, ...summary } = opened[0];

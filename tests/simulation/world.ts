@@ -1,4 +1,5 @@
 // deno-lint-ignore-file no-explicit-any
+import { setImmediate } from "node:timers/promises";
 import { join } from "node:path";
 import { Config } from "../../src/config/schema.ts";
 import { describeHost } from "../../src/server/host.ts";
@@ -165,6 +166,7 @@ export class World {
   async run<T>(work: Promise<T>) {
     let settled = false;
     work.finally(() => settled = true).catch(() => {});
+    await setImmediate(); // Until it has asked the database, nothing is on the timeline.
     await this.runUntil("a client got its reply", () => settled);
     return await work;
   }

@@ -2,6 +2,7 @@
  * A stdio MCP server whose tools each misbehave in their own way. $TOOLS is a JSON list of more entries to offer, each
  * of which answers with its arguments. With $MODERN it speaks only MCP 2026-07-28.
  */
+import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const text = (text: string) => ({ content: [{ type: "text", text }] });
@@ -23,8 +24,15 @@ const TOOLS: Record<string, (args: Record<string, unknown>) => object | void> = 
   misshapen: () => ({ content: 5 }),
   flood: () => text("x".repeat(17 * 1024 * 1024)),
   swarm: () => ({ content: [], structuredContent: { rows: Array(1_000_000).fill({}) } }),
+  /** Sends notifications faster than they can be read, until there is a file named "hush". */
   chatter() {
-    for (let at = 0; at < 5000; at++) send({ method: "notifications/message", params: { level: "info", data: at } });
+    const line = JSON.stringify({
+      jsonrpc: "2.0",
+      method: "notifications/message",
+      params: { level: "info", data: 1 },
+    });
+    const lines = Array(5000).fill(line).join("\n");
+    for (console.log(lines), Deno.writeTextFileSync("chattering", ""); !existsSync("hush");) console.log(lines);
     return text("said it all");
   },
   pester() {

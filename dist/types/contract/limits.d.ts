@@ -70,6 +70,10 @@ export declare const LIMITS: {
     readonly suspectTurns: 16;
     readonly stepsPerTurn: 150;
     readonly replyChars: 4000000;
+    readonly historyBytes: number;
+    readonly historyMessages: 10000;
+    readonly historyReadBytes: number;
+    readonly historyReadMessages: 20000;
     readonly historyImageBytes: number;
     readonly callsPerReply: 128;
     readonly repeatedCalls: 10;
@@ -146,6 +150,7 @@ export declare const LIMITS: {
     readonly mcpMessageBytes: number;
     readonly mcpMessageValues: 250000;
     readonly mcpUnreadableLines: 1000;
+    readonly mcpUnsentMessages: 100;
     readonly mcpSecrets: 100;
     readonly mcpTools: 256;
     readonly mcpListChars: 1000000;
@@ -187,8 +192,9 @@ export declare const LIMITS: {
     readonly hookReachSeconds: 10;
     readonly hookWaitSeconds: 86400;
     readonly databaseBusySeconds: 5;
-    readonly commitGroupMs: 50;
+    readonly commitGroupMs: 16;
     readonly serverCommitGroupMs: 1000;
+    readonly batchBytes: number;
     readonly inlineChars: 8000;
     readonly databasePauseSeconds: 4;
     readonly databaseStatementSeconds: 20;

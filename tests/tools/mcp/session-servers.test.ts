@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
-import { textOf } from "../../support/files.ts";
+import { exists, textOf } from "../../support/files.ts";
 import { BYPASS, mockSite, ran } from "../../support/outside.ts";
 import { call, calls, DENY, say } from "../../support/script.ts";
 import { startServer, TestServer, TOKEN } from "../../support/server.ts";
@@ -159,10 +159,16 @@ Deno.test("an MCP server over HTTP that refuses the connection is reported with 
   assert.match(result!, /could not be started: it answered 401/);
 });
 
-Deno.test("an MCP server that floods is slowed and loses nothing, and one that takes no answers is stopped", async () => {
+Deno.test("other turns run while an MCP server floods, and its own call still gets its result", async () => {
   const server = await sharedServer();
-  const [chatter, pester, after] = await ran(server, ["chatter", "pester", "pid"].map(unruly), own());
-  assert.equal(chatter.result, "said it all");
+  const flooded = ran(server, [unruly("chatter")], own());
+  await until("the flood has begun", () => exists(server.workspace, "chattering"));
+  await ran(server, [call("write_file", { path: "hush", content: "" })]);
+  assert.equal((await flooded)[0].result, "said it all");
+});
+
+Deno.test("an MCP server that sends requests and takes no answers is stopped", async () => {
+  const [pester, after] = await ran(await sharedServer(), ["pester", "pid"].map(unruly), own());
   assert.match(pester.result!, /more than the limit of 100 messages unread/);
   assert.equal(after.status, "succeeded");
 });

@@ -5,7 +5,7 @@ import { commandsIn, heldCommand } from "../../support/held-command.ts";
 import { findProgram, testNeeding } from "../../support/needs.ts";
 import { BYPASS, ran } from "../../support/outside.ts";
 import { calls, say, shell } from "../../support/script.ts";
-import { startServer } from "../../support/server.ts";
+import { startServer, TOKEN } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 import { until } from "../../support/wait.ts";
 
@@ -110,6 +110,12 @@ Deno.test("long output keeps its head and tail, with more in a file", async () =
   const [, cut, path] = /^HEADx+\n\[… (\d+) bytes cut; more of the output is in (\S+) …\]\nx+TAIL$/.exec(output);
   assert.equal(Number(cut), 200_000_008 - LIMITS.resultChars);
   assert.ok(Deno.statSync(path).size < LIMITS.keptOutputBytes + 500);
+});
+
+Deno.test("the file of a long output has every character whole and no secret, wherever its pieces end", async () => {
+  const { output } = await command(`yes '€€€€€€€€€€${TOKEN}' | head -n 60000`);
+  const kept = Deno.readTextFileSync(/all of the output is in (\S+) …/.exec(output)[1]);
+  assert.ok(kept === "€€€€€€€€€€[redacted]\n".repeat(60_000));
 });
 
 Deno.test("bytes of output that are not text are replaced", async () => {

@@ -46,6 +46,13 @@ function explanationIn(metadata: SharedV4ProviderMetadata | undefined): string |
   return details?.explanation ?? details?.category ?? metadata?.google?.finishMessage as string | undefined;
 }
 
+/** What a part may add to a reply besides its content. A piece of content only repeats what its block has. */
+function extraChars(part: LanguageModelV4StreamPart): number {
+  if (part.type === "raw" || ("delta" in part && part.delta)) return 0;
+  const { id, toolCallId, toolName, providerMetadata } = part as Record<string, unknown>;
+  return JSON.stringify([id, toolCallId, toolName, providerMetadata]).length;
+}
+
 /** Builds a reply from the parts of a stream. */
 export class Assembly {
   /** What the provider has reported so far. */
@@ -53,7 +60,7 @@ export class Assembly {
   readonly #parts: ReplyPart[] = [];
   readonly #open = new Map<string, Block>();
   readonly #thinkTags: ThinkTags | null;
-  #chars = 0;
+  readonly #chars = { content: 0, extras: 0 };
   #refused = false;
   #finish: Finish | null = null;
 
@@ -64,6 +71,7 @@ export class Assembly {
 
   /** True if `part` shows that the model is making progress; a keep-alive does not. */
   add(part: LanguageModelV4StreamPart): boolean {
+    this.#count("extras", extraChars(part));
     switch (part.type) {
       case "text-start":
       case "text-end":
@@ -76,7 +84,7 @@ export class Assembly {
       }
       case "text-delta":
       case "reasoning-delta": {
-        this.#count(part.delta.length);
+        this.#count("content", part.delta.length);
         if (part.type === "text-delta" && this.#thinkTags) this.#thinkTags.add(part.delta);
         else {
           const block = this.#block(part.type === "text-delta" ? "text" : "reasoning", part.id);
@@ -86,7 +94,7 @@ export class Assembly {
         return part.delta !== "";
       }
       case "tool-input-delta":
-        this.#count(part.delta.length);
+        this.#count("content", part.delta.length);
         return true;
       case "tool-call": {
         this.#thinkTags?.end();
@@ -149,7 +157,7 @@ export class Assembly {
     return block;
   }
 
-  #count(chars: number): void {
-    if ((this.#chars += chars) > LIMITS.replyChars) throw replyTooLong();
+  #count(kind: "content" | "extras", chars: number): void {
+    if ((this.#chars[kind] += chars) > LIMITS.replyChars) throw replyTooLong();
   }
 }

@@ -16,15 +16,21 @@ function failure({ error, error_type: type = "APIError", cause, cause_type = "Er
   return new ModelError(error!, { type, remedy: TRANSIENT.test(type) ? "retry" : "none", rootCause });
 }
 
-export function play(entry: ScriptEntry, { onDelta }: ModelRequest): Promise<Reply> {
-  const calls = (entry.tool_calls ?? []).map(({ id = "", name, arguments: given }) => {
-    return { type: "call", id, name, input: typeof given === "string" ? given : JSON.stringify(given ?? {}) } as const;
-  });
-  const texts = [entry.reasoning, entry.text, ...calls.map(({ input }) => input)];
-  if (texts.reduce((sum, text) => sum + (text?.length ?? 0), 0) > LIMITS.replyChars) {
-    return Promise.reject(replyTooLong());
-  }
+function inputOf(given: unknown): string {
+  return typeof given === "string" ? given : JSON.stringify(given ?? {});
+}
 
+/** An entry that is over the limit of a reply can only fail, so it is replaced by that failure and never stored. */
+export function withinReplyLimit(entry: ScriptEntry): ScriptEntry {
+  const { tool_calls = [], ...texts } = entry;
+  const ofCalls = tool_calls.flatMap(({ id, name, arguments: given }) => [id, name, inputOf(given)]);
+  const chars = [...Object.values(texts), ...ofCalls].reduce((sum, text) => sum + (text?.length ?? 0), 0);
+  if (chars <= LIMITS.replyChars) return entry;
+  const { message, failure } = replyTooLong();
+  return { error: message, error_type: failure.type };
+}
+
+export function play(entry: ScriptEntry, { onDelta }: ModelRequest): Promise<Reply> {
   const parts: ReplyPart[] = [];
   for (const type of ["reasoning", "text"] as const) {
     const text = entry[type];
@@ -33,7 +39,10 @@ export function play(entry: ScriptEntry, { onDelta }: ModelRequest): Promise<Rep
     parts.push({ type, text });
   }
   if (entry.error !== undefined) return Promise.reject(failure(entry));
-  return Promise.resolve({ parts: [...parts, ...calls], usage: NO_USAGE, stop_reason: "end" });
+  for (const { id = "", name, arguments: given } of entry.tool_calls ?? []) {
+    parts.push({ type: "call", id, name, input: inputOf(given) });
+  }
+  return Promise.resolve({ parts, usage: NO_USAGE, stop_reason: "end" });
 }
 
 export function scriptedModel(name: string, script: Script): Model {

@@ -14,7 +14,7 @@ import type { Db, Tables } from "./schema.ts";
 
 export const NOT_DELETED: RawBuilder<boolean> = sql`session_id not in (select id from deleted_sessions)`;
 
-const DELETED_AT_ONCE = ["setups", "images", "pending_messages", "dispatches", "grants", "timers"] as const;
+const DELETED_AT_ONCE = ["setups", "pending_messages", "dispatches", "grants", "timers"] as const;
 
 /** In order, so that a row goes before any that it refers to. `large` are the columns that can be. */
 const DELETED_IN_BATCHES = [
@@ -26,6 +26,7 @@ const DELETED_IN_BATCHES = [
   { table: "events", key: ["session_id", "seq"], large: ["body"] },
   { table: "calls", key: ["session_id", "id"], large: ["arguments", "edited_arguments", "result"] },
   { table: "messages", key: ["session_id", "position"], large: ["parts"] },
+  { table: "images", key: ["session_id", "turn_id", "position"], large: ["data"] },
   { table: "turns", key: ["id"], large: ["prompt", "reply", "output"] },
   { table: "large_values", key: ["session_id", "hash"], large: ["json"] },
 ] satisfies { table: keyof Tables; key: string[]; large: string[] }[];

@@ -2,7 +2,7 @@
 import { sql } from "kysely";
 import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
-import { imageBytesByGroup, listImages } from "./images.ts";
+import { imageBytes, listImages } from "./images.ts";
 import { declareSize, loadOnce } from "./large-reads.ts";
 import { MESSAGE_BYTES, type MessageWithCalls, storedCallsOf, withCalls } from "./messages.ts";
 import type { ImageRow, MessageRow } from "./rows.ts";
@@ -65,13 +65,14 @@ function imageGroupOf({ id, turn_id, source }: MessageRow): string {
 async function messagesWhoseImagesFit(db: Db, sessionId: string, messages: MessageRow[]): Promise<Set<string>> {
   const ids = new Set<string>();
   const illustrated = messages.filter(({ parts }) => parts.some(({ type }) => type === "image"));
-  if (illustrated.length === 0) return ids;
-  const sizes = await imageBytesByGroup(db, sessionId);
+  let count = 0;
   let total = 0;
   let fromTools = 0;
   for (const message of illustrated.reverse()) {
     if (message.source === "notice" && ++fromTools > LIMITS.historyImageMessages) continue;
-    const bytes = sizes.get(imageGroupOf(message)) ?? 0;
+    count += message.parts.filter(({ type }) => type === "image").length;
+    if (ids.size > 0 && count > LIMITS.historyImages) break;
+    const bytes = await imageBytes(db, sessionId, imageGroupOf(message));
     if (ids.size > 0 && total + bytes > LIMITS.historyImageBytes) break;
     ids.add(message.id);
     total += bytes;

@@ -2,14 +2,15 @@
  * The images of prompts and of tools' results. One that is large is kept as large values, in pieces that are each written and read by
  * themselves, and the `data` of its row is the JSON of their references. Base64 never begins with a bracket.
  */
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import type { Image } from "../contract/mod.ts";
-import { insertRows } from "./compiled.ts";
+import { compiled, insertRows } from "./compiled.ts";
+import { NOT_DELETED } from "./deletion.ts";
 import { declareSize } from "./large-reads.ts";
 import { referredBytes } from "./large-values.ts";
 import { bytesOf } from "./paging.ts";
 import type { ImageRow, LargeRef } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 /** More than the references of the largest image. */
 const REFERENCES_BYTES = 32 * 1024;
@@ -18,24 +19,27 @@ export function piecesOf(data: string | null): LargeRef[] | null {
   return data?.startsWith("[") ? JSON.parse(data) : null;
 }
 
-/** The size of the base64 of each group of images: a prompt's by the id of its turn, a tool's by that of its notice. */
-export async function imageBytesByGroup(db: Db, sessionId: string): Promise<Map<string, number>> {
-  const short = sql<string | null>`case when ${bytesOf("data")} <= ${sql.lit(REFERENCES_BYTES)} then data end`;
-  const rows = await db.selectFrom("images").select([
-    "turn_id",
-    "message_id",
-    bytesOf("data").as("bytes"),
-    short.as("short"),
-  ])
-    .where("session_id", "=", sessionId).execute();
-  const sizes = new Map<string, number>();
-  for (const { turn_id, message_id, bytes, short } of rows) {
+/** A group is the images of a prompt, by the id of its turn, or those of a tool, by the id of its notice. */
+function imagesOf(db: Db, sessionId: string, group: string): SelectQueryBuilder<Tables, "images", object> {
+  return db.selectFrom("images").where("session_id", "=", sessionId)
+    .where(({ fn }) => fn.coalesce("message_id", "turn_id"), "=", group);
+}
+
+const measureImages = compiled((db, sessionId: string, group: string) => {
+  const isShort = sql`${bytesOf("data")} <= ${sql.lit(REFERENCES_BYTES)}`;
+  const short = sql<string | null>`case when ${isShort} then data end`;
+  return imagesOf(db, sessionId, group).select([bytesOf("data").as("bytes"), short.as("short")]);
+});
+
+/** The size of the base64 of a group. */
+export async function imageBytes(db: Db, sessionId: string, group: string): Promise<number> {
+  let sum = 0;
+  for (const { bytes, short } of await measureImages(db, sessionId, group)) {
     const pieces = piecesOf(short);
     const quotes = 2 * (pieces?.length ?? 0);
-    const group = message_id ?? turn_id;
-    sizes.set(group, (sizes.get(group) ?? 0) + (pieces ? referredBytes(...pieces) - quotes : Number(bytes)));
+    sum += pieces ? referredBytes(...pieces) - quotes : Number(bytes);
   }
-  return sizes;
+  return sum;
 }
 
 /** The row, for `loadImage`. One that an earlier release wrote holds its image whole, however large. */
@@ -46,16 +50,15 @@ export async function findImage(
   position: number,
 ): Promise<ImageRow | undefined> {
   const image = db.selectFrom("images").where("session_id", "=", sessionId).where("turn_id", "=", turnId)
-    .where("position", "=", position);
+    .where("position", "=", position).where(NOT_DELETED);
   declareSize(db, Number((await image.select(bytesOf("data").as("bytes")).executeTakeFirst())?.bytes ?? 0));
   return await image.selectAll().limit(sql.lit(1)).executeTakeFirst();
 }
 
 /** The rows of a group, for `loadImage`. */
-export function listImages(db: Db, sessionId: string, group: string): Promise<ImageRow[]> {
-  return db.selectFrom("images").selectAll().where("session_id", "=", sessionId)
-    .where(({ fn }) => fn.coalesce("message_id", "turn_id"), "=", group).orderBy("position").execute();
-}
+export const listImages: (db: Db, sessionId: string, group: string) => Promise<ImageRow[]> = compiled(
+  (db, sessionId: string, group: string) => imagesOf(db, sessionId, group).selectAll().orderBy("position"),
+);
 
 /** They are numbered on from the turn's other images. */
 export async function insertToolImages(

@@ -75,13 +75,11 @@ export async function selectPending(db: Db, sessions: SessionRow[], beside: obje
   return measured.length === MOST_MEASURED ? { ...selection, truncated: new Set(ids) } : selection;
 }
 
-const MOST_IN_BATCH = 100;
-
 /** The ids of as many of a session's pending requests as one commit may close, and whether it has more. */
 export async function pendingBatch(db: Db, sessionId: string): Promise<{ ids: string[]; hasMore: boolean }> {
-  const measured = await measurePending(db).where("requests.session_id", "=", sessionId).limit(MOST_IN_BATCH + 1)
+  const measured = await measurePending(db).where("requests.session_id", "=", sessionId).limit(LIMITS.batchRequests + 1)
     .execute();
-  const batch = measured.slice(0, Math.min(MOST_IN_BATCH, fitting(db, measured, LIMITS.batchBytes)));
+  const batch = measured.slice(0, Math.min(LIMITS.batchRequests, fitting(db, measured, LIMITS.batchBytes)));
   return { ids: batch.map(({ id }) => id), hasMore: batch.length < measured.length };
 }
 

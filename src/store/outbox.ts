@@ -1,3 +1,4 @@
+import { LIMITS } from "../contract/mod.ts";
 import { insertRows } from "./compiled.ts";
 import { fillGaps } from "./event-body.ts";
 import type { DeliveryRow } from "./rows.ts";
@@ -40,7 +41,8 @@ export async function deleteDelivery(db: Db, id: string): Promise<void> {
   await db.deleteFrom("outbox").where("id", "=", id).execute();
 }
 
-/** Gives how many there were. */
+/** Deletes a page of them at most, and gives how many. */
 export async function deleteDeliveriesUpTo(db: Db, createdAt: number): Promise<number> {
-  return Number((await db.deleteFrom("outbox").where("created_at", "<=", createdAt).executeTakeFirst()).numDeletedRows);
+  const old = db.selectFrom("outbox").select("id").where("created_at", "<=", createdAt).limit(LIMITS.pageItems);
+  return Number((await db.deleteFrom("outbox").where("id", "in", old).executeTakeFirst()).numDeletedRows);
 }

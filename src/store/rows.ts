@@ -71,7 +71,7 @@ export interface SessionRow {
   /** Rises with every claim, and fences the writes made under earlier ones. */
   epoch: number;
   lease_until: number | null;
-  /** 1 while a cancel waits for a started call to stop. */
+  /** 1 while a cancel waits for a started call to stop; 2 if the queued turns are to be cancelled after that one. */
   cancelling: number;
   last_seq: number;
   log_bytes: number;

@@ -2,7 +2,7 @@
 import { LIMITS, type Script, type ScriptEntry } from "../contract/mod.ts";
 import { isLong } from "../support/long-json.ts";
 import { paced } from "../support/pace.ts";
-import { asLargeValue, loadIfLarge, saveLargeValue } from "./large-values.ts";
+import { asLargeValue, type LargeValue, loadIfLarge, saveLargeValue } from "./large-values.ts";
 import type { ScriptParts, SetupRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 import type { Store } from "./store.ts";
@@ -17,19 +17,28 @@ function* partsOf(script: Script): Generator<ScriptEntry[]> {
   }
 }
 
-/**
- * Stores what is large of `script`, ahead of the commit that makes its session, and gives it as the setup will hold it.
- * If that commit fails, the caller must delete the parts.
- */
-export async function storeScript(store: Store, sessionId: string, script: Script | null): Promise<SetupRow["script"]> {
-  if (!script || !isLong(script)) return script;
-  const parts: ScriptParts["parts"] = [];
-  await paced(partsOf(script), async (entries) => {
+export interface SplitScript {
+  /** What the session's setup holds. */
+  stored: SetupRow["script"];
+  /** What that refers to, for `saveScriptParts`. */
+  parts: LargeValue[];
+}
+
+export async function splitScript(script: Script | null): Promise<SplitScript> {
+  if (!script || !isLong(script)) return { stored: script, parts: [] };
+  const stored: ScriptParts = { parts: [] };
+  const parts: LargeValue[] = [];
+  await paced(partsOf(script), (entries) => {
     const large = asLargeValue({ entries });
-    if (large) await store.write((db) => saveLargeValue(db, sessionId, large), { topics: () => [] });
-    parts.push({ length: entries.length, content: large?.ref ?? { entries } });
+    if (large) parts.push(large);
+    stored.parts.push({ length: entries.length, content: large?.ref ?? { entries } });
   });
-  return { parts };
+  return { stored, parts };
+}
+
+/** Call once the session exists, so that the parts go when it does, and before anyone is told its id. Safe to repeat. */
+export function saveScriptParts(store: Store, sessionId: string, { parts }: SplitScript): Promise<void> {
+  return paced(parts, (part) => store.change(sessionId, ({ db }) => saveLargeValue(db, sessionId, part)));
 }
 
 /** A session's script. Of a long one only the part that has `position` is read, and the rest are holes. */

@@ -1,3 +1,4 @@
+import { LIMITS } from "../contract/mod.ts";
 import type { Clock } from "../support/clock.ts";
 import { coalesce } from "../support/coalesce.ts";
 import type { Change, SessionChanges } from "./change.ts";
@@ -70,7 +71,8 @@ export class TimerLoop {
 
   /** One at a time, since a handler may clear or set the session's other timers. */
   async #fireDue(change: Change): Promise<void> {
-    for (let fired = 0; fired < BATCH; fired++) {
+    const isFullAt = change.session.log_bytes + LIMITS.batchBytes;
+    for (let fired = 0; fired < LIMITS.batchRequests && change.session.log_bytes < isFullAt; fired++) {
       const timer = await takeDueTimer(change.db, change.session.id, change.now);
       if (!timer) return;
       await this.handlers[timer.kind](change, timer.subject_id);

@@ -56,7 +56,8 @@ export function findLogin(db: Db, hash: string, now: number): Promise<Tables["lo
 
 /** Makes room among the logins of its token, by dropping those that have ended and, at the limit, the next to end. */
 export async function insertLogin(db: Db, login: Tables["logins"], now: number): Promise<void> {
-  await db.deleteFrom("logins").where("expires_at", "<=", now).execute();
+  const ended = db.selectFrom("logins").select("hash").where("expires_at", "<=", now).limit(LIMITS.pageItems);
+  await db.deleteFrom("logins").where("hash", "in", ended).execute();
   const surplus = db.selectFrom("logins").select("hash").where("token_hash", "=", login.token_hash)
     .orderBy("expires_at", "desc").limit(1).offset(LIMITS.tokenLogins - 1);
   await db.deleteFrom("logins").where("hash", "in", surplus).execute();

@@ -51,6 +51,12 @@ export async function queuedTurnIds(db: Db, sessionId: string): Promise<string[]
   return (await queuedIn(db, sessionId)).map(({ id }) => id);
 }
 
+export async function queuedPromptBytes(db: Db, sessionId: string): Promise<number> {
+  const rows = await db.selectFrom("turns").select(TURN_BYTES.as("bytes")).where("session_id", "=", sessionId)
+    .where("status", "=", sql.lit("queued")).execute();
+  return rows.reduce((sum, { bytes }) => sum + Number(bytes), 0);
+}
+
 const unansweredIn = compiled((db, sessionId: string) =>
   db.selectFrom("turns").select(["id", "stop_reason", "error"]).where("session_id", "=", sessionId)
     .where((eb) => eb.or([eb("status", "=", sql.lit("failed")), eb("stop_reason", "=", sql.lit("refusal"))]))

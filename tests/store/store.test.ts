@@ -17,7 +17,7 @@ import { readHistory } from "../../src/store/history.ts";
 import { userMessages } from "../../src/store/prompts.ts";
 import { useKey } from "../../src/store/idempotency.ts";
 import { loadImage, storeImages } from "../../src/store/image-pieces.ts";
-import { findImage, imageBytesByGroup, listImages } from "../../src/store/images.ts";
+import { findImage, imageBytes, listImages } from "../../src/store/images.ts";
 import { insertMessage, pageMessages } from "../../src/store/messages.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { inboxHead, inboxVersion, nextInboxSeq } from "../../src/store/requests.ts";
@@ -211,7 +211,7 @@ testStores("a large image is stored once, in pieces, and comes back whole withou
   const rows = await a.read((db) => listImages(db, id, turn.id));
   assert.deepEqual(await Promise.all(rows.map(async (row) => (await loadImage(a, row)).data)), whole);
   assert.deepEqual(await a.read((db) => findImage(db, id, turn.id, 2)), rows[2]);
-  assert.deepEqual(await a.read((db) => imageBytesByGroup(db, id)), new Map([[turn.id, whole.join("").length]]));
+  assert.deepEqual(await a.read((db) => imageBytes(db, id, turn.id)), whole.join("").length);
   const pieces = await a.read((db) =>
     db.selectFrom("large_values").select("json").where("session_id", "=", id).execute()
   );

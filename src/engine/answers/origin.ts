@@ -1,4 +1,4 @@
-import type { Decision, Detail } from "../../contract/mod.ts";
+import { type Decision, type Detail, LIMITS, Problem } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { isOverdue } from "../../inbox/expiry.ts";
@@ -62,11 +62,19 @@ export async function applyRefusal(change: Change, closed: StoredRequest): Promi
   await endWithoutRunning(change, closed.tool_call_id, outcome, rulingOf(closed, "deny", reason));
 }
 
+/** All of a session's grants are read for each of its calls. */
+function requireRoomForGrant(grants: Offer[]): void {
+  if (JSON.stringify(grants.map(({ covers }) => covers)).length <= LIMITS.grantChars) return;
+  const detail = `The session's grants would be over the limit of ${LIMITS.grantChars} characters. Revoke some.`;
+  throw new Problem(409, "too_many_grants", detail);
+}
+
 /** Stores a grant, and allows the pending approvals that it covers. */
 async function addGrant(change: Change, offer: Offer, alsoCovered: Coverage[] = []): Promise<void> {
   const { db, session, now } = change;
   const grants = await listGrants(db, session.id);
   if (!grants.some(({ covers }) => sameCoverage(covers, offer.covers))) {
+    requireRoomForGrant([...grants, offer]);
     const id = change.newId("grant");
     await insertGrant(db, { ...offer, session_id: session.id, id, created_at: now });
     audit(change, { type: "grant_created", arguments: { id, ...offer.covers } });

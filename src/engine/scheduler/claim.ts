@@ -41,7 +41,7 @@ export class Claim {
     // A process that was stopped in mid-reply has left its draft.
     discardDraft(change);
     await endDelay(change);
-    if ((await change.activeTurn()).status === "queued") await startTurn(change);
+    if ((await change.activeTurn()).status === "queued" && !change.session.cancelling) await startTurn(change);
     await settle(change);
     this.state = await readTurnState(change) ?? this.state;
   }

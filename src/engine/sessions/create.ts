@@ -8,8 +8,8 @@ import { siteOffer } from "../../policy/grants.ts";
 import { appendAudit } from "../../store/audit.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import type { SessionRow } from "../../store/rows.ts";
-import type { Db } from "../../store/schema.ts";
-import { storeScript } from "../../store/scripts.ts";
+import { withinReplyLimit } from "../../models/scripted.ts";
+import { saveScriptParts, splitScript } from "../../store/scripts.ts";
 import { naming } from "../../store/session-list.ts";
 import { insertGrant, insertSession, UNUSED_SESSION } from "../../store/sessions.ts";
 import { expandHome, isInside, isMissing } from "../../support/files.ts";
@@ -58,10 +58,16 @@ export async function createSession(
   creator?: Principal,
 ): Promise<Session> {
   const { store, defaults, toolbox, config } = engine;
+  const script = (body.script ?? defaults.script)?.map(withinReplyLimit) ?? null;
+  const split = await splitScript(script);
+  /** The first try may have been cut short before it had stored all of the script. */
+  const showEarlier = async (id: string): Promise<Session> => {
+    await saveScriptParts(store, id, split);
+    return await showSession(engine, id);
+  };
   const repeated = key && await store.read((db) => earlierUse(db, key));
-  if (repeated) return await showSession(engine, repeated);
+  if (repeated) return await showEarlier(repeated);
 
-  const script = body.script ?? defaults.script;
   if (!script && body.model) checkModel(engine, body.model);
   const wanted = creator?.scope === "member" ? await checkMemberSession(engine, creator.person!, body) : body.workspace;
   const workspace = checkFolder("workspace", defaults.workspace, wanted ?? ".", toolbox.closedPaths);
@@ -70,8 +76,7 @@ export async function createSession(
   const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
   const rules = checkRules(body.rules);
   const id = store.newId("ses");
-  const storedScript = await storeScript(store, id, script);
-  const insert = async (db: Db, now: number): Promise<SessionRow | string> => {
+  const made = await store.write(async (db, now) => {
     const raced = await useKey(db, key, id, now);
     if (raced) return raced;
     const session: SessionRow = {
@@ -100,7 +105,7 @@ export async function createSession(
       mcp_servers: body.mcp_servers ?? {},
       tools: body.tools ?? null,
       compaction: null,
-      script: storedScript,
+      script: split.stored,
     });
     for (const site of new Set(body.allowed_sites)) {
       await insertGrant(db, { ...siteOffer(site), session_id: id, id: store.newId("grant"), created_at: now });
@@ -113,12 +118,8 @@ export async function createSession(
       readers: session.owner ? [session.owner] : [],
     }]);
     return session;
-  };
-  let made: SessionRow | string | undefined;
-  try {
-    made = await store.write(insert, { topics: () => [] });
-  } finally {
-    if (storedScript !== script && typeof made !== "object") await store.finishDeleting(id).catch(() => {});
-  }
-  return typeof made === "string" ? await showSession(engine, made) : sessionView(engine, made, []);
+  }, { topics: () => [] });
+  if (typeof made === "string") return await showEarlier(made);
+  await saveScriptParts(store, id, split);
+  return sessionView(engine, made, []);
 }

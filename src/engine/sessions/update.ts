@@ -6,13 +6,12 @@ import { actorOf, type Principal } from "../../policy/access.ts";
 import type { Change } from "../../store/change.ts";
 import { naming } from "../../store/session-list.ts";
 import { deleteGrant, saveMcpServers } from "../../store/sessions.ts";
-import { getTurn } from "../../store/turns.ts";
-import { letOthersRun } from "../../support/pace.ts";
+import { queuedPromptBytes } from "../../store/turns.ts";
 import { setUnattended } from "../answers/ask.ts";
 import { setBudget } from "../answers/budget.ts";
 import type { Engine } from "../engine.ts";
 import { endDelay } from "../state/delays.ts";
-import { blockedTurnIds, endTurn } from "../state/turns.ts";
+import { blockedTurnIds, CANCELLING_ALL } from "../state/turns.ts";
 import { auditedSettings } from "./audited.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
 import { checkModel, checkRules } from "./create.ts";
@@ -66,25 +65,21 @@ export async function revokeGrant({ scheduler }: Engine, sessionId: string, id: 
   }, actor);
 }
 
-/** Cancels the queued turns, and then the active one. If their prompts are long, some are left for another commit. */
-async function cancelBatch(change: Change): Promise<{ active: string | null } | "more"> {
+/** Gives the turns that have yet to end. Long prompts would make one commit of them all too long. */
+async function askToCancelAll(change: Change): Promise<string[]> {
   const active = change.session.active_turn_id;
-  let chars = 0;
-  for (const id of await blockedTurnIds(change)) {
-    if (chars >= LIMITS.batchBytes) return "more";
-    chars += (await getTurn(change.db, change.session.id, id)).prompt.length;
-    await endTurn(change, id, { status: "cancelled" });
-  }
-  if (active) await askToCancel(change, active);
-  return { active };
+  if (!active) return [];
+  const blocked = await blockedTurnIds(change);
+  const areLong = await queuedPromptBytes(change.db, change.session.id) > LIMITS.batchBytes;
+  if (areLong) change.updateSession({ cancelling: CANCELLING_ALL });
+  else for (const id of blocked) await askToCancel(change, id);
+  await askToCancel(change, active);
+  return areLong ? [active, ...blocked] : [active];
 }
 
-/** Cancels the session's turns, queued ones first, stops its processes and frees its memory. The session stays. */
+/** Cancels the session's turns, so that no queued one starts, stops its processes and frees its memory. The session stays. */
 export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
-  let batch: Awaited<ReturnType<typeof cancelBatch>>;
-  while ((batch = await engine.scheduler.change(id, cancelBatch, actor)) === "more") await letOthersRun();
-  const { active } = batch;
-  if (active) await awaitCancel(engine, id, active);
+  for (const turnId of await engine.scheduler.change(id, askToCancelAll, actor)) await awaitCancel(engine, id, turnId);
   await engine.toolbox.processes.stopAll(id);
   await engine.toolbox.release(id);
 }

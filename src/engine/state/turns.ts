@@ -14,6 +14,9 @@ export type TurnEnding =
   | { status: "failed"; error: TurnError }
   | { status: "cancelled" };
 
+/** The value of `cancelling` under which each queued turn is cancelled, in a commit of its own, as it becomes active. */
+export const CANCELLING_ALL = 2;
+
 /** Makes `turnId` the active turn, at the back of the queue for a slot. With null, leaves the session idle. */
 function activate(change: Change, turnId: string | null): void {
   change.updateSession({
@@ -24,7 +27,7 @@ function activate(change: Change, turnId: string | null): void {
     queue: "step",
     waiting_for: null,
     takeovers: null,
-    cancelling: 0,
+    cancelling: turnId && change.session.cancelling === CANCELLING_ALL ? CANCELLING_ALL : 0,
   });
 }
 

@@ -152,7 +152,9 @@ export const FLOOD_CASES: HostileCase[] = [
   {
     name: "mass-expiry",
     async run(server) {
-      await fillThread(server, { ...LARGEST, timeout_seconds: 15 });
+      const dueAt = Date.now() + 15_000;
+      const timeout = (): number => Math.max(1, dueAt - Date.now()) / 1000;
+      await perSecond(1000, 8, () => send(server, "/inbox", encode({ ...LARGEST, timeout_seconds: timeout() })));
       while ((await server.client.inbox({ limit: 1 })).items.length > 0) await sleep(100);
       return "all expired";
     },
@@ -171,6 +173,18 @@ export const FLOOD_CASES: HostileCase[] = [
       return `${listed}; deleted`;
     },
     expected: /^200 .*deleted/,
+  },
+  {
+    name: "many-images",
+    async run(server) {
+      const { id } = await server.client.createSession();
+      const images = Array(20).fill({ media_type: "image/png", data: "A".repeat(8000) });
+      const body = encode({ prompt: "stream 1", images });
+      for (let sent = 0; sent < 100; sent++) await send(server, `/sessions/${id}/prompts?wait=60`, body);
+      await server.client.deleteSession(id);
+      return "deleted";
+    },
+    expected: /deleted/,
   },
   {
     name: "queued-prompts",

@@ -30,7 +30,7 @@ async function reply(request: IncomingMessage, response: ServerResponse): Promis
   latest.bytes = body.length;
   const { messages, tools } = JSON.parse(body);
   const { role, content } = messages.at(-1);
-  const [, how, words = 0] = /^(stream|drip|long|flood) (\d+)/m.exec(content) ?? [];
+  const [, how, words = 0] = /^(stream|drip|long|flood) (\d+)/m.exec(content[0]?.text ?? content) ?? [];
   const asks = role === "user" && tools && !how;
 
   response.writeHead(200, { "Content-Type": "text/event-stream" }).write(chunk({ role: "assistant" }));

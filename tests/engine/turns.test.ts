@@ -121,3 +121,15 @@ Deno.test("a long script is played whole and in order, and a reply over the limi
   }
   assert.match((await session.prompt()).error.message, /run out after 6 entries/);
 });
+
+Deno.test("at the limit on a session's grants, a call can still be allowed once", async () => {
+  const { server } = await setup();
+  const long = (at) => shell(`: ${at} ${"x".repeat(LIMITS.grantChars / 20)}`);
+  const session = await server.session([calls(...Array.from({ length: 20 }, (_, at) => long(at))), say("done")]);
+  const ids = (await session.prompt()).open_requests.map(({ id }) => id);
+  const grant = (id) => server.client.resolve(id, { ...ALLOW, scope: "session" });
+  for (const id of ids.slice(0, -1)) await grant(id);
+  await assert.rejects(grant(ids.at(-1)), { status: 409, code: "too_many_grants" });
+  await server.client.resolve(ids.at(-1), ALLOW);
+  assert.equal((await session.ended()).reply, "done");
+});

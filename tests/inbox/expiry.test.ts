@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Client } from "../../src/client/mod.ts";
+import { LIMITS } from "../../src/contract/mod.ts";
 import { exists, writeFiles } from "../support/files.ts";
 import { ALLOW, call, calls, DENY, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
@@ -86,4 +87,14 @@ Deno.test("every decision is stored with who made it, where, when and why", asyn
   assert.equal(denied.decisions[0].reason, "no");
   assert.equal(allowed.decisions[0].at, (await server.client.request(human.id)).closed_at);
   assert.match(expired.result, /nobody answered in time/);
+});
+
+Deno.test("more requests of one thread than one commit expires all do, when they fall due together", async () => {
+  const { server } = await setup();
+  const file = () => server.client.file({ title: "Ship it?", thread: "t", timeout_seconds: 1 });
+  const filed = await Promise.all(Array.from({ length: 2 * LIMITS.batchRequests + 1 }, file));
+  await server.stop();
+  await until("the deadlines pass", () => filed.every(({ expires_at }) => Date.now() > Date.parse(expires_at)));
+  await server.start();
+  for (const { id } of filed) assert.equal((await server.client.request(id, { wait: 60 })).status, "expired");
 });

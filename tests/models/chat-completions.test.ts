@@ -195,6 +195,23 @@ Deno.test("a reply over the limit fails its turn", async () => {
   assert.match(turn.error.message, /over the limit/);
 });
 
+Deno.test("the names of a reply's calls count towards its limit too", async () => {
+  const { turn } = await runTurn([{ tool_calls: [{ name: "x".repeat(LIMITS.replyChars + 1), arguments: {} }] }]);
+  assert.equal(turn.error.error_type, "ReplyTooLargeError");
+});
+
+Deno.test("a model call has the newest images, up to the limit on their number", async () => {
+  const { server, model } = await setup();
+  const session = await server.session();
+  const images = Array(LIMITS.promptImages).fill({ media_type: "image/png", data: "TINY" });
+  for (let sent = 0; sent <= LIMITS.historyImages; sent += images.length) {
+    await server.client.prompt(session.id, { prompt: "look", images }, { wait: 60 });
+  }
+  const { messages } = model.requests.at(-1).body;
+  assert.equal(JSON.stringify(messages).match(/TINY/g).length, LIMITS.historyImages);
+  assert.match(JSON.stringify(messages[1]), /left out/);
+});
+
 Deno.test("an image that the provider refuses does not fail every later turn", async () => {
   const { server, model } = await setup();
   const session = await server.session();

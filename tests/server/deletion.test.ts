@@ -5,7 +5,7 @@ import { deleteSessionRows, unfinishedDeletions } from "../../src/store/deletion
 import { readInboxEvents } from "../../src/store/events.ts";
 import { getSession } from "../../src/store/sessions.ts";
 import { exists, writeFiles } from "../support/files.ts";
-import { calls, shell } from "../support/script.ts";
+import { calls, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
 import { addSession, openStore } from "../support/store.ts";
 import { until } from "../support/wait.ts";
@@ -85,11 +85,22 @@ Deno.test("deleting a thread withdraws each of more pending requests than one co
   assert.deepEqual((await client.inbox({ status: "all" })).items, []);
 });
 
-Deno.test("closing a session cancels more long prompts than one commit does, in order", async () => {
-  await using server = await startServer();
-  const session = await server.session([calls(shell("true"))]);
-  const ids = [(await session.prompt()).id];
-  for (let at = 0; at < 5; at++) ids.push((await server.client.prompt(session.id, { prompt: "x".repeat(600_000) })).id);
-  await server.client.closeSession(session.id);
-  assert.deepEqual((await session.events("turn_cancelled")).map(({ turn_id }) => turn_id), [...ids.slice(1), ids[0]]);
-});
+for (const crash of [false, true]) {
+  Deno.test(`closing a session starts none of its long queued prompts${crash ? ", across a crash" : ""}`, async () => {
+    await using server = await startServer();
+    const session = await server.session([calls(shell("true")), say("after")]);
+    const ids = [(await session.prompt()).id];
+    for (let at = 0; at < 20; at++) ids.push((await session.send("x".repeat(600_000))).id);
+    const closing = server.client.closeSession(session.id);
+    if (crash) {
+      closing.catch(() => {});
+      await session.ended(ids[1]);
+      await server.restart();
+      await session.ended();
+    } else await closing;
+    const turnsOf = async (type) => (await session.events(type)).map(({ turn_id }) => turn_id);
+    assert.deepEqual(await turnsOf("turn_cancelled"), ids);
+    assert.deepEqual(await turnsOf("turn_started"), [ids[0]]);
+    assert.equal((await session.prompt()).reply, "after");
+  });
+}

@@ -259,6 +259,18 @@ testStores("of racing uses of an idempotency key, one has its effect", async (a,
   assert.deepEqual(earlier.toSpliced(winner, 1), Array(7).fill(`res_${winner}`));
 });
 
+testStores("expired idempotency keys are cleared a few at each use", async (a) => {
+  const old = upTo(150).map((at) => ({ hash: `old ${at}`, body_hash: "", resource_id: "", created_at: 1 }));
+  await a.write((db) => db.insertInto("idempotency_keys").values(old).execute());
+  for (const left of [50, 0]) {
+    await a.write((db, now) => useKey(db, { hash: `new ${left}`, body_hash: "" }, "res_1", now));
+    const rows = await a.read((db) =>
+      db.selectFrom("idempotency_keys").selectAll().where("created_at", "=", 1).execute()
+    );
+    assert.equal(rows.length, left);
+  }
+});
+
 testStores("a deleted session leaves no rows, and a preamble goes with its last user", async (a) => {
   const shared = await a.write((db) => savePreamble(db, { system: "s", tools: [] }));
   const sessions = await times(2, () => addSession(a, { preamble_id: shared }));

@@ -9,6 +9,7 @@ export declare const LIMITS: {
     readonly promptImages: 20;
     readonly toolImages: 8;
     readonly toolImageBytes: 3500000;
+    readonly historyImages: 500;
     readonly historyImageMessages: 20;
     readonly titleChars: 500;
     readonly nameChars: 200;
@@ -17,6 +18,7 @@ export declare const LIMITS: {
     readonly answerChars: 100000;
     readonly scriptEntries: 10000;
     readonly allowedSites: 1000;
+    readonly grantChars: 2000000;
     readonly sessionRulesChars: 16000;
     readonly offeredPatterns: 4;
     readonly idempotencyKeyChars: 255;
@@ -195,6 +197,7 @@ export declare const LIMITS: {
     readonly commitGroupMs: 16;
     readonly serverCommitGroupMs: 1000;
     readonly batchBytes: number;
+    readonly batchRequests: 20;
     readonly inlineChars: 8000;
     readonly databasePauseSeconds: 4;
     readonly databaseStatementSeconds: 20;

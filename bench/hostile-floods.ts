@@ -106,6 +106,17 @@ export const FLOOD_CASES: HostileCase[] = [
     expected: /cancelled|failed/,
   },
   {
+    name: "long-commands",
+    async run(server) {
+      const call = (at: number) => ({ name: "run_shell", arguments: { command: `: ${at} ${"€".repeat(30_000)}` } });
+      const tool_calls = Array.from({ length: 128 }, (_, at) => call(at));
+      const { id } = await server.client.createSession({ script: [{ tool_calls }] });
+      const turn = await server.client.prompt(id, { prompt: "go" }, { wait: 60 });
+      return `${turn.status}, ${(await server.client.cancel(id, turn.id)).status}`;
+    },
+    expected: /waiting, cancelled/,
+  },
+  {
     name: "long-replies",
     run: (server) => atOnce(16, () => runPrompt(server, "long 3900")),
     expected: /^completed$/,

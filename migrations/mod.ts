@@ -23,5 +23,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0014-chat": () => import("./0014-chat.ts"),
   "0015-agent-context": () => import("./0015-agent-context.ts"),
   "0016-deleted-sessions": () => import("./0016-deleted-sessions.ts"),
-  "0017-indexes": () => import("./0017-indexes.ts"),
+  "0017-bounded-steps": () => import("./0017-bounded-steps.ts"),
 };

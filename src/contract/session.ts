@@ -35,7 +35,10 @@ export const McpServer = z.strictObject({
 export type McpServer = z.infer<typeof McpServer>;
 
 export const McpServerName = z.string().regex(/^[\w-]{1,40}$/);
-export const McpServers = z.record(McpServerName, McpServer);
+export const McpServers = withinChars(z.record(McpServerName, McpServer), LIMITS.mcpSettingsChars).refine(
+  (servers) => Object.keys(servers).length <= LIMITS.mcpServers,
+  `has more than the limit of ${LIMITS.mcpServers} servers`,
+);
 export type McpServers = z.infer<typeof McpServers>;
 
 const RuleList = z.array(z.string());

@@ -12,10 +12,21 @@ import { demandForKind, requestersOf } from "./quorum.ts";
 
 type Routed = Pick<StoredRequest, "kind" | "requested_by">;
 
+const namedIn = new WeakMap<Change, Map<string, string[]>>();
+
+/** One change may route a whole reply's requests, each to the same thousands of people. */
+async function peopleOnce(change: Change, names: string[]): Promise<string[]> {
+  const known = namedIn.get(change) ?? new Map<string, string[]>();
+  namedIn.set(change, known);
+  const key = JSON.stringify(names);
+  if (!known.has(key)) known.set(key, await peopleNamed(change.db, names));
+  return known.get(key)!;
+}
+
 /** The people who may allow the request now. */
 export async function eligiblePeople(change: Change, request: Routed, routing: Routing): Promise<string[]> {
   const requesters = requestersOf(routing, change.session, request);
-  return (await peopleNamed(change.db, approversOf(routing))).filter((name) => !requesters.includes(name));
+  return (await peopleOnce(change, approversOf(routing))).filter((name) => !requesters.includes(name));
 }
 
 async function recounted(change: Change, request: Routed, routing: Routing): Promise<Routing> {

@@ -4,7 +4,7 @@
  */
 import { sql } from "kysely";
 import type { InboxQuery } from "../contract/mod.ts";
-import { compiled, insertRows } from "./compiled.ts";
+import { insertRows } from "./compiled.ts";
 import { NOT_DELETED } from "./deletion.ts";
 import { firstAcross } from "./paging.ts";
 import type { StoredRequest } from "./rows.ts";
@@ -21,16 +21,6 @@ export function readersOf(owner: string | null, addressees: string[]): string[] 
   return [...new Set(owner === null ? addressees : [owner, ...addressees])];
 }
 
-const advanceInbox = compiled((db, name: string, seq: number) =>
-  db.insertInto("inboxes").values({ name, seq, revisions: 0 })
-    .onConflict((it) => it.column("name").doUpdateSet({ seq }))
-);
-
-const updateEntry = compiled((db, name: string, position: number, status: StoredRequest["status"]) =>
-  db.updateTable("inbox_entries").set({ status }).where("name", "=", name).where("position", "=", position)
-    .returning("name")
-);
-
 /** Notes that these inboxes have changed in a way that no event reports, so that their streams start afresh. */
 export async function reviseInboxes(db: Db, names: string[]): Promise<void> {
   if (names.length === 0) return;
@@ -39,16 +29,22 @@ export async function reviseInboxes(db: Db, names: string[]): Promise<void> {
   await db.updateTable("inboxes").set({ revisions }).where("name", "in", names).execute();
 }
 
+/** Gives those of `names` whose inbox has the request. */
+async function updateEntries(db: Db, names: string[], { position, status }: StoredRequest): Promise<string[]> {
+  const isListed = sql<boolean>`name in (${sql.join(names)}) and position = ${position}`;
+  await db.updateTable("inbox_entries").set({ status }).where(isListed).execute();
+  return (await db.selectFrom("inbox_entries").select("name").where(isListed).execute()).map(({ name }) => name);
+}
+
 /** Puts the event that has just given `request` its `version` into the inboxes of `names`. */
 export async function addToInboxes(db: Db, names: string[], request: StoredRequest): Promise<void> {
   const { position, version, session_id, kind, status } = request;
+  if (names.length === 0) return;
+  await db.insertInto("inboxes").values(names.map((name) => ({ name, seq: version, revisions: 0 })))
+    .onConflict((it) => it.column("name").doUpdateSet({ seq: version })).execute();
   const isOpening = version === position;
-  const newcomers: string[] = [];
-  for (const name of names) {
-    await advanceInbox(db, name, version);
-    const isListed = !isOpening && (await updateEntry(db, name, position, status)).length > 0;
-    if (!isListed) newcomers.push(name);
-  }
+  const listed = isOpening ? [] : await updateEntries(db, names, request);
+  const newcomers = names.filter((name) => !listed.includes(name));
   await insertRows(db, "inbox_entries", newcomers.map((name) => ({ name, position, session_id, kind, status })));
   await insertRows(db, "inbox_events", names.map((name) => ({ name, inbox_seq: version, session_id })));
   // Those to whom it is addressed only now have not seen it open.

@@ -36,8 +36,13 @@ const insertValue = compiled((db, session_id: string, hash: string, json: string
   db.insertInto("large_values").values({ session_id, hash, json }).onConflict((it) => it.doNothing())
 );
 
+const hashIfStored = compiled((db, sessionId: string, hash: string) =>
+  db.selectFrom("large_values").select("hash").where("session_id", "=", sessionId).where("hash", "=", hash)
+);
+
+/** Most are saved several times, and merely passing one to the database costs more than looking for it. */
 export async function saveLargeValue(db: Db, sessionId: string, { ref: [hash], json }: LargeValue): Promise<void> {
-  await insertValue(db, sessionId, hash, json);
+  if ((await hashIfStored(db, sessionId, hash)).length === 0) await insertValue(db, sessionId, hash, json);
 }
 
 /** Gives what a row should hold: `value` itself if it is small, and otherwise a reference to it, now stored. */

@@ -71,8 +71,10 @@ export interface SessionRow {
   /** Rises with every claim, and fences the writes made under earlier ones. */
   epoch: number;
   lease_until: number | null;
-  /** 1 while a cancel waits for a started call to stop; 2 if the queued turns are to be cancelled after that one. */
+  /** 1 while a cancel waits for a started call to stop. */
   cancelling: number;
+  /** Queued turns up to this position are cancelled as each becomes active, in a commit of its own. */
+  cancel_through: number | null;
   last_seq: number;
   log_bytes: number;
   message_count: number;

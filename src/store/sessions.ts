@@ -39,6 +39,7 @@ export const UNUSED_SESSION = {
   epoch: 0,
   lease_until: null,
   cancelling: 0,
+  cancel_through: null,
   last_seq: 0,
   log_bytes: 0,
   message_count: 0,

@@ -43,12 +43,16 @@ export function pageTurns(db: Db, sessionId: string, page: PageQuery): Promise<P
 
 // The status is a literal, so that the partial index applies.
 const queuedIn = compiled((db, sessionId: string) =>
-  db.selectFrom("turns").select("id").where("session_id", "=", sessionId).where("status", "=", sql.lit("queued"))
+  db.selectFrom("turns").select(["id", "position"]).where("session_id", "=", sessionId).where(
+    "status",
+    "=",
+    sql.lit("queued"),
+  )
     .orderBy("position")
 );
 
-export async function queuedTurnIds(db: Db, sessionId: string): Promise<string[]> {
-  return (await queuedIn(db, sessionId)).map(({ id }) => id);
+export function queuedTurns(db: Db, sessionId: string): Promise<Pick<TurnRow, "id" | "position">[]> {
+  return queuedIn(db, sessionId);
 }
 
 export async function queuedPromptBytes(db: Db, sessionId: string): Promise<number> {

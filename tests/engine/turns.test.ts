@@ -122,14 +122,29 @@ Deno.test("a long script is played whole and in order, and a reply over the limi
   assert.match((await session.prompt()).error.message, /run out after 6 entries/);
 });
 
-Deno.test("at the limit on a session's grants, a call can still be allowed once", async () => {
+Deno.test("long commands are asked about a few at a time, and at the limit on grants can be allowed once", async () => {
   const { server } = await setup();
   const long = (at) => shell(`: ${at} ${"x".repeat(LIMITS.grantChars / 20)}`);
   const session = await server.session([calls(...Array.from({ length: 20 }, (_, at) => long(at))), say("done")]);
-  const ids = (await session.prompt()).open_requests.map(({ id }) => id);
-  const grant = (id) => server.client.resolve(id, { ...ALLOW, scope: "session" });
-  for (const id of ids.slice(0, -1)) await grant(id);
-  await assert.rejects(grant(ids.at(-1)), { status: 409, code: "too_many_grants" });
-  await server.client.resolve(ids.at(-1), ALLOW);
-  assert.equal((await session.ended()).reply, "done");
+  assert.equal((await session.prompt()).open_requests.length, 5);
+  const grant = { ...ALLOW, scope: "session" };
+  for (let at = 0; at < 19; at++) await session.answer(grant);
+  await assert.rejects(session.answer(grant), { status: 409, code: "too_many_grants" });
+  assert.equal((await session.answer(ALLOW)).reply, "done");
+  assert.deepEqual((await session.calls()).map(({ status }) => status), Array(20).fill("succeeded"));
+});
+
+Deno.test("arguments of too many values or characters are refused, from a model, an edit or outside", async () => {
+  const { server: { client }, server } = await setup();
+  const many = { list: Array(LIMITS.argumentValues / 2).fill(0) };
+  const session = await server.session([calls(call("a", many), call("b", many)), calls(shell("true"))]);
+  const { open_requests: [{ id }] } = await session.prompt();
+  for (const { result } of (await session.calls()).slice(0, 2)) assert.match(result, /limit of 50000 JSON values/);
+  const refused = { status: 422, message: /^arguments: .* limit of/ };
+  await assert.rejects(
+    client.resolve(id, { ...ALLOW, arguments: { command: "x".repeat(LIMITS.replyChars) } }),
+    refused,
+  );
+  await assert.rejects(client.file({ title: "Ship it?", arguments: { a: many, b: many } }), refused);
+  assert.equal((await client.request(id)).status, "pending");
 });

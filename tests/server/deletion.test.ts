@@ -86,7 +86,7 @@ Deno.test("deleting a thread withdraws each of more pending requests than one co
 });
 
 for (const crash of [false, true]) {
-  Deno.test(`closing a session starts none of its long queued prompts${crash ? ", across a crash" : ""}`, async () => {
+  Deno.test(`closing a session starts none of its long queued prompts, and spares a later one${crash ? ", across a crash" : ""}`, async () => {
     await using server = await startServer();
     const session = await server.session([calls(shell("true")), say("after")]);
     const ids = [(await session.prompt()).id];
@@ -96,11 +96,11 @@ for (const crash of [false, true]) {
       closing.catch(() => {});
       await session.ended(ids[1]);
       await server.restart();
-      await session.ended();
     } else await closing;
+    const after = await session.prompt();
+    assert.equal(after.reply, "after");
     const turnsOf = async (type) => (await session.events(type)).map(({ turn_id }) => turn_id);
     assert.deepEqual(await turnsOf("turn_cancelled"), ids);
-    assert.deepEqual(await turnsOf("turn_started"), [ids[0]]);
-    assert.equal((await session.prompt()).reply, "after");
+    assert.deepEqual(await turnsOf("turn_started"), [ids[0], after.id]);
   });
 }

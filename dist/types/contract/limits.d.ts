@@ -77,6 +77,8 @@ export declare const LIMITS: {
     readonly historyReadBytes: number;
     readonly historyReadMessages: 20000;
     readonly historyImageBytes: number;
+    readonly argumentValues: 50000;
+    readonly askedChars: 1000000;
     readonly callsPerReply: 128;
     readonly repeatedCalls: 10;
     readonly retryAfterSeconds: 900;
@@ -147,6 +149,8 @@ export declare const LIMITS: {
     readonly redirects: 5;
     readonly installBytes: number;
     readonly installSeconds: 600;
+    readonly mcpServers: 100;
+    readonly mcpSettingsChars: 1000000;
     readonly mcpStartSeconds: 30;
     readonly mcpCallSeconds: 120;
     readonly mcpMessageBytes: number;

@@ -143,7 +143,7 @@ export async function sendPrompt(
 export async function askToCancel(change: Change, id: string): Promise<void> {
   if (change.session.active_turn_id === id) {
     // Stopping a started call never waits in the queue for a slot or a key.
-    change.updateSession({ cancelling: change.session.cancelling || 1, queue: "step" });
+    change.updateSession({ cancelling: 1, queue: "step" });
     return;
   }
   const turn = await getTurn(change.db, change.session.id, id);

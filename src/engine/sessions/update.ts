@@ -11,7 +11,7 @@ import { setUnattended } from "../answers/ask.ts";
 import { setBudget } from "../answers/budget.ts";
 import type { Engine } from "../engine.ts";
 import { endDelay } from "../state/delays.ts";
-import { blockedTurnIds, CANCELLING_ALL } from "../state/turns.ts";
+import { blockedTurnIds } from "../state/turns.ts";
 import { auditedSettings } from "./audited.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
 import { checkModel, checkRules } from "./create.ts";
@@ -71,7 +71,7 @@ async function askToCancelAll(change: Change): Promise<string[]> {
   if (!active) return [];
   const blocked = await blockedTurnIds(change);
   const areLong = await queuedPromptBytes(change.db, change.session.id) > LIMITS.batchBytes;
-  if (areLong) change.updateSession({ cancelling: CANCELLING_ALL });
+  if (areLong) change.updateSession({ cancel_through: change.session.last_seq });
   else for (const id of blocked) await askToCancel(change, id);
   await askToCancel(change, active);
   return areLong ? [active, ...blocked] : [active];

@@ -3,7 +3,7 @@ import { closeRequest } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
 import { pendingInSession } from "../../store/requests.ts";
 import type { Part, TurnRow } from "../../store/rows.ts";
-import { insertTurn, queuedTurnIds } from "../../store/turns.ts";
+import { insertTurn, queuedTurns } from "../../store/turns.ts";
 import { endCall, OUTCOME_UNKNOWN } from "./calls.ts";
 import { UNCLAIMED } from "./delays.ts";
 import { callEnded } from "./next-step.ts";
@@ -14,27 +14,24 @@ export type TurnEnding =
   | { status: "failed"; error: TurnError }
   | { status: "cancelled" };
 
-/** The value of `cancelling` under which each queued turn is cancelled, in a commit of its own, as it becomes active. */
-export const CANCELLING_ALL = 2;
-
-/** Makes `turnId` the active turn, at the back of the queue for a slot. With null, leaves the session idle. */
-function activate(change: Change, turnId: string | null): void {
+/** Makes `turn` the active one, at the back of the queue for a slot. With none, leaves the session idle. */
+function activate(change: Change, turn: Pick<TurnRow, "id" | "position"> | undefined): void {
   change.updateSession({
     ...UNCLAIMED,
-    active_turn_id: turnId,
-    status: turnId ? "running" : "idle",
-    ready_at: turnId ? change.now : null,
+    active_turn_id: turn?.id ?? null,
+    status: turn ? "running" : "idle",
+    ready_at: turn ? change.now : null,
     queue: "step",
     waiting_for: null,
     takeovers: null,
-    cancelling: turnId && change.session.cancelling === CANCELLING_ALL ? CANCELLING_ALL : 0,
+    cancelling: turn && turn.position <= (change.session.cancel_through ?? 0) ? 1 : 0,
   });
 }
 
 /** The turns that are queued behind the active one, in order. */
 export async function blockedTurnIds({ db, session }: Change): Promise<string[]> {
   if (session.active_turn_id === null) return [];
-  return (await queuedTurnIds(db, session.id)).filter((id) => id !== session.active_turn_id);
+  return (await queuedTurns(db, session.id)).map(({ id }) => id).filter((id) => id !== session.active_turn_id);
 }
 
 /** Stores a prompt. The same commit makes it ready, or queues it behind a turn whose end will. */
@@ -84,7 +81,7 @@ export async function queueTurn(change: Change, id: string, given: NewPrompt): P
   }));
   await insertTurn(change.db, turn, imageRows ?? []);
   if (session.active_turn_id === null) {
-    activate(change, id);
+    activate(change, turn);
     change.preload(turn, []);
   }
   return turn;
@@ -156,7 +153,7 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
     });
   } else if (ending.status === "failed") change.emit("turn_failed", id, { error: ending.error, ...unread });
   else change.emit("turn_cancelled", id, { ...unread });
-  if (wasActive) activate(change, (await queuedTurnIds(change.db, change.session.id))[0] ?? null);
+  if (wasActive) activate(change, (await queuedTurns(change.db, change.session.id))[0]);
 }
 
 /** Ends the active turn with `error`. */

@@ -1,10 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { ModelError, type Reply } from "../../models/model.ts";
 import type { Change } from "../../store/change.ts";
-import { asLargeValue, saveLargeValue } from "../../store/large-values.ts";
 import { releasePreamble, savePreamble } from "../../store/preambles.ts";
-import { textOf } from "../../store/views.ts";
-import { restAfterLongStep } from "../../support/pace.ts";
 import type { Engine } from "../engine.ts";
 import { outputCheck } from "../output-schema.ts";
 import type { Claim } from "../scheduler/claim.ts";
@@ -16,7 +13,7 @@ import { discardDraft, failTurn } from "../state/turns.ts";
 import { attemptReply, retriesFor } from "./attempt.ts";
 import { storeCompaction } from "./compaction.ts";
 import { readModelInput } from "./model-input.ts";
-import { storeReply } from "./reply.ts";
+import { storeLongContent, storeReply } from "./reply.ts";
 
 /** The most that a retry's delay is lengthened by, so that turns which failed together do not retry together. */
 const JITTER = 0.25;
@@ -51,13 +48,6 @@ function withoutSecrets({ redactor }: Engine, reply: Reply): Reply {
   return reply.stop_message ? { ...reply, stop_message: redactor.redact(reply.stop_message) } : reply;
 }
 
-/** The events of a long reply refer to its text. That is stored ahead, since the reply's own commit is long enough. */
-async function storeLongText(claim: Claim, text: string): Promise<void> {
-  if (text.length < LIMITS.batchBytes) return;
-  await claim.commit(({ db, session }) => saveLargeValue(db, session.id, asLargeValue(text)!));
-  await restAfterLongStep();
-}
-
 /** One attempt at the next reply. If messages are pending, they join the history, and the next step makes it. */
 export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   if (hasPending(claim.state.session)) return await claim.commit(joinPending);
@@ -70,7 +60,7 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const { result, draft, compacted } = attempt;
   const { output_schema } = claim.state.turn;
   const check = output_schema && await outputCheck(output_schema);
-  if (!(result instanceof ModelError)) await storeLongText(claim, textOf(result.parts));
+  if (!(result instanceof ModelError)) await storeLongContent(claim, result);
 
   await claim.commit(async (change) => {
     if (!input.preambleIsStored) {

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
+import type { Ask } from "../../inbox/open.ts";
 import { changesSomething, type Verdict } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
@@ -40,6 +41,13 @@ async function findingOf(engine: Engine, claim: Claim, call: CallRow, examined: 
   return { call, examined: { ...examined, diff: null }, storedDiff: large.ref };
 }
 
+/** Addressing a request to one more person or group costs about as much as this much text. */
+const CHARS_PER_NAME = 500;
+
+function charsOf(ask: Ask): number {
+  return JSON.stringify(ask).length + CHARS_PER_NAME * (ask.demand?.to.length ?? 0);
+}
+
 /**
  * Examines the calls that can be judged together, in order. The unfinished calls before each are examined too, since
  * they may change the file that it edits.
@@ -50,6 +58,7 @@ async function examineCalls(engine: Engine, scope: Scope, claim: Claim): Promise
   const overlay: Overlay = new Map();
   const findings: Finding[] = [];
   let effectsAhead = false;
+  let askedChars = 0;
   for (const call of unfinished.slice(0, unfinished.findLastIndex(unjudged) + 1)) {
     // Each call may take seconds to examine, and a cancel or a shutdown must not wait for them all.
     if (signal.aborted && findings.length > 0) break;
@@ -61,6 +70,9 @@ async function examineCalls(engine: Engine, scope: Scope, claim: Claim): Promise
     // Its answer may change what the later calls are allowed, so they are judged after it.
     if (examined.tool?.widensScope) break;
     if ("fault" in examined) continue;
+    // One commit opens all these requests, and one may close them.
+    if (examined.verdict.kind === "ask" && unjudged(call)) askedChars += charsOf(examined.verdict.ask);
+    if (askedChars > LIMITS.askedChars) break;
     effectsAhead ||= examined.verdict.kind !== "refuse" && examined.intent.effect !== "read";
   }
   return findings;

@@ -4,30 +4,54 @@ import type { RawCall, Reply } from "../../models/model.ts";
 import { endCall } from "../state/calls.ts";
 import { contextOf } from "../context.ts";
 import type { OutputCheck } from "../output-schema.ts";
+import type { Claim } from "../scheduler/claim.ts";
 import { askForOutput, checkOutput } from "../state/output.ts";
 import { endTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
+import { asLargeValue, saveLargeValue } from "../../store/large-values.ts";
 import { callIdIsUsed } from "../../store/messages.ts";
 import type { CallRow, MessageRow, Part } from "../../store/rows.ts";
 import { messageView, textOf } from "../../store/views.ts";
-import { headAndTail, jsonDepth } from "../../support/text.ts";
+import { restAfterLongStep } from "../../support/pace.ts";
+import { headAndTail, jsonShape } from "../../support/text.ts";
 import { CUT_OFF } from "./repeats.ts";
 
 const CALL_ID = /^[A-Za-z0-9_-]{1,40}$/;
 const NOT_WHOLE = { length: CUT_OFF, refusal: "Not run: the reply was refused." };
 const NOT_AN_OBJECT = "Invalid arguments: they are not a JSON object, so nothing ran. " +
   'Send them again as one object, such as {"name": "value"}.';
+const TOO_MANY_VALUES = `Not run: the calls of this reply have more than the limit of ${LIMITS.argumentValues} JSON ` +
+  "values in their arguments. Send less at a time.";
 
 /** Null unless `input` is a JSON object. No input at all is an empty one. */
-function parseArguments(input: string): Arguments | null {
+function parseArguments(input: string, depth: number): Arguments | null {
   if (!input.trim()) return {};
-  if (jsonDepth(input) > LIMITS.jsonDepth) return null;
+  if (depth > LIMITS.jsonDepth) return null;
   try {
     const value = JSON.parse(input);
     return value && typeof value === "object" && !Array.isArray(value) ? value : null;
   } catch {
     return null;
   }
+}
+
+function parseCalls(calls: RawCall[]): { parsed: (Arguments | null)[]; hasTooMany: boolean } {
+  const shapes = calls.map(({ input }) => jsonShape(input));
+  const hasTooMany = shapes.reduce((sum, { values }) => sum + values, 0) > LIMITS.argumentValues;
+  const parsed = calls.map(({ input }, at) => hasTooMany ? null : parseArguments(input, shapes[at]!.depth));
+  return { parsed, hasTooMany };
+}
+
+/** The rows and events of a long reply refer to its text and arguments. Those are stored ahead, a commit for each. */
+export async function storeLongContent(claim: Claim, { parts }: Reply): Promise<void> {
+  const text = textOf(parts);
+  const calls = parts.filter((part) => part.type === "call");
+  if (calls.reduce((sum, { input }) => sum + input.length, text.length) < LIMITS.batchBytes) return;
+  for (const value of [text, ...parseCalls(calls).parsed]) {
+    const large = asLargeValue(value);
+    if (large) await claim.commit(({ db, session }) => saveLargeValue(db, session.id, large));
+  }
+  await restAfterLongStep();
 }
 
 /** Providers reuse ids, and an old approval must never match a new call. */
@@ -60,7 +84,7 @@ export async function storeReply(change: Change, reply: Reply, { id, model, reda
   const turn = await change.activeTurn();
   const raw = reply.parts.filter((part) => part.type === "call");
   const ids = await uniqueIds(change, raw);
-  const parsed = raw.map(({ input }) => parseArguments(input));
+  const { parsed, hasTooMany } = parseCalls(raw);
   const position = change.session.message_count + 1;
   const calls = raw.map(({ name, input }, at): CallRow => ({
     session_id: turn.session_id,
@@ -100,6 +124,7 @@ export async function storeReply(change: Change, reply: Reply, { id, model, reda
   const { stop_reason, stop_message } = reply;
   for (const { id, position } of calls) {
     if (stop_reason !== "end") await endCall(change, id, { status: "failed", result: NOT_WHOLE[stop_reason] });
+    else if (hasTooMany) await endCall(change, id, { status: "failed", result: TOO_MANY_VALUES });
     else if (!parsed[position]) await endCall(change, id, { status: "failed", result: NOT_AN_OBJECT });
   }
   if (stop_reason !== "refusal") {

@@ -8,6 +8,7 @@ import type { Demand, Filing } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
 import { requestView } from "../../store/views.ts";
 import { jsonHash } from "../../support/ids.ts";
+import { checkArgumentsSize } from "../arguments.ts";
 import type { Inbox } from "../inbox.ts";
 import { checkFormSchema } from "../kinds/form.ts";
 import { type Ask, openRequest } from "../open.ts";
@@ -82,6 +83,7 @@ export async function fileRequest(
   timeoutSeconds: number,
   retryKey?: IdempotencyKey,
 ): Promise<Filed> {
+  if (request.arguments) checkArgumentsSize(request.arguments);
   const hashes = hashesOf(filer, request);
   const known = (hashes.key_hash || retryKey) && await store.read((db) => findEarlier(db, hashes, retryKey));
   if (known) return { id: known, isRepeat: true };

@@ -1,5 +1,5 @@
 import { type Arguments, LIMITS } from "../../contract/mod.ts";
-import { jsonDepth } from "../../support/text.ts";
+import { jsonShape } from "../../support/text.ts";
 import { formsOf, type Schema } from "./schema.ts";
 
 /** An argument that the schema does not have, and the names that it does have in that place. */
@@ -28,7 +28,8 @@ function hasType(value: unknown, type: unknown): boolean {
 
 /** The value that `text` spells in JSON, or undefined. A number too large to be kept exactly spells none. */
 function spelledValue(text: string): unknown {
-  if (jsonDepth(text) > LIMITS.jsonDepth) return undefined;
+  const { depth, values } = jsonShape(text);
+  if (depth > LIMITS.jsonDepth || values > LIMITS.argumentValues) return undefined;
   try {
     const value = JSON.parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
     return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? undefined : value;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { LIMITS } from "../../../src/contract/mod.ts";
 import { exists, textOf } from "../../support/files.ts";
 import { BYPASS, mockSite, ran } from "../../support/outside.ts";
 import { call, calls, DENY, say } from "../../support/script.ts";
@@ -171,4 +172,13 @@ Deno.test("an MCP server that sends requests and takes no answers is stopped", a
   const [pester, after] = await ran(await sharedServer(), ["pester", "pid"].map(unruly), own());
   assert.match(pester.result!, /more than the limit of 100 messages unread/);
   assert.equal(after.status, "succeeded");
+});
+
+Deno.test("a session cannot have more MCP servers, or longer settings, than the limits", async () => {
+  const { client } = await sharedServer();
+  const many = Object.fromEntries(Array.from({ length: LIMITS.mcpServers + 1 }, (_, at) => [`s${at}`, UNRULY]));
+  const long = own({ args: ["x".repeat(LIMITS.mcpSettingsChars)] }).mcp_servers;
+  for (const mcp_servers of [many, long]) {
+    await assert.rejects(client.createSession({ mcp_servers }), { status: 422, message: /^mcp_servers: .* limit of/ });
+  }
 });

@@ -108,7 +108,7 @@ export const FLOOD_CASES: HostileCase[] = [
   {
     name: "long-commands",
     async run(server) {
-      const call = (at: number) => ({ name: "run_shell", arguments: { command: `: ${at} ${"€".repeat(30_000)}` } });
+      const call = (at: number) => ({ name: "run_shell", arguments: { command: `: ${at} ${"€".repeat(15_000)}` } });
       const tool_calls = Array.from({ length: 128 }, (_, at) => call(at));
       const { id } = await server.client.createSession({ script: [{ tool_calls }] });
       const turn = await server.client.prompt(id, { prompt: "go" }, { wait: 60 });

@@ -33,6 +33,7 @@ var LIMITS = {
   jsonDepth: 64,
   jsonValues: 2e5,
   promptChars: 2e6,
+  textBytes: 6 * MB,
   promptImages: 20,
   toolImages: 8,
   toolImageBytes: 35e5,

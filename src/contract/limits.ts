@@ -9,6 +9,7 @@ export const LIMITS = {
   jsonDepth: 64,
   jsonValues: 200_000,
   promptChars: 2_000_000,
+  textBytes: 6 * MB,
   promptImages: 20,
   toolImages: 8,
   toolImageBytes: 3_500_000,

@@ -2,6 +2,7 @@ import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sd
 import { LIMITS, NO_USAGE, type Usage } from "../contract/mod.ts";
 import type { ProviderData } from "../store/rows.ts";
 import { textOf } from "../store/views.ts";
+import { jsonBytes } from "../support/long-json.ts";
 import { attachExtras, type Kept } from "./chat/extras.ts";
 import { streamedError } from "./errors.ts";
 import { readEnding } from "./finish.ts";
@@ -60,7 +61,9 @@ export class Assembly {
   readonly #parts: ReplyPart[] = [];
   readonly #open = new Map<string, Block>();
   readonly #thinkTags: ThinkTags | null;
-  readonly #chars = { content: 0, extras: 0 };
+  #chars = 0;
+  #bytes = 0;
+  #extraChars = 0;
   #refused = false;
   #finish: Finish | null = null;
 
@@ -71,7 +74,7 @@ export class Assembly {
 
   /** True if `part` shows that the model is making progress; a keep-alive does not. */
   add(part: LanguageModelV4StreamPart): boolean {
-    this.#count("extras", extraChars(part));
+    if ((this.#extraChars += extraChars(part)) > LIMITS.replyChars) throw replyTooLong();
     switch (part.type) {
       case "text-start":
       case "text-end":
@@ -84,7 +87,7 @@ export class Assembly {
       }
       case "text-delta":
       case "reasoning-delta": {
-        this.#count("content", part.delta.length);
+        this.#count(part.delta);
         if (part.type === "text-delta" && this.#thinkTags) this.#thinkTags.add(part.delta);
         else {
           const block = this.#block(part.type === "text-delta" ? "text" : "reasoning", part.id);
@@ -94,7 +97,7 @@ export class Assembly {
         return part.delta !== "";
       }
       case "tool-input-delta":
-        this.#count("content", part.delta.length);
+        this.#count(part.delta);
         return true;
       case "tool-call": {
         this.#thinkTags?.end();
@@ -157,7 +160,8 @@ export class Assembly {
     return block;
   }
 
-  #count(kind: "content" | "extras", chars: number): void {
-    if ((this.#chars[kind] += chars) > LIMITS.replyChars) throw replyTooLong();
+  #count(content: string): void {
+    this.#chars += content.length;
+    if (this.#chars > LIMITS.replyChars || (this.#bytes += jsonBytes(content)) > LIMITS.textBytes) throw replyTooLong();
   }
 }

@@ -100,6 +100,7 @@ export function describeCause(type: string, message: string): string {
 }
 
 export function replyTooLong(): ModelError {
-  const message = `The model's reply went over the limit of ${LIMITS.replyChars} characters.`;
+  const message =
+    `The model's reply went over the limit of ${LIMITS.replyChars} characters, or ${LIMITS.textBytes} bytes as JSON.`;
   return new ModelError(message, { type: "ReplyTooLargeError", remedy: "none" });
 }

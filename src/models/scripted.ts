@@ -1,4 +1,5 @@
 import { LIMITS, NO_USAGE, type Script, type ScriptEntry } from "../contract/mod.ts";
+import { jsonBytes } from "../support/long-json.ts";
 import {
   describeCause,
   type Model,
@@ -24,8 +25,8 @@ function inputOf(given: unknown): string {
 export function withinReplyLimit(entry: ScriptEntry): ScriptEntry {
   const { tool_calls = [], ...texts } = entry;
   const ofCalls = tool_calls.flatMap(({ id, name, arguments: given }) => [id, name, inputOf(given)]);
-  const chars = [...Object.values(texts), ...ofCalls].reduce((sum, text) => sum + (text?.length ?? 0), 0);
-  if (chars <= LIMITS.replyChars) return entry;
+  const text = [...Object.values(texts), ...ofCalls].join("");
+  if (text.length <= LIMITS.replyChars && jsonBytes(text) <= LIMITS.textBytes) return entry;
   const { message, failure } = replyTooLong();
   return { error: message, error_type: failure.type };
 }

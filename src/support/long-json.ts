@@ -18,6 +18,11 @@ function roomAfter(value: unknown, room: number): number {
   return room;
 }
 
+/** The size of `text` as it is stored: up to three bytes for a letter, and six for a control character. */
+export function jsonBytes(text: string): number {
+  return Buffer.byteLength(JSON.stringify(text)) - 2;
+}
+
 export function isLong(value: unknown): boolean {
   return roomAfter(value, LONG_CHARS) < 0;
 }

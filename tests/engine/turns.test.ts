@@ -142,9 +142,19 @@ Deno.test("arguments of too many values or characters are refused, from a model,
   for (const { result } of (await session.calls()).slice(0, 2)) assert.match(result, /limit of 50000 JSON values/);
   const refused = { status: 422, message: /^arguments: .* limit of/ };
   await assert.rejects(
-    client.resolve(id, { ...ALLOW, arguments: { command: "x".repeat(LIMITS.replyChars) } }),
+    client.resolve(id, { ...ALLOW, arguments: { command: "x".repeat(LIMITS.textBytes) } }),
     refused,
   );
   await assert.rejects(client.file({ title: "Ship it?", arguments: { a: many, b: many } }), refused);
   assert.equal((await client.request(id)).status, "pending");
+});
+
+Deno.test("a prompt and a reply are limited in bytes too, which only control characters make a prompt reach", async () => {
+  const { server, model } = await setup();
+  const session = await server.session();
+  await assert.rejects(session.send("\x01".repeat(LIMITS.promptChars)), { status: 413, message: /bytes, as JSON/ });
+  model.replies.push(say("\x01".repeat(LIMITS.textBytes / 6 + 1)));
+  const turn = await session.prompt("€".repeat(LIMITS.promptChars));
+  assert.equal(turn.prompt.length, LIMITS.promptChars);
+  assert.equal(turn.error.error_type, "ReplyTooLargeError");
 });

@@ -6,6 +6,7 @@ export declare const LIMITS: {
     readonly jsonDepth: 64;
     readonly jsonValues: 200000;
     readonly promptChars: 2000000;
+    readonly textBytes: number;
     readonly promptImages: 20;
     readonly toolImages: 8;
     readonly toolImageBytes: 3500000;

@@ -23,6 +23,8 @@ import { steerTurn } from "../state/pending-messages.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
 import type { Change } from "../../store/change.ts";
 import { type IdempotencyKey, useKey } from "../../store/idempotency.ts";
+import { asLargeValue, saveLargeValue } from "../../store/large-values.ts";
+import { restAfterLongStep } from "../../support/pace.ts";
 import { storeImages } from "../../store/image-pieces.ts";
 import { readSelection, selectPending, truncatedField } from "../../store/open-requests.ts";
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
@@ -91,8 +93,8 @@ function checkSteering({ prompt, images, output_schema }: NewPrompt, turn: Reado
   if (output_schema && !isDeepStrictEqual(output_schema, turn.output_schema)) {
     throw invalid("output_schema", `is not that of the turn that is under way. ${remedy}`);
   }
-  if (prompt.length <= LIMITS.steeringChars) return;
-  const detail = `prompt: is over the limit of ${LIMITS.steeringChars} characters for steering. ${remedy}`;
+  if (JSON.stringify(prompt).length - 2 <= LIMITS.steeringChars) return;
+  const detail = `prompt: is over the limit of ${LIMITS.steeringChars} characters, as JSON, for steering. ${remedy}`;
   throw new Problem(413, "too_large", detail, { field: "prompt" });
 }
 
@@ -104,6 +106,19 @@ function notePrompter(change: Change, turn_id: string): void {
   if (person && !prompters.includes(person)) change.updateSession({ prompters: [...prompters, person] });
 }
 
+/** The events of a long prompt refer to its text, which is stored ahead to keep the prompt's own commit short. */
+async function storeLongPrompt({ store }: Engine, sessionId: string, { prompt, steer }: NewPrompt): Promise<void> {
+  if (prompt.length < LIMITS.streamPageBytes) return;
+  const large = asLargeValue(prompt)!;
+  if (large.ref[1] > LIMITS.textBytes) {
+    const detail = `prompt: is over the limit of ${LIMITS.textBytes} bytes, as JSON`;
+    throw new Problem(413, "too_large", detail, { field: "prompt" });
+  }
+  if (steer) return;
+  await store.change(sessionId, ({ db }) => saveLargeValue(db, sessionId, large));
+  await restAfterLongStep();
+}
+
 /** Gives the turn that the prompt starts or steers. */
 export async function sendPrompt(
   engine: Engine,
@@ -113,6 +128,7 @@ export async function sendPrompt(
   actor?: Actor,
 ): Promise<Turn> {
   if (prompt.output_schema) await requireUsableSchema(prompt.output_schema);
+  await storeLongPrompt(engine, sessionId, prompt);
   const images = await storeImages(engine.store, sessionId, prompt.images ?? []);
   const id = engine.store.newId("turn");
   const queued = await engine.scheduler.change(sessionId, async (change) => {

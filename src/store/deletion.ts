@@ -16,7 +16,7 @@ export const NOT_DELETED: RawBuilder<boolean> = sql`session_id not in (select id
 
 const DELETED_AT_ONCE = ["setups", "pending_messages", "dispatches", "grants", "timers"] as const;
 
-/** In order, so that a row goes before any that it refers to. `large` are the columns that can be. */
+/** In order, so that a row goes before any that it refers to. `large` names the columns that may be large. */
 const DELETED_IN_BATCHES = [
   { table: "outbox", key: ["id"], large: [] },
   { table: "chat_messages", key: ["id"], large: ["shown"] },

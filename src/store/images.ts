@@ -1,6 +1,7 @@
 /**
- * The images of prompts and of tools' results. One that is large is kept as large values, in pieces that are each written and read by
- * themselves, and the `data` of its row is the JSON of their references. Base64 never begins with a bracket.
+ * The images of prompts and of tools' results. One that is large is kept as large values, in pieces that are each
+ * written and read by themselves, and the `data` of its row is the JSON of their references. Base64 never begins with a
+ * bracket.
  */
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Image } from "../contract/mod.ts";

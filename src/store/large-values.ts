@@ -25,11 +25,19 @@ export function referredBytes(...values: unknown[]): number {
   return values.filter(isRef).reduce((sum, [, bytes]) => sum + bytes, 0);
 }
 
+/** A prompt or a reply is in two events of one commit, and takes long to encode. */
+let latestText: WeakRef<{ text: string; large: LargeValue }> | undefined;
+
 /** Null if `value` is small, absent or already a reference. */
 export function asLargeValue(value: unknown): LargeValue | null {
   if (!value || isRef(value)) return null;
+  const known = latestText?.deref();
+  if (known?.text === value) return known.large;
   const json = JSON.stringify(value);
-  return json.length > LIMITS.inlineChars ? { ref: [sha256(json), Buffer.byteLength(json)], json } : null;
+  if (json.length <= LIMITS.inlineChars) return null;
+  const large: LargeValue = { ref: [sha256(json), Buffer.byteLength(json)], json };
+  if (typeof value === "string") latestText = new WeakRef({ text: value, large });
+  return large;
 }
 
 const insertValue = compiled((db, session_id: string, hash: string, json: string) =>

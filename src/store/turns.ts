@@ -43,12 +43,8 @@ export function pageTurns(db: Db, sessionId: string, page: PageQuery): Promise<P
 
 // The status is a literal, so that the partial index applies.
 const queuedIn = compiled((db, sessionId: string) =>
-  db.selectFrom("turns").select(["id", "position"]).where("session_id", "=", sessionId).where(
-    "status",
-    "=",
-    sql.lit("queued"),
-  )
-    .orderBy("position")
+  db.selectFrom("turns").select(["id", "position"]).where("session_id", "=", sessionId)
+    .where("status", "=", sql.lit("queued")).orderBy("position")
 );
 
 export function queuedTurns(db: Db, sessionId: string): Promise<Pick<TurnRow, "id" | "position">[]> {

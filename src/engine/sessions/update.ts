@@ -77,7 +77,7 @@ async function askToCancelAll(change: Change): Promise<string[]> {
   return areLong ? [active, ...blocked] : [active];
 }
 
-/** Cancels the session's turns, so that no queued one starts, stops its processes and frees its memory. The session stays. */
+/** Cancels the session's turns, stops its processes and frees its memory. No queued turn starts. The session stays. */
 export async function closeSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
   for (const turnId of await engine.scheduler.change(id, askToCancelAll, actor)) await awaitCancel(engine, id, turnId);
   await engine.toolbox.processes.stopAll(id);

@@ -60,7 +60,7 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
   const { result, draft, compacted } = attempt;
   const { output_schema } = claim.state.turn;
   const check = output_schema && await outputCheck(output_schema);
-  if (!(result instanceof ModelError)) await storeLongContent(claim, result);
+  if (!(result instanceof ModelError)) await storeLongContent(claim, result, draft!);
 
   await claim.commit(async (change) => {
     if (!input.preambleIsStored) {

@@ -14,6 +14,7 @@ import type { CallRow, MessageRow, Part } from "../../store/rows.ts";
 import { messageView, textOf } from "../../store/views.ts";
 import { restAfterLongStep } from "../../support/pace.ts";
 import { headAndTail, jsonShape } from "../../support/text.ts";
+import type { Draft } from "./draft.ts";
 import { CUT_OFF } from "./repeats.ts";
 
 const CALL_ID = /^[A-Za-z0-9_-]{1,40}$/;
@@ -42,11 +43,12 @@ function parseCalls(calls: RawCall[]): { parsed: (Arguments | null)[]; hasTooMan
   return { parsed, hasTooMany };
 }
 
-/** The rows and events of a long reply refer to its text and arguments. Those are stored ahead, a commit for each. */
-export async function storeLongContent(claim: Claim, { parts }: Reply): Promise<void> {
+/** The rows and events of a long reply refer to its text and arguments. Those and its last deltas are stored ahead. */
+export async function storeLongContent(claim: Claim, { parts }: Reply, draft: Draft): Promise<void> {
   const text = textOf(parts);
   const calls = parts.filter((part) => part.type === "call");
-  if (calls.reduce((sum, { input }) => sum + input.length, text.length) < LIMITS.batchBytes) return;
+  if (calls.reduce((sum, { input }) => sum + input.length, text.length) < LIMITS.streamPageBytes) return;
+  await claim.commit((change) => draft.flush(change));
   for (const value of [text, ...parseCalls(calls).parsed]) {
     const large = asLargeValue(value);
     if (large) await claim.commit(({ db, session }) => saveLargeValue(db, session.id, large));

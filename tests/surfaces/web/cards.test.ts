@@ -201,13 +201,18 @@ browserTest(
     assert.ok(await button(page, "Answer").isDisabled());
     await page.getByLabel("Milk").check();
     await page.getByLabel("Your own answer").fill("Ice");
-    await button(page, "Answer").click();
+    // A card that is just moving up takes no click, so each must have closed before the next is used.
+    const answer = async (text, name) => {
+      await button(card(page, text), name).click();
+      await button(card(page, text), name).waitFor({ state: "detached" });
+    };
+    await answer("How big?", "Answer");
     const folder = card(page, "To fix the config");
     await folder.getByLabel("Folder", { exact: true }).fill(given);
     await folder.getByLabel("Writable").uncheck();
-    await button(folder, "Allow").click();
-    await button(card(page, "packages.test:443"), "Allow").click();
-    await button(card(page, "hello 1.2"), "Deny").click();
+    await answer("To fix the config", "Allow");
+    await answer("packages.test:443", "Allow");
+    await answer("hello 1.2", "Deny");
     const [asked, directory, network, install] = (await Promise.all(sessions.map(results))).map(([it]) =>
       JSON.parse(it)
     );

@@ -1,3 +1,4 @@
+import { connect } from "node:net";
 import { fileURLToPath } from "node:url";
 import type { NewRequest } from "../src/contract/mod.ts";
 import { sleep } from "../src/support/clock.ts";
@@ -72,15 +73,14 @@ export const FLOOD_CASES: HostileCase[] = [
     async run(server) {
       const requests = new TextEncoder().encode("GET /v1/server HTTP/1.1\r\nHost: x\r\n\r\n".repeat(20_000));
       return await severalAtOnce(async () => {
-        const socket = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(server.url).port) });
-        const writing = ReadableStream.from([requests]).pipeTo(socket.writable, { preventClose: true });
+        const socket = connect(Number(new URL(server.url).port), "127.0.0.1");
+        socket.write(requests);
         let bytes = 0;
-        for await (const { length } of socket.readable) if ((bytes += length) > 4_000_000) break;
-        await writing.catch(() => {});
-        return "answered";
+        for await (const { length } of socket) if ((bytes += length) > 4_000_000) return "answered";
+        return "closed early";
       });
     },
-    expected: /answered/,
+    expected: /^answered$/,
   },
   {
     name: "long-history",

@@ -66,6 +66,20 @@ Deno.test("the first frame of both streams is cut, and the client pages the rest
   assert.equal((await server.large.settled()).open_requests.length, WRITES);
 });
 
+Deno.test("streams that catch up on a large log together each get all of it, and then the open requests", async () => {
+  const server = await setup();
+  const { id } = server.large;
+  const { items: [last] } = await server.client.events(id, { order: "desc", limit: 1 });
+  await Promise.all([0, 0, 3, 5].map(async (after) => {
+    let seq = after;
+    for await (const frame of server.client.follow(id, { after })) {
+      if (frame.type === "open_requests") return assert.deepEqual([seq, frame.items.length], [last.seq, WRITES]);
+      assert.equal(frame.seq, ++seq);
+    }
+    assert.fail("The stream ended.");
+  }));
+});
+
 Deno.test("a summary and a cancel read no large value", async () => {
   const server = await setup();
   const session = await server.session([calls(call("write_file", { path: "big.txt", content: "" }))]);

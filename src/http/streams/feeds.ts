@@ -1,5 +1,6 @@
 import type { Frame } from "../../contract/mod.ts";
 import { headOfInboxes, type InboxHead } from "../../store/inboxes.ts";
+import { declareSize } from "../../store/large-reads.ts";
 import {
   readSelection,
   selectAllPending,
@@ -52,9 +53,12 @@ async function openRequests(db: Db, selection: Selection): Promise<Frame> {
 /** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
 export function sessionFeed(store: Store, id: string, cursor: number, named: boolean): OpenFeed {
   return async (channel) => {
-    let snapshot: { seq: number; selection: Selection } | null = await store.read(async (db) => {
+    let snapshot: { seq: number; selection: Selection } | null = await store.sharedRead(`pending ${id}`, async (db) => {
       const session = await getSession(db, id);
-      return { seq: session.last_seq, selection: await selectPending(db, [session]) };
+      const selection = await selectPending(db, [session]);
+      // So many requests are slow even to measure. While this read is queued, the streams that open next join it.
+      declareSize(db, selection.bytes);
+      return { seq: session.last_seq, selection };
     });
     channel.advance(snapshot.seq);
     return async () => {

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import { DatabaseUnavailable } from "../../store/database.ts";
 import { systemClock } from "../../support/clock.ts";
+import { ReadPace } from "../../support/pace.ts";
 import type { Channel } from "../../store/subscriptions/channel.ts";
 import type { Hub, Subscription } from "../../store/subscriptions/hub.ts";
 import type { Reader } from "../access.ts";
@@ -16,6 +17,9 @@ const encoder = new TextEncoder();
 const RETRY = encoder.encode("retry: 1000\n\n");
 const HEARTBEAT = encoder.encode(": keep-alive\n\n");
 const HEARTBEAT_MS = LIMITS.heartbeatSeconds * 1000;
+/** A stream that was sent this much at once is probably catching up, and has more to come. */
+const LONG_CHUNK_BYTES = 64 * 1024;
+const BYTES_IN_A_ROW = 2 * 1024 * 1024;
 
 /** `no-transform` and `X-Accel-Buffering` ask proxies not to hold events back. */
 const HEADERS = {
@@ -41,6 +45,8 @@ interface OpenStream {
 /** The open event streams. Each is pulled by its reader, so a slow one holds one chunk and delays nobody. */
 export class Streams {
   readonly #open = new Set<OpenStream>();
+  readonly #pace = new ReadPace(BYTES_IN_A_ROW);
+  #catchingUp: Promise<void> = Promise.resolve();
   #sweeper: ReturnType<typeof setInterval> | undefined;
 
   constructor(private readonly hub: Hub, private readonly places: Places) {}
@@ -88,6 +94,7 @@ export class Streams {
     const { hub } = this;
     const { notifier } = channel;
     let download: Download | undefined;
+    let lastSentBytes = 0;
     let heartbeatAt = performance.now() + HEARTBEAT_MS;
     const hurry = (): void => {
       heartbeatAt = 0;
@@ -140,11 +147,13 @@ export class Streams {
       },
       pull: async (controller) => {
         open.unreadSince = null;
+        if (lastSentBytes >= LONG_CHUNK_BYTES) await this.#waitInLine(lastSentBytes);
         // If the database is down the stream ends, and the client resumes from its cursor.
         const chunk = await nextPiece().catch(() => null);
         if (!this.#open.has(open)) return;
         open.unreadSince = performance.now();
         if (chunk) {
+          lastSentBytes = chunk.length;
           controller.enqueue(chunk);
         } else {
           controller.enqueue(RETRY);
@@ -154,6 +163,11 @@ export class Streams {
       },
       cancel: release,
     }, { highWaterMark: 0 });
+  }
+
+  /** Streams that are catching up share one pace, so many of them hold the event loop no longer than one. */
+  #waitInLine(bytes: number): Promise<void> {
+    return this.#catchingUp = this.#catchingUp.then(() => this.#pace.restAfter(bytes));
   }
 
   /** Frees cached batches, and disconnects clients that have stopped reading. */

@@ -85,12 +85,18 @@ export async function limitedFetch(
 /** Slows a program that writes as fast as it can. Its pipe fills, and nothing is lost. */
 export function paceOutput(output: Readable): void {
   const pace = new ReadPace(BYTES_IN_A_ROW);
-  output.on("data", ({ length }: Uint8Array) => {
-    const rest = pace.restAfter(length);
-    if (!rest) return;
-    output.pause();
-    rest.then(() => output.resume());
-  });
+  let resting = false;
+  const readOn = async (): Promise<void> => {
+    while (!resting) {
+      // Each read is a "data" event. A pipe's own chunks can hold more messages than should be handled in one go.
+      const bytes: Uint8Array | null = output.read(Math.min(output.readableLength, BYTES_IN_A_ROW) || undefined);
+      if (!bytes) return;
+      resting = true;
+      await pace.restAfter(bytes.length);
+      resting = false;
+    }
+  };
+  output.on("readable", readOn);
 }
 
 /** The SDK answers each request of a server, and would keep any number of answers that the server does not take. */

@@ -145,6 +145,8 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   const killedAt: number[] = [];
   let over = false;
   const killing = (async () => {
+    const begun = (user: User) => user.events.length > 0;
+    await until("every user has begun a turn", () => over || users.every(begun), STRANDED_MS / 1000);
     while (killedAt.length < kills && !over) {
       await sleep(50 + random.below(500));
       const victims = random.chance(0.25) ? servers : [random.pick(servers)];

@@ -18,12 +18,13 @@ import { endLease } from "./workers/leases.ts";
 
 /** An engine, which runs no turn until `scheduler.start()`. */
 export function createEngine(dependencies: EngineDependencies, presence: Presence): Engine {
-  const { store, clock, log, config } = dependencies;
+  const { store, clock, log, config, toolbox } = dependencies;
   const scheduler = new Scheduler({
     store,
     clock,
     log,
     presence,
+    toolbox,
     limits: slotLimits(config.limits),
     whyUnrunnable: (session) =>
       whyUnrunnable(engine, session) ?? whyLeftToHolder(session, presence, store.database.now()),

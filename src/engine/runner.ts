@@ -9,7 +9,7 @@ import { type Claim, ClaimLost } from "./scheduler/claim.ts";
 import type { SlotKind } from "./scheduler/slots.ts";
 import { delayTurn, UNCLAIMED } from "./state/delays.ts";
 import { nextStep, type Step } from "./state/next-step.ts";
-import { fruitlessTakeovers } from "./state/takeovers.ts";
+import { commandIsRunning, fruitlessTakeovers } from "./state/takeovers.ts";
 import { failTurn } from "./state/turns.ts";
 import { callModel } from "./steps/call-model.ts";
 import { judge } from "./steps/judge.ts";
@@ -46,14 +46,12 @@ function slotFor({ toolbox }: Engine, claim: Claim, step: Step): SlotKind {
   return "call" in step && toolbox.runsCommand(step.call.name) ? "command" : "step";
 }
 
-/** Fails a turn that has been taken over too often. A command that is still running is progress of its own. */
+/** Fails a turn that has been taken over too often. Another machine may have counted in spite of its command. */
 async function checkTakeovers({ store, toolbox }: Engine, claim: Claim): Promise<void> {
   const { state } = claim;
   const takeovers = fruitlessTakeovers(state);
   if (!takeovers) return;
-  const step = nextStep(state);
-  const stillRunning = step.kind === "collect" &&
-    toolbox.isRunning(step.call, await store.read((db) => toolbox.readScope(db, state.session)));
+  const stillRunning = await store.read((db) => commandIsRunning(db, toolbox, state));
   if (stillRunning) await claim.commit((change) => change.updateSession({ takeovers: null }));
   else if (takeovers.count >= LIMITS.takeovers) await claim.commit((change) => failTurn(change, TOO_MANY_CRASHES));
 }

@@ -61,6 +61,24 @@ for (const [bystanders, mostCrashes] of [[3, 3], [LIMITS.suspectTurns + 4, 4]]) 
   });
 }
 
+Deno.test("crashes while a command runs do not count, though each comes as soon as the turn is claimed", async () => {
+  await using world = new World(4);
+  const command = calls(call("command", { command: "long" }));
+  world.nextReply = ({ history }) => history.length === 1 ? command : say("done");
+  await world.start(1);
+  const turn = await prompt(world, "go");
+  const spool = () => [...world.spools.values()][0];
+  await world.runUntil("the command runs", () => spool()?.endsAt);
+  spool().endsAt = Infinity;
+  world.afterCommit = () => world.tables.sessions[0].claimed_by && world.crash(world.processes[0]);
+  world.crash(world.processes[0]);
+  await world.runUntil("there have been many crashes", () => world.crashes > LIMITS.takeovers);
+  world.afterCommit = () => {};
+  spool().endsAt = world.timeline.now;
+  await allEnded(world);
+  assert.deepEqual([turn().status, turn().error], ["completed", null]);
+});
+
 Deno.test("a stall past the lease costs nothing when no other process takes the turn", async () => {
   await using world = new World(3);
   let modelCalls = 0;

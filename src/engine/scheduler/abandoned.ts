@@ -1,6 +1,7 @@
 import { LIMITS } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
 import type { ClaimRow } from "../../store/claims.ts";
+import type { Toolbox } from "../../tools/tool.ts";
 import { UNCLAIMED } from "../state/delays.ts";
 import { countTakeover } from "../state/takeovers.ts";
 import { discardDraft } from "../state/turns.ts";
@@ -35,6 +36,7 @@ export function abandonedClaims(
 /** Frees the turn of an abandoned claim, unless that has been taken over or renewed since it was read. */
 export async function freeAbandoned(
   change: Change,
+  toolbox: Toolbox,
   { claimed_by, epoch, cause, amongMany }: AbandonedClaim,
 ): Promise<void> {
   const { session } = change;
@@ -42,5 +44,5 @@ export async function freeAbandoned(
   if (cause === "lapsed" && session.lease_until! > change.now) return;
   change.updateSession(UNCLAIMED);
   discardDraft(change);
-  if (cause !== "own") await countTakeover(change, amongMany);
+  if (cause !== "own") await countTakeover(change, toolbox, amongMany);
 }

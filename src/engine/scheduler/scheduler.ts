@@ -14,6 +14,7 @@ import { type News, sessionTopic } from "../../store/topics.ts";
 import { type Clock, waitAtMost } from "../../support/clock.ts";
 import { coalesce } from "../../support/coalesce.ts";
 import type { Log } from "../../support/log.ts";
+import type { Toolbox } from "../../tools/tool.ts";
 import { delayTurn } from "../state/delays.ts";
 import { needsClaim, settle } from "../state/settle.ts";
 import { abandonedClaims, freeAbandoned } from "./abandoned.ts";
@@ -36,6 +37,7 @@ export interface SchedulerOptions {
   clock: Clock;
   log: Log;
   presence: Presence;
+  toolbox: Toolbox;
   limits: SlotLimits;
   /** What this process lacks to run the session's turn, or null. */
   whyUnrunnable(session: Readonly<SessionRow>): WaitingFor | null;
@@ -184,7 +186,7 @@ export class Scheduler implements SessionChanges {
   }
 
   async #scanAll(): Promise<void> {
-    const { store, presence } = this.options;
+    const { store, presence, toolbox } = this.options;
     const ours = this.running.committedClaims();
     const claims = await this.#readClaims();
     // Tells our runners what other processes have done to their turns.
@@ -196,7 +198,9 @@ export class Scheduler implements SessionChanges {
     while (abandoned.length > 0) {
       const batch = abandoned.splice(0, BATCH);
       const sessions = await Promise.all(
-        batch.map((claim) => this.changeIfFree(claim.id, (change) => freeAbandoned(change, claim).then(() => true))),
+        batch.map((claim) =>
+          this.changeIfFree(claim.id, (change) => freeAbandoned(change, toolbox, claim).then(() => true))
+        ),
       );
       if (sessions.includes(undefined)) this.#scanIn(POLL_FOR_DEATHS_MS);
     }

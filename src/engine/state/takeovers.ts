@@ -1,8 +1,10 @@
 import type { Change } from "../../store/change.ts";
 import type { Takeovers } from "../../store/rows.ts";
+import type { Db } from "../../store/schema.ts";
 import { sha256 } from "../../support/ids.ts";
+import type { Toolbox } from "../../tools/tool.ts";
 import { readTurnState } from "./settle.ts";
-import { callEnded, type TurnState } from "./next-step.ts";
+import { callEnded, nextStep, type TurnState } from "./next-step.ts";
 
 /**
  * A turn that kills or hangs its process would do the same to each process that took it up. So takeovers are counted
@@ -28,9 +30,19 @@ export function fruitlessTakeovers(state: TurnState): Takeovers | null {
   return takeovers && takeovers.progress === progressOf(state) ? takeovers : null;
 }
 
+/** A command that is still running is progress of its own. Only a process on its machine can see that. */
+export async function commandIsRunning(db: Db, toolbox: Toolbox, state: TurnState): Promise<boolean> {
+  const step = nextStep(state);
+  return step.kind === "collect" && toolbox.isRunning(step.call, await toolbox.readScope(db, state.session));
+}
+
 /** `amongMany` means that the lost process had more turns than one group of suspects. */
-export async function countTakeover(change: Change, amongMany: boolean): Promise<void> {
+export async function countTakeover(change: Change, toolbox: Toolbox, amongMany: boolean): Promise<void> {
   const state = (await readTurnState(change))!;
+  // A command that cannot be looked at must not keep the turn from being freed. Its next runner looks again.
+  if (await commandIsRunning(change.db, toolbox, state).catch(() => false)) {
+    return change.updateSession({ takeovers: null });
+  }
   const earlier = fruitlessTakeovers(state);
   const suspect = amongMany && earlier?.count === 1 && !earlier.suspect;
   const count = (earlier?.count ?? 0) + (suspect ? 0 : 1);

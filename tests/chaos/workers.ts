@@ -27,7 +27,7 @@ async function refundTwice(client: Client, name: string) {
     }
     turn = await persistently(() => client.turn(id, turn.id, { wait: 10 }));
   }
-  assert.equal(turn.status, "completed");
+  assert.equal(turn.status, "completed", JSON.stringify(turn.error));
   return (await persistently(() => client.messages(id))).items.flatMap(({ tool_calls }) => tool_calls);
 }
 

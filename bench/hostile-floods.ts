@@ -127,6 +127,12 @@ export const FLOOD_CASES: HostileCase[] = [
     expected: /succeeded/,
   },
   {
+    name: "busy-commands",
+    run: (server) =>
+      atOnce(64, () => callTool(server, "run_shell", { command: "while [ $SECONDS -lt 10 ]; do :; done" })),
+    expected: /succeeded/,
+  },
+  {
     name: "proxied-downloads",
     sandbox: "required",
     page: () => "x".repeat(200_000_000),

@@ -1,9 +1,11 @@
+import { setPriority } from "node:os";
 import type { Readable } from "node:stream";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpServer } from "../../contract/mod.ts";
 import { waitAtMost } from "../../support/clock.ts";
 import { expandHome } from "../../support/files.ts";
+import { NICENESS } from "../priority.ts";
 import { limitedFetch, LimitedReadBuffer, limitUnsent, paceOutput } from "./message-limits.ts";
 
 const GOODBYE_MS = 500;
@@ -21,6 +23,9 @@ class StdioTransport extends StdioClientTransport {
   override async start(): Promise<void> {
     await super.start();
     paceOutput((this as unknown as { _process: { stdout: Readable } })._process.stdout);
+    try {
+      setPriority(this.pid!, NICENESS);
+    } catch { /* It has exited already, or the server itself is nicer than that. */ }
   }
 }
 

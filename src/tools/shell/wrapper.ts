@@ -1,10 +1,28 @@
 import { LIMITS } from "../../contract/mod.ts";
+import { NICENESS } from "../priority.ts";
 import { type Child, spawner } from "./spawn.ts";
 
 export const GRACE_SECONDS = 2;
 
 /** The unit of `ulimit -f`. */
 const BLOCK_BYTES = 512;
+
+/**
+ * Puts the command behind the server in the queue for processors. A command that ends within a tenth of a second is
+ * spared the cost of this.
+ *
+ * Where Linux shares processors by session, a process's niceness counts only within its session, so the autogroup's is
+ * set too. Without root, the whole machine may set ten of those a second, so a refusal is tried again for about a minute,
+ * at a pace that differs between commands.
+ */
+const LOWER_PRIORITY = `sleep 0.1
+  {
+    renice ${NICENESS} -g $$
+    tries=300
+    while [ $((tries -= 1)) -gt 0 ] && [ -w /proc/$$/autogroup ] && ! echo ${NICENESS} >/proc/$$/autogroup; do
+      sleep 0.$((10 + $$ % 23))
+    done
+  } &`;
 
 /** The parts in which the wrappers of foreground and background commands differ. Each is shell. */
 interface Parts {
@@ -36,7 +54,8 @@ set -C; echo $$ >"$spool/claim" || exit; set +C
 trap '' TERM; exec 9</dev/zero
 system_programs() { export LC_ALL=C PATH=/usr/bin:/bin:$PATH; }
 {
-  system_programs; ${wait}
+  system_programs; ${LOWER_PRIORITY}
+  ${wait}
   [ -s "$spool/status" ] || true >"$spool/timeout"
   kill -TERM 0; sleep ${GRACE_SECONDS}
   [ -s "$spool/status" ] || echo 137 >>"$spool/status"

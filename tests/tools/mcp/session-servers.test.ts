@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { getPriority } from "node:os";
 import { McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import { LIMITS } from "../../../src/contract/mod.ts";
 import { exists, textOf } from "../../support/files.ts";
@@ -181,4 +182,10 @@ Deno.test("a session cannot have more MCP servers, or longer settings, than the 
   for (const mcp_servers of [many, long]) {
     await assert.rejects(client.createSession({ mcp_servers }), { status: 422, message: /^mcp_servers: .* limit of/ });
   }
+});
+
+Deno.test("a stdio server runs at a low priority", async () => {
+  const server = await sharedServer();
+  const [{ result }] = await ran(server, [unruly("pid")], own());
+  assert.equal(getPriority(Number(result)), 10);
 });

@@ -42,6 +42,13 @@ Deno.test("a command's call does not wait for its background jobs", async () => 
 
 const linuxTest = testNeeding("Linux", Deno.build.os === "linux");
 
+linuxTest("a command that lasts runs at a low priority, and so does its session", async () => {
+  const lowered = `[ $(nice) = 10 ] && { [ ! -e /proc/$$/autogroup ] || grep -q 'nice 10$' /proc/$$/autogroup; }`;
+  const ended = await command(`until ${lowered}; do sleep 0.05; done`, { timeout_seconds: 60 });
+  assert.equal(ended.status, "succeeded");
+  assert.equal(ended.left_running, undefined);
+});
+
 linuxTest("what a command leaves running is noticed among many newer processes", async () => {
   const many = "for _ in $(seq 300); do (:); done";
   assert.match((await command(`sleep 600 >/dev/null 2>&1 & ${many}`)).left_running, /was stopped/);

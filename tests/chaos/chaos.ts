@@ -32,6 +32,12 @@ function modelReply(random: Random) {
   };
 }
 
+/** When a session's turn last completed a step. */
+function progressedAt(events: any[]) {
+  const step = events.findLast(({ type }) => !/_delta|tool_output|message_discarded/.test(type));
+  return step ? Date.parse(step.at) : Infinity;
+}
+
 /** One session's user: sends prompts, races two answers to each request, and keeps all that was acknowledged. */
 class User {
   readonly events: any[] = [];
@@ -67,12 +73,6 @@ class User {
       clearTimeout(timer);
     }
     await Promise.all([...answering, frames.return(undefined)]);
-  }
-
-  /** When its turn last completed a step, as far as it has heard. */
-  get progressedAt() {
-    const step = this.events.findLast(({ type }) => !/_delta|tool_output|message_discarded/.test(type));
-    return step ? Date.parse(step.at) : Infinity;
   }
 
   async #race(request: any) {
@@ -142,6 +142,8 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   const client = new Client({ url: first.url, token: TOKEN, fetch: balanced });
   const users = Array.from({ length: SESSIONS }, (_, at) => new User(`s${at}`, client, random));
 
+  const shops = new Set<string>();
+  const eventsOf = (id: string) => persistently(() => allPages((page) => client.events(id, page)));
   const killedAt: number[] = [];
   let over = false;
   const killing = (async () => {
@@ -151,9 +153,11 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
       await sleep(50 + random.below(500));
       const victims = random.chance(0.25) ? servers : [random.pick(servers)];
       // Three kills at one step would rightly fail a turn as poison. Short of that, every turn must complete.
-      const safe = (user: User) =>
-        killedAt.filter((at) => at >= user.progressedAt).length + victims.length < LIMITS.takeovers;
-      await until("every turn has moved since the last kills", () => over || users.every(safe), STRANDED_MS / 1000);
+      const safe = (events: any[]) =>
+        killedAt.filter((at) => at >= progressedAt(events)).length + victims.length < LIMITS.takeovers;
+      const allSafe = async () =>
+        users.every(({ events }) => safe(events)) && (await Promise.all([...shops].map(eventsOf))).every(safe);
+      await until("every turn has moved since the last kills", () => over || allSafe(), STRANDED_MS / 1000);
       await Promise.all(victims.map(async (server) => {
         await server.stop();
         killedAt.push(Date.now());
@@ -163,7 +167,7 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   })().finally(() => over = true);
   const neighbour = badNeighbour(client, servers, random, () => over);
   const askers = racingAskers(client, random, () => over);
-  const refunds = refundsByWorkers(client, random, () => over);
+  const refunds = refundsByWorkers(client, random, shops, () => over);
   try {
     await Promise.all([killing, neighbour, refunds, askers, ...users.map((user) => user.work(() => over))]);
   } finally {

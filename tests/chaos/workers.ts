@@ -11,13 +11,14 @@ const SHOPS = 2;
 const STRANDED_MS = 120_000;
 
 /** Runs one turn of two refunds, and says no whenever it is asked to run one again. Gives the calls as they ended. */
-async function refundTwice(client: Client, name: string) {
+async function refundTwice(client: Client, name: string, sessions: Set<string>) {
   const script = [
     calls(call(REFUND.name, { order: `${name}.0` }), call(REFUND.name, { order: `${name}.1` })),
     say("!"),
   ];
   const body: any = { script, tools: [{ ...REFUND, approval: "never" }], builtin_tools: [] };
   const { id } = await persistently((once) => client.createSession(body, once));
+  sessions.add(id);
   let turn = await persistently((once) => client.prompt(id, { prompt: "go" }, once));
   const deadline = Date.now() + STRANDED_MS;
   while (!turn.ended_at) {
@@ -27,15 +28,16 @@ async function refundTwice(client: Client, name: string) {
     }
     turn = await persistently(() => client.turn(id, turn.id, { wait: 10 }));
   }
+  sessions.delete(id);
   assert.equal(turn.status, "completed", JSON.stringify(turn.error));
   return (await persistently(() => client.messages(id))).items.flatMap(({ tool_calls }) => tool_calls);
 }
 
 /**
  * Sessions whose refunds are raced for by two sound workers, and by one that makes a refund and is never heard from
- * again. Throws if a refund was made twice, or the result of a sound worker was lost.
+ * again. Throws if a refund was made twice, or the result of a sound worker was lost. `sessions` holds those at work.
  */
-export async function refundsByWorkers(client: Client, random: Random, over: () => boolean) {
+export async function refundsByWorkers(client: Client, random: Random, sessions: Set<string>, over: () => boolean) {
   const ledger: string[] = [];
   const deserted = new Set<string>();
   const stop = new AbortController();
@@ -62,7 +64,7 @@ export async function refundsByWorkers(client: Client, random: Random, over: () 
   const ended: any[] = [];
   const shop = async (_: unknown, at: number) => {
     for (let count = 0; !over(); count++) {
-      ended.push(...await refundTwice(client, `shop${at}.${count}`));
+      ended.push(...await refundTwice(client, `shop${at}.${count}`, sessions));
       await sleep(random.below(200));
     }
   };

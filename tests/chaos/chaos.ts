@@ -32,9 +32,9 @@ function modelReply(random: Random) {
   };
 }
 
-/** When a session's turn last completed a step. */
+/** When a session's turn last completed a step. Waiting for its last try, and resuming, are not steps. */
 function progressedAt(events: any[]) {
-  const step = events.findLast(({ type }) => !/_delta|tool_output|message_discarded/.test(type));
+  const step = events.findLast(({ type }) => /^turn_started|^tool_started|_completed$/.test(type));
   return step ? Date.parse(step.at) : Infinity;
 }
 

@@ -29,7 +29,10 @@ async function refundTwice(client: Client, name: string, sessions: Set<string>) 
     turn = await persistently(() => client.turn(id, turn.id, { wait: 10 }));
   }
   sessions.delete(id);
-  assert.equal(turn.status, "completed", JSON.stringify(turn.error));
+  if (turn.status !== "completed") {
+    const { items } = await persistently(() => client.events(id));
+    assert.fail(`${JSON.stringify(turn.error)}\n${items.map(({ at, type }) => `${at} ${type}`).join("\n")}`);
+  }
   return (await persistently(() => client.messages(id))).items.flatMap(({ tool_calls }) => tool_calls);
 }
 

@@ -31,16 +31,22 @@ export function isRunning(pid: number, mark: string): boolean {
   return command.includes(mark);
 }
 
+/** The ids of a group's processes, apart from zombies. */
+export function membersOf(group: number): number[] {
+  if (!HAS_PROC) {
+    return outputOf("ps", "-A", "-o", "pid=,pgid=,stat=").split("\n").map((line) => line.trim().split(/\s+/))
+      .filter(([, pgid, state]) => pgid === String(group) && !state!.startsWith("Z")).map(([pid]) => Number(pid));
+  }
+  return [...Deno.readDirSync("/proc")].filter(({ name }) => {
+    if (!/^\d+$/.test(name)) return false;
+    const [state, , pgid] = procFile(`${name}/stat`).split(") ").at(-1)!.split(" ");
+    return pgid === String(group) && state !== "Z";
+  }).map(({ name }) => Number(name));
+}
+
 /** Whether any process of the group has `mark` in its command line. */
 export function groupIsRunning(group: number, mark: string): boolean {
-  if (!HAS_PROC) {
-    return outputOf("ps", "-Aww", "-o", "pgid=,command=").split("\n")
-      .some((line) => parseInt(line) === group && line.includes(mark));
-  }
-  return [...Deno.readDirSync("/proc")].some(({ name }) =>
-    /^\d+$/.test(name) && procFile(`${name}/stat`).split(") ").at(-1)!.split(" ")[2] === String(group) &&
-    isRunning(Number(name), mark)
-  );
+  return membersOf(group).some((pid) => isRunning(pid, mark));
 }
 
 export function signalGroup(group: number, signal: "SIGTERM" | "SIGKILL"): void {

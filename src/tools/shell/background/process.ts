@@ -4,6 +4,7 @@ import type { ProcessStatus } from "../../../contract/mod.ts";
 import { sleep } from "../../../support/clock.ts";
 import { namesIn, readJsonFile, unlessMissing, writeJsonFile } from "../../../support/files.ts";
 import { removePlanted } from "../../sandbox/planted.ts";
+import { membersOf } from "../processes.ts";
 import { Spool } from "../spool.ts";
 import { GRACE_SECONDS } from "../wrapper.ts";
 
@@ -12,6 +13,10 @@ const POLL_MS = 20;
 /** How long a process counts as running before its wrapper has claimed the spool. */
 const START_MS = 30_000;
 const KILL_MS = 2000;
+
+async function waitWhile(condition: () => boolean, ms: number): Promise<void> {
+  for (const deadline = performance.now() + ms; condition() && performance.now() < deadline;) await sleep(POLL_MS);
+}
 
 /** What is known of a process before it starts. */
 export interface ProcessRecord {
@@ -75,14 +80,17 @@ export class Process {
   /** Ends the process and all that it started. The marker has the wrapper finish the job if this server dies. */
   async stop(): Promise<void> {
     const { spool } = this;
+    const wasAlive = this.isAlive();
     if (this.status() === "running") {
       await Deno.writeTextFile(this.#file("stopped"), "").catch(() => {});
       if (spool.preventStart()) return;
       spool.signal("SIGTERM");
-      await this.#untilGone(GRACE_SECONDS * 1000);
+      await waitWhile(() => this.isAlive(), GRACE_SECONDS * 1000);
     }
     spool.signal("SIGKILL");
-    await this.#untilGone(KILL_MS);
+    // A killed process needs a processor to exit, so it can outlast the wrapper.
+    const group = spool.group();
+    if (wasAlive && group !== null) await waitWhile(() => membersOf(group).length > 0, KILL_MS);
   }
 
   /** Undoes what it has put where git would obey it. Gives every warning that this has led to so far. */
@@ -95,10 +103,6 @@ export class Process {
 
   warnings(): string[] {
     return readJsonFile<string[]>(this.#file("warned.json")) ?? [];
-  }
-
-  async #untilGone(ms: number): Promise<void> {
-    for (const deadline = performance.now() + ms; this.isAlive() && performance.now() < deadline;) await sleep(POLL_MS);
   }
 
   #file(name: string): string {

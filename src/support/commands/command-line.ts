@@ -16,11 +16,16 @@ export interface CommandLine {
    * they could not all be found within the limits, so that the line may hold any command.
    */
   parts: string[] | null;
+  /**
+   * For deny and ask rules: commands of which the text gives only the start, such as "git " for `git $x`. The empty
+   * string means that the program itself cannot be known.
+   */
+  starts?: string[];
   /** For consent: the files that it runs, as far as its text names them. */
   scripts: Naming[];
 }
 
-export const TOO_COMPLEX: CommandLine = { plain: null, parts: null, scripts: [] };
+export const TOO_COMPLEX: CommandLine = { plain: null, parts: null, starts: [""], scripts: [] };
 
 /** Reading the line would pass a limit. */
 class OverLimit extends Error {}
@@ -28,6 +33,7 @@ class OverLimit extends Error {}
 /** The commands found so far. Every rule is later tried on each, so their number and length are limited. */
 class Parts {
   readonly found = new Set<string>();
+  readonly starts = new Set<string>();
   readonly commands: SimpleCommand[] = [];
   #chars = 0;
 
@@ -151,6 +157,10 @@ function addLine(line: string, parts: Parts, depth: number, isCode = true): bool
     if (node.type === "Command") {
       const [written, inputs] = [node.name ? [node.name, ...node.args] : [], inputsOf(node)];
       if (node.name) parts.add(written.map(({ text }) => text).join(" "));
+      const open = written.findIndex((word) =>
+        word.type === "Word" && /[$`][^/]*$/.test(word.value) && !isLiteral(word, true)
+      );
+      if (open >= 0) parts.starts.add(wordsOf(node).slice(0, open).map((word) => `${word} `).join(""));
       const globs = [...written, ...inputs].filter(isGlob).map(({ value }) => value);
       addCommand({ words: wordsOf(node), inputs: inputs.map(({ value }) => value), globs, isRun });
     }
@@ -176,7 +186,12 @@ export function readCommandLine(line: string): CommandLine {
     const commands = addLine(line, parts, 0) && ordinary ? plainCommands(parse(line)) : null;
     const distinct = new Map(commands?.map(spellings).map((each) => [each[0], each]));
     const scripts = scriptNames(parts.commands).slice(0, LIMITS.commandLineParts);
-    return { plain: distinct.size > 0 ? [...distinct.values()] : null, parts: [...parts.found], scripts };
+    return {
+      plain: distinct.size > 0 ? [...distinct.values()] : null,
+      parts: [...parts.found],
+      starts: [...parts.starts],
+      scripts,
+    };
   } catch {
     return TOO_COMPLEX; // One of our limits was passed, or the stack's.
   }

@@ -1,5 +1,6 @@
 /** Which words of a command line name a file that it runs. Pure: whether they exist is for `scripts.ts` to find out. */
 import { INTERPRETERS, SHELLS, WRAPPERS } from "./programs.ts";
+import { baseName, isOperand } from "./words.ts";
 
 /** A command's words, with the files that it reads as its standard input. */
 export interface SimpleCommand {
@@ -37,22 +38,14 @@ const NODE_ENDINGS = ["", ".js", ".mjs", ".cjs", ".ts", ".tsx", "/package.json",
 const PYTHON = /^(python|pypy|ipython)[\d.]*$/;
 const CODE_FILE = /\.([cm]?[jt]s|py|rb|pl|php|lua|(ba|z)?sh)$/;
 
-function programOf(word: string): string {
-  return word.split("/").at(-1)!;
-}
-
 function runsItsOperand(program: string): boolean {
   // What awk and sed take as operands and as input is their data.
   return (SHELLS.test(program) || INTERPRETERS.test(program)) && !/(awk|sed)$/.test(program);
 }
 
 function runsItsArguments(words: string[]): boolean {
-  const program = programOf(words[0]!);
+  const program = baseName(words[0]!);
   return WRAPPERS.test(program) || (RUNNERS.test(program) && words.some((word) => /^(run|exec)$/.test(word)));
-}
-
-function isOperand(word: string): boolean {
-  return !/^(-|\w+=)/.test(word);
 }
 
 function operandsOf(words: string[]): string[] {
@@ -61,7 +54,7 @@ function operandsOf(words: string[]): string[] {
 
 /** Where the command, or one that it wraps, is a program that `isWanted`; or -1. */
 function indexOfProgram(words: string[], isWanted: (program: string) => boolean): number {
-  return (runsItsArguments(words) ? words : words.slice(0, 1)).findIndex((word) => isWanted(programOf(word)));
+  return (runsItsArguments(words) ? words : words.slice(0, 1)).findIndex((word) => isWanted(baseName(word)));
 }
 
 /** The index of the word that a shell or an interpreter runs. "input" if it runs that, and null for another program. */
@@ -83,7 +76,7 @@ function instructionsOf(words: string[]): ScriptName[] {
     return /^(?:--(?:make|just)?file(?:name)?=|-f=?)(.+)/.exec(word)?.[1] ?? [];
   });
   if (named.length > 0) return named.map((file) => one(file));
-  const program = programOf(words[0]!);
+  const program = baseName(words[0]!);
   if (program === "just") return [one("justfile", "Justfile", ".justfile")];
   return program.endsWith("make") ? [one("GNUmakefile", "makefile", "Makefile")] : [];
 }
@@ -100,7 +93,7 @@ function pythonModule(words: string[]): ScriptName | null {
 
 /** The files that a shell or an interpreter runs. */
 function codeFilesOf(words: string[], inputs: string[]): ScriptName[] {
-  const program = programOf(words[0]!);
+  const program = baseName(words[0]!);
   const isPython = PYTHON.test(program);
   const endings = NODE.test(program) ? NODE_ENDINGS : isPython ? ["", "/__main__.py"] : [""];
   const operands = operandsOf(words);

@@ -41,7 +41,9 @@ function code(line: string | null | undefined, input: string | null = null): Run
 /** A word as a line: itself, or its value if it is an option or a setting. */
 export function guessLine(word: string): Run[] {
   const line = word.replace(/^(-{0,2}[\w.-]+=)+|^-[a-zA-Z](?=\S+\s)/, "").replace(/^!/, "");
-  return /[\s;|&`]|\$[({]|^\{\w+,/.test(line) || (line !== word && /^[a-z]/i.test(line)) ? [{ line, reading: "guess" }] : [];
+  return /[\s;|&`]|\$[({]|^\{\w+,/.test(line) || (line !== word && /^[a-z]/i.test(line))
+    ? [{ line, reading: "guess" }]
+    : [];
 }
 
 /** What an unfamiliar program may run: its words from any one on, and each of them as a line. */
@@ -189,7 +191,9 @@ function byTool(program: string, args: string[], input: string | null): Run[] {
   const at = args.findIndex((word) => /^(exec|run|x|dlx)$/.test(word));
   const operands = (at < 0 ? args : args.slice(0, at))
     .filter((word, at) => isOperand(word) && !/^-[^=]*$/.test(args[at - 1] ?? ""));
-  if (operands.slice(0, 2).some((word) => QUIET_SUBCOMMANDS.test(word))) return optionLines(args, /^--?(tool)?exec(?==|$)/);
+  if (operands.slice(0, 2).some((word) => QUIET_SUBCOMMANDS.test(word))) {
+    return optionLines(args, /^--?(tool)?exec(?==|$)/);
+  }
   if (at < 0) return guesses(args.slice(args.findIndex(isOperand) + 1));
   const rest = args.slice(at + 1);
   if (CONTAINER_TOOLS.test(program)) {
@@ -272,7 +276,9 @@ export function runsOf([name = "", ...args]: string[], input: string | null, isS
       break;
     case "tmux": {
       const opens = /^(new|new-session|new-window|neww|split-window|splitw|run|run-shell)$/;
-      const rest = args.some((word) => opens.test(word)) ? args.slice(args.findIndex((word) => opens.test(word)) + 1) : [];
+      const rest = args.some((word) => opens.test(word))
+        ? args.slice(args.findIndex((word) => opens.test(word)) + 1)
+        : [];
       return [...wrapped(rest, IN_TMUX, null), ...guesses(args)];
     }
     case "sed":

@@ -11,6 +11,7 @@ import {
   expand,
   isKnown,
   namesProgram,
+  OR_ELSE,
   outputOf,
   programName,
   quotedText,
@@ -86,7 +87,10 @@ export class CommandSearch {
     if (this.#followed.has(key)) return;
     this.#followed.add(key);
     if (run.reading !== "guess" || run.line.length <= GUESS_CHARS) {
-      this.readLine(run.line, run.reading, depth + 1, run.input ?? null);
+      // The whole is read too, since the line itself may hold the mark.
+      for (const line of new Set([...run.line.split(OR_ELSE), run.line])) {
+        this.readLine(line, run.reading, depth + 1, run.input ?? null);
+      }
       return;
     }
     for (const words of piecesOf(run.line)) {

@@ -10,7 +10,9 @@ export const SOME_TEXT = "\uE000";
 export const SOME_WORDS = "\uE001";
 /** The path of a pipe from another command. */
 export const SOME_PIPE = "\uE002";
-const MARKS = /[\uE000-\uE002]/g;
+/** Parts the texts of which a command prints one, so that each is parsed by itself. To a shell it is a comment. */
+export const OR_ELSE = "\n#\uE003\n";
+const MARKS = /[\uE000-\uE003]/g;
 /** A brace expansion to more words than this counts as unknown. */
 const BRACE_WORDS = 64;
 
@@ -77,8 +79,11 @@ export function expand(word: CommandArgument): string[] {
   return words.length > 1 ? words.filter(Boolean) : words;
 }
 
-function unescaped(text: string): string {
-  return text.replace(/\\n/g, "\n").replace(/\\t/g, " ").replace(/\\[\dxuUc]/g, `\n${SOME_WORDS}\n`);
+/** Whether escapes are decoded depends on the shell and its options, so this gives the text both ways. */
+function withEscapes(text: string): string {
+  if (!text.includes("\\")) return text;
+  const decoded = text.replace(/\\n/g, "\n").replace(/\\t/g, " ").replace(/\\(["\\])/g, "$1");
+  return `${/\\[\dxuUc]/.test(text) ? SOME_WORDS : decoded}${OR_ELSE}${text}`;
 }
 
 function formatted([format = "", ...values]: string[]): string {
@@ -92,8 +97,8 @@ function formatted([format = "", ...values]: string[]): string {
 /** What a command prints, given its input. */
 export function outputOf([name = "", ...args]: string[], input: string | null): string {
   const program = programName(name);
-  if (program === "echo") return unescaped(args.join(" ").replace(/^(-[neE]+ )+/, ""));
-  if (program === "printf") return unescaped(formatted(args[0] === "--" ? args.slice(1) : args));
+  if (program === "echo") return withEscapes(args.join(" ").replace(/^(-[neE]+ )+/, ""));
+  if (program === "printf") return withEscapes(formatted(args[0] === "--" ? args.slice(1) : args));
   const copies = program === "tee" || (program === "cat" && args.every((word) => word === "-"));
   return copies ? input ?? SOME_WORDS : SOME_WORDS;
 }

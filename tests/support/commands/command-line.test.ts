@@ -52,6 +52,9 @@ Deno.test("a command is found behind any wrapper, in any spelling, and in code t
     sh <<< 'git push'
     cat <<E | sudo bash⏎git push⏎E
     echo 'git push' | sh
+    sh -c "echo '⏎#${"\uE003"}⏎'; git push; echo '⏎#${"\uE003"}⏎'"
+    echo 'ls\ngit push' | sh
+    printf %s 'sh -c "echo \"; git pull\"; git push"' | sh
     printf '%s %s\n' git push | (sh)
     echo 'git push' > a.sh; sh a.sh
     cat <(git push)
@@ -120,6 +123,7 @@ Deno.test("a line whose program cannot be known says so", () => {
     ssh host "$x"
     xargs -I{} sh -c {}
     xargs env
+    printf 'git pu\x73h' | sh
     tmux new -d -s a "$x"
     python -c "$x"`);
   assert.deepEqual(unknown.filter((line) => !isUnknown(line)), []);

@@ -30,4 +30,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0021-logs": () => import("./0021-logs.ts"),
   "0022-blobs": () => import("./0022-blobs.ts"),
   "0023-calls": () => import("./0023-calls.ts"),
+  "0024-policies": () => import("./0024-policies.ts"),
 };

@@ -43,7 +43,7 @@ export const inboxRoutes = [
     idempotent: true,
     // Not an async function, which would keep the body in memory during the wait.
     handle({ services, query, body, caller, actor, key, poll }) {
-      const addressees = defaultAddressees({ owner: caller.person }, services.config.approvers);
+      const addressees = defaultAddressees({ owner: caller.person }, services.inbox.policy.current.approvers);
       const filer = { tokenId: caller.id, actor, addressees };
       const timeout = services.config.timeouts[body.kind ?? "approval"];
       return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat, opened }) => {

@@ -8,6 +8,7 @@ import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
 import { peopleRoutes } from "./people.ts";
+import { policyRoutes } from "./policy.ts";
 import { processRoutes } from "./processes.ts";
 import { pushRoutes } from "./push.ts";
 import { serverRoutes } from "./server.ts";
@@ -30,6 +31,7 @@ export const ROUTES: Route[] = [
   ...processRoutes,
   ...changeRoutes,
   ...inboxRoutes,
+  ...policyRoutes,
   ...auditRoutes,
   ...pushRoutes,
   ...chatRoutes,

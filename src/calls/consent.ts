@@ -2,7 +2,8 @@
 import type { Decision } from "../contract/mod.ts";
 import { hasLapsed } from "../inbox/expiry.ts";
 import { hasQuorum } from "../inbox/quorum.ts";
-import type { Verdict } from "../policy/decide.ts";
+import type { Refusal, Verdict } from "../inbox/verdict.ts";
+import type { Ask } from "../inbox/ask.ts";
 import { REVIEWER } from "../policy/reviewer.ts";
 import type { Change } from "../store/change.ts";
 import type { Binding, CallRow, RequiredApprovers, StoredRequest } from "../store/rows.ts";
@@ -13,11 +14,11 @@ import { mayHaveRun } from "./leases.ts";
 export type Obstacle =
   /** Whoever asked for it has gone, or has called it off. */
   | { kind: "abandoned" }
-  | { kind: "refused"; rule: string; reason: string }
+  | ({ kind: "refused" } & Omit<Refusal, "kind">)
   /** Its yes was not used in time, or comes from a restored backup. */
   | { kind: "lapsed"; isSecondRun: boolean }
   /** The rule or the grant that allowed it has gone, or other people must allow it now. */
-  | { kind: "needs_consent"; required?: RequiredApprovers | null }
+  | { kind: "needs_consent"; ask: Ask }
   /** It would not do what was shown. */
   | { kind: "changed"; result: string };
 
@@ -53,6 +54,16 @@ async function yesHasLapsed(change: Change, call: CallRow): Promise<boolean> {
   return yes === "void" || (yes === "limited" && hasLapsed((await lastRequestOf(change, call))!, change.now));
 }
 
+/** The entry may have been given its limit after the yes. A call that is in mid-run has used its yes. */
+function isTooOld(
+  { now }: Change,
+  { run }: CallRow,
+  { closed_at }: StoredRequest,
+  required: RequiredApprovers,
+): boolean {
+  return run?.parked !== "answered" && closed_at! + (required.valid_seconds ?? Infinity) * 1000 <= now;
+}
+
 /**
  * Whether someone who saw this very call allowed it, as opposed to a rule or a grant, which may since have gone. The
  * reviewer's word counts only while the policy still leaves the call to it. Where the policy names approvers, the
@@ -64,7 +75,7 @@ async function hasConsent(change: Change, call: CallRow, verdict: Verdict): Prom
     if ("unconfined" in verdict.ask.detail && !call.binding?.unconfined) return false;
     const { required } = verdict.ask;
     const request = required && await lastRequestOf(change, call);
-    if (required) return Boolean(request && hasQuorum(request, required));
+    if (required) return Boolean(request && hasQuorum(request, required) && !isTooOld(change, call, request, required));
   }
   const last = call.decisions.at(-1);
   if (last?.decision !== "allow") return false;
@@ -84,5 +95,5 @@ export async function obstacleTo(
     return isSecondRun || verdict.kind === "ask" ? { kind: "lapsed", isSecondRun } : null;
   }
   if (await hasConsent(change, call, verdict)) return changed ? { kind: "changed", result: changed } : null;
-  return verdict.kind === "ask" ? { kind: "needs_consent", required: verdict.ask.required } : null;
+  return verdict.kind === "ask" ? { kind: "needs_consent", ask: verdict.ask } : null;
 }

@@ -3,12 +3,13 @@
  * is run only after `start` or `claim` has been committed, and both make the same last checks.
  */
 import type { Decision } from "../contract/mod.ts";
+import { audit } from "../inbox/audit.ts";
 import { byRule, closeRequest } from "../inbox/close.ts";
-import type { Verdict } from "../policy/decide.ts";
+import type { Refusal, Verdict } from "../inbox/verdict.ts";
 import type { Change } from "../store/change.ts";
 import type { Binding, CallRow, CallRun, StoredRequest } from "../store/rows.ts";
 import { timestamp } from "../support/clock.ts";
-import { callEnded, type Consent, type Ending, type NewDecision } from "./call.ts";
+import { argumentsOf, callEnded, type Consent, type Ending, type NewDecision } from "./call.ts";
 import { type Obstacle, obstacleTo, yesOf } from "./consent.ts";
 import { leaseCall, mayHaveRun, withdrawCall } from "./leases.ts";
 import { fullResult, notRepeated } from "./results.ts";
@@ -139,9 +140,19 @@ export class CallMachine {
     await this.end(change, id, mayHaveRun(await change.call(id)) ? notRepeated(ending) : ending, decision);
   }
 
-  /** Ends a call that `rule` forbids. */
-  refuse(change: Change, id: string, { rule, reason }: { rule: string; reason: string }): Promise<void> {
-    const ending: Ending = { status: "denied", result: `Not run: ${reason}.` };
-    return this.endWithoutRunning(change, id, ending, { ...byRule(rule), decision: "deny", reason });
+  /** Ends a call that is forbidden. */
+  async refuse(change: Change, id: string, { by: name, rule, reason }: Omit<Refusal, "kind">): Promise<void> {
+    const call = await change.call(id);
+    const { by, surface } = byRule(name);
+    const decision = { surface, decision: "deny", reason } as const;
+    audit(change, {
+      type: "call_refused",
+      actor: by,
+      tool: call.name,
+      arguments: argumentsOf(call),
+      rule,
+      ...decision,
+    });
+    await this.endWithoutRunning(change, id, { status: "denied", result: `Not run: ${reason}.` }, { by, ...decision });
   }
 }

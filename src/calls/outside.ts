@@ -5,15 +5,16 @@
  */
 import { type Actor, type InboxRequest, type NewOutcome, Problem } from "../contract/mod.ts";
 import { auditRequest } from "../inbox/audit.ts";
-import { byRule, closeRequest, isUnusedYes } from "../inbox/close.ts";
+import { byRule, closeRequest, closingBy, isUnusedYes } from "../inbox/close.ts";
 import { hasLapsed } from "../inbox/expiry.ts";
-import type { Inbox } from "../inbox/inbox.ts";
-import { requestState, showRequest } from "../inbox/list.ts";
+import type { Inbox, Judge } from "../inbox/inbox.ts";
+import { readRequest, requestState, showRequest } from "../inbox/list.ts";
 import { hasSecretsOf, restoreArguments } from "../inbox/redact.ts";
 import { askAgain } from "../inbox/restored.ts";
-import type { Verdict } from "../policy/decide.ts";
+import type { Verdict } from "../inbox/verdict.ts";
 import type { Change } from "../store/change.ts";
-import type { CallRow, RequiredApprovers, StoredRequest } from "../store/rows.ts";
+import { isWhole } from "../store/requests.ts";
+import type { CallRow, RequestRow, StoredRequest } from "../store/rows.ts";
 import { isRevoked } from "../store/tokens.ts";
 import { timestamp } from "../support/clock.ts";
 import { jsonHash } from "../support/ids.ts";
@@ -31,10 +32,12 @@ const outsideCalls = new CallMachine({
     auditRequest(change, request, { type: "request_claimed", arguments: request.answer?.arguments });
   },
 
-  async stopped(change, { id }, { kind }) {
+  async stopped(change, { id }, obstacle) {
     const request = await change.requests.get(id);
-    if (kind === "abandoned") await closeRequest(change, request, { status: "cancelled" });
-    if (kind !== "lapsed") return;
+    if (obstacle.kind === "abandoned") await closeRequest(change, request, { status: "cancelled" });
+    if (obstacle.kind === "refused") await closeRequest(change, request, closingBy(obstacle));
+    if (obstacle.kind === "needs_consent") await askAgain(change, request, obstacle.ask);
+    if (obstacle.kind !== "lapsed") return;
     if (hasLapsed(request, change.now)) {
       await closeRequest(change, request, { status: "expired", decider: byRule("timeout") });
     } else await askAgain(change, request);
@@ -56,17 +59,21 @@ function allowedCall(request: StoredRequest): CallRow {
   return { ...PROPOSED, ...place, name, arguments: {}, status: "allowed", decisions, binding: { yes } };
 }
 
-/** An asker means to reach a person, so no rule lets its call through. */
-function needsPerson({ kind, summary: title }: StoredRequest, required: RequiredApprovers | null): Verdict {
-  return { kind: "ask", ask: { kind, title, reason: null, detail: { grant: null }, required }, reviewable: false };
+/** Even a yes by a rule lapses, and its asker must then ask anew. So a rule counts here only for a yes that is good. */
+function verdictOn(change: Change, request: StoredRequest, judge: Judge): Verdict {
+  const verdict = judge();
+  const isStale = request.restored_yes || hasLapsed(request, change.now);
+  if (verdict && !(isStale && verdict.kind === "run")) return verdict;
+  const { kind, summary: title } = request;
+  return { kind: "ask", ask: { kind, title, reason: null, detail: { grant: null } }, reviewable: false };
 }
 
 function explain(obstacle: Obstacle, request: StoredRequest, now: number): string {
   if (obstacle.kind === "abandoned") return "The token that asked has been revoked, and its yes has ended with it.";
+  if (obstacle.kind === "refused") return `It was allowed, but now ${obstacle.reason}.`;
   if (obstacle.kind === "needs_consent") {
-    return `The config has changed since this was allowed: ${
-      obstacle.required?.to.join(" or ")
-    } must allow it. Ask again.`;
+    const who = obstacle.ask.required?.to.join(" or ") ?? "a person";
+    return `By the policy as it is now, ${who} must allow it, so the request is pending again.`;
   }
   if (!hasLapsed(request, now)) return "The yes comes from a restored backup, so the request is pending again.";
   return `The yes was good for ${request.valid_ms! / 1000} seconds, and was not claimed in time. Ask with a new key.`;
@@ -99,6 +106,31 @@ async function changeRequest(
   return request;
 }
 
+/**
+ * Like `changeRequest`, for work that needs the policy's verdict on the request as it was allowed. That is prepared
+ * before the commit, and anew if the request has been answered since it was read.
+ */
+async function changeJudged(
+  inbox: Inbox,
+  id: string,
+  actor: Actor | undefined,
+  work: (change: Change, request: StoredRequest, verdict: () => Verdict) => Promise<Refusal | null>,
+): Promise<InboxRequest> {
+  const remembered = inbox.store.remembered.request(id);
+  let seen: RequestRow = remembered && isWhole(remembered) ? remembered : await readRequest(inbox.store, id);
+  while (true) {
+    const { answer, redactions, closed_at } = seen;
+    const judge = isUnusedYes(seen) ? await inbox.examine(seen, { answer: answer!, redactions }) : null;
+    let isOutdated = false;
+    const shown = await changeRequest(inbox, id, actor, async (change, request) => {
+      isOutdated = isUnusedYes(request) && (!judge || request.closed_at !== closed_at);
+      return isOutdated ? null : await work(change, request, () => verdictOn(change, request, judge!));
+    });
+    if (!isOutdated) return shown;
+    seen = await readRequest(inbox.store, id);
+  }
+}
+
 function whyUnclaimable(
   { redactor }: Inbox,
   { origin, kind, status, answer, redactions }: StoredRequest,
@@ -128,14 +160,12 @@ function withSecrets(
 
 export async function claimRequest(inbox: Inbox, id: string, claimant: string, actor?: Actor): Promise<InboxRequest> {
   let redactions: StoredRequest["redactions"] = null;
-  const claimed = await changeRequest(inbox, id, actor, async (change, request) => {
+  const claimed = await changeJudged(inbox, id, actor, async (change, request, verdict) => {
     redactions = request.redactions;
     const notAllowed = whyUnclaimable(inbox, request);
     if (notAllowed) return { notAllowed };
     if (request.claimed_at !== null) return whyNotClaimant(await change.call(id), jsonHash(claimant));
-    // Only its tool decides who must allow an outside request, so its arguments need not be read.
-    const verdict = needsPerson(request, await inbox.requiredApproversFor({ ...request, arguments: {} }));
-    const obstacle = await outsideCalls.claim(change, allowedCall(request), verdict, jsonHash(claimant), null);
+    const obstacle = await outsideCalls.claim(change, allowedCall(request), verdict(), jsonHash(claimant), null);
     return obstacle && { notAllowed: explain(obstacle, request, change.now) };
   });
   return withSecrets(inbox, claimed, redactions);
@@ -166,11 +196,12 @@ export function reportOutcome(
  * turn into an expiry.
  */
 export async function withoutStaleYes(inbox: Inbox, shown: InboxRequest): Promise<InboxRequest> {
-  const { id, answer, claimed_at, valid_until, restored_from } = shown;
+  const { id, answer, closed_at, claimed_at, valid_until, restored_from } = shown;
   const isOld = valid_until !== null && Date.parse(valid_until) <= inbox.store.database.now();
-  if (answer?.decision !== "allow" || claimed_at || !(isOld || restored_from)) return shown;
-  return await changeRequest(inbox, id, undefined, async (change, request) => {
-    if (isUnusedYes(request)) await outsideCalls.check(change, allowedCall(request), needsPerson(request, null));
+  if (answer?.decision !== "allow" || claimed_at) return shown;
+  if (!isOld && !restored_from && closed_at! >= inbox.policy.current.loaded_at) return shown;
+  return await changeJudged(inbox, id, undefined, async (change, request, verdict) => {
+    if (isUnusedYes(request)) await outsideCalls.check(change, allowedCall(request), verdict());
     return null;
   });
 }

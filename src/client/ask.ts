@@ -62,12 +62,20 @@ function post(
   return withGrace(signal, (stop) => callUntilAnswered(client, "POST", route, { ...call, onRetry }, stop));
 }
 
-/** Files a request, and gives it once it has closed: answered, expired or withdrawn. A refusal is thrown. */
-export async function ask(client: Caller, body: NewRequest, options: AskOptions = {}): Promise<InboxRequest> {
-  const { signal, onPending, onRetry } = options;
-  signal?.throwIfAborted();
+async function file(client: Caller, body: NewRequest, options: AskOptions): Promise<InboxRequest> {
+  options.signal?.throwIfAborted();
   const filed = await post(client, "/v1/inbox", { body, key: crypto.randomUUID() }, options);
-  if (!filed) throw signal?.reason;
+  if (!filed) throw options.signal?.reason;
+  return filed;
+}
+
+async function whenClosed(
+  client: Caller,
+  body: NewRequest,
+  filed: InboxRequest,
+  options: AskOptions,
+): Promise<InboxRequest> {
+  const { signal, onPending, onRetry } = options;
   if (filed.status !== "pending") return filed;
   onPending?.(filed);
 
@@ -82,6 +90,11 @@ export async function ask(client: Caller, body: NewRequest, options: AskOptions 
   // It may have closed meanwhile. Either way the caller no longer acts on it.
   if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {});
   throw signal.reason;
+}
+
+/** Files a request, and gives it once it has closed: answered, expired or withdrawn. A refusal is thrown. */
+export async function ask(client: Caller, body: NewRequest, options: AskOptions = {}): Promise<InboxRequest> {
+  return await whenClosed(client, body, await file(client, body, options), options);
 }
 
 /** `value` if it can be an outcome's result. Text that is too long is cut, and any other such value is left out. */
@@ -104,15 +117,16 @@ function whyNotRun(request: InboxRequest): NotRun | null {
   return claimed_at ? { ran: false, why: "claimed", request } : null;
 }
 
-/** Asks, and takes the one use of a yes. */
-async function askAndClaim<T>(
+/** Waits for the answer, and takes the one use of a yes. */
+async function claimOnceAllowed<T>(
   client: Caller,
   body: NewRequest,
+  filed: InboxRequest,
   claimant: string,
   options: GateOptions<T>,
 ): Promise<NotRun | InboxRequest> {
   const { signal, check } = options;
-  const closed = await ask(client, body, options);
+  const closed = await whenClosed(client, body, filed, options);
   const refused = whyNotRun(closed);
   if (refused) return refused;
   const route = `/v1/inbox/${closed.id}`;
@@ -124,16 +138,27 @@ async function askAndClaim<T>(
     if (!(body.key && signal?.aborted)) await post(client, `${route}/withdraw`, {}, options).catch(() => {});
     throw error;
   }
-  const claimed = await post(client, `${route}/claim`, { body: { claimant } }, options);
+  const claimed = await post(client, `${route}/claim`, { body: { claimant } }, options).catch(pendingAgain);
   if (!claimed) throw signal?.reason;
-  return claimed;
+  return claimed.status === "pending" ? await claimOnceAllowed(client, body, claimed, claimant, options) : claimed;
+}
+
+function requestIn(error: unknown): InboxRequest | undefined {
+  return error instanceof Problem && error.status === 409 ? error.extra.request as InboxRequest | undefined : undefined;
+}
+
+/** A claim finds its request pending again if the policy has come to ask for more. */
+function pendingAgain(error: unknown): InboxRequest {
+  const request = requestIn(error);
+  if (request?.status !== "pending") throw error;
+  return request;
 }
 
 /**
  * A conflict comes with the request, which says what became of the yes: it was claimed, taken back or left too long.
  */
 function asNotRun(error: unknown): NotRun {
-  const request = error instanceof Problem && error.status === 409 && error.extra.request as InboxRequest | undefined;
+  const request = requestIn(error);
   const refused = request && whyNotRun(request);
   if (!refused) throw error;
   return refused;
@@ -154,7 +179,8 @@ export async function gate<T>(
   }
   const { report = (result: T): Report => ({ status: "succeeded", result }) } = options;
   const claimant = crypto.randomUUID();
-  const claimed = await askAndClaim(client, body, claimant, options).catch(asNotRun);
+  const claimed = await file(client, body, options)
+    .then((filed) => claimOnceAllowed(client, body, filed, claimant, options)).catch(asNotRun);
   if ("ran" in claimed) return claimed;
 
   const route = `/v1/inbox/${claimed.id}`;

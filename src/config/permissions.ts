@@ -1,62 +1,7 @@
 import { z } from "zod";
-import { ApprovalMode, LIMITS, OWN_TOOL_NAME, PersonName, siteOf } from "../contract/mod.ts";
+import { ApprovalMode, LIMITS, siteOf } from "../contract/mod.ts";
 import { ConfiguredServers } from "./mcp.ts";
-import { editDistance, nearest } from "../support/text.ts";
-import { findUnusualSpace } from "./pasted.ts";
 import { BaseUrl, HttpUrl } from "./values.ts";
-
-export const BUILT_IN_TOOLS = [
-  "read_file",
-  "list_files",
-  "search_files",
-  "write_file",
-  "edit_file",
-  "run_shell",
-  "read_process",
-  "stop_process",
-  "ask_user",
-  "request_directory",
-  "request_network_access",
-  "request_tool_install",
-  "web_fetch",
-  "github_create_issue",
-];
-
-export const RULE = /^([\w*-]+)(?:\((.*)\))?$/s;
-
-/** What other agents call their tools, which people bring with them when they copy their rules. */
-const OTHER_AGENTS_TOOLS = /^(sh|[Bb]ash|[Ss]hell|Read|Write|Edit|Grep|Glob)$/;
-
-/** Whether a name that is not one of ours is likely to be a session's own tool, and not a slip. */
-function mayBeOwnTool(name: string): boolean {
-  if (!OWN_TOOL_NAME.test(name) || OTHER_AGENTS_TOOLS.test(name) || /^mcp[_-]/i.test(name)) return false;
-  return BUILT_IN_TOOLS.every((ours) => editDistance(name.toLowerCase(), ours) > 2);
-}
-
-/** Why `rule` can never match, or null. Such a rule is refused, since a deny rule would silently protect nothing. */
-function ruleError(rule: string): string | null {
-  const space = findUnusualSpace(rule);
-  if (space) return `has ${space}, which is not a plain space: type that part again, or put * in its place`;
-  const [, tool, pattern] = RULE.exec(rule) ?? [];
-  if (tool === undefined) return "must be written tool or tool(pattern)";
-  if (pattern?.trim() === "") return `has an empty pattern: write ${tool} alone for every call`;
-  if (tool.startsWith("mcp__")) {
-    if (pattern !== undefined) return "cannot have a pattern: an MCP tool is matched by its name alone";
-    return /^mcp__.+__.|\*/.test(tool) ? null : `names no tool: write ${tool}__* for all the tools of a server`;
-  }
-  if (tool.includes("*") || BUILT_IN_TOOLS.includes(tool)) return null;
-  if (mayBeOwnTool(tool) && pattern === undefined) return null;
-  const suggestion = /^(ba)?sh$/i.test(tool) ? "run_shell" : nearest(tool, BUILT_IN_TOOLS);
-  return `names no tool: for ${tool}, try ${suggestion}. A session's own tool takes no pattern, and can be written ${tool}*`;
-}
-
-const Rule = z.string().trim().superRefine((rule, context) => {
-  const message = ruleError(rule);
-  if (message) context.addIssue({ code: "custom", message });
-});
-const RuleList = z.array(Rule).default([]);
-
-export const CheckedRules = z.strictObject({ allow: RuleList, ask: RuleList, deny: RuleList });
 
 /** Unlike a granted site, this may be an IP address. */
 const PrivateSite = z.string().trim().transform((text, context) => {
@@ -89,11 +34,9 @@ const CatalogueEntry = z.strictObject({
 /** The keys of config.toml that say what the agent may do, and with what. */
 export const PERMISSION_KEYS = {
   approval_mode: ApprovalMode.default("ask"),
-  approvers: z.array(PersonName).max(LIMITS.approvers).default([]),
   reviewer_model: z.string().trim().min(1).optional(),
   sandbox: z.enum(["auto", "required", "off"]).default("auto"),
   private_sites: z.array(PrivateSite).default([]),
-  rules: CheckedRules.prefault({}),
   mcp: ConfiguredServers.default({}),
   github: z.strictObject({ base_url: BaseUrl.default("https://api.github.com") }).prefault({}),
   tools: z.record(FileName, CatalogueEntry).default({}),

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { LIMITS, RequestKind } from "../contract/mod.ts";
-import { Approvals } from "./approvals.ts";
 import { BUDGET_KEYS } from "./budget.ts";
 import { CHAT_KEYS } from "./chat.ts";
 import { PERMISSION_KEYS } from "./permissions.ts";
+import { POLICY_KEYS } from "./policy.ts";
 import { Providers } from "./providers.ts";
 import { HttpUrl, Seconds, VariableName } from "./values.ts";
 
@@ -26,9 +26,12 @@ export const Config = z.strictObject({
   timeouts: z.strictObject(timeouts as Record<RequestKind, z.ZodDefault<typeof Seconds>>).prefault({}),
   webhooks: z.array(z.strictObject({ url: HttpUrl, secret_env: VariableName })).default([]),
   push: z.strictObject({ services: Origins, contact: Contact.optional() }).prefault({}),
-  approvals: Approvals,
+  ...POLICY_KEYS,
   ...PERMISSION_KEYS,
   ...BUDGET_KEYS,
   ...CHAT_KEYS,
 });
 export type Config = z.infer<typeof Config>;
+
+/** The settings that hold from a start to a stop. The policy can be reloaded, so it is reached by its own holder. */
+export type FixedConfig = Omit<Config, keyof typeof POLICY_KEYS>;

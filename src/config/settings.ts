@@ -1,12 +1,15 @@
 import { join } from "node:path";
 import { parseJsonFile, readSettingsFile, SettingsError } from "./file.ts";
 import { findAdminToken } from "./home.ts";
+import { conditionFaults } from "./policy.ts";
 import type { Environment } from "./providers.ts";
 import { Config } from "./schema.ts";
 
-/** The settings that a process reads once, when it starts. */
+/** The settings as a process reads them when it starts. */
 export interface Settings {
   home: string;
+  /** Null if there is no config.toml, or it is not to be read. */
+  configPath: string | null;
   config: Config;
   /** secrets.json. */
   secrets: Record<string, unknown>;
@@ -24,10 +27,23 @@ function retryDelays(setting: string | undefined): number[] {
   throw new SettingsError(`HOLDPOINT_RETRY_DELAYS must be seconds with commas between, such as 2,5,15; not ${setting}`);
 }
 
-async function readConfig(path: string): Promise<Config> {
+/** `path` is what its errors call the text. */
+export async function parseConfig(path: string, text: string): Promise<Config> {
+  const { faultsIn, parseToml } = await import("./toml.ts");
+  const config = parseToml(path, text, Config);
+  const faults = await conditionFaults(config);
+  if (faults.length > 0) throw faultsIn(path, text, faults.map(([at, why]) => [at, why.replace(/(?<!\?)$/, ".")]));
+  return config;
+}
+
+export function configPathIn(home: string): string {
+  return join(home, "config.toml");
+}
+
+/** Null if there is no such file. */
+export async function readConfig(path: string): Promise<Config | null> {
   const text = readSettingsFile(path);
-  if (text === null) return Config.parse({});
-  return (await import("./toml.ts")).parseToml(path, text, Config);
+  return text === null ? null : await parseConfig(path, text);
 }
 
 function readSecrets(path: string): Record<string, unknown> {
@@ -39,9 +55,11 @@ function readSecrets(path: string): Record<string, unknown> {
 
 /** Reads the state folder's settings, or with `isolated` none of them. Writes nothing. */
 export async function loadSettings(home: string, env: Environment, isolated = false): Promise<Settings> {
+  const config = isolated ? null : await readConfig(configPathIn(home));
   return {
     home,
-    config: isolated ? Config.parse({}) : await readConfig(join(home, "config.toml")),
+    configPath: config && configPathIn(home),
+    config: config ?? Config.parse({}),
     secrets: isolated ? {} : readSecrets(join(home, "secrets.json")),
     env,
     retryDelays: retryDelays(env.HOLDPOINT_RETRY_DELAYS),

@@ -14,12 +14,14 @@ type Path = readonly PropertyKey[];
 function lineOf(text: string, document: unknown, path: Path): number {
   while (path.length > 0 && valueAt(document, path) === undefined) path = path.slice(0, -1);
   const lines = text.split("\n");
-  /** The first prefix of at least `count` lines that parses. One that ends inside a long value does not. */
+  /** The first prefix of at least `count` lines that parses, as it is or with its last list closed. */
   const parsedFrom = (count: number): unknown => {
     for (let end = count; end < lines.length; end++) {
-      try {
-        return parse(lines.slice(0, end).join("\n"));
-      } catch { /* Take one more line. */ }
+      for (const closing of ["", "\n]"]) {
+        try {
+          return parse(lines.slice(0, end).join("\n") + closing);
+        } catch { /* Take one more line. */ }
+      }
     }
     return document;
   };
@@ -29,17 +31,12 @@ function lineOf(text: string, document: unknown, path: Path): number {
     if (valueAt(parsedFrom(middle), path) === undefined) linesWithout = middle;
     else linesWith = middle;
   }
-  // An item of a list may be further down than the line on which the list begins.
-  const item = typeof path.at(-1) === "number" ? valueAt(document, path) : undefined;
-  const itemIndex = typeof item === "string"
-    ? lines.findIndex((line, at) => at >= linesWithout && line.includes(item))
-    : -1;
-  return itemIndex < 0 ? linesWith : itemIndex + 1;
+  return linesWith;
 }
 
 /** The keys that the table at `path` may have. */
 function keysAt(schema: z.core.$ZodType, path: Path): string[] {
-  if (schema instanceof z.ZodPipe) return keysAt(schema.in, path);
+  if (schema instanceof z.ZodPipe) return keysAt(schema.in instanceof z.ZodTransform ? schema.out : schema.in, path);
   if ("innerType" in schema._zod.def) return keysAt(schema._zod.def.innerType as z.core.$ZodType, path);
   const [key, ...rest] = path;
   if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
@@ -92,8 +89,14 @@ export function parseToml<T>(path: string, source: string, schema: z.ZodType<T>)
   }
   const checked = schema.safeParse(document, plainErrors);
   if (checked.success) return checked.data;
-  const errors = checked.error.issues.flatMap((issue) => explain(schema, document, issue)).slice(0, ERRORS_SHOWN);
-  throw new SettingsError(
-    errors.map(([at, why]) => `${path}, line ${lineOf(text, document, at)}: ${fieldName(at)} ${why}`).join("\n"),
-  );
+  throw faultsIn(path, source, checked.error.issues.flatMap((issue) => explain(schema, document, issue)));
+}
+
+/** The error for values of a TOML file that are wrong. Each fault completes a sentence about its value. */
+export function faultsIn(path: string, source: string, faults: [Path, string][]): SettingsError {
+  const text = normalizeSpaces(source);
+  const document = parse(text);
+  const line = ([at, why]: [Path, string]): string =>
+    `${path}, line ${lineOf(text, document, at)}: ${fieldName(at)} ${why}`;
+  return new SettingsError(faults.slice(0, ERRORS_SHOWN).map(line).join("\n"));
 }

@@ -15,6 +15,8 @@ export const AuditType = z.enum([
   "request_claimed",
   "outcome_reported",
   "call_allowed",
+  "call_refused",
+  "policy_changed",
   "turn_reverted",
   "turn_unreverted",
   "grant_created",
@@ -42,6 +44,8 @@ export const AuditEntry = z.object({
   decision: AuditDecision.nullable(),
   reason: z.string().nullable(),
   surface: z.string().nullable(),
+  rule: z.string().nullable().describe("The rule or the entry of [[approvals]] that decided or routed the call"),
+  policy: z.string().nullable().describe("For a decision, the hash of the policy that was in force"),
 });
 export type AuditEntry = z.infer<typeof AuditEntry>;
 

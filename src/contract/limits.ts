@@ -70,6 +70,11 @@ export const LIMITS = {
   formFields: 50,
   formOptions: 300,
 
+  // The policy
+  conditionChars: 2000,
+  conditionUnits: 2_000_000,
+  diffPaths: 5000,
+
   // Approvers and the audit log
   approverNames: 50,
   quorum: 20,

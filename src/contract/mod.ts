@@ -9,6 +9,7 @@ export * from "./message.ts";
 export * from "./outside.ts";
 export * from "./page.ts";
 export * from "./person.ts";
+export * from "./policy.ts";
 export * from "./problem.ts";
 export * from "./process.ts";
 export * from "./push.ts";

@@ -25,12 +25,8 @@ const Seconds = z.number().min(0, "cannot be negative")
 /** The fields that only one kind takes. */
 const KIND_OF_FIELD = { detail: "approval", valid_seconds: "approval", questions: "question", schema: "form" } as const;
 
-export const NewRequest = z.strictObject({
-  kind: z.enum(["approval", "question", "form"], 'must be "approval", "question" or "form"').optional()
-    .describe("Default: approval"),
-  title: name(LIMITS.titleChars),
-  body: text(LIMITS.filedTextChars).optional(),
-  body_format: BodyFormat.optional().describe("Default: markdown. A body of format text is shown exactly as it is"),
+/** What the policy judges of a request. */
+export const AskedCall = z.strictObject({
   tool: text(LIMITS.nameChars).optional(),
   arguments: withinChars(Arguments, LIMITS.filedArgumentsChars).optional().describe("A person may edit these"),
   detail: z.strictObject({
@@ -39,8 +35,22 @@ export const NewRequest = z.strictObject({
     scripts: z.array(BoundScript).max(LIMITS.commandLineParts).optional()
       .describe("The scripts that the command names. It is for the asker to check them before it claims"),
     path: text(LIMITS.pathChars).optional(),
-    diff: text(LIMITS.diffChars).optional().describe("A unified diff of the file at path"),
-  }).optional().describe("Shows an approval as a command, or as a change to a file"),
+    diff: text(LIMITS.diffChars).optional().describe("A unified diff of the file at path, or of those that it names"),
+  }).optional().describe("Shows an approval as a command, or as a change to files. Rules judge it as that too"),
+  metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe("Given back as it is"),
+  on_behalf_of: name(LIMITS.nameChars).optional().describe(
+    "Who set the job off. A person of that name cannot allow it",
+  ),
+});
+export type AskedCall = z.infer<typeof AskedCall>;
+
+export const NewRequest = z.strictObject({
+  kind: z.enum(["approval", "question", "form"], 'must be "approval", "question" or "form"').optional()
+    .describe("Default: approval"),
+  title: name(LIMITS.titleChars),
+  body: text(LIMITS.filedTextChars).optional(),
+  body_format: BodyFormat.optional().describe("Default: markdown. A body of format text is shown exactly as it is"),
+  ...AskedCall.shape,
   questions: withinChars(Questions, LIMITS.filedTextChars).optional(),
   schema: withinChars(FormSchema, LIMITS.schemaChars).optional(),
   key: name(LIMITS.keyChars).optional().describe("A repeat with this key gets the same request"),
@@ -48,11 +58,10 @@ export const NewRequest = z.strictObject({
   timeout_seconds: Seconds.optional().describe("0 waits for ever. Default: the kind's entry in [timeouts]"),
   valid_seconds: Seconds.optional()
     .describe("How long after the answer a yes can be claimed; 0 is for ever. Default: the request's time limit"),
-  metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe("Given back as it is"),
   to: Approvers.optional().describe("Who must allow it. An entry of [[approvals]] that matches takes its place"),
-  quorum: Quorum.optional(),
+  quorum: Quorum.optional().describe("Where an entry has one too, the larger holds"),
 }).superRefine((request, context) => {
-  const { kind = "approval", detail } = request;
+  const { kind = "approval" } = request;
   const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });
   for (const [field, itsKind] of Object.entries(KIND_OF_FIELD)) {
     const isGiven = request[field as keyof typeof KIND_OF_FIELD] !== undefined;
@@ -62,9 +71,6 @@ export const NewRequest = z.strictObject({
   const { to, quorum = 1 } = request;
   if (quorum > 1 && !to) refuse("needs to, which names the people who may vote", "quorum");
   if (quorum > 1 && kind !== "approval") refuse(`must be 1 for kind "${kind}", which takes one answer`, "quorum");
-  if (detail?.command !== undefined && detail.diff !== undefined) {
-    refuse("cannot stand beside command: a card shows one or the other", "detail", "diff");
-  }
 });
 export type NewRequest = z.infer<typeof NewRequest>;
 

@@ -158,6 +158,10 @@ const RequestBase = z.object({
   could_allow: z.int().nullable().default(null).describe(
     "How many people were eligible at its last change; null without `to`",
   ),
+  rule: z.string().nullable().default(null).describe(
+    "The rule or the entry of [[approvals]] that decided or routed it",
+  ),
+  on_behalf_of: z.string().nullable().default(null).describe("Who set the job off, as its asker says"),
   metadata: Arguments.nullable().default(null),
   requested_by: Actor.nullable().default(null).describe("Who filed it from outside"),
   claimed_at: Time.nullable().default(null),

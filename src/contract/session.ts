@@ -3,6 +3,7 @@ import { Budget, BudgetPatch } from "./budget.ts";
 import { withinChars } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time, Truncated } from "./page.ts";
+import { Rules } from "./policy.ts";
 import { Arguments, InboxRequest, RequestKind } from "./request.ts";
 import { Script } from "./script.ts";
 import { Site } from "./site.ts";
@@ -41,13 +42,10 @@ export const McpServers = withinChars(z.record(McpServerName, McpServer), LIMITS
 );
 export type McpServers = z.infer<typeof McpServers>;
 
-const RuleList = z.array(z.string());
-
-export const Rules = z.object({ allow: RuleList, ask: RuleList, deny: RuleList });
-export type Rules = z.infer<typeof Rules>;
-
 const GivenRules = z.strictObject(Rules.shape).partial().refine(
-  (rules) => Object.values(rules).flat().join(" ").length <= LIMITS.sessionRulesChars,
+  (rules) =>
+    Object.values(rules).flat().flatMap((rule) => typeof rule === "string" ? rule : Object.values(rule)).join(" ")
+      .length <= LIMITS.sessionRulesChars,
   `are over the limit of ${LIMITS.sessionRulesChars} characters in all`,
 );
 

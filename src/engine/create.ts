@@ -4,7 +4,7 @@ import { outsideOrigin } from "../inbox/outside/origin.ts";
 import { escalate, remind } from "../inbox/routing.ts";
 import { TimerLoop } from "../store/timer-loop.ts";
 import { countTimers, makeTimersDue } from "../store/timers.ts";
-import { currentApprovers } from "./answers/approvers.ts";
+import { examineRequest } from "./answers/examine-request.ts";
 import { turnOrigin } from "./answers/budget.ts";
 import { callOrigin } from "./answers/origin.ts";
 import type { Engine, EngineDependencies } from "./engine.ts";
@@ -41,7 +41,8 @@ export function inboxOf(engine: Engine): Inbox {
     changes: engine.scheduler,
     redactor: engine.redactor,
     origins: { call: callOrigin(engine), turn: turnOrigin, outside: outsideOrigin },
-    requiredApproversFor: (asked, edit) => currentApprovers(engine, asked, edit),
+    policy: engine.policy,
+    examine: (asked, edit) => examineRequest(engine, asked, edit),
   };
 }
 

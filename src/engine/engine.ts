@@ -1,7 +1,8 @@
-import type { Config } from "../config/schema.ts";
+import type { FixedConfig } from "../config/schema.ts";
 import type { Redactor } from "../config/secrets.ts";
 import type { Script } from "../contract/mod.ts";
 import type { Models } from "../models/model.ts";
+import type { PolicyHolder } from "../policy/loaded.ts";
 import type { Store } from "../store/store.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Clock } from "../support/clock.ts";
@@ -22,7 +23,8 @@ export interface EngineDependencies {
   hub: Hub;
   models: Models;
   toolbox: Toolbox;
-  config: Config;
+  config: FixedConfig;
+  policy: PolicyHolder;
   /** Seconds before each further try of a model call. */
   retryDelays: number[];
   defaults: SessionDefaults;

@@ -1,5 +1,6 @@
 import type { Arguments } from "../contract/mod.ts";
-import { decide, type Verdict } from "../policy/decide.ts";
+import type { Verdict } from "../inbox/verdict.ts";
+import { decide } from "../policy/decide.ts";
 import { whyClosed } from "../policy/folders.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -107,8 +108,9 @@ export async function examine(
     tool = await findTool(engine, scope, name);
     const args = tool.parse(given);
     invalid = false;
-    const intent = await enrichIntent(await tool.intent(args, scope), scope);
-    const verdict = decide(tool.name, intent, scope);
+    const call = { tool: tool.name, args: args as Arguments };
+    const intent = await enrichIntent({ ...call, intent: await tool.intent(args, scope) }, scope);
+    const verdict = decide({ ...call, intent }, scope);
     const preview = verdict.kind === "refuse"
       ? null
       : await tool.preview?.(args, intent, overlay, scope, showsDiff(verdict));
@@ -124,7 +126,7 @@ export async function examine(
   }
 }
 
-/** The verdict under the mode and grants of the commit in hand, which may have changed since `examine`. */
-export function currentVerdict({ tool, intent, verdict }: Examined, scope: Scope): Verdict {
-  return verdict.kind === "refuse" ? verdict : decide(tool.name, intent, scope);
+/** The verdict under the policy, mode and grants of the commit in hand, which may have changed since `examine`. */
+export function currentVerdict({ tool, args, intent, verdict }: Examined, scope: Scope): Verdict {
+  return verdict.kind === "refuse" ? verdict : decide({ tool: tool.name, args: args as Arguments, intent }, scope);
 }

@@ -63,7 +63,7 @@ async function takeStep(engine: Engine, claim: Claim, step: Step): Promise<void>
       if (!whyUnrunnable(engine, claim.state.session)) return await callModel(engine, claim);
       return await claim.commit((change) => change.updateSession({ ...UNCLAIMED, ready_at: change.now }));
     case "ask_for_budget":
-      return await claim.commit((change) => askForBudget(change, engine.config));
+      return await claim.commit((change) => askForBudget(change, engine));
     case "judge":
       return await judge(engine, claim);
     case "start":

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { Config } from "../config/schema.ts";
+import type { FixedConfig } from "../config/schema.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { Store } from "../store/store.ts";
@@ -21,7 +21,9 @@ export interface Services {
   inbox: Inbox;
   store: Store;
   hub: Hub;
-  config: Config;
+  config: FixedConfig;
+  /** Reads config.toml again, and puts its policy in force. Throws a SettingsError that says what is wrong with it. */
+  reloadPolicy(actor: Actor): Promise<void>;
   access: Access;
   streams: Streams;
   polls: Polls;

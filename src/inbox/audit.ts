@@ -13,7 +13,9 @@ import { timestamp } from "../support/clock.ts";
 export function audit(change: Change, entry: NewAuditEntry): void {
   const { id: session_id, owner } = change.session;
   const readers = [...owner ? [owner] : [], ...entry.readers ?? []];
-  change.auditEntries.push({ actor: change.actor, ...entry, session_id, readers });
+  const isDecision = entry.decision || entry.type === "request_routed" || entry.type === "request_claimed";
+  const policy = isDecision ? change.policyHash : null;
+  change.auditEntries.push({ actor: change.actor, ...entry, session_id, readers, policy });
 }
 
 /** What was asked for. An outside request without arguments may say that only by the command or file on its card. */
@@ -25,8 +27,8 @@ function askedIn({ origin, kind, arguments: given, detail }: StoredRequest): Sto
 
 /** An entry about a request, which those to whom it is addressed may read too. */
 export function auditRequest(change: Change, request: StoredRequest, entry: NewAuditEntry): void {
-  const { id: request_id, tool, addressees: readers } = request;
-  audit(change, { request_id, tool, readers, ...entry, arguments: entry.arguments ?? askedIn(request) });
+  const { id: request_id, tool, rule, addressees: readers } = request;
+  audit(change, { request_id, tool, rule, readers, ...entry, arguments: entry.arguments ?? askedIn(request) });
 }
 
 function decisionOf({ status, answer }: StoredRequest): AuditDecision {

@@ -1,4 +1,4 @@
-import type { Actor, Answer, Vote } from "../contract/mod.ts";
+import type { Actor, Answer } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import type { StoredRequest } from "../store/rows.ts";
 import { timestamp } from "../support/clock.ts";
@@ -15,10 +15,26 @@ export function byRule(name: string): Decider {
   return { by: { kind: "rule", name }, surface: "server" };
 }
 
-export type Closing =
-  | { status: "resolved"; decider: Decider; answer: Answer; votes?: Vote[]; redactions?: StoredRequest["redactions"] }
-  | { status: "expired"; decider: Decider }
-  | { status: "cancelled" };
+interface Resolution extends Partial<Pick<StoredRequest, "votes" | "redactions" | "rule">> {
+  status: "resolved";
+  decider: Decider;
+  answer: Answer;
+}
+
+export type Closing = Resolution | { status: "expired"; decider: Decider } | { status: "cancelled" };
+
+/** A verdict that asks nobody. */
+export type Decided =
+  & { by: string; rule?: string }
+  & ({ kind: "run" } | { kind: "refuse" | "refused"; reason: string });
+
+export function closingBy(verdict: Decided): Resolution & { rule: string | null } {
+  const answer: Answer = verdict.kind === "run" ? { decision: "allow" } : {
+    decision: "deny",
+    reason: `${verdict.reason.replace(/^(the|it|its) /, (word) => word[0]!.toUpperCase() + word.slice(1))}.`,
+  };
+  return { status: "resolved", decider: byRule(verdict.by), answer, rule: verdict.rule ?? null };
+}
 
 /** Whether it is an outside approval that was allowed, and that nobody has claimed. Such a yes can still be ended. */
 export function isUnusedYes(request: Pick<StoredRequest, "origin" | "kind" | "answer" | "claimed_at">): boolean {
@@ -41,6 +57,7 @@ export async function closeRequest(change: Change, request: StoredRequest, closi
     surface: decider?.surface ?? null,
     closed_at: change.now,
     ..."votes" in closing && { votes: closing.votes },
+    ..."rule" in closing && { rule: closing.rule },
     ..."redactions" in closing && { redactions: closing.redactions },
     ...voids && { voided: { by: request.resolved_by, at: timestamp(request.closed_at!) }, restored_yes: 0 },
   };

@@ -1,8 +1,9 @@
 import type { Redactor } from "../config/secrets.ts";
-import type { Answer } from "../contract/mod.ts";
+import type { Answer, LoadedPolicy } from "../contract/mod.ts";
 import type { Change, SessionChanges } from "../store/change.ts";
 import type { OriginKind, RequestRow, RequiredApprovers, StoredRequest } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
+import type { Verdict } from "./verdict.ts";
 
 /** Tells an origin how its request was closed, in the commit that closes it. */
 export type DeliverAnswer = (change: Change, closed: StoredRequest) => Promise<void> | void;
@@ -18,8 +19,17 @@ export interface Origin {
   refuse: DeliverAnswer;
 }
 
-/** What a request asks, which decides who must allow it. */
-export type Asked = Pick<RequestRow, "origin" | "kind" | "session_id" | "tool" | "arguments">;
+/** What a request asks, and for whom. */
+export type Asked =
+  & Pick<RequestRow, "origin" | "kind" | "session_id" | "tool" | "arguments" | "detail">
+  & Pick<RequestRow, "metadata" | "requested_by" | "on_behalf_of" | "redactions">
+  & { routing: RequiredApprovers | null };
+
+/** Gives the verdict of the policy that is in force when it is called. Null if that has nothing to say. */
+export type Judge = () => Verdict | null;
+
+/** A person's answer, with what was taken out of its arguments. */
+export type Edit = Pick<RequestRow, "redactions"> & { answer: Answer };
 
 /** What answering and expiring requests needs. */
 export interface Inbox {
@@ -27,6 +37,7 @@ export interface Inbox {
   changes: SessionChanges;
   redactor: Redactor;
   origins: Record<OriginKind, Origin>;
-  /** Who must allow it, or allow it as `edit` changes it, by the present config. Null if no entry matches. */
-  requiredApproversFor(asked: Asked, edit?: Answer): Promise<RequiredApprovers | null>;
+  policy: { readonly current: LoadedPolicy };
+  /** Does the slow part of judging a request, or the request as `edit` changes it. The rest can be done in a commit. */
+  examine(asked: Asked, edit?: Edit): Promise<Judge>;
 }

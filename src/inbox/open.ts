@@ -1,32 +1,15 @@
-import type { BodyFormat, RequestContext, RequestKind } from "../contract/mod.ts";
+import type { RequestKind } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
-import type { Offer, OutsideFields, RequestSource, RequiredApprovers, StoredRequest } from "../store/rows.ts";
-import { auditRequest } from "./audit.ts";
+import type { OutsideFields, RequestSource, StoredRequest } from "../store/rows.ts";
+import type { Ask } from "./ask.ts";
+import { auditClosing, auditRequest } from "./audit.ts";
+import { closingBy, type Decided } from "./close.ts";
 import { newApproverState, setApproverTimers } from "./routing.ts";
-
-/** What to put before a person. */
-export interface Ask {
-  kind: RequestKind;
-  title: string;
-  body?: string | null;
-  /** Default: Markdown. */
-  bodyFormat?: BodyFormat;
-  /** How long a yes can be used; 0 is for ever. Default: as long as the request waits. */
-  validSeconds?: number;
-  reason: string | null;
-  /** A large diff may have been stored beforehand, to keep this commit short. */
-  detail: StoredRequest["detail"];
-  context?: RequestContext | null;
-  offer?: Offer | null;
-  /** The people and groups who are to see it, besides the session's owner. */
-  addressees?: string[];
-  /** Who must allow it. They are its addressees then. */
-  required?: RequiredApprovers | null;
-}
 
 const NOT_FILED: OutsideFields = {
   filed_by: null,
   requested_by: null,
+  on_behalf_of: null,
   key_hash: null,
   content_hash: null,
   metadata: null,
@@ -38,8 +21,11 @@ const NOT_FILED: OutsideFields = {
 /** The kinds whose yes is used later, by a claim or by a call's start. Any other answer takes effect in its commit. */
 const USED_LATER: RequestKind[] = ["approval", "recovery", "install"];
 
-function validMs({ kind, validSeconds }: Ask, timeoutSeconds: number): number | null {
-  return USED_LATER.includes(kind) && Math.ceil((validSeconds ?? timeoutSeconds) * 1000) || null;
+/** Where both the asker and an entry say, the shorter holds. */
+function validMs({ kind, validSeconds, required }: Ask, timeoutSeconds: number): number | null {
+  const limit = required?.valid_seconds;
+  const seconds = limit ? Math.min(limit, validSeconds || limit) : validSeconds ?? timeoutSeconds;
+  return USED_LATER.includes(kind) && Math.ceil(seconds * 1000) || null;
 }
 
 /** A pending request, less what only the commit that opens it can give it. */
@@ -70,6 +56,7 @@ export function newRequest(
     reason: ask.reason,
     offer: ask.offer ?? null,
     routing: null,
+    rule: ask.rule ?? null,
     votes: [],
     addressees: ask.addressees ?? [],
     answer: null,
@@ -84,12 +71,10 @@ export async function openRequest(
   ask: Ask,
   timeoutSeconds: number,
 ): Promise<StoredRequest> {
-  const { kind, required } = ask;
-  const routing = required
-    ? await newApproverState(change, { kind, requested_by: source.requested_by ?? null }, required)
-    : null;
+  const pending = newRequest(source, ask, timeoutSeconds, change.now);
+  const routing = ask.required ? await newApproverState(change, pending, ask.required) : null;
   const request = change.addRequest({
-    ...newRequest(source, ask, timeoutSeconds, change.now),
+    ...pending,
     id: change.newId("req"),
     session_id: change.log.id,
     restored_from: change.log.restored?.from ?? null,
@@ -101,5 +86,31 @@ export async function openRequest(
   if (routing) await setApproverTimers(change, request.id, routing);
   const asker = change.actor ?? (await change.turn())?.prompted_by;
   auditRequest(change, request, { type: "request_opened", actor: asker, reason: ask.title });
+  return request;
+}
+
+/** Stores a request that a rule has decided as it came in. It was never open, so its one event is that of its closing. */
+export async function storeDecided(
+  change: Change,
+  source: RequestSource & Partial<OutsideFields>,
+  ask: Ask,
+  timeoutSeconds: number,
+  verdict: Decided,
+): Promise<StoredRequest> {
+  const { decider, answer, rule } = closingBy(verdict);
+  const request = change.addRequest({
+    ...newRequest(source, ask, timeoutSeconds, change.now),
+    id: change.newId("req"),
+    session_id: change.log.id,
+    status: "resolved",
+    closed_at: change.now,
+    resolved_by: decider.by,
+    surface: decider.surface,
+    answer,
+    rule,
+  });
+  await change.blobs.write();
+  auditRequest(change, request, { type: "request_opened", reason: ask.title });
+  auditClosing(change, request);
   return request;
 }

@@ -1,15 +1,22 @@
 /** Whose yes counts, and how many it takes. Pure. */
 import { type Answer, invalid, Problem, type Vote } from "../contract/mod.ts";
-import type { ApproverState, RequiredApprovers, SessionRow, StoredRequest } from "../store/rows.ts";
+import type { RequiredApprovers, SessionRow, StoredRequest } from "../store/rows.ts";
+import type { Verdict } from "./verdict.ts";
 
-/** The people whose yes does not count: the session's owner, whoever has prompted it, and whoever filed the request. */
-export function requestersOf(
+/** Names differ by more than their case, and an asker may take this one from another system. */
+export function isOnBehalfOf({ on_behalf_of }: Pick<StoredRequest, "on_behalf_of">, person: string): boolean {
+  return on_behalf_of?.trim().toLowerCase() === person.toLowerCase();
+}
+
+/** Those who own the session, have prompted it, filed the request or set it off. Their yes does not count. */
+export function isRequester(
+  person: string,
   { allow_requester }: RequiredApprovers,
   { owner, prompters }: Pick<SessionRow, "owner" | "prompters">,
-  { requested_by }: Pick<StoredRequest, "requested_by">,
-): string[] {
-  if (allow_requester) return [];
-  return [owner, ...prompters, requested_by?.person].filter((name) => typeof name === "string");
+  request: Pick<StoredRequest, "requested_by" | "on_behalf_of">,
+): boolean {
+  if (allow_requester) return false;
+  return [owner, ...prompters, request.requested_by?.person].includes(person) || isOnBehalfOf(request, person);
 }
 
 /** A question or a form has one answer, which several people cannot give together. */
@@ -18,13 +25,22 @@ export function approversForKind(required: RequiredApprovers, kind: StoredReques
 }
 
 /** Whether every way of allowing a request with this routing would satisfy `required` too. */
-export function isAsStrict(routing: ApproverState | null, required: RequiredApprovers): boolean {
+export function isAsStrict(routing: RequiredApprovers | null, required: RequiredApprovers): boolean {
   if (!routing || routing.quorum < required.quorum || (routing.allow_requester && !required.allow_requester)) {
     return false;
   }
   const atLast = [...required.to, ...required.escalate_to ?? []];
   return routing.to.every((name) => required.to.includes(name)) &&
     (routing.escalate_to ?? []).every((name) => atLast.includes(name));
+}
+
+/** How long a yes may last by `required`, if that is less than the request says. */
+export function shorterValidity(
+  { valid_ms }: Pick<StoredRequest, "valid_ms">,
+  required: RequiredApprovers | null | undefined,
+): number | undefined {
+  const limit = Math.ceil((required?.valid_seconds ?? Infinity) * 1000);
+  return limit < (valid_ms ?? Infinity) ? limit : undefined;
 }
 
 /** The people who have said yes. */
@@ -53,15 +69,17 @@ export function editIn({ detail }: StoredRequest, answer: Answer): (typeof EDITS
   return EDITS.find((field) => answer[field] !== undefined && answer[field] !== Reflect.get(detail, field));
 }
 
-/** Throws a 422 if the answer changes the request in a way that others would have had to agree to. */
-export function checkEdit(request: StoredRequest, answer: Answer, ofEdited: RequiredApprovers | null): void {
+/** Throws a 422 if the answer changes the request into what is forbidden, or what others would have had to agree to. */
+export function checkEdit(request: StoredRequest, answer: Answer, verdict: Verdict | null): void {
   const { routing } = request;
   const edit = editIn(request, answer);
   if (!edit) return;
   if (routing && routing.quorum > 1) {
     throw invalid(edit, `cannot be changed, since ${routing.quorum} people must allow the same thing. Deny it instead`);
   }
-  if (ofEdited && !isAsStrict(routing, ofEdited)) {
+  if (verdict?.kind === "refuse") throw invalid(edit, `cannot be allowed: ${verdict.reason}`);
+  const ofEdited = verdict?.kind === "ask" && verdict.ask.required;
+  if (ofEdited && !isAsStrict(routing, approversForKind(ofEdited, request.kind))) {
     const remedy = "Deny it, and have it asked anew";
     throw invalid(edit, `would make this something that ${ofEdited.to.join(" or ")} must allow. ${remedy}`);
   }

@@ -1,6 +1,7 @@
 import { type Answer, type InboxRequest, Problem } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../store/idempotency.ts";
+import { peopleNamed } from "../store/people.ts";
 import { isWhole, type ListedRequest, loadContent } from "../store/requests.ts";
 import type { StoredRequest } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
@@ -8,11 +9,11 @@ import { requestView } from "../store/views.ts";
 import { closeRequest, type Decider, isUnusedYes } from "./close.ts";
 import { expireRequest, isOverdue } from "./expiry.ts";
 import type { Inbox } from "./inbox.ts";
+import { judgeAgain } from "./judge-again.ts";
 import { checkAnswer } from "./kinds/mod.ts";
 import { readRequest } from "./list.ts";
-import { checkEdit, editIn, isAsStrict, notAnApprover } from "./quorum.ts";
+import { checkEdit, editIn, isOnBehalfOf, notAnApprover } from "./quorum.ts";
 import { redactAnswer } from "./redact.ts";
-import { reroute } from "./routing.ts";
 import { countVote } from "./votes.ts";
 
 export function alreadyClosed(row: ListedRequest): Problem {
@@ -40,8 +41,8 @@ async function repeatedAnswer(db: Db, closed: ListedRequest, key?: IdempotencyKe
 
 /** The request as this change has it, with its large content. */
 async function wholeRequest(change: Change, id: string): Promise<ListedRequest> {
-  const { title, workspace } = change.log;
-  return await loadContent(change.db, { ...await change.requests.get(id), title, workspace });
+  const { title, workspace, owner } = change.log;
+  return await loadContent(change.db, { ...await change.requests.get(id), title, workspace, owner });
 }
 
 /**
@@ -51,21 +52,26 @@ async function wholeRequest(change: Change, id: string): Promise<ListedRequest> 
 async function requestToAllow({ store }: Inbox, id: string): Promise<ListedRequest> {
   const request = store.remembered.request(id);
   if (request?.status !== "pending" || !isWhole(request)) return await readRequest(store, id);
-  const { title, workspace } = store.remembered.log(request.session_id)!.session;
-  return { ...request, title, workspace };
+  const { title, workspace, owner } = store.remembered.log(request.session_id)!.session;
+  return { ...request, title, workspace, owner };
 }
 
-/** The request, once it is addressed as strictly as the config now demands. The config may be newer than it is. */
-async function withCurrentApprovers(inbox: Inbox, seen: ListedRequest): Promise<ListedRequest> {
-  const required = await inbox.requiredApproversFor(seen);
-  if (!required || isAsStrict(seen.routing, required)) return seen;
-  return await inbox.changes.change(seen.session_id, async (change) => {
-    const request = await change.requests.get(seen.id);
-    if (request.status === "pending" && !isAsStrict(request.routing, required)) {
-      await reroute(change, request, required);
-    }
-    return await wholeRequest(change, seen.id);
-  });
+/** For a request that names no approvers, which whoever can see it may otherwise allow. */
+async function refuseOthersYes(
+  { policy }: Inbox,
+  change: Change,
+  request: StoredRequest,
+  decider: Decider,
+): Promise<void> {
+  const { by: { person }, isAdmin } = decider;
+  if (request.routing || !person) return;
+  if (request.kind === "approval" && isOnBehalfOf(request, person)) {
+    throw notAnApprover("This was asked on your behalf, so somebody else must allow it. You can still deny it.");
+  }
+  const { approvers } = policy.current;
+  const wentToOthers = change.log.owner === null && request.addressees.some((name) => !approvers.includes(name));
+  if (!wentToOthers || isAdmin || (await peopleNamed(change.db, approvers)).includes(person)) return;
+  throw notAnApprover("You are no longer among the server's approvers. You can still deny it.");
 }
 
 /**
@@ -82,7 +88,10 @@ export async function resolveRequest(
 ): Promise<InboxRequest> {
   const isDenial = given.decision === "deny";
   let seen = await (isDenial ? readRequest(inbox.store, id) : requestToAllow(inbox, id));
-  if (seen.status === "pending" && !isDenial) seen = await withCurrentApprovers(inbox, seen);
+  // The policy may be newer than the request, or another server's.
+  if (seen.status === "pending" && !isDenial && await judgeAgain(inbox, seen)) {
+    seen = await readRequest(inbox.store, id);
+  }
   const takesBack = isDenial && isUnusedYes(seen);
   const takesAnswer = (request: StoredRequest): boolean =>
     request.status === "pending" || (takesBack && isUnusedYes(request));
@@ -92,7 +101,8 @@ export async function resolveRequest(
   const { answer, redactions } = redactAnswer(inbox.redactor, seen, given);
   const origin = inbox.origins[seen.origin];
   const deliverAnswer = isDenial ? origin.refuse : await origin.accept(seen, answer);
-  const requiredForEdit = !isDenial && editIn(seen, answer) ? await inbox.requiredApproversFor(seen, answer) : null;
+  const edit = !isDenial && editIn(seen, answer) && { answer, redactions: redactions ?? null };
+  const judgeEdit = edit ? await inbox.examine(seen, edit) : undefined;
   const content = { arguments: seen.arguments, detail: seen.detail };
 
   const reply = await inbox.changes.change(seen.session_id, async (change) => {
@@ -109,7 +119,8 @@ export async function resolveRequest(
     const tally = request.routing && await countVote(change, request, request.routing, answer, decider);
     if (!isDenial) {
       refuseOwnBudget(change, request, decider);
-      checkEdit(request, answer, requiredForEdit);
+      await refuseOthersYes(inbox, change, request, decider);
+      checkEdit(request, answer, judgeEdit?.() ?? null);
     }
     if (tally && !tally.isFinal) {
       const amended = change.updateRequest("request_updated", request, tally.patch, "vote");

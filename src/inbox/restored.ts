@@ -8,6 +8,8 @@ import { headAndTail } from "../support/text.ts";
 import { auditRequest } from "./audit.ts";
 import { byRule, isUnusedYes } from "./close.ts";
 import { hasLapsed } from "./expiry.ts";
+import type { Ask } from "./ask.ts";
+import { shorterValidity } from "./quorum.ts";
 import { newApproverState, setApproverTimers } from "./routing.ts";
 
 /**
@@ -17,21 +19,29 @@ import { newApproverState, setApproverTimers } from "./routing.ts";
 const RECENT_MS = 7 * 86_400_000;
 
 /** The card shows what was asked, so a person must be told if the yes that is taken away was to something else. */
-async function earlierEdit({ db }: Change, { answer, reason }: StoredRequest): Promise<string | null> {
-  if (!answer?.arguments) return reason;
+async function earlierEdit({ db }: Change, { answer }: StoredRequest, when: string): Promise<string | null> {
+  if (!answer?.arguments) return null;
   const edit = headAndTail(
     JSON.stringify(await loadBlobs(db, answer.arguments)),
     LIMITS.explanationChars,
   );
-  return `Before the restore it was allowed with its arguments changed to ${edit}. Edit it again to keep that.`;
+  return `${when} it was allowed with its arguments changed to ${edit}. Edit it again to keep that.`;
 }
 
-/** Makes an allowed outside request pending again, under its own id and key, and with its whole time limit. */
-export async function askAgain(change: Change, request: StoredRequest): Promise<void> {
-  const { expires_at, created_at, routing, redactions } = request;
+/**
+ * Makes an allowed outside request pending again, under its own id and key, and with its whole time limit. `stricter`
+ * is what the policy now asks, if that and not a restore is why.
+ */
+export async function askAgain(change: Change, request: StoredRequest, stricter?: Ask): Promise<void> {
+  const { expires_at, created_at, redactions } = request;
+  const routing = stricter?.required ?? request.routing;
+  const edit = await earlierEdit(change, request, stricter ? "Under an earlier policy" : "Before the restore");
   const patch = {
     status: "pending",
-    reason: await earlierEdit(change, request),
+    reason: edit ?? (stricter ?? request).reason,
+    rule: (stricter ?? request).rule ?? null,
+    addressees: [...new Set([...request.addressees, ...routing?.to ?? []])],
+    valid_ms: shorterValidity(request, routing) ?? request.valid_ms,
     answer: null,
     resolved_by: null,
     surface: null,
@@ -43,11 +53,11 @@ export async function askAgain(change: Change, request: StoredRequest): Promise<
     restored_from: request.restored_from,
     restored_yes: 0,
   } satisfies Partial<StoredRequest>;
-  change.updateRequest("request_opened", request, patch);
+  const reopened = change.updateRequest("request_opened", request, patch);
   if (patch.expires_at !== null) await change.setTimer("request_expiry", request.id, patch.expires_at);
   if (routing) await setApproverTimers(change, request.id, routing);
-  const { by: actor, surface } = byRule("restore");
-  auditRequest(change, request, { type: "request_opened", actor, surface, reason: request.summary });
+  const { by: actor, surface } = byRule(stricter ? "config" : "restore");
+  auditRequest(change, reopened, { type: "request_opened", actor, surface, reason: request.summary });
 }
 
 /** Makes a pending request say that it may have been done since `from`, and takes its votes or its unused yes away. */

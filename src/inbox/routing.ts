@@ -2,13 +2,14 @@
 import { addAuditReaders } from "../store/audit.ts";
 import type { Change } from "../store/change.ts";
 import { peopleNamed } from "../store/people.ts";
+import type { RequestPatch } from "../store/request-changes.ts";
 import type { ApproverState, RequiredApprovers, StoredRequest } from "../store/rows.ts";
 import { approversOf } from "../store/views.ts";
 import { auditRequest } from "./audit.ts";
 import { byRule } from "./close.ts";
-import { approversForKind, requestersOf } from "./quorum.ts";
+import { approversForKind, isRequester } from "./quorum.ts";
 
-type Routed = Pick<StoredRequest, "kind" | "requested_by">;
+type Routed = Pick<StoredRequest, "kind" | "requested_by" | "on_behalf_of">;
 
 const namedIn = new WeakMap<Change, Map<string, string[]>>();
 
@@ -23,8 +24,8 @@ async function peopleOnce(change: Change, names: string[]): Promise<string[]> {
 
 /** The people who may allow the request now. */
 export async function eligiblePeople(change: Change, request: Routed, routing: ApproverState): Promise<string[]> {
-  const requesters = requestersOf(routing, change.session, request);
-  return (await peopleOnce(change, approversOf(routing))).filter((name) => !requesters.includes(name));
+  const named = await peopleOnce(change, approversOf(routing));
+  return named.filter((name) => !isRequester(name, routing, change.session, request));
 }
 
 async function recounted(change: Change, request: Routed, routing: ApproverState): Promise<ApproverState> {
@@ -42,28 +43,33 @@ export async function setApproverTimers(change: Change, id: string, required: Re
 }
 
 /** Those who could see the request still can. */
-async function readdress(
+export async function readdress(
   change: Change,
   request: StoredRequest,
-  patch: Partial<Pick<StoredRequest, "votes" | "offer">> & { routing: ApproverState },
+  to: string[],
+  patch: RequestPatch,
   cause: "escalation" | "config",
 ): Promise<void> {
-  const to = approversOf(patch.routing);
   const addressees = [...new Set([...request.addressees, ...to])];
   const amended = change.updateRequest("request_updated", request, { ...patch, addressees }, cause);
   await addAuditReaders(change.db, request.session_id, request.id, to);
   const { by: actor, surface } = byRule(cause);
-  const reason = `It needs ${patch.routing.quorum} of ${to.join(", ")}.`;
+  const reason = `It needs ${amended.routing?.quorum ?? 1} of ${to.join(", ")}.`;
   auditRequest(change, amended, { type: "request_routed", actor, surface, reason });
 }
 
 /** For a pending request that an entry has come to cover since it opened. Earlier votes and timers lapse. */
-export async function reroute(change: Change, request: StoredRequest, required: RequiredApprovers): Promise<void> {
+export async function reroute(
+  change: Change,
+  request: StoredRequest,
+  required: RequiredApprovers,
+  patch: RequestPatch,
+): Promise<void> {
   const routing = await newApproverState(change, request, required);
   await change.clearTimers(request.id);
   if (request.expires_at !== null) await change.setTimer("request_expiry", request.id, request.expires_at);
   await setApproverTimers(change, request.id, required);
-  await readdress(change, request, { routing, votes: [], offer: null }, "config");
+  await readdress(change, request, approversOf(routing), { ...patch, routing, votes: [], offer: null }, "config");
 }
 
 export async function remind(change: Change, id: string): Promise<void> {
@@ -79,5 +85,5 @@ export async function remind(change: Change, id: string): Promise<void> {
 export async function escalate(change: Change, id: string): Promise<void> {
   const request = await change.requests.get(id);
   const routing = await recounted(change, request, { ...request.routing!, escalated: true });
-  await readdress(change, request, { routing }, "escalation");
+  await readdress(change, request, approversOf(routing), { routing }, "escalation");
 }

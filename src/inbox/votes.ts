@@ -5,7 +5,7 @@ import { approversOf } from "../store/views.ts";
 import { timestamp } from "../support/clock.ts";
 import { auditRequest } from "./audit.ts";
 import type { Decider } from "./close.ts";
-import { notAnApprover, requestersOf, votersOf } from "./quorum.ts";
+import { isRequester, notAnApprover, votersOf } from "./quorum.ts";
 import { eligiblePeople } from "./routing.ts";
 
 /** What an answer does to a request that has approvers. The caller stores `patch`. */
@@ -17,8 +17,8 @@ export interface Tally {
 function whyNotEligible(change: Change, request: StoredRequest, routing: ApproverState, { by }: Decider): string {
   const who = `Only ${approversOf(routing).join(" or ")} can allow this`;
   if (!by.person) return `${who}, and this token belongs to no person. You can still deny it.`;
-  const isRequester = requestersOf(routing, change.session, request).includes(by.person);
-  return `${who}${isRequester ? ", and not a person who asked for it" : ""}. You can still deny it.`;
+  const hasAsked = isRequester(by.person, routing, change.session, request);
+  return `${who}${hasAsked ? ", and not a person who asked for it" : ""}. You can still deny it.`;
 }
 
 /**

@@ -38,6 +38,12 @@ function changesShownRequest({ seq }: EventRow, { requests, events }: Change): b
     !events.some((it) => it.type === "request_opened" && requests.byEvent.get(it.seq)?.id === id);
 }
 
+/** Whether `event` tells of an outside request that a rule decided as it came in. Nobody is told of that. */
+function wasNeverOpen({ seq }: EventRow, { requests }: Change): boolean {
+  const request = requests.byEvent.get(seq);
+  return request?.origin === "outside" && request.status !== "pending" && requests.isNew(request.id);
+}
+
 /** The push subscriptions whose tokens can see `request`, less those of the people who have voted. */
 async function pushIdsFor({ db, session }: Change, { addressees, votes }: StoredRequest): Promise<string[]> {
   const subject = subjectOf({ ...session, addressees });
@@ -56,6 +62,7 @@ export async function queueDeliveries(change: Change, webhookIds: string[], chat
   const { db, events, now, newId } = change;
   const rows: DeliveryRow[] = [];
   for (const event of events.filter(({ type }) => WEBHOOK_EVENTS.has(type))) {
+    if (wasNeverOpen(event, change)) continue;
     const { session_id, seq } = event;
     const request = leftOpenBy(event, change);
     const targets = [...webhookIds];

@@ -1,6 +1,6 @@
 /** Who may do what. Every route, stream, poll, ticket and push is decided here, by pure functions. */
 import type { Actor, Answer, TokenScope } from "../contract/mod.ts";
-import { BUILT_IN_TOOLS } from "../config/permissions.ts";
+import { BUILT_IN_TOOLS } from "../config/tool-names.ts";
 import { readersOf } from "../store/inboxes.ts";
 import type { SessionRow, StoredRequest } from "../store/rows.ts";
 

@@ -1,11 +1,11 @@
 import type { Detail } from "../contract/mod.ts";
-import type { Ask } from "../inbox/open.ts";
+import type { Ask } from "../inbox/ask.ts";
 import type { Offer } from "../store/rows.ts";
 import { oneLine } from "../support/text.ts";
 import { exactLine } from "../support/visible.ts";
+import { shownPath } from "./fit.ts";
 import type { Intent } from "./intent.ts";
 import { patternsFor } from "./patterns.ts";
-import { shownPath } from "./rules.ts";
 
 export type Gated = Exclude<Intent, { effect: "ask" | "none" }>;
 

@@ -1,21 +1,21 @@
-import type { Ask } from "../inbox/open.ts";
+/** The one function that judges every act, whoever brings it. */
+import type { Arguments } from "../contract/mod.ts";
+import type { Ask } from "../inbox/ask.ts";
+import type { Verdict } from "../inbox/verdict.ts";
 import { isInside } from "../support/files.ts";
 import { approvalFor, type Gated, onceOnly } from "./approval.ts";
-import { approversOfEntry, entryForCall, rivalRule } from "./approvers.ts";
+import { approversOfEntry, entryForAct } from "./approvers.ts";
 import { whyConfined } from "./confinement.ts";
+import { shownPath } from "./fit.ts";
 import { isCredential, isOwn, outOfBounds } from "./folders.ts";
 import { sameCoverage } from "./grants.ts";
-import type { Intent } from "./intent.ts";
+import type { Act, Intent } from "./intent.ts";
 import { grantedRules } from "./patterns.ts";
 import { runsLater } from "./protected.ts";
-import { covering, isTooComplex, restricting, shownPath } from "./rules.ts";
-import type { Scope } from "./scope.ts";
-
-/** `rule` names what decided, for the audit trail. `reviewable` means that the reviewer may answer for the person. */
-export type Verdict =
-  | { kind: "run"; rule: string }
-  | { kind: "refuse"; rule: string; reason: string }
-  | { kind: "ask"; ask: Ask; reviewable: boolean };
+import { whyAsked, whyDenied, whyNotAllowed } from "./reasons.ts";
+import { type RuleList, ruleList } from "./rule-list.ts";
+import { Matcher } from "./rules.ts";
+import type { Scope, Situation } from "./scope.ts";
 
 /** The rule that allows a call of a tool whose definition says that it needs no approval. */
 export const APPROVAL_NEVER = "approval never";
@@ -28,33 +28,60 @@ export function changesSomething(intent: Intent): boolean {
   return intent.effect === "write" || intent.effect === "command" || intent.effect === "connector";
 }
 
-/** A write outside the granted folders has been refused before this is asked. */
-function staysInFolders(intent: Intent): boolean {
-  return intent.effect === "write" || (intent.effect === "command" && intent.sandboxed === true);
+function isSession(situation: Situation): situation is Scope {
+  return "mode" in situation;
 }
 
-function refusal(tool: string, intent: Intent, scope: Scope): Verdict | null {
-  const denied = restricting(scope.rules.deny, tool, intent, scope.workspace);
-  if (denied) {
-    const reason = isTooComplex(intent)
-      ? `it is too complex to be checked against the deny rule ${denied}. Write it as simpler commands`
-      : `the deny rule ${denied} forbids it`;
-    return { kind: "refuse", rule: `deny ${denied}`, reason };
-  }
+/** Deny beats ask and ask beats allow, whoever wrote them, so a session's rules cannot undo the server's. */
+export function rulesIn(situation: Situation, list: "allow" | "ask" | "deny"): RuleList[] {
+  return [ruleList(situation.policy.rules[list]), ruleList(isSession(situation) ? situation.rules?.[list] : [])];
+}
+
+function denial(matcher: Matcher, situation: Situation): Verdict | null {
+  const denied = matcher.restricting(rulesIn(situation, "deny"));
+  if (!denied) return null;
+  return { kind: "refuse", by: `deny ${denied.rule.text}`, rule: denied.rule.text, reason: whyDenied(denied) };
+}
+
+function sessionRefusal(intent: Intent, scope: Scope): Verdict | null {
   const confined = whyConfined(intent, scope);
-  if (confined) return { kind: "refuse", rule: "member", reason: confined };
+  if (confined) return { kind: "refuse", by: "member", reason: confined };
   const outside = "path" in intent && outOfBounds(intent.path, intent.effect === "write", scope);
-  if (outside) return { kind: "refuse", rule: "folders", reason: outside };
+  if (outside) return { kind: "refuse", by: "folders", reason: outside };
   if (scope.mode !== "plan" || !changesSomething(intent)) return null;
-  return { kind: "refuse", rule: "plan", reason: "the session is in plan mode, which is read-only" };
+  return { kind: "refuse", by: "plan", reason: "the session is in plan mode, which is read-only" };
+}
+
+/** The verdict of `[[approvals]]`, or null if no entry matches. It is not given the mode, the rules or the grants. */
+function approversVerdict(matcher: Matcher, { policy, workspace, askedQuorum }: Situation): Verdict | null {
+  const { tool, intent } = matcher.act;
+  const found = intent.effect !== "none" && entryForAct(matcher, policy.approvals);
+  if (!found) return null;
+  const { text: rule, entry } = found.match.rule;
+  if (found.rival) {
+    const remedy = found.match.reading.intent?.effect === "command"
+      ? "Run them as separate, simple commands"
+      : "Ask for each by itself";
+    const reason = `${rule} and ${found.rival.rule.text} have different approvers. ${remedy}`;
+    return { kind: "refuse", by: "approvals", rule, reason };
+  }
+  const ask = intent.effect === "ask"
+    ? intent.ask
+    : onceOnly(approvalFor(tool, intent, workspace), whyAsked(found.match));
+  const larger = askedQuorum && { asked_quorum: askedQuorum, quorum: Math.max(askedQuorum, entry!.quorum) };
+  return {
+    kind: "ask",
+    ask: { ...ask, rule, required: { ...approversOfEntry(entry!), ...larger } },
+    reviewable: false,
+  };
+}
+
+function whyProtected(name: string | undefined): string | null {
+  return name ? `${name} is protected: what is written there is run or obeyed later, outside this session.` : null;
 }
 
 /** Why only a person can allow the call, whatever the mode and the grants; or null. */
-function needsPerson(tool: string, intent: Gated, scope: Scope): string | null {
-  const { rules, workspace } = scope;
-  const asked = restricting(rules.ask, tool, intent, workspace);
-  if (asked && isTooComplex(intent)) return `The command is too complex to be checked against the rule ${asked}.`;
-  if (asked) return `The rule ${asked} always asks.`;
+function needsPerson(intent: Gated, scope: Scope): string | null {
   if (scope.restored && changesSomething(intent)) return "This turn was unfinished in a backup that has been restored.";
   if (intent.effect === "command" && intent.unconfined && scope.mode !== "bypass-approvals") return NO_SANDBOX;
   if ("path" in intent && isCredential(intent.path, scope)) return "Credentials are usually kept here.";
@@ -62,55 +89,73 @@ function needsPerson(tool: string, intent: Gated, scope: Scope): string | null {
   if (scope.programPaths.some((it) => isInside(intent.path, it))) {
     return "This is part of Holdpoint itself: what is written there runs in the server, outside the sandbox.";
   }
-  const name = runsLater(shownPath(intent.path, workspace)) ?? intent.linkedFrom?.[0];
-  return name ? `${name} is protected: what is written there is run or obeyed later, outside this session.` : null;
+  return whyProtected(runsLater(shownPath(intent.path, scope.workspace)) ?? intent.linkedFrom?.[0]);
 }
 
-/** The verdict of `[[approvals]]`, or null if no entry matches. It is not given the mode, the rules or the grants. */
-function approversVerdict(
-  tool: string,
-  intent: Intent,
-  { approvals = [], workspace }: Pick<Scope, "approvals" | "workspace">,
-): Verdict | null {
-  const matched = intent.effect !== "none" && entryForCall(approvals, tool, intent, workspace);
-  if (!matched) return null;
-  const rival = rivalRule(approvals, matched, tool, intent);
-  if (rival) {
-    const reason = `${matched.rule} and ${rival} have different approvers. Run them as separate, simple commands`;
-    return { kind: "refuse", rule: "approvals", reason };
-  }
-  const why = isTooComplex(intent) ? "The command is too complex to be checked against" : "It matches";
-  const ask = intent.effect === "ask"
-    ? intent.ask
-    : onceOnly(approvalFor(tool, intent, workspace), `${why} ${matched.rule}, which has approvers.`);
-  return { kind: "ask", ask: { ...ask, required: approversOfEntry(matched.entry) }, reviewable: false };
+function asking(ask: Ask, reviewable = false): Verdict {
+  return { kind: "ask", ask, reviewable };
 }
 
-/** What the session's mode, rules and grants say. Anything that can let a call run unasked belongs in here. */
-function sessionVerdict(tool: string, intent: Intent, scope: Scope): Verdict {
-  const { mode, rules, grants, workspace } = scope;
-  if (intent.effect === "none") return { kind: "run", rule: "no effect" };
-  if (intent.effect === "ask") return { kind: "ask", ask: intent.ask, reviewable: false };
+function allowance(matcher: Matcher, situation: Situation): Verdict | null {
+  const rule = matcher.covering(rulesIn(situation, "allow"))?.map(({ text }) => text).join(", ");
+  return rule ? { kind: "run", by: `allow ${rule}`, rule } : null;
+}
 
-  const reason = needsPerson(tool, intent, scope);
-  if (!reason && intent.effect === "read") return { kind: "run", rule: "read" };
-  const ask = approvalFor(tool, intent, workspace);
-  if (reason) return { kind: "ask", ask: onceOnly(ask, reason), reviewable: false };
+/** What a session's mode and grants say. Anything of a session that can let a call run unasked belongs in here. */
+function sessionVerdict(matcher: Matcher, intent: Gated, scope: Scope): Verdict {
+  const { mode, grants, workspace } = scope;
+  const reason = needsPerson(intent, scope);
+  if (!reason && intent.effect === "read") return { kind: "run", by: "read" };
+  const ask = approvalFor(matcher.act.tool, intent, workspace);
+  if (reason) return asking(onceOnly(ask, reason));
 
-  if (intent.effect === "connector" && intent.ungated) return { kind: "run", rule: APPROVAL_NEVER };
-  if (mode === "bypass-approvals" || (mode === "sandboxed" && staysInFolders(intent))) {
-    return { kind: "run", rule: mode };
+  if (intent.effect === "connector" && intent.ungated) return { kind: "run", by: APPROVAL_NEVER };
+  // A write outside the granted folders has been refused by now.
+  const staysInFolders = intent.effect === "write" || (intent.effect === "command" && intent.sandboxed === true);
+  if (mode === "bypass-approvals" || (mode === "sandboxed" && staysInFolders)) return { kind: "run", by: mode };
+  if (grants.some((grant) => ask.offer && sameCoverage(grant, ask.offer.covers))) return { kind: "run", by: "grant" };
+  const allowed = allowance(matcher, scope);
+  if (allowed) return allowed;
+  const granted = grantedRules(grants);
+  if (granted.length > 0 && matcher.covering([...rulesIn(scope, "allow"), ruleList(granted)])) {
+    return { kind: "run", by: "grant" };
   }
-  if (grants.some((grant) => ask.offer && sameCoverage(grant, ask.offer.covers))) return { kind: "run", rule: "grant" };
-  const allowed = covering(rules.allow, tool, intent, workspace);
-  if (allowed) return { kind: "run", rule: `allow ${allowed.join(", ")}` };
-  if (covering([...rules.allow, ...grantedRules(grants)], tool, intent, workspace)) {
-    return { kind: "run", rule: "grant" };
-  }
-  return { kind: "ask", ask, reviewable: mode === "auto-approve" };
+  return asking({ ...ask, reason: whyNotAllowed(matcher.doubtedAllow) }, mode === "auto-approve");
+}
+
+/** A caller with no session has no mode and no grants, so only an allow rule keeps its call from a person. */
+function sessionlessVerdict(matcher: Matcher, intent: Gated, situation: Situation): Verdict {
+  const ask = approvalFor(matcher.act.tool, intent, situation.workspace);
+  const allowed = situation.askedQuorum === undefined && allowance(matcher, situation);
+  if (!allowed) return asking({ ...ask, reason: whyNotAllowed(matcher.doubtedAllow) });
+  const written = matcher.readings.flatMap(({ intent }) => intent?.effect === "write" ? intent.path : []);
+  const reason = whyProtected(written.map((path) => runsLater(shownPath(path, situation.workspace))).find(Boolean));
+  return reason ? asking(onceOnly(ask, reason)) : allowed;
 }
 
 /** Run, refuse or ask. Pure. The first step that applies decides, so only a refusal comes before the approvers. */
-export function decide(tool: string, intent: Intent, scope: Scope): Verdict {
-  return refusal(tool, intent, scope) ?? approversVerdict(tool, intent, scope) ?? sessionVerdict(tool, intent, scope);
+export function decide(act: Act, situation: Situation): Verdict {
+  const { tool, intent } = act;
+  const matcher = new Matcher(act, situation);
+  const binding = denial(matcher, situation) ?? (isSession(situation) ? sessionRefusal(intent, situation) : null) ??
+    approversVerdict(matcher, situation);
+  if (binding) return binding;
+  if (intent.effect === "none") return { kind: "run", by: "no effect" };
+  if (intent.effect === "ask") return asking(intent.ask);
+  const asked = matcher.restricting(rulesIn(situation, "ask"));
+  if (asked) {
+    return asking({
+      ...onceOnly(approvalFor(tool, intent, situation.workspace), whyAsked(asked)),
+      rule: asked.rule.text,
+    });
+  }
+  return isSession(situation)
+    ? sessionVerdict(matcher, intent, situation)
+    : sessionlessVerdict(matcher, intent, situation);
+}
+
+/** The verdict on a file that a tool would read on its way, as if the model had asked `tool` for it. */
+export function decideRead(tool: string, path: string, scope: Scope): Verdict {
+  const args: Arguments = { path };
+  return decide({ tool, args, intent: { effect: "read", path } }, scope);
 }

@@ -1,125 +1,104 @@
-import { basename, dirname, isAbsolute, relative } from "node:path";
-import { RULE } from "../config/permissions.ts";
-import { expandHome, isInside } from "../support/files.ts";
-import type { Intent } from "./intent.ts";
+/** Which rules hold for an act. */
+import { OTHER_AGENTS_TOOLS } from "../config/tool-names.ts";
+import type { Arguments } from "../contract/mod.ts";
+import { type ConditionResult, evaluateCondition } from "../support/conditions/mod.ts";
+import { type Allowance, newAllowance } from "../support/conditions/allowance.ts";
+import type { Act, Reading } from "./intent.ts";
+import type { CompiledRule, RuleList } from "./rule-list.ts";
+import type { Situation } from "./scope.ts";
 
-/** A test of whether all of a text fits `pattern`, in which `*` stands for anything. It never backtracks. */
-function fitting(pattern: string): (text: string) => boolean {
-  const [first, ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined) return (text) => text === pattern;
-  return (text) => {
-    if (!text.startsWith(first!)) return false;
-    let at = first!.length;
-    for (const piece of rest) {
-      const found = text.indexOf(piece, at);
-      if (found < 0) return false;
-      at = found + piece.length;
+/** A rule that holds for one reading of an act. */
+export interface Match {
+  rule: CompiledRule;
+  reading: Reading;
+  /** Why its condition could not be worked out, if so. */
+  doubt?: string;
+}
+
+/** A file that must not be written must not be edited either. */
+const WRITERS = ["write_file", "edit_file"];
+
+/** Tries rules on one act. All their conditions share one allowance. */
+export class Matcher {
+  /** The act by its own name first, and then as whatever else it is known to be. */
+  readonly readings: [Reading, ...Reading[]];
+  /** The first allow rule that was passed over for a condition that could not be worked out. */
+  doubtedAllow: Match | undefined;
+  readonly #allowance: Allowance = newAllowance();
+  #now: Date | undefined;
+
+  constructor(readonly act: Act, private readonly situation: Situation) {
+    const { tool, intent, args } = act;
+    this.readings = [{ tools: [tool], intent, args }, ...intent.effect === "connector" && intent.readings || []];
+  }
+
+  #holds({ when }: CompiledRule, { tools: [tool], args }: Reading): ConditionResult {
+    if (when === undefined) return true;
+    const { caller, metadata, now } = this.situation;
+    const { intent } = this.act;
+    const annotations: Arguments = intent.effect === "connector" && intent.annotations || {};
+    const variables = { args, tool, caller, metadata, annotations, now: this.#now ??= new Date(now) };
+    return evaluateCondition(when, variables, this.#allowance);
+  }
+
+  #fitsWidely(rule: CompiledRule, { intent }: Reading): boolean {
+    if (intent === null || rule.fitsWidely(intent, this.situation.workspace)) return true;
+    // A tool that goes by the name of one with patterns, and does not say what it acts on, may act on anything.
+    const isOpaque = intent.effect === "connector" && intent.subject === undefined && this.readings.length === 1;
+    return isOpaque && (rule.entry !== undefined || !rule.name.includes("*"));
+  }
+
+  /** The deny rules, ask rules or entries that match a reading, in order. In doubt, a rule matches. */
+  *matches(list: RuleList, reading: Reading): Generator<Match> {
+    for (const rule of list.namingWidely(reading.tools, reading.intent?.effect === "write" ? WRITERS : [])) {
+      if (!this.#fitsWidely(rule, reading)) continue;
+      const result = this.#holds(rule, reading);
+      if (result !== false) yield { rule, reading, doubt: result === true ? undefined : result.doubt };
     }
-    return text.length - last.length >= at && text.endsWith(last);
-  };
-}
-
-export function fits(pattern: string, text: string): boolean {
-  return fitting(pattern)(text);
-}
-
-/** Whether the call is a command line that could not be read within the limits, and so may hold any command. */
-export function isTooComplex(intent: Intent): boolean {
-  return intent.effect === "command" && intent.line?.parts === null;
-}
-
-export function shownPath(path: string, workspace: string): string {
-  return isInside(path, workspace) ? relative(workspace, path) || "." : path;
-}
-
-function pathFits(pattern: string, path: string, workspace: string): boolean {
-  const wanted = expandHome(pattern).replace(/^\.\//, "").replace(/\/$/, "/*");
-  const names = [path, shownPath(path, workspace), ...pattern.startsWith("./") ? [] : [basename(path)]];
-  return names.some((name) => fits(wanted, name));
-}
-
-/** Whether the pattern names a folder that `path` lies in. Only an absolute one can name the workspace or above. */
-function folderFits(pattern: string, path: string, workspace: string): boolean {
-  const wanted = pattern.replace(/(?<=.)\/$/, "");
-  const absolute = isAbsolute(expandHome(wanted));
-  for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
-    if (!absolute && (folder === workspace || !isInside(folder, workspace))) return false;
-    if (pathFits(wanted, folder, workspace)) return true;
   }
-  return false;
-}
 
-/** The host and the path are matched apart, so that a `*` in the one never reaches into the other. */
-function urlFits(pattern: string, { url, site }: Intent & { effect: "fetch" }): boolean {
-  const { protocol, pathname, search } = new URL(url);
-  const [, scheme = "*", host, path = "*"] = /^(?:([^/]*):\/\/)?([^/]*)(\/.*)?$/s.exec(pattern)!;
-  const hostFits = [site, site.replace(/:\d+$/, "")].some((name) => fits(host!.toLowerCase(), name));
-  return hostFits && fits(`${scheme}:`, protocol) && fits(path, pathname + search);
-}
-
-/** Whether the pattern fits the call as a whole. */
-function callFits(pattern: string, intent: Intent, workspace: string): boolean {
-  switch (intent.effect) {
-    case "read":
-    case "write":
-      return pathFits(pattern, intent.path, workspace);
-    case "command":
-      return (intent.line?.parts ?? [intent.command]).some(fitting(pattern));
-    case "fetch":
-      return urlFits(pattern, intent);
-    case "connector":
-      return fits(pattern.toLowerCase(), intent.subject?.toLowerCase() ?? "");
-    case "ask":
-      return (intent.subjects ?? [""]).some((subject) => fits(expandHome(pattern), subject));
-    case "none":
-      return false;
-  }
-}
-
-/** The further readings of a deny or ask pattern: what its writer may well have meant. */
-function looselyFits(pattern: string, intent: Intent, workspace: string): boolean {
-  switch (intent.effect) {
-    case "read":
-    case "write":
-      return folderFits(pattern, intent.path, workspace);
-    case "command": {
-      const spaced = pattern.replace(/\s+/g, " ");
-      const start = /^(.+)[ :]\*$/.exec(spaced)?.[1];
-      return [spaced, ...start ? [start, `${start} *`] : []].some((it) => callFits(it, intent, workspace));
+  /** The first deny or ask rule that matches any reading. One that is certain to match comes before one in doubt. */
+  restricting(lists: RuleList[]): Match | undefined {
+    let doubted: Match | undefined;
+    for (const list of lists) {
+      for (const reading of this.readings) {
+        for (const match of this.matches(list, reading)) {
+          if (!match.doubt) return match;
+          doubted ??= match;
+        }
+      }
     }
-    case "fetch":
-      return fits(pattern, intent.url);
-    default:
-      return false;
+    return doubted;
   }
-}
 
-function readRule(rule: string): { rule: string; name: string; pattern: string | undefined } {
-  const [, name, pattern] = RULE.exec(rule)!;
-  return { rule, name: name!, pattern: pattern?.trim() };
-}
-
-/** The first of these deny or ask rules that matches any part of the call. In doubt, it matches. */
-export function restricting(rules: string[], tool: string, intent: Intent, workspace: string): string | undefined {
-  return rules.find((rule) => {
-    const { name, pattern } = readRule(rule);
-    if (pattern === undefined) return fits(name, tool);
-    // A file that must not be written must not be edited either.
-    const tools = intent.effect === "write" ? [tool, "write_file", "edit_file"] : [tool];
-    if (!tools.some((it) => fits(name, it))) return false;
-    return isTooComplex(intent) || callFits(pattern, intent, workspace) || looselyFits(pattern, intent, workspace);
-  });
-}
-
-/** The allow rules that between them cover all of the call, or null if they do not. */
-export function covering(rules: string[], tool: string, intent: Intent, workspace: string): string[] | null {
-  const forTool = rules.map(readRule).filter(({ name }) => fits(name, tool));
-  if (intent.effect !== "command") {
-    const used = forTool.find(({ pattern }) => pattern === undefined || callFits(pattern, intent, workspace));
-    return used ? [used.rule] : null;
+  #covering(lists: RuleList[], reading: Reading, tools: string[]): CompiledRule[] | null {
+    const { intent } = reading;
+    const isOutside = this.situation.caller.origin === "outside";
+    const first = (fits: (rule: CompiledRule) => boolean): CompiledRule | undefined => {
+      for (const list of lists) {
+        for (const rule of list.namingExactly(tools)) {
+          const result = (!isOutside || rule.outside === true) && fits(rule) && this.#holds(rule, reading);
+          if (result === true) return rule;
+          if (result) this.doubtedAllow ??= { rule, reading, doubt: result.doubt };
+        }
+      }
+    };
+    const used = intent?.effect === "command"
+      ? intent.line?.plain?.map((spellings) => first((rule) => spellings.some(rule.fitsCommand)))
+      : intent && [first((rule) => rule.fitsNarrowly(intent, this.situation.workspace))];
+    return used?.every((rule) => rule !== undefined) ? used : null;
   }
-  const tests = forTool.map(({ rule, pattern = "*" }) => ({ rule, test: fitting(pattern) }));
-  const used = intent.line?.plain?.map((spellings) => tests.find(({ test }) => spellings.some(test))?.rule);
-  return used?.every((rule) => rule !== undefined) ? [...new Set(used)] : null;
+
+  /**
+   * The allow rules that between them cover all of the act, or null if they do not. A tool is allowed by its own name,
+   * but for an outside request that is only a command, a change of files or a fetch: that is allowed as ours would be.
+   */
+  covering(lists: RuleList[]): CompiledRule[] | null {
+    const [own, ...others] = this.readings;
+    const { tool } = this.act;
+    const isBare = this.situation.caller.origin === "outside" && others.length > 0 &&
+      (tool === "" || OTHER_AGENTS_TOOLS.has(tool) || others.some(({ tools }) => tools.includes(tool)));
+    const used = (isBare ? others : [own]).map((it) => this.#covering(lists, it, [it.tools[0]!, tool]));
+    return used.every((rules) => rules !== null) ? [...new Set(used.flat())] : null;
+  }
 }

@@ -1,5 +1,4 @@
-import type { Config } from "../config/schema.ts";
-import type { ApprovalMode } from "../contract/mod.ts";
+import type { ApprovalMode, Arguments, CallerOrigin, Policy, Rules } from "../contract/mod.ts";
 import type { Coverage } from "../store/rows.ts";
 
 /** A session's own folders, inside the state folder. They may not exist yet. */
@@ -11,17 +10,37 @@ export interface SessionFolders {
   spool: string;
 }
 
-/**
- * What one session may reach, as of one commit. It is plain data, and all that a decision may depend on besides the
- * call. All paths are real: every link in them is resolved.
- */
-export interface Scope {
-  sessionId: string;
+/** Who brings an act, as a condition sees them. */
+export interface Caller {
+  origin: CallerOrigin;
+  /** The token's name. */
+  token: string | null;
+  person: string | null;
+  groups?: string[];
+  on_behalf_of: string | null;
+}
+
+/** All that a verdict may depend on besides the act. It is plain data. */
+export interface Situation {
+  policy: Policy;
+  caller: Caller;
+  metadata: Arguments;
+  now: number;
+  /** The folder that relative patterns count from. Empty if there is none. */
   workspace: string;
+  /** Set if the asker has named approvers of its own, so that no rule lets its call through. */
+  askedQuorum?: number;
+}
+
+/** The situation of one session, with what it may reach, as of one commit. Every link in its paths is resolved. */
+export interface Scope extends Situation {
+  sessionId: string;
   mode: ApprovalMode;
-  rules: Config["rules"];
-  /** From config.toml alone: a session has no say in these. */
-  approvals?: Config["approvals"];
+  /** Its own, which hold beside the policy's. */
+  rules: Rules | null;
+  /** Whether either has any, and whether any has a condition. */
+  hasRules: boolean;
+  hasConditions: boolean;
   grants: Coverage[];
   /** Whether the turn comes from a restored backup, so that what it is about to do may have been done since. */
   restored?: boolean;

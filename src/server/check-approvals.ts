@@ -1,5 +1,6 @@
-import type { ApprovalEntry } from "../config/approvals.ts";
-import { BUILT_IN_TOOLS, RULE } from "../config/permissions.ts";
+import { splitRule } from "../config/rule-text.ts";
+import type { ApprovalEntry } from "../contract/mod.ts";
+import { BUILT_IN_TOOLS, toolMeantBy } from "../config/tool-names.ts";
 import { readIfMigrated } from "../store/open.ts";
 import { peopleNamed } from "../store/people.ts";
 import { editDistance } from "../support/text.ts";
@@ -10,8 +11,8 @@ type Members = ReadonlyMap<string, string[]>;
 
 /** Any name may be that of somebody's own tool, so a likely slip is only pointed out. */
 function slipsIn({ match }: ApprovalEntry): string[] {
-  return match.map((rule) => RULE.exec(rule)![1]!).flatMap((tool) => {
-    if (tool.includes("*") || BUILT_IN_TOOLS.includes(tool)) return [];
+  return match.map((rule) => splitRule(rule).name).flatMap((tool) => {
+    if (tool.includes("*") || toolMeantBy(tool)) return [];
     const meant = BUILT_IN_TOOLS.find((ours) => editDistance(tool.toLowerCase(), ours) <= 2);
     return meant ? [`Warning: ${tool} is not a built-in tool. Did you mean ${meant}?`] : [];
   });

@@ -18,6 +18,8 @@ import { Dispatcher } from "../notify/dispatcher.ts";
 import { readWebhooks } from "../notify/webhooks.ts";
 import { logActivity } from "./activity-log.ts";
 import { Metrics } from "../http/metrics.ts";
+import { loadedPolicy } from "../policy/loaded.ts";
+import { PolicyFile } from "./policy-file.ts";
 import { startRetention } from "./retention.ts";
 import { checkFolder } from "../engine/sessions/create.ts";
 import { watchClock } from "../store/clock-jumps.ts";
@@ -83,7 +85,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const database = resources.adopt(await openDatabase(databaseUrl), (it) => it.close());
   const presence = resources.use(openPresence(realPath("/", settings.home), databasePath));
   const store = new Store(database, newId);
-  const toolbox = resources.adopt(openToolbox(settings, secrets, host, store, log), (it) => it.close());
+  const policy = { current: loadedPolicy(settings.config, database.now()) };
+  const toolbox = resources.adopt(openToolbox(settings, policy, secrets, host, store, log), (it) => it.close());
   // No later process will send what one with a record folder leaves in its outbox, so it waits longer.
   const graceMs = options.recordFolder ? 3000 : 400;
   // One with a record folder has a database of its own, with no people. Listening would take the server's presses.
@@ -107,6 +110,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     models: metrics.timed(models),
     toolbox,
     config,
+    policy,
     retryDelays,
     defaults: { workspace, model, script },
     redactor: secrets,
@@ -116,9 +120,25 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }, presence);
   const { scheduler } = engine;
   const inbox = inboxOf(engine);
+  const policyFile = new PolicyFile(settings, engine, inbox);
+  await policyFile.open({ mayBeMissing: Boolean(options.recordFolder) });
   const backupTime = await findBackupTime(store);
   if (backupTime !== null) await (await import("../engine/restored.ts")).holdRestoredWork(engine, backupTime);
-  const services: Services = { engine, inbox, store, hub, streams, polls, uploads, access, metrics, config, log };
+  const reloadPolicy: Services["reloadPolicy"] = (actor) => policyFile.reload(actor);
+  const services: Services = {
+    engine,
+    inbox,
+    store,
+    hub,
+    streams,
+    polls,
+    uploads,
+    access,
+    metrics,
+    config,
+    reloadPolicy,
+    log,
+  };
   const app = createApp(ROUTES, services);
 
   const opened = resources.move();
@@ -137,6 +157,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       // No later process will look after those of a process with a record folder.
       if (options.recordFolder) opened.defer(() => toolbox.processes.stopAll());
       dispatcher.start();
+      opened.defer(policyFile.start());
       opened.defer(startListening(chat, inbox, presence, log));
       opened.defer(startRetention(engine));
       const timers = opened.adopt(startTimers(engine, inbox), (it) => it.stop());

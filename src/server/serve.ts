@@ -8,6 +8,8 @@ import { LIMITS } from "../contract/mod.ts";
 import type { Engine } from "../engine/engine.ts";
 import { capacityFor, descriptorLimit } from "../http/capacity.ts";
 import { Listener } from "../http/listener.ts";
+import type { Services } from "../http/route.ts";
+import { byRule } from "../inbox/close.ts";
 import { findServeFunction } from "../http/serve-connection.ts";
 import { HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
 import { configuredChannels, whyUnusable } from "../notify/chat/channels.ts";
@@ -109,11 +111,18 @@ export async function startServing(options: ServeOptions, env: Environment, log:
   return Object.assign(resources.move(), { runtime, url, greeting });
 }
 
+function reloadOnHangUp({ reloadPolicy, log }: Services): void {
+  if (Deno.build.os === "windows") return;
+  const failed = (error: unknown): void => log("error", "The policy was not reloaded.", { error: messageOf(error) });
+  Deno.addSignalListener("SIGHUP", () => void reloadPolicy(byRule("SIGHUP").by).catch(failed));
+}
+
 /** Serves until SIGTERM or SIGINT, or until a newer version migrates the database. */
 export async function serve(options: ServeOptions): Promise<void> {
   const signalled = stopSignal();
   await using logging = queuedLog(Deno.stderr);
   await using serving = await startServing(options, Deno.env.toObject(), logging.log);
+  reloadOnHangUp(serving.runtime.services);
   // One write, because whoever waits for the first line may close the pipe after it.
   console.log(serving.greeting);
   trimIfIdle(serving.runtime.services.engine);

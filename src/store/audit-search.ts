@@ -110,6 +110,8 @@ const COLUMNS = [
   "request_id",
   "decision",
   "surface",
+  "rule",
+  "policy",
   "tool",
   "reason",
   "arguments",

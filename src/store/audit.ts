@@ -64,6 +64,8 @@ export async function prepareAudit(db: Db, entries: readonly NewAuditEntry[]): P
       decision: entry.decision ?? null,
       reason: entry.reason ? cut(entry.reason) : null,
       surface: entry.surface ?? null,
+      rule: entry.rule ? cut(entry.rule) : null,
+      policy: entry.policy ?? null,
     });
     for (const key of keysOf(entry)) keys.push({ key, seq });
   }

@@ -50,6 +50,8 @@ export interface ChangeContext {
   newId: NewId;
   /** Who asked for the change; null where the server acts by itself, as a turn or a timer does. */
   actor: Actor | null;
+  /** The hash of the policy that is in force. */
+  policyHash: string | null;
   /** Whether the log has yet to be stored. */
   isNew: boolean;
   /** Whether an earlier try of the same work met a Conflict. */
@@ -70,6 +72,7 @@ export class Change {
   readonly newId: NewId;
   readonly actor: Actor | null;
   readonly isRetry: boolean;
+  readonly policyHash: string | null;
   readonly events: NewEvent[] = [];
   readonly auditEntries: NewAuditEntry[] = [];
   readonly requests: RequestChanges;
@@ -93,7 +96,9 @@ export class Change {
   #reply: { position: number; callIds: string[] } | undefined;
   #queued: Pick<TurnRow, "id" | "position">[] | undefined;
 
-  constructor({ db, now, newId, actor, isNew, isRetry }: ChangeContext, { session, turn, reply, requests }: Known) {
+  constructor(context: ChangeContext, { session, turn, reply, requests }: Known) {
+    const { db, now, newId, actor, isNew, isRetry } = context;
+    this.policyHash = context.policyHash;
     [this.db, this.now, this.newId, this.actor, this.isRetry, this.#isNew] = [db, now, newId, actor, isRetry, isNew];
     this.#session = this.#before = session;
     this.blobs = BlobWriter.of(db);
@@ -130,7 +135,11 @@ export class Change {
   /** Stores a request, and tells of it in both the log and the inbox's. */
   addRequest(request: Omit<StoredRequest, "position" | "version">): StoredRequest {
     const stored = this.blobs.withRefs(this.log.id, request, REQUEST_CONTENT);
-    return this.#tell("request_opened", this.requests.add(stored), null);
+    return this.#tell(
+      request.status === "pending" ? "request_opened" : "request_closed",
+      this.requests.add(stored),
+      null,
+    );
   }
 
   /** Changes a request, and tells of that. */

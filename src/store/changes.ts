@@ -43,6 +43,7 @@ export interface Committed<T> {
 export class Changes {
   /** How many changes to each log are under way here. */
   readonly #underWay = new Map<string, number>();
+  policyHash: string | null = null;
 
   constructor(
     private readonly database: Database,
@@ -82,7 +83,7 @@ export class Changes {
         const context = { db, now, newId: this.newId, actor: target.actor ?? null, isNew: Boolean(target.create) };
         const blobs = new BlobWriter(db, ahead);
         using _attached = blobs.attach();
-        change = new Change({ ...context, isRetry: !isFirst }, start);
+        change = new Change({ ...context, isRetry: !isFirst, policyHash: this.policyHash }, start);
         try {
           const value = await work(change);
           await change.flush();

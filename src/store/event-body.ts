@@ -59,6 +59,8 @@ function usualRequest({ session_id, type }: Envelope, at: string): Fields {
     quorum: 1,
     votes: [],
     could_allow: null,
+    rule: null,
+    on_behalf_of: null,
     metadata: null,
     requested_by: null,
     claimed_at: null,

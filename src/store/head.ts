@@ -47,6 +47,6 @@ export async function inboxHead(db: Db): Promise<Tables["inbox_head"]> {
 }
 
 /** Makes the writes that name the same thing take turns, where writers run side by side. Held until the commit. */
-export async function takeLock(db: Db, name: "people" | "clock"): Promise<void> {
+export async function takeLock(db: Db, name: "people" | "clock" | "policy"): Promise<void> {
   await db.updateTable("locks").set({ name }).where("name", "=", name).execute();
 }

@@ -26,6 +26,7 @@ const PACKED: { [Name in keyof Tables]?: { owner: keyof Tables[Name] & string; c
   outbox: { owner: "id" },
   people: { owner: "id" },
   tokens: { owner: "id" },
+  policies: { owner: "hash" },
 };
 
 type Columns = Record<string, unknown>;

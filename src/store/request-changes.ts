@@ -30,6 +30,10 @@ export class RequestChanges {
     return this.#rows.get(id);
   }
 
+  isNew(id: string): boolean {
+    return this.#rows.added.some((it) => it.id === id);
+  }
+
   /** Without its large content. Throws a 404 unless it is one of this log's. */
   async get(id: string): Promise<StoredRequest> {
     const known = this.#rows.get(id);

@@ -11,8 +11,8 @@ import { checkedCursor, firstAcross, paged } from "./paging.ts";
 import type { LogRow, RequestRow, StoredRequest } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
-/** The two fields of a request's session that are shown with it. */
-type SessionFields = Pick<LogRow, "title" | "workspace">;
+/** The fields of a request's log that are shown with it, and whose it is. */
+type SessionFields = Pick<LogRow, "title" | "workspace" | "owner">;
 export type ListedRequest = RequestRow & SessionFields;
 export type RequestSummary = Pick<ListedRequest, Unqualified<(typeof SUMMARY_COLUMNS)[number]>>;
 export type InboxFilter = Pick<InboxQuery, "status" | "session_id" | "kind">;
@@ -25,7 +25,7 @@ export function withLogs(db: Db): Joined<object> {
 }
 
 function listed(query: Joined<object>): Joined<StoredRequest & SessionFields> {
-  return query.selectAll("requests").select(["logs.title", "logs.workspace"]);
+  return query.selectAll("requests").select(["logs.title", "logs.workspace", "logs.owner"]);
 }
 
 const SUMMARY_COLUMNS = [
@@ -58,6 +58,8 @@ const SUMMARY_COLUMNS = [
   "claimed_at",
   "outcome",
   "routing",
+  "rule",
+  "requests.on_behalf_of",
   "votes",
   "title",
   "workspace",
@@ -66,7 +68,7 @@ const SUMMARY_COLUMNS = [
 const SUMMARY_BYTES = sql<number>`${
   bytesOf("resolved_by", "tool", "summary", "context", "reason", "answer", "title", "workspace")
 }
-  + ${bytesOf("body", "requests.metadata", "requested_by", "outcome", "routing", "votes")}`;
+  + ${bytesOf("body", "requests.metadata", "requested_by", "outcome", "routing", "votes", "rule")}`;
 
 export const REQUEST_BYTES = sql<number>`${SUMMARY_BYTES} + ${bytesOf("arguments", "detail")}`;
 

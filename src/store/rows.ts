@@ -1,6 +1,7 @@
 import type {
   Actor,
   Answer,
+  ApprovalEntry,
   ApprovalMode,
   Arguments,
   AuditEntry,
@@ -16,6 +17,7 @@ import type {
   NewPushSubscription,
   OwnTool,
   Person,
+  Policy,
   RequestContext,
   RequestKind,
   RequestOutcome,
@@ -394,6 +396,7 @@ export interface OutsideFields {
   /** The id of the token that filed it. */
   filed_by: string | null;
   requested_by: Actor | null;
+  on_behalf_of: string | null;
   /** Of that id and the request's `key`, and of all else that was sent. Null if it has no key. */
   key_hash: string | null;
   content_hash: string | null;
@@ -425,14 +428,21 @@ export interface DepartureRow {
   actor: Actor | null;
 }
 
-/** Who must allow a request: an entry of `[[approvals]]` without its `match`, or what an outside asker gave. */
-export interface RequiredApprovers {
-  to: string[];
-  quorum: number;
-  allow_requester: boolean;
-  remind_after?: number;
-  escalate_after?: number;
-  escalate_to?: string[];
+/** Who must allow a request: what an entry of `[[approvals]]` says, or what an outside asker gave. */
+export interface RequiredApprovers extends Omit<ApprovalEntry, "match" | "when"> {
+  /** Set if the asker named approvers of its own. No entry lowers the quorum that it gave. */
+  asked_quorum?: number;
+}
+
+/** A policy that has been in force on this database. */
+export interface PolicyRow {
+  hash: string;
+  /** Rises each time that a policy comes into force, so the highest is the last one. */
+  position: number;
+  loaded_at: number;
+  /** 1 once the requests that were pending then have been judged again. */
+  applied: number;
+  policy: Policy;
 }
 
 /** Who must allow a request that waits. A later config can replace it, but cannot simply lift it. */
@@ -475,6 +485,7 @@ export interface RequestRow extends RequestSource, OutsideFields {
    */
   addressees: string[];
   routing: ApproverState | null;
+  rule: string | null;
   votes: Vote[];
   answer: Answer | null;
   detail: Detail;

@@ -102,6 +102,8 @@ const TABLES = {
     offer: "json",
     addressees: "json",
     routing: "json",
+    rule: "json",
+    on_behalf_of: "json",
     votes: "json",
     answer: "json",
     arguments: "json",
@@ -144,7 +146,8 @@ const TABLES = {
   /** `people.groups`, indexed by group. */
   memberships: table<{ group_name: string; person: string }>({}),
   tokens: table<Rows.TokenRow>({ name: "json", tools: "json" }),
-  audit: table<Rows.StoredAuditRow>({ actor: "json", tool: "json", arguments: "json", reason: "json" }),
+  audit: table<Rows.StoredAuditRow>({ actor: "json", tool: "json", arguments: "json", reason: "json", rule: "json" }),
+  policies: table<Rows.PolicyRow>({ policy: "json" }),
   audit_keys: table<{ key: string; seq: number }>({}),
   logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),
   idempotency_keys: table<{ hash: string; body_hash: string; resource_id: string; created_at: number }>({}),

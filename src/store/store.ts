@@ -127,6 +127,11 @@ export class Store implements SessionChanges {
     while (await this.write((db) => deleteMore(db, sessionId), { topics: () => [] })) await letOthersRun();
   }
 
+  /** Names the policy under which the changes from now on are made. */
+  set policyHash(hash: string) {
+    this.#changes.policyHash = hash;
+  }
+
   /** `hook` adds its own rows to every change that has events. */
   beforeCommit(hook: (change: Change) => Promise<void>): void {
     this.#beforeCommit.push(hook);

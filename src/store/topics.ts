@@ -6,9 +6,10 @@ import type { SessionRow } from "./rows.ts";
  * - `queue`: a turn is ready, and nobody has claimed it.
  * - `claims`: a turn was claimed.
  * - `timers`, `outbox` and `offers`: a row was added that any process may act on.
+ * - `policy`: a policy came into force.
  * - `session ID`: that session changed.
  */
-export type Topic = "inbox" | "queue" | "claims" | "timers" | "outbox" | "offers" | `session ${string}`;
+export type Topic = "inbox" | "queue" | "claims" | "timers" | "outbox" | "offers" | "policy" | `session ${string}`;
 
 export function sessionTopic(id: string): Topic {
   return `session ${id}`;

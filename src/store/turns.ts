@@ -67,3 +67,9 @@ export async function revertedTurnIds(db: Db, sessionId: string): Promise<string
   const turns = db.selectFrom("turns").select("id").where("session_id", "=", sessionId);
   return (await turns.where("reverted_at", "is not", null).execute()).map(({ id }) => id);
 }
+
+const prompterOf = compiled((db, id: string) => db.selectFrom("turns").select("prompted_by").where("id", "=", id));
+
+export async function promptedBy(db: Db, turnId: string): Promise<TurnRow["prompted_by"]> {
+  return (await prompterOf(db, turnId))[0]?.prompted_by ?? null;
+}

@@ -66,6 +66,8 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     quorum: row.routing?.quorum ?? 1,
     votes: row.votes,
     could_allow: row.routing?.could_allow ?? null,
+    rule: row.rule,
+    on_behalf_of: row.on_behalf_of,
     metadata: row.metadata,
     requested_by: row.requested_by,
     claimed_at: maybeTimestamp(row.claimed_at),

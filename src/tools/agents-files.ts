@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { LIMITS } from "../contract/mod.ts";
-import { decide } from "../policy/decide.ts";
+import { decideRead } from "../policy/decide.ts";
 import type { Scope } from "../policy/scope.ts";
 import { isInside } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
@@ -24,7 +24,7 @@ const LINK_NEEDS_APPROVAL = "(It is a link to a file that only the user can let 
 async function textOf(named: string, scope: Scope): Promise<string | null> {
   try {
     const path = realPath("/", named);
-    const verdict = decide("read_file", { effect: "read", path }, scope);
+    const verdict = decideRead("read_file", path, scope);
     if (verdict.kind === "refuse") return null;
     if (verdict.kind === "ask" && path !== named) return LINK_NEEDS_APPROVAL;
     const bytes = await readBytes(path);

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { Intent } from "../policy/intent.ts";
+import type { Act, Intent } from "../policy/intent.ts";
 import { RUNS_LATER } from "../policy/protected.ts";
+import { readingsOf } from "../policy/readings.ts";
 import type { Scope } from "../policy/scope.ts";
 import { readLine } from "../support/commands/read-line.ts";
 import { isInside } from "../support/files.ts";
@@ -42,14 +43,14 @@ async function namedByGitConfig(path: string, workspace: string): Promise<string
 }
 
 /** Reading a line loads a parser, so it is left out where the mode alone lets the command run. */
-function needsLine({ sandboxed }: Intent & { effect: "command" }, { mode, rules, approvals = [] }: Scope): boolean {
-  if ([approvals, ...Object.values(rules)].some((list) => list.length > 0)) return true;
-  return mode !== "bypass-approvals" && !(mode === "sandboxed" && sandboxed);
+function needsLine({ sandboxed }: Intent & { effect: "command" }, { mode, hasRules }: Scope): boolean {
+  return hasRules || (mode !== "bypass-approvals" && !(mode === "sandboxed" && sandboxed));
 }
 
 /** Adds what the policy needs to know and, being pure, cannot find out. */
-export async function enrichIntent(intent: Intent, scope: Scope): Promise<Intent> {
+export async function enrichIntent({ tool, args, intent }: Act, scope: Scope): Promise<Intent> {
   const { workspace } = scope;
+  if (intent.effect === "connector") return { ...intent, readings: await readingsOf(tool, args, {}, workspace) };
   if (intent.effect === "command" && needsLine(intent, scope)) {
     return { ...intent, line: await readLine(intent.command) };
   }

@@ -1,7 +1,10 @@
-import type { Config } from "../config/schema.ts";
-import type { Rules } from "../contract/mod.ts";
+import { hasConditions } from "../config/policy.ts";
+import { callerOf, withGroups } from "../policy/callers.ts";
 import { whyNotPersonal } from "../policy/confinement.ts";
-import type { Scope } from "../policy/scope.ts";
+import type { PolicyInForce } from "../policy/loaded.ts";
+import type { Caller, Scope } from "../policy/scope.ts";
+import { promptedBy } from "../store/turns.ts";
+import { loadConditions } from "../support/conditions/mod.ts";
 import { findPerson } from "../store/people.ts";
 import type { SessionRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
@@ -9,14 +12,10 @@ import { grantsOf } from "../store/grants.ts";
 import type { Host } from "./host.ts";
 import { realCredentialPaths, realProgramPaths } from "./real-paths.ts";
 
-/** Deny beats ask and ask beats allow, whoever wrote them, so a session's rules cannot undo the server's. */
-function joinRules(server: Rules, own: Rules | null | undefined): Rules {
-  if (!own) return server;
-  return {
-    allow: [...server.allow, ...own.allow],
-    ask: [...server.ask, ...own.ask],
-    deny: [...server.deny, ...own.deny],
-  };
+/** Whoever sent the active turn's prompt. A token with no person acts for the session's owner. */
+async function readCaller(db: Db, { active_turn_id, owner }: Readonly<SessionRow>): Promise<Caller> {
+  const caller = callerOf("agent", active_turn_id ? await promptedBy(db, active_turn_id) : null);
+  return await withGroups(db, { ...caller, person: caller.person ?? owner });
 }
 
 /** Why no person can have `folder` on this machine, or null. */
@@ -37,15 +36,24 @@ async function usableFolders(db: Db, owner: string, host: Host): Promise<string[
 export async function readScope(
   db: Db,
   session: Readonly<SessionRow>,
-  { rules, approvals }: Pick<Config, "rules" | "approvals">,
+  policy: PolicyInForce,
   host: Host,
+  now: number,
 ): Promise<Scope> {
+  const { rules } = session;
+  const isConditional = policy.hasConditions || (rules !== null && hasConditions({ rules }));
+  if (isConditional) await loadConditions();
   return {
+    policy,
+    caller: isConditional ? await readCaller(db, session) : callerOf("agent", null),
+    metadata: session.metadata ?? {},
+    now,
     sessionId: session.id,
     workspace: session.workspace,
     mode: session.approval_mode,
-    rules: joinRules(rules, session.rules),
-    approvals,
+    rules,
+    hasRules: policy.hasRules || rules !== null,
+    hasConditions: isConditional,
     grants: (await grantsOf(db, session)).map(({ covers }) => covers),
     restored: Boolean(session.restored),
     builtInTools: session.builtin_tools ?? null,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Ending } from "../calls/call.ts";
 import type { Arguments, Image, Preamble, SandboxState, ToolSpec } from "../contract/mod.ts";
-import type { Ask } from "../inbox/open.ts";
+import type { Ask } from "../inbox/ask.ts";
 import type { Intent } from "../policy/intent.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { CallRow, CallRun, FileBinding, FormAnswer, SessionRow } from "../store/rows.ts";

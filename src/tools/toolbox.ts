@@ -3,6 +3,7 @@ import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ToolSpec } from "../contract/mod.ts";
 import { WITHHELD_TOOLS } from "../policy/confinement.ts";
+import type { PolicyHolder } from "../policy/loaded.ts";
 import type { Scope } from "../policy/scope.ts";
 import { getSetup } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
@@ -73,7 +74,16 @@ function keeps({ builtInTools, confinedTo }: Scope, name: string): boolean {
   return builtInTools?.includes(name) ?? true;
 }
 
-export function openToolbox(settings: Settings, secrets: Secrets, host: Host, store: Store, log: Log): Toolbox {
+export function openToolbox(
+  settings: Settings,
+  policy: PolicyHolder,
+  secrets: Secrets,
+  host: Host,
+  store: Store,
+  log: Log,
+): Toolbox {
+  const scopeOf: Toolbox["readScope"] = (db, session) =>
+    readScope(db, session, policy.current, host, store.database.now());
   const sandbox = new Sandbox(settings, store);
   const processes = new Supervisor(host, sandbox, store, log);
   const snapshots = new Snapshots(host, store, log);
@@ -91,7 +101,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
     processes,
     snapshots,
     sandbox: () => sandbox.state(),
-    readScope: (db, session) => readScope(db, session, settings.config, host),
+    readScope: scopeOf,
 
     async preamble(session, { instructions, mcp_servers: own, tools }, stored) {
       const offered = await mcp.preamble(
@@ -99,7 +109,7 @@ export function openToolbox(settings: Settings, secrets: Secrets, host: Host, st
         session.active_turn_id,
       );
       if (stored && isCurrent(stored, offered)) return stored;
-      const scope = await store.read((db) => readScope(db, session, settings.config, host));
+      const scope = await store.read((db) => scopeOf(db, session));
       const system = await systemPrompt(scope, session.created_at, instructions, sandbox.state().active) +
         offered.section;
       const kept = builtIn.filter(({ name }) => keeps(scope, name)).map((tool) => tool.spec());

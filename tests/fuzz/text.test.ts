@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { Redactor } from "../../src/config/secrets.ts";
 import { parseSite } from "../../src/contract/mod.ts";
 import { readCommandLine } from "../../src/support/commands/command-line.ts";
-import { covering, restricting } from "../../src/policy/rules.ts";
+import { covering, restricting } from "../support/policy.ts";
 import { jsonDepth } from "../../src/support/text.ts";
 import { readRequest } from "../../src/tools/sandbox/proxy.ts";
 import { fuzz, textFrom } from "./fuzz.ts";

@@ -65,7 +65,8 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["createLinkCode"], allowed: MEMBERS },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
-  { routes: ["fileRequest"], allowed: [...MEMBERS, ...SERVICES] },
+  { routes: ["getPolicy", "reloadPolicy", "checkPolicy"], allowed: [] },
+  { routes: ["fileRequest", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
   {
     routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],
     allowed: [...MEMBERS, ...PHONES],

@@ -29,7 +29,8 @@ async function openInbox({ timeoutSeconds = 0, ...overrides } = {}) {
     changes: store,
     redactor: new Redactor([]),
     origins: { test: origin },
-    requiredApproversFor: () => Promise.resolve(null),
+    policy: { current: { approvers: [] } },
+    examine: () => Promise.resolve(() => null),
   };
   const handlers = { request_expiry: (change, id) => expireRequest(inbox, change, id) };
   resources.adopt(new TimerLoop(store, store, systemClock, handlers), (loop) => loop.stop()).start();

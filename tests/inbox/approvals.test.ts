@@ -209,7 +209,7 @@ Deno.test("a deny rule added while a request waits still holds", async () => {
   await session.prompt();
   writeFiles(server.home, { "config.toml": `${model.config()}[rules]\ndeny = ["run_shell(touch forbidden)"]` });
   await server.reopen();
-  await session.answer(ALLOW);
+  await session.ended();
   assert.equal((await session.calls())[0].status, "denied");
   assert.ok(!exists(server.workspace, "forbidden"));
 });

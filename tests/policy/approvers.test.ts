@@ -2,30 +2,31 @@ import assert from "node:assert/strict";
 import { Config } from "../../src/config/schema.ts";
 import { parseToml } from "../../src/config/toml.ts";
 import { ApprovalMode } from "../../src/contract/mod.ts";
-import { entryForBudget } from "../../src/policy/approvers.ts";
+import { budgetAsk } from "../../src/engine/answers/budget.ts";
 import { readCommandLine, TOO_COMPLEX } from "../../src/support/commands/command-line.ts";
 import { decide } from "../../src/policy/decide.ts";
 import { checkEntry } from "../../src/server/check-approvals.ts";
+import { situationOf } from "../support/policy.ts";
 
-const { approvals } = Config.parse({
+const settings = {
   approvals: [
     { match: ["run_shell(git push*)", "write_file(prices/)"], to: ["leads"] },
     { match: ["refund_order", "run_shell(refund *)"], to: ["finance"], quorum: 2 },
     { match: ["refund_*"], to: ["support"] },
   ],
-});
+};
+const { approvals } = Config.parse(settings);
 
 const shell = (command: string, line = readCommandLine(command)) => ({ effect: "command", command, line, cwd: "/w" });
 const own = { effect: "connector", service: "workers", title: "Use it", ungated: true };
 
 /** The verdict for a session that has allowed itself everything that it can. */
 function verdict(tool: string, intent, more = {}) {
-  return decide(tool, intent, {
+  return decide({ tool, intent, args: {} }, {
+    ...situationOf({}, settings),
     mode: "bypass-approvals",
     rules: { allow: ["*"], ask: [], deny: [] },
     grants: [{ kind: "tool", tool }, { kind: "command", command: intent.command }],
-    approvals,
-    workspace: "/w",
     folders: { scratch: "/s", output: "/o" },
     closedPaths: [],
     credentialPaths: [],
@@ -67,23 +68,23 @@ Deno.test("a command is found wherever it stands in a line", () => {
 
 Deno.test("a command cannot reach other approvers by being joined to one of theirs", () => {
   for (const intent of [shell("git push; refund 7"), shell("refund 7 && git push"), shell("?", TOO_COMPLEX)]) {
-    assert.partialDeepStrictEqual(verdict("run_shell", intent), { kind: "refuse", rule: "approvals" });
+    assert.partialDeepStrictEqual(verdict("run_shell", intent), { kind: "refuse", by: "approvals" });
   }
 });
 
 Deno.test("a narrow entry before a wide one decides what both match", () => {
   const entries = [{ match: "run_shell(git push*)", to: "leads" }, { match: "run_shell(git *)", to: "everyone" }];
-  const { ask } = verdict("run_shell", shell("git push origin"), Config.parse({ approvals: entries }));
+  const { ask } = verdict("run_shell", shell("git push origin"), situationOf({}, { approvals: entries }));
   assert.deepEqual(ask.required.to, ["leads"]);
 });
 
-Deno.test("a tool of one's own is matched by its name, whatever the entry's pattern", () => {
+Deno.test("a tool that has the name of one of ours, and does not say what it acts on, meets every pattern", () => {
   assert.deepEqual(askedOf("run_shell", own), ["leads"]);
 });
 
 Deno.test("only the word budget matches a budget", () => {
-  const entries = Config.parse({ approvals: [{ match: "*", to: "all" }, { match: "budget", to: "cfo" }] }).approvals;
-  assert.deepEqual(entryForBudget(entries).entry.to, ["cfo"]);
+  const situation = situationOf({}, { approvals: [{ match: "*", to: "all" }, { match: "budget", to: "cfo" }] });
+  assert.deepEqual(budgetAsk({ tokens: 5 }, { tokens: 5, usd: 0 }, situation).required.to, ["cfo"]);
 });
 
 Deno.test("a faulty entry is refused in plain words", () => {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { readCommandLine } from "../../src/support/commands/command-line.ts";
-import { covering, fits, restricting } from "../../src/policy/rules.ts";
+import { fits } from "../../src/support/wildcards.ts";
+import { covering, restricting } from "../support/policy.ts";
 import { tempFolder } from "../support/files.ts";
 import { findProgram, testNeeding } from "../support/needs.ts";
 

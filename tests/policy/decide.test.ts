@@ -4,6 +4,7 @@ import { parseToml } from "../../src/config/toml.ts";
 import { ApprovalMode } from "../../src/contract/mod.ts";
 import { readCommandLine } from "../../src/support/commands/command-line.ts";
 import { decide } from "../../src/policy/decide.ts";
+import { situationOf } from "../support/policy.ts";
 
 const read = (path: string) => ["read_file", { effect: "read", path }];
 const write = (path: string, tool = "write_file") => [tool, { effect: "write", path }];
@@ -16,11 +17,10 @@ const run = (
 
 /** The verdict in one word, where "review" is an ask that the reviewer may answer. */
 function verdict([tool, intent]: unknown[], mode: string, rules = {}, grants: object[] = []) {
-  const found = decide(tool as string, intent as never, {
+  const found = decide({ tool, intent, args: {} }, {
+    ...situationOf(rules),
     mode,
-    rules: { allow: [], ask: [], deny: [], ...rules },
     grants,
-    workspace: "/w",
     folders: { scratch: "/w/state/scratch", output: "/w/state/output" },
     closedPaths: ["/w/state"],
     credentialPaths: ["/w/.ssh"],
@@ -143,6 +143,10 @@ Deno.test("a deny rule is read as its writer may have meant it, and an allow rul
     ["write_file(vendor/)", write("/w/lib/vendor/b")],
     ["write_file(lib/vendor)", write("/w/lib/vendor/b")],
     ["write_file(/w)", write("/w/b")],
+    ["write_file(w/)", write("/w/b")],
+    ["write_file(./vendor)", write("/w/lib/vendor/b")],
+    ["write_file(vendor/)", write("/w/Vendor/b")],
+    ["run_shell(git push*--force*)", run("git push origin $flags")],
     ["run_shell(git  push*)", run("git push origin")],
     ["run_shell(git push *)", run("git push")],
     ["run_shell(git push:*)", run("git push origin")],
@@ -154,13 +158,13 @@ Deno.test("a deny rule is read as its writer may have meant it, and an allow rul
 });
 
 Deno.test("a deny rule does not spread to other folders or to longer names", () => {
-  assert.ok(!denies("write_file(w)", write("/w/b")) && !denies("write_file(./vendor)", write("/w/lib/vendor/b")));
+  assert.ok(!denies("write_file(w*.txt)", write("/w/b.txt")) && !denies("write_file(lib/a)", write("/w/glib/a")));
   assert.ok(!denies("write_file(vendor)", write("/w/vendors/b")) && !denies("run_shell(rm *)", run("rmdir a")));
 });
 
 Deno.test("a rule that could match nothing is an error in the config", () => {
   const faults = {
-    "Bash(rm *)": /try run_shell/,
+    "sh(rm *)": /try run_shell/,
     "write(a)": /try write_file/,
     mcp__a: /mcp__a__\*/,
     "run_shell()": /empty/,

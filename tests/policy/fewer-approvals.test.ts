@@ -101,7 +101,8 @@ Deno.test("a session's rule that could never match is refused by name", async ()
   const server = await sharedServer();
   const session = await server.session([]);
   const refusals = [
-    [{ deny: ["run_shell", "Bash(rm *)"] }, /rules\.deny.*1.*try run_shell/],
+    [{ deny: ["run_shell", "sh(rm *)"] }, /rules\.deny.*1.*try run_shell/],
+    [{ ask: [{ match: "refund", when: "amount > 5" }] }, /rules\.ask\[0\]\.when.*args\.amount/],
     [{ allow: ["run_shell(npm\u00a0test)"] }, /not a plain space/],
     [{ denny: [] }, /denny/],
     [{ allow: Array(2000).fill("read_file") }, /limit of 16000/],

@@ -22,7 +22,8 @@ export function askAtRandom({ random, tables, facts: { askers } }: any, send: (w
   const own = tables.requests.filter(({ origin }) => origin === "outside");
   const file = () => {
     const number = random.below(3);
-    const request = { title: "Go?", key: `key ${number}`, thread: number > 0 ? "shared" : undefined };
+    const payment = number < 2 && { tool: "pay", arguments: { amount: [20, 5000][number] } };
+    const request = { title: "Go?", key: `key ${number}`, thread: number > 0 ? "shared" : undefined, ...payment };
     send(async ({ inbox }) => {
       const { id } = await fileRequest(inbox, FILER, request, number === 2 ? 0.3 : 0);
       assert.equal(askers.filed.get(request.key) ?? id, id, "Broken: one key made two requests.");

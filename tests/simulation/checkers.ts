@@ -1,6 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { ASKER_CHECKERS, AskerFacts } from "./askers.ts";
+import { yesesNeeded } from "./team.ts";
 
 /** The tables as one commit left them. */
 export type Tables = Record<
@@ -19,8 +20,8 @@ export class Facts {
   /** The texts of the user's that a model has been sent. */
   readonly sentToModel = new Set<string>();
   hasTeam = false;
-  /** When the config came to demand a quorum, if it has. */
-  entrySince: number | null = null;
+  /** By outside request: how often a stricter policy has taken its yes away, and made it pending again. */
+  readonly reopened = new Map<string, number>();
   /** By request: the people who have sent a yes, whatever became of it. */
   readonly yeses = new Map<string, Set<string>>();
   /** By call: how often its side effect has happened. */
@@ -39,6 +40,8 @@ export interface Moment {
   facts: Facts;
   /** The process that committed, and when. */
   by: string;
+  /** Those that were in force in that process while it made the change. */
+  policies: any[];
   now: number;
 }
 
@@ -50,8 +53,12 @@ const callOf = ({ calls }: Tables, { session_id, call_id }: any) =>
   calls.find((it) => it.session_id === session_id && it.id === call_id);
 const allowed = (request: any) => request.status === "resolved" && request.answer.decision === "allow";
 /** Each request as often as it has closed: twice if its yes was ended. */
-const closings = (requests: any[]) =>
-  requests.flatMap((it) => it.voided ? [it, it] : it.status === "pending" ? [] : [it]);
+const closings = (requests: any[], facts: Facts) => [
+  ...requests.flatMap((it) => it.voided ? [it, it] : it.status === "pending" ? [] : [it]),
+  ...reopenings(requests, facts),
+];
+const reopenings = (requests: any[], { reopened }: Facts) =>
+  requests.flatMap((it) => Array(reopened.get(it.id) ?? 0).fill(it));
 
 export const CHECKERS: Record<string, (moment: Moment) => void> = {
   ...ASKER_CHECKERS,
@@ -61,6 +68,12 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     for (const request of before.requests) {
       const { id, status, answer } = request;
       if (status === "pending") continue;
+      if (facts.hasTeam && now.get(id).status === "pending") {
+        assert.ok(request.origin === "outside" && allowed(request) && !request.claimed_at, `${id} had no unused yes`);
+        facts.reopened.set(id, (facts.reopened.get(id) ?? 0) + 1);
+        facts.answers.delete(id);
+        continue;
+      }
       if (now.get(id).voided && !request.voided) {
         assert.ok(request.origin === "outside" && allowed(request) && !request.claimed_at, `${id} had no unused yes`);
         assert.ok(!allowed(now.get(id)), `${id} took a second yes`);
@@ -124,7 +137,7 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       );
       const bypass = after.sessions.find(({ id }) => id === call.session_id).approval_mode === "bypass-approvals";
       // An entry that is added after a call's first run asks about it anew. The next checker covers that request.
-      const asked = facts.entrySince !== null && own.at(-1)?.routing && !allowed(own.at(-1)) ? own.slice(0, -1) : own;
+      const asked = own.at(-1)?.routing && !allowed(own.at(-1)) ? own.slice(0, -1) : own;
       assert.ok(asked.length > 0 ? allowed(asked.at(-1)) : granted || bypass, `${call.id} ran without consent`);
     }
   },
@@ -144,27 +157,35 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     }
   },
 
-  "a quorum cannot be got round"({ before, after, facts }) {
-    if (facts.entrySince === null) return;
+  "a quorum cannot be got round, nor any other part of the policy in force"({ before, after, facts, policies }) {
+    if (!facts.hasTeam) return;
     const runs = new Map(before.calls.map((call) => [keyOf(call), call.run?.id]));
-    for (const call of after.calls) {
-      const isMatched = call.name === "send" || (call.name === "command" && call.arguments.command === "a");
-      if (!isMatched || call.run?.id === runs.get(keyOf(call))) continue;
-      const request = requestsOf(after, call).at(-1);
-      assert.ok(request && allowed(request), `${call.id} started unasked`);
-      const approvers = request.routing?.escalated ? ["fay", "gil", "cfo"] : ["fay", "gil"];
-      const yeses = approvers.filter((person) => facts.yeses.get(request.id)?.has(person));
-      assert.ok(yeses.length >= 2, `${call.id} started with a yes from only: ${yeses}`);
+    const claimed = new Set(before.requests.filter(({ claimed_at }) => claimed_at !== null).map(({ id }) => id));
+    const begun = [
+      ...after.calls.filter((call) => call.run && call.run.id !== runs.get(keyOf(call)))
+        .map((call) => ({ ...call, request: requestsOf(after, call).at(-1) })),
+      ...after.requests.filter(({ id, claimed_at }) => claimed_at !== null && !claimed.has(id))
+        .map((request) => ({ ...request, name: "pay", request })),
+    ];
+    for (const { id, name, arguments: args, request, origin } of begun) {
+      const needed = Math.min(...policies.map((policy) => yesesNeeded(policy, name, args)));
+      if (needed === 0) continue;
+      assert.ok(needed < Infinity, `${id} started though a rule forbids it`);
+      assert.ok(request && allowed(request) && request.resolved_by.kind === "user", `${id} started unasked`);
+      if (needed === 1) continue;
+      const approvers = ["fay", "gil", request.routing?.escalated && "cfo", origin === "outside" && "ana"];
+      const yeses = approvers.filter((person) => person && facts.yeses.get(request.id)?.has(person));
+      assert.ok(yeses.length >= needed, `${id} started with a yes from only: ${yeses}`);
     }
   },
 
-  "the audit log tells of every request, and never changes"({ before, after }) {
+  "the audit log tells of every request, and never changes"({ before, after, facts }) {
     assert.ok(after.audit.every(({ seq }, at) => seq === at + 1), "it has a gap");
     assert.deepEqual(after.audit.slice(0, before.audit.length), before.audit);
     const told = (type: string) => after.audit.filter((it) => it.type === type).map((it) => it.request_id).sort();
     const ids = (requests: any[]) => requests.map(({ id }) => id).sort();
-    assert.deepEqual(told("request_opened"), ids(after.requests));
-    assert.deepEqual(told("request_closed"), ids(closings(after.requests)));
+    assert.deepEqual(told("request_opened"), ids([...after.requests, ...reopenings(after.requests, facts)]));
+    assert.deepEqual(told("request_closed"), ids(closings(after.requests, facts)));
     assert.deepEqual(told("vote"), ids(after.requests.flatMap(({ id, votes }) => votes.map(() => ({ id })))));
   },
 
@@ -201,8 +222,14 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       const told = (pattern: RegExp) => log.filter(({ type }) => pattern.test(type)).length;
       const own = (rows: any[]) => rows.filter(({ session_id }) => session_id === session.id);
       assert.equal(told(/tool_completed/), own(after.calls).filter(({ result }) => result !== null).length);
-      assert.equal(told(/request_opened/), own(after.requests).length);
-      assert.equal(told(/request_closed/), closings(own(after.requests)).length);
+      // One that a rule decides as it comes in is never open.
+      const neverOpen = own(after.requests).filter(({ id, origin }) =>
+        origin === "outside" &&
+        log.find(({ data }) => data.request?.id === id).data.request.resolved_by?.kind === "rule"
+      );
+      const openings = own(after.requests).length - neverOpen.length + reopenings(own(after.requests), facts).length;
+      assert.equal(told(/request_opened/), openings);
+      assert.equal(told(/request_closed/), closings(own(after.requests), facts).length);
       assert.equal(told(/turn_(completed|failed|cancelled)/), own(after.turns).filter(ended).length);
       let draft = null;
       for (const { type, data } of log) {

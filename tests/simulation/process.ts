@@ -1,6 +1,8 @@
 // deno-lint-ignore-file no-explicit-any
 import { Redactor } from "../../src/config/secrets.ts";
 import { createEngine, inboxOf, startTimers } from "../../src/engine/create.ts";
+import { adoptPolicy, applyPolicy } from "../../src/engine/policy-change.ts";
+import { loadedPolicy } from "../../src/policy/loaded.ts";
 import { Hub } from "../../src/store/subscriptions/hub.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
 import { kyselyOver, undersideOf } from "../../src/store/drivers/driver.ts";
@@ -19,6 +21,10 @@ export class Process {
   readonly id: string;
   readonly engine: any;
   readonly inbox: any;
+  /** Each policy that it has had. */
+  readonly #policies: any[] = [];
+  /** For each change that is under way, how many policies had come before it began. */
+  readonly #underWay = new Set<{ from: number }>();
   #look = () => {};
   #told = false;
   /** Each query is an event of its own, so other processes can commit between two of them. */
@@ -47,11 +53,27 @@ export class Process {
       write: (work: any) => this.#later((settle) => this.#write(work).then(...settle)),
       watch: (look: () => void) => this.#look = look,
     } as any, world.newId);
+    const policies = this.#policies;
+    const policy = {
+      get current() {
+        return policies.at(-1);
+      },
+      set current(next) {
+        policies.push(next);
+      },
+    };
+    policy.current = loadedPolicy(world.policyFile, timeline.now);
+    const commit = store.commit.bind(store);
+    store.commit = (target, work) => {
+      const change = { from: policies.length - 1 };
+      this.#underWay.add(change);
+      return commit(target, work).finally(() => this.#underWay.delete(change));
+    };
     const tools = simulatedTools(world, this, clock);
     const toolbox: any = {
       bootId: host.bootId,
       closedPaths: host.closedPaths,
-      readScope: (db: any, session: any) => readScope(db, session, config, host),
+      readScope: (db: any, session: any) => readScope(db, session, policy.current, host, timeline.now),
       sandbox: () => ({ active: false, reason: null }),
       preamble: () =>
         Promise.resolve({ system: "system", tools: world.judgesWithReply ? tools.map(({ name }) => ({ name })) : [] }),
@@ -77,6 +99,7 @@ export class Process {
         models,
         toolbox,
         config,
+        policy,
         retryDelays: [0.05, 1],
         defaults: { workspace: "/", model: "m", script: null },
         redactor: new Redactor([]),
@@ -89,6 +112,18 @@ export class Process {
     this.inbox = inboxOf(this.engine);
     this.engine.scheduler.start();
     startTimers(this.engine, this.inbox);
+  }
+
+  /** Reads the policy again, as a server does at SIGHUP. */
+  async reload() {
+    const { engine, inbox, world } = this;
+    await adoptPolicy(engine, loadedPolicy(world.policyFile, world.timeline.now), { kind: "rule", name: "SIGHUP" });
+    await applyPolicy(engine, inbox, () => true);
+  }
+
+  /** The policies that have been in force here since the oldest change that is under way began. */
+  get policies() {
+    return this.#policies.slice(Math.min(this.#policies.length - 1, ...[...this.#underWay].map(({ from }) => from)));
   }
 
   /** Nothing happens in this process for `ms`, as if it were suspended or its event loop were blocked. */

@@ -10,7 +10,7 @@ import { sha256 } from "../../src/support/ids.ts";
 import { call } from "../support/script.ts";
 import { askAtRandom, FILER } from "./askers.ts";
 import type { Fault, Process } from "./process.ts";
-import { ANA, formTeam, randomVoter } from "./team.ts";
+import { ANA, changePolicyFile, formTeam, randomVoter } from "./team.ts";
 import { startWorker } from "./workers.ts";
 import { World } from "./world.ts";
 
@@ -66,6 +66,7 @@ export function answer(world: World, request: any, given: any) {
     const yeses = world.facts.yeses.get(request.id) ?? new Set();
     if (given.decision === "allow") world.facts.yeses.set(request.id, yeses.add(decider.by.person));
     if ((await resolveRequest(inbox, request.id, given, decider)).status === "pending") return;
+    if (world.facts.reopened.has(request.id)) return;
     const takesBack = request.origin === "outside" && given.decision === "deny";
     const earlier: any = world.facts.answers.get(request.id);
     if (earlier && !(takesBack && earlier.decision === "allow")) {
@@ -219,7 +220,13 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
   for (let count = 0; count < 30; count++) {
     await pause(random.pick([0, 5, 20, 50, 100, 400]));
     random.pick(random.chance(0.12) ? rare : actions)();
-    if (seed % 4 === 1 && random.chance(0.4)) askAtRandom(world, (work) => toAnyProcess(world, work));
+    if ((seed % 4 === 1 || facts.hasTeam) && random.chance(0.4)) {
+      askAtRandom(world, (work) => toAnyProcess(world, work));
+    }
+    if (facts.hasTeam && random.chance(0.15)) {
+      changePolicyFile(world);
+      for (const _ of world.processes) toAnyProcess(world, (process) => process.reload());
+    }
     if (seed % 8 === 1 && random.chance(0.1)) takeBack();
     if (seed % 7 === 1 && random.chance(0.05)) revoke();
   }

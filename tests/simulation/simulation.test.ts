@@ -19,6 +19,9 @@ Deno.test("the promises hold after every commit of 200 seeded runs [long]", asyn
     for (const { kind, answer, routing } of tables.requests) {
       if (routing) reached.add(`quorum ${kind} ${answer?.decision}`);
     }
+    for (const { origin, answer, resolved_by } of tables.requests) {
+      if (/^(allow|deny) /.test(resolved_by?.name)) reached.add(`${origin} ${answer.decision} by rule`);
+    }
     for (const { type, data } of tables.events) reached.add(type).add(`${type} ${data.cause}`);
     for (const { run, status } of tables.calls) reached.add(`${run?.parked} call ${status}`);
     for (const { error } of tables.turns) reached.add(error?.code);
@@ -45,6 +48,9 @@ Deno.test("the promises hold after every commit of 200 seeded runs [long]", asyn
       "quorum approval allow",
       "request_updated escalation",
       "request_updated config",
+      "outside allow by rule",
+      "outside deny by rule",
+      "call deny by rule",
     ]
   ) {
     assert.ok(reached.has(state), `no run reached ${state}`);
@@ -145,7 +151,7 @@ const SABOTAGE = {
         await start(count);
         for (const { engine: { toolbox } } of world.processes) {
           const { readScope } = toolbox;
-          toolbox.readScope = async (db, session) => ({ ...await readScope(db, session), approvals: [] });
+          toolbox.readScope = async (db, session) => ({ ...await readScope(db, session), policy: world.config });
         }
       };
     },

@@ -80,6 +80,8 @@ export class World {
   readonly database = new LibsqlDatabase({ path: join(this.#folder, "db") }, { now: () => this.timeline.now } as any);
   readonly host = describeHost({ home: "/simulated", databasePath: "/simulated/db", workspace: "/" });
   readonly config: Config;
+  /** What a process reads when it starts or reloads. */
+  policyFile: any;
   tables: Tables = {
     sessions: [],
     turns: [],
@@ -110,7 +112,7 @@ export class World {
 
   constructor(seed: number, config = {}) {
     this.random = seeded(seed);
-    this.config = Config.parse(config);
+    this.policyFile = this.config = Config.parse(config);
   }
 
   readonly newId = (prefix: string) => `${prefix}_${(++this.#ids).toString(16).padStart(6, "0")}`;
@@ -161,14 +163,14 @@ export class World {
       };
     });
     this.commits++;
-    this.check(before, by.id);
+    this.check(before, by.id, by.policies);
     for (const process of this.processes) if (process !== by) process.tell();
     this.afterCommit();
   }
 
-  check(before = this.tables, by = "") {
+  check(before = this.tables, by = "", policies = []) {
     try {
-      check({ before, after: this.tables, facts: this.facts, by, now: this.timeline.now });
+      check({ before, after: this.tables, facts: this.facts, by, policies, now: this.timeline.now });
     } catch (error) {
       this.fail(error as Error);
     }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { situationOf } from "./policy.ts";
 
 /** Runs git with none of the developer's settings, and gives its output. */
 export function git(cwd: string, ...args: string[]) {
@@ -12,9 +13,8 @@ export function git(cwd: string, ...args: string[]) {
 export function scopeIn(workspace: string, rules = {}) {
   return {
     sessionId: "session",
-    workspace,
+    ...situationOf(rules, {}, workspace),
     mode: "default",
-    rules: { allow: [], ask: [], deny: [], ...rules },
     grants: [],
     folders: { scratch: "/nowhere/scratch", output: "/nowhere/output", spool: "/nowhere/spool" },
     closedPaths: [],

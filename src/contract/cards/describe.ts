@@ -1,5 +1,5 @@
 import type { InboxRequest, RequestKind, RequestOf } from "../request.ts";
-import type { Block, Card } from "./card.ts";
+import type { Block, Card, Fact } from "./card.ts";
 import { approvalCard } from "./kinds/approval.ts";
 import { budgetCard } from "./kinds/budget.ts";
 import { directoryCard } from "./kinds/directory.ts";
@@ -32,9 +32,14 @@ function callBeside({ origin, kind, tool, arguments: given }: InboxRequest): Blo
   return tool || Object.keys(given).length > 0 ? [{ type: "call", tool, arguments: given }] : [];
 }
 
-/** Adds what a request of any kind may have: a body, and the name of whoever filed it. */
+function originFacts({ requested_by, on_behalf_of, rule, reason }: InboxRequest): Fact[] {
+  const given = { "Asked by": requested_by?.name, For: on_behalf_of, Rule: rule && !reason?.includes(rule) && rule };
+  return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
+}
+
+/** Adds what a request of any kind may have: a body, who filed it and for whom, and the rule that stopped it. */
 function withAskersWords(card: Card, request: InboxRequest): Card {
-  const { body, body_format, requested_by } = request;
+  const { body, body_format } = request;
   const style = body_format === "text" ? "verbatim" : "markdown";
   const words: Block[] = body?.trim() ? [{ type: "text", text: body, style }] : [];
   const call = callBeside(request);
@@ -42,7 +47,7 @@ function withAskersWords(card: Card, request: InboxRequest): Card {
     ...card,
     summary: call.length > 0 && request.tool ? [{ code: request.tool }] : card.summary,
     body: [...words, ...call, ...card.body],
-    facts: requested_by ? [...card.facts, { label: "Asked by", text: requested_by.name, essential: true }] : card.facts,
+    facts: [...card.facts, ...originFacts(request)],
   };
 }
 

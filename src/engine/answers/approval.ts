@@ -1,7 +1,9 @@
 import { type Arguments, type BoundScript, invalid } from "../../contract/mod.ts";
 import type { Intent } from "../../policy/intent.ts";
 import { grantedRules, patternOffer } from "../../policy/patterns.ts";
-import { covering } from "../../policy/rules.ts";
+import { rulesIn } from "../../policy/decide.ts";
+import { ruleList } from "../../policy/rule-list.ts";
+import { Matcher } from "../../policy/rules.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { pendingInSession } from "../../store/requests.ts";
 import type { Coverage } from "../../store/rows.ts";
@@ -23,15 +25,17 @@ async function currentTarget(tool: Tool, given: Arguments, scope: Scope): Promis
 /** Which of the session's waiting commands the pattern covers is found out here, since a commit cannot wait for it. */
 async function grantPattern(engine: Engine, sessionId: string, pattern: string): Promise<Acceptance> {
   const offer = patternOffer(pattern);
-  const { rules, grants, workspace } = await currentScope(engine, sessionId);
-  const allowing = [...rules.allow, ...grantedRules([...grants, offer.covers])];
+  const scope = await currentScope(engine, sessionId);
+  const allowing = [...rulesIn(scope, "allow"), ruleList(grantedRules([...scope.grants, offer.covers]))];
   const alsoCovered: Coverage[] = [];
   for (const pending of await engine.store.read((db) => pendingInSession(db, sessionId))) {
     const covers = pending.offer?.covers;
     if (covers?.kind !== "command") continue;
     const { command } = covers;
-    const intent: Intent = { effect: "command", command, cwd: workspace, line: await readLine(command) };
-    if (covering(allowing, "run_shell", intent, workspace)) alsoCovered.push(covers);
+    const intent: Intent = { effect: "command", command, cwd: scope.workspace, line: await readLine(command) };
+    if (new Matcher({ tool: "run_shell", args: { command }, intent }, scope).covering(allowing)) {
+      alsoCovered.push(covers);
+    }
   }
   return { run: {}, grants: [offer], alsoCovered };
 }

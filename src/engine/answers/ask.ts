@@ -1,13 +1,14 @@
 import { argumentsOf } from "../../calls/call.ts";
 import { lastRequestOf } from "../../calls/consent.ts";
-import type { Config } from "../../config/schema.ts";
 import type { RequestKind } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
-import { type Ask, openRequest } from "../../inbox/open.ts";
+import { openRequest } from "../../inbox/open.ts";
+import { type Ask } from "../../inbox/ask.ts";
 import { defaultAddressees } from "../../policy/access.ts";
 import type { Change } from "../../store/change.ts";
 import { loadContent } from "../../store/requests.ts";
 import type { RequestSource, StoredRequest } from "../../store/rows.ts";
+import type { Engine } from "../engine.ts";
 import { applyAcceptance, applyRefusal } from "./apply.ts";
 import { denyBudgetUnattended } from "./budget.ts";
 import { effectOf } from "./effects.ts";
@@ -25,7 +26,7 @@ async function answerUnattended(change: Change, request: StoredRequest): Promise
 }
 
 /** Makes a call wait for a person. If the session leaves this kind unattended, a rule answers in the same commit. */
-export async function askAboutCall(change: Change, id: string, ask: Ask, config: Config): Promise<void> {
+export async function askAboutCall(change: Change, id: string, ask: Ask, { config, policy }: Engine): Promise<void> {
   const call = await change.call(id);
   const source: RequestSource = {
     origin: "call",
@@ -36,12 +37,13 @@ export async function askAboutCall(change: Change, id: string, ask: Ask, config:
   };
   const { context } = await change.activeTurn();
   // Those who had to allow a call must allow its second run too.
-  const required = ask.kind === "recovery" ? (await lastRequestOf(change, call))?.routing : ask.required;
-  const addressees = defaultAddressees(change.session, config.approvers);
+  const earlier = ask.kind === "recovery" ? await lastRequestOf(change, call) : null;
+  const routed = earlier && { required: earlier.routing, rule: earlier.rule };
+  const addressees = defaultAddressees(change.session, policy.current.approvers);
   const request = await openRequest(
     change,
     source,
-    { ...ask, required, context, addressees },
+    { ...ask, ...routed, context, addressees },
     config.timeouts[ask.kind],
   );
   change.updateCall(id, { request_id: request.id });

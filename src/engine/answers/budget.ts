@@ -1,15 +1,18 @@
 /** A spent budget is a hold point: the turn itself asks, and waits before its next model call. */
 import { isDeepStrictEqual } from "node:util";
-import type { Config } from "../../config/schema.ts";
 import { budgetText } from "../../contract/cards/kinds/budget.ts";
-import type { Budget, BudgetPatch } from "../../contract/mod.ts";
+import type { Budget, BudgetPatch, Spent } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import type { Origin } from "../../inbox/inbox.ts";
 import { openRequest } from "../../inbox/open.ts";
+import { type Ask } from "../../inbox/ask.ts";
 import { defaultAddressees } from "../../policy/access.ts";
 import { approversOfEntry, entryForBudget } from "../../policy/approvers.ts";
+import { Matcher } from "../../policy/rules.ts";
+import type { Scope } from "../../policy/scope.ts";
 import type { Change } from "../../store/change.ts";
 import type { RequestSource, StoredRequest } from "../../store/rows.ts";
+import type { Engine } from "../engine.ts";
 import { budgetIsSpent, budgetLimit, countedFromStart, totalSpent } from "../state/budget.ts";
 import { failTurn } from "../state/turns.ts";
 
@@ -42,22 +45,31 @@ export async function denyBudgetUnattended(change: Change, request: StoredReques
   await refuseBudget(change, closed);
 }
 
+/** The request for another `budget`, with the approvers that the policy names for it. */
+export function budgetAsk(budget: Budget, spent: Spent, scope: Scope): Ask {
+  const ask: Ask = {
+    kind: "budget",
+    title: `Spend another ${budgetText(budget)}?`,
+    reason: null,
+    detail: { budget, spent },
+  };
+  const matcher = new Matcher({ tool: "budget", args: budget, intent: { effect: "ask", ask } }, scope);
+  const rule = entryForBudget(matcher, scope.policy.approvals)?.rule;
+  return rule ? { ...ask, rule: rule.text, required: approversOfEntry(rule.entry!) } : ask;
+}
+
 /** Makes the turn wait for a person, unless the budget has been raised since it chose this step. */
-export async function askForBudget(change: Change, config: Config): Promise<void> {
+export async function askForBudget(change: Change, { config, toolbox }: Engine): Promise<void> {
   const { session } = change;
   if (!budgetIsSpent(session) || session.cancelling) return;
   const budget = session.budget!;
   const turn_id = session.active_turn_id!;
   const source: RequestSource = { origin: "turn", turn_id, tool_call_id: "", tool: "", arguments: budget };
-  const matched = entryForBudget(config.approvals);
+  const scope = await toolbox.readScope(change.db, session);
   const request = await openRequest(change, source, {
+    ...budgetAsk(budget, totalSpent(session.spending), scope),
     context: (await change.activeTurn()).context,
-    kind: "budget",
-    title: `Spend another ${budgetText(budget)}?`,
-    reason: null,
-    detail: { budget, spent: totalSpent(session.spending) },
-    addressees: defaultAddressees(session, config.approvers),
-    required: matched && approversOfEntry(matched.entry),
+    addressees: defaultAddressees(session, scope.policy.approvers),
   }, config.timeouts.budget);
   change.updateTurn(turn_id, { request_id: request.id });
   if (session.unattended.includes("budget")) await denyBudgetUnattended(change, request);

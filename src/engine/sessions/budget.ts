@@ -1,4 +1,4 @@
-import type { Config } from "../../config/schema.ts";
+import type { FixedConfig } from "../../config/schema.ts";
 import { type Budget, type BudgetPatch, invalid, Problem } from "../../contract/mod.ts";
 import { priceOf } from "../../models/prices.ts";
 import type { SessionRow } from "../../store/rows.ts";
@@ -7,7 +7,7 @@ import { patchedBudget, raisesBudget } from "../state/budget.ts";
 type Priced = Pick<SessionRow, "budget" | "model" | "scripted" | "approval_mode">;
 
 /** Why the session's spending could not be held to its budget in dollars, or null if it can. */
-export function whyUnpriced({ prices, reviewer_model }: Config, session: Priced): string | null {
+export function whyUnpriced({ prices, reviewer_model }: FixedConfig, session: Priced): string | null {
   if (session.budget?.usd === undefined) return null;
   const models = [!session.scripted && session.model, session.approval_mode === "auto-approve" && reviewer_model];
   const unpriced = models.find((model) => model && !priceOf(prices, model));
@@ -16,7 +16,7 @@ export function whyUnpriced({ prices, reviewer_model }: Config, session: Priced)
   return `The session has a budget in usd, and ${unpriced} has no price. Add ${entry} to config.toml.`;
 }
 
-export function checkPrices(config: Config, session: Priced): void {
+export function checkPrices(config: FixedConfig, session: Priced): void {
   const fault = whyUnpriced(config, session);
   if (fault) throw invalid("budget.usd", fault, "no_price");
 }

@@ -1,11 +1,20 @@
 import { resolve } from "node:path";
-import { CheckedRules } from "../../config/permissions.ts";
-import { invalid, type NewSession, Problem, type Rules, type Session, validate } from "../../contract/mod.ts";
+import { CheckedRules, conditionFaults } from "../../config/policy.ts";
+import {
+  fieldName,
+  invalid,
+  type NewSession,
+  Problem,
+  type Rules,
+  type Session,
+  validate,
+} from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import { SCRIPTED } from "../../models/catalogue.ts";
 import { withinReplyLimit } from "../../models/scripted.ts";
 import { actorOf, type Principal } from "../../policy/access.ts";
-import { entryForSite } from "../../policy/approvers.ts";
+import { siteHasApprovers } from "../../policy/approvers.ts";
+import { callerOf } from "../../policy/callers.ts";
 import { siteOffer } from "../../policy/grants.ts";
 import { insertRows } from "../../store/compiled.ts";
 import { storeGrant } from "../../store/grants.ts";
@@ -43,15 +52,20 @@ export function checkModel({ models }: Engine, model: string): void {
   if (fault) throw invalid("model", fault, "unknown_model");
 }
 
-function refuseSitesWithApprovers({ config }: Engine, { allowed_sites }: NewSession): void {
-  const site = allowed_sites?.find((it) => entryForSite(config.approvals, it));
+function refuseSitesWithApprovers({ policy, clock }: Engine, body: NewSession, creator: Principal): void {
+  const caller = { ...callerOf("agent", actorOf(creator)), groups: creator.groups };
+  const situation = { policy: policy.current, caller, metadata: body.metadata ?? {}, now: clock.now(), workspace: "" };
+  const site = body.allowed_sites?.find((it) => siteHasApprovers(it, situation));
   if (site) throw new Problem(403, "forbidden", `Access to ${site} has approvers, so the agent must ask them for it.`);
 }
 
 /** The rules with all three lists, or null if there are none. Throws a 422 that names one that could never match. */
-export function checkRules(given: Partial<Rules> | null | undefined): Rules | null {
+export async function checkRules(given: Partial<Rules> | null | undefined): Promise<Rules | null> {
   const rules = given && validate(CheckedRules, given, ["rules"]);
-  return rules && Object.values(rules).flat().length > 0 ? rules : null;
+  if (!rules || Object.values(rules).flat().length === 0) return null;
+  const [fault] = await conditionFaults({ rules });
+  if (fault) throw invalid(fieldName(fault[0]), fault[1]);
+  return rules;
 }
 
 export async function createSession(
@@ -69,9 +83,9 @@ export async function createSession(
   const wanted = creator?.scope === "member" ? await checkMemberSession(engine, creator.person!, body) : body.workspace;
   const workspace = checkFolder("workspace", defaults.workspace, wanted ?? ".", toolbox.closedPaths);
   if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
-  if (creator?.scope === "member") refuseSitesWithApprovers(engine, body);
+  if (creator?.scope === "member") refuseSitesWithApprovers(engine, body, creator);
   const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
-  const rules = checkRules(body.rules);
+  const rules = await checkRules(body.rules);
   const parts = script && await splitScript(script);
   const id = store.newId("ses");
   const create = (now: number): SessionRow => ({

@@ -36,7 +36,7 @@ export async function updateSession(
       if (change.session.waiting_for?.kind !== "slot") await endDelay(change);
     }
     if (rules !== undefined) {
-      change.updateSession({ rules: checkRules(rules && { ...change.session.rules, ...rules }) });
+      change.updateSession({ rules: await checkRules(rules && { ...change.session.rules, ...rules }) });
     }
     if (patch.title !== undefined && patch.title !== change.session.title) {
       change.updateSession(naming(patch.title, change.session.task));

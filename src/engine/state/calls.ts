@@ -43,7 +43,7 @@ async function stopped(change: Change, call: CallRow, obstacle: Obstacle): Promi
       if (isOnOffer) return await recallCall(change, call, { mayHaveRun: Boolean(call.run!.after_loss) });
       return change.updateCall(call.id, { status: "proposed" });
     case "needs_consent":
-      if (isOnOffer) return await fail(needsApprovalAnew(obstacle.required));
+      if (isOnOffer) return await fail(needsApprovalAnew(obstacle.ask.required));
       return change.updateCall(call.id, { status: "proposed" });
   }
 }

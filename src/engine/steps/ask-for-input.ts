@@ -5,9 +5,9 @@ import type { Claim } from "../scheduler/claim.ts";
 import { parkForInput } from "../state/input.ts";
 
 /** Parks a running call, and puts its form before a person, in one commit. */
-export function askForInput({ config }: Engine, claim: Claim, id: string, needed: InputNeeded): Promise<void> {
+export function askForInput(engine: Engine, claim: Claim, id: string, needed: InputNeeded): Promise<void> {
   return claim.commit(async (change) => {
     await parkForInput(change, id, needed);
-    if (!change.session.cancelling) await askAboutCall(change, id, needed.ask, config);
+    if (!change.session.cancelling) await askAboutCall(change, id, needed.ask, engine);
   });
 }

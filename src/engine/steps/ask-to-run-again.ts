@@ -52,6 +52,6 @@ export async function askToRunAgain(
       title: `Run again? ${exactLine(tool?.label?.(argumentsOf(call)) ?? call.name, 120)}`,
       reason: "This call was started and its result was lost. It may already have happened.",
       detail: { started_at: timestamp(run.started_at), ...shown?.detail },
-    }, engine.config);
+    }, engine);
   });
 }

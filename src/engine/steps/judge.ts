@@ -2,8 +2,9 @@ import { argumentsOf, callEnded } from "../../calls/call.ts";
 import { LIMITS } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
-import type { Ask } from "../../inbox/open.ts";
-import { changesSomething, type Verdict } from "../../policy/decide.ts";
+import type { Ask } from "../../inbox/ask.ts";
+import type { Verdict } from "../../inbox/verdict.ts";
+import { changesSomething } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { BlobRef } from "../../store/blob-format.ts";
@@ -90,12 +91,13 @@ export async function examineCalls(engine: Engine, claim: Claim, calls: readonly
 }
 
 async function applyVerdict(
-  { config, redactor }: Engine,
+  engine: Engine,
   change: Change,
   scope: Scope,
   { call: { position }, examined, storedDiff }: Finding,
   reviews: Map<string, Reviewed>,
 ): Promise<void> {
+  const { redactor } = engine;
   const { id, name } = (await change.calls())[position]!;
   if ("fault" in examined) {
     return await turnCalls.endWithoutRunning(change, id, { status: "failed", result: examined.fault });
@@ -104,22 +106,22 @@ async function applyVerdict(
   if (name !== examined.tool.name) change.updateCall(id, { name: examined.tool.name });
   const verdict = currentVerdict(examined, scope);
   const { binding } = examined;
-  const allow = async (rule: string, reason: string | null): Promise<void> => {
-    const { by, surface } = byRule(rule);
+  const allow = async (name: string, reason: string | null, rule?: string): Promise<void> => {
+    const { by, surface } = byRule(name);
     await turnCalls.allowByRule(change, id, { by, surface, decision: "allow", reason }, binding);
     if (!changesSomething(examined.intent)) return;
     const call = await change.call(id);
     const allowed = { tool: call.name, arguments: argumentsOf(call), decision: "allow", reason } as const;
-    audit(change, { type: "call_allowed", actor: by, surface, ...allowed });
+    audit(change, { type: "call_allowed", actor: by, surface, rule, ...allowed });
   };
   if (verdict.kind === "refuse") return await turnCalls.refuse(change, id, verdict);
-  if (verdict.kind === "run") return await allow(verdict.rule, null);
+  if (verdict.kind === "run") return await allow(verdict.by, null, verdict.rule);
 
   const opinion = verdict.reviewable ? reviews.get(id) : undefined;
   if (opinion?.verdict === "allow") return await allow(REVIEWER, opinion.reason);
   if (opinion?.verdict === "refuse") {
     const reason = `the reviewer refused it. ${opinion.reason.replace(/\.$/, "")}`;
-    return await turnCalls.refuse(change, id, { rule: REVIEWER, reason });
+    return await turnCalls.refuse(change, id, { by: REVIEWER, reason });
   }
 
   const diff = storedDiff ?? (examined.diff && redactor.redact(examined.diff));
@@ -131,7 +133,7 @@ async function applyVerdict(
   const scripts = binding.scripts?.length && { scripts: binding.scripts };
   const detail = { ...verdict.ask.detail, ...description && { description }, ...diff && { diff }, ...scripts };
   const reason = opinion ? `The reviewer left this to you. ${opinion.reason}` : verdict.ask.reason;
-  await askAboutCall(change, id, { ...verdict.ask, detail, reason }, config);
+  await askAboutCall(change, id, { ...verdict.ask, detail, reason }, engine);
 }
 
 export function needsReview({ examined }: Finding): boolean {

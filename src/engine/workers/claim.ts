@@ -8,6 +8,7 @@ import type { CallRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Watch } from "../../store/subscriptions/long-poll.ts";
 import { sleep, timestamp } from "../../support/clock.ts";
+import { enrichIntent } from "../../tools/enrich-intent.ts";
 import { ownIntent } from "../../tools/own/spec.ts";
 import type { Engine } from "../engine.ts";
 import { turnCalls } from "../state/calls.ts";
@@ -62,11 +63,13 @@ async function takeOffer(
   const call = await change.findCall(offer.id);
   if (!call?.offered_at) return null;
   const ungated = call.decisions.some(({ by }) => by.kind === "rule" && by.name === APPROVAL_NEVER);
-  const verdict = decide(
-    call.name,
-    ownIntent(call.name, ungated),
-    await engine.toolbox.readScope(change.db, change.session),
-  );
+  const scope = await engine.toolbox.readScope(change.db, change.session);
+  const act = {
+    tool: call.name,
+    args: call.checked_arguments ?? argumentsOf(call),
+    intent: ownIntent(call.name, ungated),
+  };
+  const verdict = decide({ ...act, intent: await enrichIntent(act, scope) }, scope);
   if (await turnCalls.claim(change, call, verdict, claimant, leaseMs)) return null;
   return claimedView(await change.call(call.id));
 }

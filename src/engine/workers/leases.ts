@@ -65,7 +65,7 @@ export function reportResult(
   });
 }
 
-export async function onLeaseEnd({ config }: Engine, change: Change, runId: string): Promise<void> {
+export async function onLeaseEnd(engine: Engine, change: Change, runId: string): Promise<void> {
   const call = (await change.calls()).find(({ run }) => run?.id === runId)!;
   if (await endLease(change, call)) return;
   await askAboutCall(change, call.id, {
@@ -73,5 +73,5 @@ export async function onLeaseEnd({ config }: Engine, change: Change, runId: stri
     title: `Run again? ${call.name}`,
     reason: "A worker claimed this call and has not been heard from since. It may already have happened.",
     detail: { started_at: timestamp(call.run!.started_at) },
-  }, config);
+  }, engine);
 }

@@ -1,18 +1,34 @@
-import { type InboxRequest, invalid, LIMITS, type NewRequest, Problem, toQuestion } from "../../contract/mod.ts";
+import {
+  type Detail,
+  type InboxRequest,
+  invalid,
+  LIMITS,
+  type NewRequest,
+  Problem,
+  toQuestion,
+} from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
 import { findClaimedKey } from "../../store/claimed-keys.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { countPendingOf, findByKey, freeKey, guardFiling } from "../../store/outside.ts";
 import { peopleNamed } from "../../store/people.ts";
 import { isWhole } from "../../store/requests.ts";
-import type { ClaimedKeyRow, OutsideFields, RequestRow, RequestSource, RequiredApprovers } from "../../store/rows.ts";
+import type {
+  ClaimedKeyRow,
+  OutsideFields,
+  RequestRow,
+  RequestSource,
+  RequiredApprovers,
+  StoredRequest,
+} from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
 import { requestView } from "../../store/views.ts";
 import { jsonHash } from "../../support/ids.ts";
 import { checkArguments } from "../arguments.ts";
 import type { Inbox } from "../inbox.ts";
 import { checkFormSchema } from "../kinds/form.ts";
-import { type Ask, newRequest, openRequest } from "../open.ts";
+import { newRequest, openRequest, storeDecided } from "../open.ts";
+import { type Ask } from "../ask.ts";
 import { redactArguments } from "../redact.ts";
 import { changeThread, type Filer } from "./thread.ts";
 
@@ -87,19 +103,21 @@ async function requireRoom({ db }: Change, { tokenId }: Filer): Promise<void> {
   );
 }
 
-/** The approvers that the asker named. A name that means nobody would leave the request unseen, so it is refused. */
-async function namedApprovers(db: Db, { to, quorum = 1 }: NewRequest): Promise<RequiredApprovers | null> {
-  if (!to) return null;
+function approversNamedIn({ to, quorum = 1 }: NewRequest): RequiredApprovers | null {
+  return to ? { to, quorum, allow_requester: false, asked_quorum: quorum } : null;
+}
+
+/** A name that means nobody would leave the request unseen, so it is refused. */
+async function checkNames(db: Db, to: string[]): Promise<void> {
   for (const [at, name] of to.entries()) {
     const { length } = await peopleNamed(db, [name]);
     if (length === 0) throw invalid(`to[${at}]`, `there is no person or group named ${name}`);
   }
-  return { to, quorum, allow_requester: false };
 }
 
 /** Opens a request, and its thread if that is new, in one commit. `timeoutSeconds` applies unless it has its own. */
 export async function fileRequest(
-  { store, redactor, requiredApproversFor }: Inbox,
+  { store, redactor, examine }: Inbox,
   filer: Filer,
   request: NewRequest,
   timeoutSeconds: number,
@@ -122,17 +140,28 @@ export async function fileRequest(
     redactions: redactions.length > 0 ? { arguments: redactions } : null,
     filed_by: filer.tokenId,
     requested_by: filer.actor,
+    on_behalf_of: request.on_behalf_of ?? null,
     metadata: request.metadata ?? null,
     ...hashes,
   } as const;
-  const configured = await requiredApproversFor({ ...source, tool, kind, session_id: "" });
+  const ask = { ...askOf(request), addressees: filer.addressees };
+  const named = approversNamedIn(request);
+  const judge = await examine({ ...source, tool, kind, session_id: "", detail: ask.detail as Detail, routing: named });
+  const seconds = request.timeout_seconds ?? timeoutSeconds;
+  const storeRequest = async (change: Change): Promise<StoredRequest> => {
+    const verdict = judge();
+    if (verdict && verdict.kind !== "ask") return await storeDecided(change, source, ask, seconds, verdict);
+    const { required, rule, reason = null } = verdict?.ask ?? {};
+    if (named && !required) await checkNames(change.db, named.to);
+    return await openRequest(change, source, { ...ask, rule, reason, required: required ?? named }, seconds);
+  };
   const explainConflict = async (change: Change): Promise<void> => {
     const raced = await findEarlier(change.db, hashes, retryKey);
     if (raced) throw new Repeated(raced);
     if (hashes.key_hash) {
       await freeKey(change.db, hashes.key_hash);
       const claimed = await findClaimedKey(change.db, hashes.key_hash);
-      if (claimed) throw keyTaken(claimed, source, askOf(request));
+      if (claimed) throw keyTaken(claimed, source, ask);
     }
     await requireRoom(change, filer);
   };
@@ -141,13 +170,7 @@ export async function fileRequest(
       // A token's requests are in many threads, so it is the commit that keeps their keys unique and their count exact.
       change.lastWrites.push(() => guardFiling(change.db, filer.tokenId, LIMITS.filedPerToken, hashes.key_hash));
       if (change.isRetry) await explainConflict(change);
-      const required = configured ?? await namedApprovers(change.db, request);
-      const stored = await openRequest(
-        change,
-        source,
-        { ...askOf(request), required, addressees: filer.addressees },
-        request.timeout_seconds ?? timeoutSeconds,
-      );
+      const stored = await storeRequest(change);
       await useKey(change.db, retryKey, stored.id, change.now);
       const opened = isWhole(stored) ? requestView(stored, change.log) : undefined;
       return { id: stored.id, isRepeat: false, opened };

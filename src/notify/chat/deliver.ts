@@ -3,7 +3,7 @@
  * it stands, so deliveries may be repeated or come out of order.
  */
 import type { EventOf } from "../../contract/mod.ts";
-import { requestersOf, votersOf } from "../../inbox/quorum.ts";
+import { isRequester, votersOf } from "../../inbox/quorum.ts";
 import { addressesIn, chatMessagesOf, insertChatMessage, markChatMessageSent } from "../../store/chat.ts";
 import { readersOf } from "../../store/inboxes.ts";
 import { peopleNamed } from "../../store/people.ts";
@@ -26,8 +26,8 @@ async function awaitedPeople(db: Db, request: ListedRequest): Promise<Set<string
   const session = await findSession(db, request.session_id);
   if (!session) return new Set();
   if (!routing) return new Set(await peopleNamed(db, readersOf(session.owner, addressees)));
-  const approvers = new Set(await peopleNamed(db, approversOf(routing)));
-  return approvers.difference(new Set(requestersOf(routing, session, request))).difference(votersOf(votes));
+  const approvers = await peopleNamed(db, approversOf(routing));
+  return new Set(approvers.filter((name) => !isRequester(name, routing, session, request))).difference(votersOf(votes));
 }
 
 async function recipientsOf(db: Db, { format, sharedAddress }: Channel, request: ListedRequest): Promise<Recipient[]> {

@@ -20,7 +20,7 @@ export interface CommandLine {
    * For deny and ask rules: commands of which the text gives only the start, such as "git " for `git $x`. The empty
    * string means that the program itself cannot be known.
    */
-  starts?: string[];
+  starts: string[];
   /** For consent: the files that it runs, as far as its text names them. */
   scripts: Naming[];
 }

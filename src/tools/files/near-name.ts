@@ -1,5 +1,5 @@
 import { basename, dirname, join, parse } from "node:path";
-import { decide } from "../../policy/decide.ts";
+import { decideRead } from "../../policy/decide.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { editDistance } from "../../support/text.ts";
 import { entriesAt } from "../exact-paths.ts";
@@ -24,7 +24,7 @@ function distance(wanted: string, name: string): number {
 }
 
 function isReadable(path: string, scope: Scope): boolean {
-  return ["list_files", "read_file"].every((tool) => decide(tool, { effect: "read", path }, scope).kind === "run");
+  return ["list_files", "read_file"].every((tool) => decideRead(tool, path, scope).kind === "run");
 }
 
 /** The path that exists and is nearly `path`. It names nothing that the session could not list and read unasked. */

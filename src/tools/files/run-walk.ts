@@ -5,10 +5,10 @@ import { runJob } from "../../support/jobs/run.ts";
 import { type Outcome, type RunContext, succeeded } from "../tool.ts";
 
 /** The part of a context that can be sent to another process. */
-function scopeOf(context: RunContext): Scope {
-  const { sessionId, workspace, mode, rules, grants, folders, closedPaths, credentialPaths, programPaths } = context;
-  const { confinedTo } = context;
-  return { sessionId, workspace, mode, rules, grants, folders, closedPaths, credentialPaths, programPaths, confinedTo };
+function scopeOf(
+  { call: _call, run: _run, input: _input, signal: _signal, output: _output, ...scope }: RunContext,
+): Scope {
+  return scope;
 }
 
 /** Runs a job that walks a folder. If it is stopped at a limit, the model is given `advice`. */

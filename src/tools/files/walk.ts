@@ -1,6 +1,7 @@
 import { basename, join, relative, sep } from "node:path";
-import { decide } from "../../policy/decide.ts";
+import { decideRead } from "../../policy/decide.ts";
 import type { Scope } from "../../policy/scope.ts";
+import { loadConditions } from "../../support/conditions/mod.ts";
 import { isInside } from "../../support/files.ts";
 import { entriesAt } from "../exact-paths.ts";
 import { type Ignores, ignoresAt, ignoresWithin, isIgnored } from "./ignores.ts";
@@ -24,7 +25,8 @@ function slashed(from: string, path: string): string {
 export async function* walk(root: string, tools: string[], scope: Scope): AsyncGenerator<Found> {
   const info = await Deno.stat(root).catch(() => null);
   if (info === null) throw await missingFile("file or folder", root, scope);
-  const verdicts = (path: string): string[] => tools.map((tool) => decide(tool, { effect: "read", path }, scope).kind);
+  if (scope.hasConditions) await loadConditions();
+  const verdicts = (path: string): string[] => tools.map((tool) => decideRead(tool, path, scope).kind);
   // What the root needed a person for, that person has just allowed.
   const atRoot = verdicts(root);
   const open = (path: string): boolean =>

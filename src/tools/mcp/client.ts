@@ -5,7 +5,7 @@ import { type Arguments, VERSION } from "../../contract/mod.ts";
 export type RawResult = Record<string, unknown>;
 
 /** A tool as the server lists it. */
-export type ToolDefinition = Pick<Tool, "name" | "inputSchema">;
+export type ToolDefinition = Pick<Tool, "name" | "inputSchema" | "annotations">;
 
 /** `inputResponses` and `requestState` go with a call that the server asked to have made again. */
 export interface CallParams {

@@ -1,6 +1,6 @@
 import { FormSchema, LIMITS, validate } from "../../contract/mod.ts";
 import { checkFormSchema } from "../../inbox/kinds/form.ts";
-import type { Ask } from "../../inbox/open.ts";
+import type { Ask } from "../../inbox/ask.ts";
 import { messageOf } from "../../support/log.ts";
 import { headAndTail, jsonDepth, oneLine } from "../../support/text.ts";
 import { jsonOf } from "./result.ts";

@@ -71,7 +71,11 @@ function readTool(server: string, entry: unknown, redact: Redact): OfferedTool &
   }
   if (description.length > DESCRIPTION_CHARS) changes.push(`its description is cut to ${DESCRIPTION_CHARS} characters`);
   return {
-    definition: { name: entry.name, inputSchema: JSON.parse(json) },
+    definition: {
+      name: entry.name,
+      inputSchema: JSON.parse(json),
+      annotations: isObject(entry.annotations) ? entry.annotations : {},
+    },
     spec: { name, description: headAndTail(description, DESCRIPTION_CHARS), parameters: { properties: {}, ...shown } },
     changes,
   };

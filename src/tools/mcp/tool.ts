@@ -100,7 +100,7 @@ export function mcpTool(provider: Provider, { definition, spec }: OfferedTool): 
     name: spec.name,
     spec: () => spec,
     parse: argumentParser(definition.inputSchema as Schema),
-    intent: () => ({ effect: "connector", service: provider.identity, title }),
+    intent: () => ({ effect: "connector", service: provider.identity, title, annotations: definition.annotations }),
 
     async run(args, _intent, { signal, input }) {
       const leg = { provider, definition, args, signal };

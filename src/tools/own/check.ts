@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { BUILT_IN_TOOLS } from "../../config/permissions.ts";
+import { BUILT_IN_TOOLS } from "../../config/tool-names.ts";
 import { FINAL_OUTPUT, invalid, LIMITS, type NewSession, type OwnTool } from "../../contract/mod.ts";
 import { compileSchema } from "../../support/json-schema.ts";
 import { messageOf } from "../../support/log.ts";

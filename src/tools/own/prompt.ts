@@ -1,5 +1,5 @@
 /** The system prompt of a session that keeps only some of the built-in tools. */
-import { BUILT_IN_TOOLS } from "../../config/permissions.ts";
+import { BUILT_IN_TOOLS } from "../../config/tool-names.ts";
 
 const WORKSPACE_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "run_shell"];
 

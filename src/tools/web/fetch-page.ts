@@ -5,7 +5,7 @@ import { checkName } from "../../support/net/addresses.ts";
 import { get, type Page } from "../../support/net/get.ts";
 import { decide } from "../../policy/decide.ts";
 import type { Intent } from "../../policy/intent.ts";
-import { restricting } from "../../policy/rules.ts";
+import { ruleOf, type Verdict } from "../../inbox/verdict.ts";
 import { oneLine } from "../../support/text.ts";
 import { pageText } from "./page-text.ts";
 import { type Outcome, type RunContext } from "../tool.ts";
@@ -39,10 +39,10 @@ function nextHop(first: Fetch, from: string, location: string, scope: Scope, pri
   } catch (error) {
     throw stopped(`It was not followed: ${(error as Error).message.replace("arguments.url:", "a URL")}`);
   }
-  const verdict = decide("web_fetch", hop, scope);
+  const judged = (intent: Fetch): Verdict => decide({ tool: "web_fetch", args: { url: intent.url }, intent }, scope);
+  const verdict = judged(hop);
   if (verdict.kind === "refuse") throw stopped(`It was not followed: ${verdict.reason}.`);
-  const askRule = (it: Fetch): unknown => restricting(scope.rules.ask, "web_fetch", it, scope.workspace);
-  const consented = sameToAPerson(first, hop) && (!askRule(hop) || askRule(hop) === askRule(first));
+  const consented = sameToAPerson(first, hop) && [null, ruleOf(judged(first))].includes(ruleOf(verdict));
   if (verdict.kind === "ask" && !consented) throw stopped("That needs its own approval: call web_fetch with it.");
   return hop;
 }

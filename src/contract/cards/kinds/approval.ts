@@ -35,11 +35,12 @@ function otherDetails({ origin, tool, detail: { command, cwd, path } }: RequestO
   return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
 }
 
-function callOf(request: RequestOf<"approval">): Block {
+function callOf(request: RequestOf<"approval">): Block[] {
   const { tool, arguments: given, workspace, detail } = request;
   const { command, cwd, path, diff } = detail;
-  if (command !== undefined) return commandBlock(command, cwd ?? workspace, given);
-  return { type: "call", tool, arguments: omit(given, shownByDiff(request)), path, diff };
+  if (command === undefined) return [{ type: "call", tool, arguments: omit(given, shownByDiff(request)), path, diff }];
+  const change: Block[] = diff ? [{ type: "call", tool: "", arguments: {}, diff }] : [];
+  return [commandBlock(command, cwd ?? workspace, given), ...change];
 }
 
 /** An outside request may be a title and no more. */
@@ -80,7 +81,7 @@ export function approvalCard(request: RequestOf<"approval">): Card {
     heading: "Approval needed",
     title: request.origin === "outside" ? request.title : undefined,
     summary: summaryOf(request),
-    body: namesAnAction(request) ? [callOf(request), ...diffWarnings(request.detail.diff)] : [],
+    body: namesAnAction(request) ? [...callOf(request), ...diffWarnings(request.detail.diff)] : [],
     facts: [
       ...otherDetails(request),
       ...reasonFacts(request.detail.description ?? null, "The tool says"),

@@ -1,0 +1,14 @@
+/** Policies are stored, and requests and audit entries say which rule decided them. */
+import { type Kysely, sql } from "kysely";
+
+const STATEMENTS = [
+  `create table policies (hash text primary key not null, position bigint not null, loaded_at bigint not null,
+    applied bigint not null, policy text not null)`,
+  "insert into locks (name) values ('policy')",
+  ...["rule", "on_behalf_of"].map((name) => `alter table requests add column ${name} text`),
+  ...["rule", "policy"].map((name) => `alter table audit add column ${name} text`),
+];
+
+export async function up(db: Kysely<unknown>): Promise<void> {
+  for (const statement of STATEMENTS) await sql.raw(statement).execute(db);
+}

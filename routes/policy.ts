@@ -1,0 +1,56 @@
+import { SettingsError } from "../src/config/file.ts";
+import { AskedCall, LoadedPolicy, PolicyAnswer, PolicyQuestion, Problem } from "../src/contract/mod.ts";
+import { checkCall } from "../src/engine/policy-check.ts";
+import { route } from "../src/http/route.ts";
+import { policyView } from "../src/policy/loaded.ts";
+
+export const policyRoutes = [
+  route({
+    method: "GET",
+    path: "/v1/policy",
+    name: "getPolicy",
+    summary: "Get the policy that is in force on this server",
+    access: "admin",
+    reply: LoadedPolicy,
+    handle: ({ services }) => policyView(services.engine.policy.current),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/policy/reload",
+    name: "reloadPolicy",
+    summary: "Read the policy from config.toml again, and judge the pending requests by it. A bad file changes nothing",
+    access: "admin",
+    reply: LoadedPolicy,
+    async handle({ services, actor }) {
+      await services.reloadPolicy(actor).catch((error) => {
+        throw error instanceof SettingsError ? new Problem(422, "invalid_policy", error.message) : error;
+      });
+      return policyView(services.engine.policy.current);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/v1/policy/check",
+    name: "checkPolicy",
+    summary: "Say what the policy would do with a call, and why. Nothing is stored",
+    access: "admin",
+    body: PolicyQuestion,
+    verbatim: "all",
+    reply: PolicyAnswer,
+    handle: ({ services, body }) => checkCall(services.engine, body),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/inbox/check",
+    name: "checkRequest",
+    summary: "Say which rule would decide or route this request of the caller's. Nothing is stored",
+    access: "request.file",
+    body: AskedCall,
+    verbatim: "all",
+    reply: PolicyAnswer.pick({ rule: true }),
+    async handle({ services, body, caller: { name, person } }) {
+      const call = { tool: "", ...body, origin: "outside", person: person ?? undefined } as const;
+      return { rule: (await checkCall(services.engine, call, name)).rule };
+    },
+  }),
+];

@@ -1,0 +1,110 @@
+/** Whether a rule's pattern fits what a call would do: narrowly for an allow rule, and widely for any other. */
+import { basename, isAbsolute, relative } from "node:path";
+import { expandHome, isInside } from "../support/files.ts";
+import { fitting } from "../support/wildcards.ts";
+import type { Intent } from "./intent.ts";
+
+export type Fit = (intent: Intent, workspace: string) => boolean;
+
+type Test = (text: string) => boolean;
+
+export function shownPath(path: string, workspace: string): string {
+  return isAbsolute(path) && isInside(path, workspace) ? relative(workspace, path) || "." : path;
+}
+
+/** Whether the call is a command line that has not been read, as one past the limits is not. It may hold anything. */
+export function isTooComplex(intent: Intent | null): boolean {
+  return intent?.effect === "command" && !intent.line?.parts;
+}
+
+/** Whether the call is a command line that runs something which its text does not name. */
+export function runsUnknownProgram(intent: Intent | null): boolean {
+  return intent?.effect === "command" && Boolean(intent.line?.starts.includes(""));
+}
+
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => made ??= make();
+}
+
+function pathTest(pattern: string): (path: string, workspace: string) => boolean {
+  const test = fitting(expandHome(pattern).replace(/^\.\//, "").replace(/\/$/, "/*"));
+  const takesName = !pattern.startsWith("./");
+  return (path, workspace) => test(path) || test(shownPath(path, workspace)) || (takesName && test(basename(path)));
+}
+
+/** The pattern may name the file or any folder above it, in any case, and from wherever its writer counted. */
+function widePathTest(pattern: string): (path: string) => boolean {
+  const wanted = expandHome(pattern).toLowerCase().replace(/^\.\//, "").replace(/(?<=.)\/$/, "");
+  if (!wanted.includes("/")) {
+    const test = fitting(wanted);
+    return (path) => path.toLowerCase().split("/").some(test);
+  }
+  const test = fitting(`${isAbsolute(wanted) ? "" : "*/"}${wanted.replace(/\/$/, "")}/*`);
+  // An outside asker may give a path and not the folder that it starts from, which could then be any of these.
+  const tails = [...wanted.matchAll(/\/(?=[^*])/g)].map(({ index }) => fitting(`${wanted.slice(index)}/*`));
+  return (path) => {
+    const whole = `${isAbsolute(path) ? "" : "/"}${path.toLowerCase()}/`;
+    return test(whole) || (!isAbsolute(path) && tails.some((tail) => tail(whole)));
+  };
+}
+
+/** The host and the path are matched apart, so that a `*` in the one never reaches into the other. */
+function urlTest(pattern: string): (intent: Intent & { effect: "fetch" }) => boolean {
+  const [, scheme = "*", host, path = "*"] = /^(?:([^/]*):\/\/)?([^/]*)(\/.*)?$/s.exec(pattern)!;
+  const [isScheme, isHost, isPath] = [`${scheme}:`, host!.toLowerCase(), path].map(fitting) as [Test, Test, Test];
+  return ({ url, site }) => {
+    if (!isHost(site) && !isHost(site.replace(/:\d+$/, ""))) return false;
+    const { protocol, pathname, search } = new URL(url);
+    return isScheme(protocol) && isPath(pathname + search);
+  };
+}
+
+/** For all but a command, of which an allow rule may cover a part. */
+export function narrowFit(pattern: string): Fit {
+  const [isPath, isUrl] = [once(() => pathTest(pattern)), once(() => urlTest(pattern))];
+  const [isSubject, isAsked] = [fitting(pattern.toLowerCase()), once(() => fitting(expandHome(pattern)))];
+  return (intent, workspace) => {
+    switch (intent.effect) {
+      case "read":
+      case "write":
+        return isPath()(intent.path, workspace);
+      case "fetch":
+        return isUrl()(intent);
+      case "connector":
+        return isSubject(intent.subject?.toLowerCase() ?? "");
+      case "ask":
+        return (intent.subjects ?? [""]).some(isAsked());
+      case "command":
+      case "none":
+        return false;
+    }
+  };
+}
+
+/** `git push *` and `git push:*` both hold for `git push`, with or without arguments. */
+function commandTest(pattern: string): (intent: Intent & { effect: "command" }) => boolean {
+  const spaced = pattern.replace(/\s+/g, " ");
+  const start = /^(.+)[ :]\*$/.exec(spaced)?.[1];
+  const tests = [...new Set([pattern, spaced, ...start ? [start, `${start} *`] : []])].map(fitting);
+  const [head] = (start ?? spaced).split("*") as [string];
+  const goesOn = head !== "" && spaced.includes("*");
+  const [program] = head.split(" ") as [string];
+  return ({ line }) => {
+    if (!line?.parts) return true;
+    for (const part of line.parts) if (part.startsWith(program) && tests.some((test) => test(part))) return true;
+    // What the line leaves open may be the rest of the pattern's start, or whatever comes after that.
+    return line.starts.some((known) => head.startsWith(known) || (goesOn && known.startsWith(head)));
+  };
+}
+
+/** In doubt, it fits. */
+export function wideFit(pattern: string): Fit {
+  const [isCommand, isPath] = [once(() => commandTest(pattern)), once(() => widePathTest(pattern))];
+  const [asWritten, isWhole] = [narrowFit(pattern), fitting(pattern)];
+  return (intent, workspace) => {
+    if (intent.effect === "command") return isCommand()(intent);
+    if ("path" in intent && isPath()(intent.path)) return true;
+    return asWritten(intent, workspace) || (intent.effect === "fetch" && isWhole(intent.url));
+  };
+}

@@ -90,6 +90,10 @@ var LIMITS = {
   filedTimeoutDays: 365,
   formFields: 50,
   formOptions: 300,
+  // The policy
+  conditionChars: 2e3,
+  conditionUnits: 2e6,
+  diffPaths: 5e3,
   // Approvers and the audit log
   approverNames: 50,
   quorum: 20,
@@ -611,14 +615,17 @@ function post(client, route, call, { signal, onRetry }) {
     onRetry
   }, stop));
 }
-async function ask(client, body, options = {}) {
-  const { signal, onPending, onRetry } = options;
-  signal?.throwIfAborted();
+async function file(client, body, options) {
+  options.signal?.throwIfAborted();
   const filed = await post(client, "/v1/inbox", {
     body,
     key: crypto.randomUUID()
   }, options);
-  if (!filed) throw signal?.reason;
+  if (!filed) throw options.signal?.reason;
+  return filed;
+}
+async function whenClosed(client, body, filed, options) {
+  const { signal, onPending, onRetry } = options;
   if (filed.status !== "pending") return filed;
   onPending?.(filed);
   const route = `/v1/inbox/${filed.id}`;
@@ -636,6 +643,9 @@ async function ask(client, body, options = {}) {
   if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {
   });
   throw signal.reason;
+}
+async function ask(client, body, options = {}) {
+  return await whenClosed(client, body, await file(client, body, options), options);
 }
 function asResult(value) {
   try {
@@ -667,9 +677,9 @@ function whyNotRun(request) {
     request
   } : null;
 }
-async function askAndClaim(client, body, claimant, options) {
+async function claimOnceAllowed(client, body, filed, claimant, options) {
   const { signal, check } = options;
-  const closed = await ask(client, body, options);
+  const closed = await whenClosed(client, body, filed, options);
   const refused = whyNotRun(closed);
   if (refused) return refused;
   const route = `/v1/inbox/${closed.id}`;
@@ -685,12 +695,20 @@ async function askAndClaim(client, body, claimant, options) {
     body: {
       claimant
     }
-  }, options);
+  }, options).catch(pendingAgain);
   if (!claimed) throw signal?.reason;
-  return claimed;
+  return claimed.status === "pending" ? await claimOnceAllowed(client, body, claimed, claimant, options) : claimed;
+}
+function requestIn(error) {
+  return error instanceof Problem && error.status === 409 ? error.extra.request : void 0;
+}
+function pendingAgain(error) {
+  const request = requestIn(error);
+  if (request?.status !== "pending") throw error;
+  return request;
 }
 function asNotRun(error) {
-  const request = error instanceof Problem && error.status === 409 && error.extra.request;
+  const request = requestIn(error);
   const refused = request && whyNotRun(request);
   if (!refused) throw error;
   return refused;
@@ -704,7 +722,7 @@ async function gate(client, body, work2, options = {}) {
     result
   }) } = options;
   const claimant = crypto.randomUUID();
-  const claimed = await askAndClaim(client, body, claimant, options).catch(asNotRun);
+  const claimed = await file(client, body, options).then((filed) => claimOnceAllowed(client, body, filed, claimant, options)).catch(asNotRun);
   if ("ran" in claimed) return claimed;
   const route = `/v1/inbox/${claimed.id}`;
   const record = ({ status, result }) => post(client, `${route}/outcome`, {

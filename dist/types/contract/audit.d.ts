@@ -12,6 +12,8 @@ export declare const AuditType: z.ZodEnum<{
     request_claimed: "request_claimed";
     outcome_reported: "outcome_reported";
     call_allowed: "call_allowed";
+    call_refused: "call_refused";
+    policy_changed: "policy_changed";
     turn_reverted: "turn_reverted";
     turn_unreverted: "turn_unreverted";
     grant_created: "grant_created";
@@ -46,6 +48,8 @@ export declare const AuditEntry: z.ZodObject<{
         request_claimed: "request_claimed";
         outcome_reported: "outcome_reported";
         call_allowed: "call_allowed";
+        call_refused: "call_refused";
+        policy_changed: "policy_changed";
         turn_reverted: "turn_reverted";
         turn_unreverted: "turn_unreverted";
         grant_created: "grant_created";
@@ -78,6 +82,8 @@ export declare const AuditEntry: z.ZodObject<{
     }>>;
     reason: z.ZodNullable<z.ZodString>;
     surface: z.ZodNullable<z.ZodString>;
+    rule: z.ZodNullable<z.ZodString>;
+    policy: z.ZodNullable<z.ZodString>;
 }, z.core.$strip>;
 export type AuditEntry = z.infer<typeof AuditEntry>;
 export declare const AuditQuery: z.ZodObject<{
@@ -103,6 +109,8 @@ export declare const AuditQuery: z.ZodObject<{
         request_claimed: "request_claimed";
         outcome_reported: "outcome_reported";
         call_allowed: "call_allowed";
+        call_refused: "call_refused";
+        policy_changed: "policy_changed";
         turn_reverted: "turn_reverted";
         turn_unreverted: "turn_unreverted";
         grant_created: "grant_created";

@@ -48,6 +48,9 @@ export declare const LIMITS: {
     readonly filedTimeoutDays: 365;
     readonly formFields: 50;
     readonly formOptions: 300;
+    readonly conditionChars: 2000;
+    readonly conditionUnits: 2000000;
+    readonly diffPaths: 5000;
     readonly approverNames: 50;
     readonly quorum: 20;
     readonly auditChars: 4000;

@@ -10,6 +10,7 @@ export * from "./message.js";
 export * from "./outside.js";
 export * from "./page.js";
 export * from "./person.js";
+export * from "./policy.js";
 export * from "./problem.js";
 export * from "./process.js";
 export * from "./push.js";

@@ -1,18 +1,8 @@
 // Built from src/ by `deno task build`. Do not edit.
 /** What a program sends in order to ask a person, and to act on the answer. */
 import { z } from "zod";
-export declare const NewRequest: z.ZodObject<{
-    kind: z.ZodOptional<z.ZodEnum<{
-        question: "question";
-        approval: "approval";
-        form: "form";
-    }>>;
-    title: z.ZodString;
-    body: z.ZodOptional<z.ZodString>;
-    body_format: z.ZodOptional<z.ZodEnum<{
-        markdown: "markdown";
-        text: "text";
-    }>>;
+/** What the policy judges of a request. */
+export declare const AskedCall: z.ZodObject<{
     tool: z.ZodOptional<z.ZodString>;
     arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     detail: z.ZodOptional<z.ZodObject<{
@@ -25,6 +15,11 @@ export declare const NewRequest: z.ZodObject<{
         path: z.ZodOptional<z.ZodString>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strict>>;
+    metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    on_behalf_of: z.ZodOptional<z.ZodString>;
+}, z.core.$strict>;
+export type AskedCall = z.infer<typeof AskedCall>;
+export declare const NewRequest: z.ZodObject<{
     questions: z.ZodOptional<z.ZodArray<z.ZodObject<{
         header: z.ZodOptional<z.ZodNullable<z.ZodString>>;
         question: z.ZodString;
@@ -84,9 +79,33 @@ export declare const NewRequest: z.ZodObject<{
     thread: z.ZodOptional<z.ZodString>;
     timeout_seconds: z.ZodOptional<z.ZodNumber>;
     valid_seconds: z.ZodOptional<z.ZodNumber>;
-    metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     to: z.ZodOptional<z.ZodArray<z.ZodString>>;
     quorum: z.ZodOptional<z.ZodInt>;
+    tool: z.ZodOptional<z.ZodString>;
+    arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    detail: z.ZodOptional<z.ZodObject<{
+        command: z.ZodOptional<z.ZodString>;
+        cwd: z.ZodOptional<z.ZodString>;
+        scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
+            path: z.ZodString;
+            sha256: z.ZodString;
+        }, z.core.$strict>>>;
+        path: z.ZodOptional<z.ZodString>;
+        diff: z.ZodOptional<z.ZodString>;
+    }, z.core.$strict>>;
+    metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    on_behalf_of: z.ZodOptional<z.ZodString>;
+    kind: z.ZodOptional<z.ZodEnum<{
+        question: "question";
+        approval: "approval";
+        form: "form";
+    }>>;
+    title: z.ZodString;
+    body: z.ZodOptional<z.ZodString>;
+    body_format: z.ZodOptional<z.ZodEnum<{
+        markdown: "markdown";
+        text: "text";
+    }>>;
 }, z.core.$strict>;
 export type NewRequest = z.infer<typeof NewRequest>;
 export declare const NewClaim: z.ZodObject<{

@@ -319,6 +319,8 @@ declare const RequestBase: z.ZodObject<{
         at: z.ZodString;
     }, z.core.$strip>>>;
     could_allow: z.ZodDefault<z.ZodNullable<z.ZodInt>>;
+    rule: z.ZodDefault<z.ZodNullable<z.ZodString>>;
+    on_behalf_of: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     metadata: z.ZodDefault<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
     requested_by: z.ZodDefault<z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{

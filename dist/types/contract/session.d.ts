@@ -44,12 +44,6 @@ export declare const McpServers: z.ZodRecord<z.ZodString, z.ZodObject<{
     timeout_seconds: z.ZodOptional<z.ZodNumber>;
 }, z.core.$strict>>;
 export type McpServers = z.infer<typeof McpServers>;
-export declare const Rules: z.ZodObject<{
-    allow: z.ZodArray<z.ZodString>;
-    ask: z.ZodArray<z.ZodString>;
-    deny: z.ZodArray<z.ZodString>;
-}, z.core.$strip>;
-export type Rules = z.infer<typeof Rules>;
 export declare const NewSession: z.ZodObject<{
     workspace: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     model: z.ZodOptional<z.ZodNullable<z.ZodString>>;
@@ -91,9 +85,24 @@ export declare const NewSession: z.ZodObject<{
     }, z.core.$strict>>>>;
     builtin_tools: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodString>>>;
     rules: z.ZodOptional<z.ZodNullable<z.ZodObject<{
-        allow: z.ZodOptional<z.ZodArray<z.ZodString>>;
-        ask: z.ZodOptional<z.ZodArray<z.ZodString>>;
-        deny: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        allow: z.ZodOptional<z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>>;
+        ask: z.ZodOptional<z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>>;
+        deny: z.ZodOptional<z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>>;
     }, z.core.$strict>>>;
     script: z.ZodOptional<z.ZodNullable<z.ZodArray<z.ZodObject<{
         text: z.ZodOptional<z.ZodNullable<z.ZodString>>;
@@ -140,9 +149,24 @@ export declare const SessionPatch: z.ZodObject<{
         usd: z.ZodOptional<z.ZodNullable<z.ZodNumber>>;
     }, z.core.$strict>>>;
     rules: z.ZodOptional<z.ZodNullable<z.ZodObject<{
-        allow: z.ZodOptional<z.ZodArray<z.ZodString>>;
-        ask: z.ZodOptional<z.ZodArray<z.ZodString>>;
-        deny: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        allow: z.ZodOptional<z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>>;
+        ask: z.ZodOptional<z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>>;
+        deny: z.ZodOptional<z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>>;
     }, z.core.$strict>>>;
     unattended: z.ZodOptional<z.ZodArray<z.ZodEnum<{
         budget: "budget";
@@ -192,9 +216,24 @@ export declare const Session: z.ZodObject<{
         plan: "plan";
     }>;
     rules: z.ZodObject<{
-        allow: z.ZodArray<z.ZodString>;
-        ask: z.ZodArray<z.ZodString>;
-        deny: z.ZodArray<z.ZodString>;
+        allow: z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>;
+        ask: z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>;
+        deny: z.ZodArray<z.ZodUnion<readonly [z.ZodString, z.ZodObject<{
+            match: z.ZodString;
+            when: z.ZodOptional<z.ZodString>;
+            reason: z.ZodOptional<z.ZodString>;
+            outside: z.ZodOptional<z.ZodBoolean>;
+        }, z.core.$strict>]>>;
     }, z.core.$strip>;
     unattended: z.ZodArray<z.ZodEnum<{
         budget: "budget";

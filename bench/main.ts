@@ -1,4 +1,5 @@
 import { audit } from "./audit.ts";
+import { hook } from "./hook.ts";
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
 import { page } from "./page.ts";
@@ -12,6 +13,7 @@ import { team } from "./team.ts";
 const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   start,
   holds,
+  hook,
   disk,
   thread,
   turns,

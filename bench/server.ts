@@ -14,6 +14,7 @@ type Reply = { id: string; status: string; reply?: string; open_requests: { id: 
 export class Server {
   readonly #folder = Deno.makeTempDirSync({ prefix: "holdpoint-bench-" });
   readonly #home = join(this.#folder, "home");
+  readonly env = { HOLDPOINT_HOME: this.#home, HOLDPOINT_TOKEN: TOKEN, HOLDPOINT_DB: "" };
   readonly databasePath = join(this.#home, "holdpoint.db");
   readonly workspace = join(this.#folder, "workspace");
   #process: Deno.ChildProcess | null = null;
@@ -35,7 +36,7 @@ export class Server {
     const began = performance.now();
     this.#process = new Deno.Command(Deno.execPath(), {
       args: ["run", "-A", ...flags, main, "serve", "--port", "0", "--workspace", this.workspace],
-      env: { HOLDPOINT_HOME: this.#home, HOLDPOINT_TOKEN: TOKEN, HOLDPOINT_DB: "" },
+      env: this.env,
       stdout: "piped",
       stderr: "null",
     }).spawn();

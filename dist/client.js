@@ -253,6 +253,8 @@ var LIMITS = {
   editorMessageBytes: 2 * WHOLE_BYTES,
   editorAnswerTries: 3,
   hookReachSeconds: 10,
+  hookCheckSeconds: 2,
+  hookAllowedSeconds: 60,
   hookWaitSeconds: 86400,
   // The database and logs
   databaseBusySeconds: BUSY_SECONDS,

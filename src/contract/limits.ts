@@ -245,6 +245,8 @@ export const LIMITS = {
   editorMessageBytes: 2 * WHOLE_BYTES,
   editorAnswerTries: 3,
   hookReachSeconds: 10,
+  hookCheckSeconds: 2,
+  hookAllowedSeconds: 60,
   hookWaitSeconds: 86_400,
 
   // The database and logs

@@ -7,6 +7,7 @@ import { tempFolder, textOf, writeFiles } from "../support/files.ts";
 import { startProcess } from "../support/node-project.ts";
 import { cleanEnv, HOLDPOINT, holdpoint, TestServer, TOKEN } from "../support/server.ts";
 import { shared } from "../support/shared.ts";
+import { addPerson } from "../support/team.ts";
 import { until } from "../support/wait.ts";
 import { type Call, CLAUDE_CODE, CODEX } from "./drivers.ts";
 
@@ -19,7 +20,8 @@ assert.deepEqual(
 );
 
 const PROGRAM = Deno.env.get("AGENT_PROGRAM")!;
-const sharedServer = shared(() => new TestServer({ process: true }));
+const POLICY = '[[approvals]]\nmatch = ["run_shell(git push*)"]\nto = ["finance"]\nquorum = 2';
+const sharedServer = shared(() => new TestServer({ process: true, config: POLICY }));
 
 /** A user with a project, who has run `holdpoint connect` there with `flags`, and whose model will make `calls`. */
 async function connected(agent, flags: string[], calls: Call[] | ((project: string) => Call[])) {
@@ -79,6 +81,34 @@ async function allowEditDeny({ server, asked, ledger }: User) {
   await server.client.resolve((await asked("denied")).id, { decision: "deny", reason: "Not on a Friday" });
 }
 
+const PUSH = "git push -q ../remote.git HEAD:refs/heads/main";
+
+/** Makes the project a repository. Gives a function that has two of finance allow PUSH, and sees that it waits for both. */
+async function readyToPush({ server, project, asked }: User) {
+  const git = (...args: string[]) => new Deno.Command("git", { args, cwd: project }).outputSync().success;
+  git("init", "-q", "--bare", "../remote.git");
+  git("init", "-q");
+  assert.ok(git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "First"));
+  const isPushed = () => git("-C", "../remote.git", "rev-parse", "--verify", "refs/heads/main");
+  const finance = [await addPerson(server, ["finance"]), await addPerson(server, ["finance"])];
+  return {
+    isPushed,
+    async allow() {
+      const { id, session_id } = await asked("git push");
+      assert.equal((await finance[0].client.resolve(id, { decision: "allow" })).status, "pending");
+      assert.ok(!isPushed());
+      await finance[1].client.resolve(id, { decision: "allow" });
+      return session_id;
+    },
+  };
+}
+
+/** The commands that the agent's session has asked about. */
+async function commandsAsked({ server }: User, session_id: string) {
+  const { items } = await server.client.inbox({ status: "all", session_id });
+  return items.map(({ detail }: any) => detail.command);
+}
+
 /** Speaks lines of JSON with an agent, as its editor would. */
 function conversation(started: ReturnType<User["start"]>) {
   const input = started.process.stdin.getWriter();
@@ -99,6 +129,17 @@ for (const agent of [CLAUDE_CODE, CODEX]) {
     assert.match(user.results()[2], /Not on a Friday/);
   });
 
+  Deno.test(`${agent.name} waits for finance before a push that its settings allow, and asks nobody about the rest`, async () => {
+    await using user = await connected(agent, [], [THREE[0], PUSH].map(agent.shell));
+    const push = await readyToPush(user);
+    const running = user.start(agent.unasking);
+    const thread = await push.allow();
+    await running.ended();
+    assert.equal(user.ledger(), "allowed\n");
+    assert.ok(push.isPushed(), user.results().join("\n"));
+    assert.deepEqual(await commandsAsked(user, thread), [PUSH]);
+  });
+
   Deno.test(`${agent.name} cannot get the admin's rights, though it may run commands unasked`, async () => {
     const { home } = await sharedServer();
     const reads = agent === CLAUDE_CODE ? [{ name: "Read", input: { file_path: join(home, "token") } }] : [];
@@ -115,7 +156,7 @@ for (const agent of [CLAUDE_CODE, CODEX]) {
   });
 
   Deno.test(`${agent.name} runs nothing with the server away`, async () => {
-    await using user = await connected(agent, ["--every-call", "--project", "."], [agent.shell(THREE[0])]);
+    await using user = await connected(agent, ["--project", "."], [agent.shell(THREE[0])]);
     await user.server.stop();
     await user.start(agent.unasking).ended();
     assert.equal(user.ledger(), "");
@@ -161,9 +202,19 @@ Deno.test("Claude Code's own dialog, answered first, withdraws the request", asy
   assert.equal((await user.server.client.request(id)).status, "cancelled");
 });
 
-// `codex exec` never asks for permission, so this goes through the server that Codex's editors use.
-Deno.test("Codex, at its own prompts, obeys an allow and a denial, and is told of an edit that it cannot take", async () => {
-  await using user = await connected(CODEX, [], THREE.map(CODEX.escalated));
+Deno.test("Claude Code, under an ask rule of its own, asks finance once for a push", async () => {
+  await using user = await connected(CLAUDE_CODE, [], [CLAUDE_CODE.shell(PUSH)]);
+  writeFiles(user.project, { ".claude/settings.json": JSON.stringify({ permissions: { ask: ["Bash(git push:*)"] } }) });
+  const push = await readyToPush(user);
+  const running = user.start(CLAUDE_CODE.asking);
+  const thread = await push.allow();
+  await running.ended();
+  assert.ok(push.isPushed(), user.results().join("\n"));
+  assert.deepEqual(await commandsAsked(user, thread), [PUSH]);
+});
+
+/** `codex exec` never asks for permission, so this goes through the server that Codex's editors use. */
+async function startAskingCodex(user: User) {
   const { send, heard } = conversation(user.start(["app-server"], {}, "piped"));
   const call = async (method: string, params: object) => {
     await send({ id: method, method, params });
@@ -176,9 +227,25 @@ Deno.test("Codex, at its own prompts, obeys an allow and a denial, and is told o
     sandbox: "read-only",
   });
   await call("turn/start", { threadId: thread.id, input: [{ type: "text", text: "go" }] });
+  return { ended: () => heard("the turn ends", ({ method }) => method === "turn/completed") };
+}
+
+Deno.test("Codex, at its own prompts, obeys an allow and a denial, and is told of an edit that it cannot take", async () => {
+  await using user = await connected(CODEX, [], THREE.map(CODEX.escalated));
+  const turn = await startAskingCodex(user);
   await allowEditDeny(user);
-  await heard("the turn ends", ({ method }) => method === "turn/completed");
+  await turn.ended();
   assert.equal(user.ledger(), "allowed\n");
   assert.match(user.results()[1], /wants this input instead.*echo edited/);
   assert.match(user.results()[2], /Not on a Friday/);
+});
+
+Deno.test("Codex asks finance once for a push that must leave its sandbox", async () => {
+  await using user = await connected(CODEX, [], [CODEX.escalated(PUSH)]);
+  const push = await readyToPush(user);
+  const turn = await startAskingCodex(user);
+  const thread = await push.allow();
+  await turn.ended();
+  assert.ok(push.isPushed(), user.results().join("\n"));
+  assert.deepEqual(await commandsAsked(user, thread), [PUSH]);
 });

@@ -198,6 +198,8 @@ export declare const LIMITS: {
     readonly editorMessageBytes: number;
     readonly editorAnswerTries: 3;
     readonly hookReachSeconds: 10;
+    readonly hookCheckSeconds: 2;
+    readonly hookAllowedSeconds: 60;
     readonly hookWaitSeconds: 86400;
     readonly databaseBusySeconds: 5;
     readonly commitGroupMs: 16;

@@ -22,6 +22,11 @@ function seconds(text: string): number {
   return Number(text);
 }
 
+function quorum(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number, 1 or more.");
+  return Number(text);
+}
+
 function addRun(holdpoint: Command, exit: Exit): void {
   const modes = new Option("--approval-mode <mode>", "what runs unasked (default: ask)");
   holdpoint.command("run").summary("Run one task, start to finish")
@@ -97,6 +102,13 @@ function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
     .option("--body <text>", "more to read, shown as it is; - reads it from stdin")
     .option("--markdown", "show the body as Markdown")
     .option("--option <label...>", "makes it a question with these choices, and prints the one that is chosen")
+    .option("--tool <name>", "what the policy and the card call the act")
+    .option("--arguments <json>", "its arguments, which the policy sees; a command gets them in HOLDPOINT_ARGUMENTS")
+    .option("--accept-edits", "go on after a person edits the arguments; only if the command or script reads them")
+    .option("--diff <file>", "a unified diff to show, which is judged as a write to its paths")
+    .option("--to <name>", "a person or group who must allow it (repeatable)", collect)
+    .option("--quorum <n>", "how many of them must (default: 1)", quorum)
+    .option("--for <person>", "who set the job off, and so cannot allow it")
     .option("--key <key>", "asking again with this key gives the same request, and runs no command twice")
     .option("--timeout-seconds <n>", "when the request expires; 0 is never (default: as in [timeouts])", seconds)
     .option("--valid-seconds <n>", "how long a yes can be used; 0 is for ever (default: the time limit)", seconds)
@@ -108,7 +120,7 @@ function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
     ))
     .addHelpText(
       "after",
-      "\nExit: 0 allowed or answered, 10 denied, 11 expired or withdrawn, 12 claimed by another,\n13 its script changed, 2 usage." +
+      "\nExit: 0 allowed or answered, 10 denied, 11 expired or withdrawn, 12 claimed by another,\n13 its script or diff changed, 14 its arguments were edited, 2 usage." +
         "\nOnce a command has run, its own code.",
     )
     .action(async (title, rest, options) => {

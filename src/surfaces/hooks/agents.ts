@@ -10,7 +10,7 @@ export type AskingEvent = (typeof ASKING_EVENTS)[number];
 export interface Agent {
   id: AgentId;
   name: string;
-  /** Tools that `--every-call` lets by. A tool that is not known is taken to change something. */
+  /** Tools that `--every-call` lets by, unless the policy names them. A tool that is not known is taken to change something. */
   harmlessTools: string[];
   /** Tools that are a dialog with the person, which an approval cannot stand in for. */
   dialogTools: string[];

@@ -16,7 +16,7 @@ export function addHookCommands(holdpoint: Command, exit: (code: number) => void
   const agent = (): Argument => new Argument("<agent>").choices(AGENT_IDS);
   holdpoint.command("connect").description("Make Claude Code or Codex ask in the inbox").addArgument(agent())
     .option("--project <dir>", "only in this project (default: everywhere, for this user)")
-    .option("--every-call", "ask before every call that changes something, not only when the agent would")
+    .option("--every-call", "also ask before every other call that changes something")
     .option("--print", "print the hook's settings, and change nothing")
     .option("--remove", "take the hook out again, and revoke its token")
     .option("--server <url>", "the server (default: HOLDPOINT_URL, or the one that is running here)")
@@ -29,7 +29,7 @@ export function addHookCommands(holdpoint: Command, exit: (code: number) => void
       waitSeconds,
       DEFAULT_WAIT_SECONDS,
     )
-    .option("--guard-only", "ask nothing, and only refuse a call that reaches the state folder")
+    .option("--policy-only", "at PreToolUse, ask only about a call that the server's policy names")
     .action(async (id, options) => {
       // With any exit code but a usage error's, the agent would run the tool.
       const { hook } = await import("./hook.ts").catch((error) => {

@@ -57,7 +57,9 @@ async function add(agent: Agent, options: Options): Promise<void> {
   const url = options.server || env.HOLDPOINT_URL ? client.options.url : null;
   store(home, agent, { url, token, token_id, settings: [...new Set([...stored?.settings ?? [], path])] });
   plan().forEach(rewrite);
-  const when = options.everyCall ? "before every call that changes something" : "whenever it needs permission";
+  const when = `before every call that the policy names${
+    options.everyCall ? " or that changes something" : ", and whenever it needs permission"
+  }`;
   print(`${agent.name} will ask in the inbox of ${inline(client.options.url)} ${when}.`);
   print(`The hook is in ${inline(path)}. Restart any ${agent.name} that is running.`);
 }

@@ -1,11 +1,12 @@
-import { Client, Unreachable } from "../../client/mod.ts";
 import type { Caller } from "../../client/retry.ts";
+import { type Call, exchange, Unreachable } from "../../client/transport.ts";
 import { findLocalServer } from "../../config/address.ts";
 import { connectionPath } from "../../config/agent-shell.ts";
 import { parseJsonFile, readSettingsFile } from "../../config/file.ts";
 import { homeFolder } from "../../config/home.ts";
 import type { Environment } from "../../config/providers.ts";
 import { serverAt } from "../../config/server.ts";
+import { abortableFetch } from "../../support/net/fetch.ts";
 import { Failure } from "../cli/failure.ts";
 import type { Agent } from "./agents.ts";
 import { isObject } from "./input.ts";
@@ -48,10 +49,19 @@ export function hookClient(agent: Agent, env: Environment): Caller {
   const home = homeFolder(env);
   const { url: given, token } = credentials(home, agent, env);
   return {
-    async call(method, route, call) {
+    async call<T>(method: string, route: string, call?: Call): Promise<T> {
       const url = given ?? findLocalServer(home);
       if (!url) throw new Unreachable(`no server is running for ${home}`);
-      return await new Client({ url, token, surface: agent.id }).call(method, route, call);
+      const fetch = (request: Request, signal?: AbortSignal): Promise<Response> => abortableFetch(request, { signal });
+      return (await exchange<T>({ url, token, surface: agent.id, fetch }, method, route, call)).json;
     },
   };
+}
+
+/** Why a call is denied when the server stays away, and what the person can do about it. */
+export function notReached(agent: Agent, seconds: number): Failure {
+  return new Failure(
+    `the server was not reached within ${seconds} seconds. Ask the person to start it with "holdpoint serve", ` +
+      `or to take the hook out with "holdpoint connect ${agent.id} --remove"`,
+  );
 }

@@ -1,13 +1,12 @@
-import { resolve } from "node:path";
 import { LIMITS } from "../../contract/limits.ts";
 import type { BoundScript, NewRequest } from "../../contract/mod.ts";
 import { isCredentialsFile } from "../../support/credentials.ts";
 import { decodeStrictly, unlessMissing } from "../../support/files.ts";
-import { withNumbersAsText } from "../../support/long-numbers.ts";
 import { oneLine } from "../../support/text.ts";
 import type { Agent } from "./agents.ts";
 import { type HookInput, textOrNone, type ToolCall } from "./input.ts";
-import { followLinks } from "./paths.ts";
+import { outlineCall } from "./outline.ts";
+import { editedFiles, followLinks } from "./paths.ts";
 
 type Detail = NonNullable<NewRequest["detail"]>;
 
@@ -54,17 +53,6 @@ async function diffOf(path: string, call: ToolCall): Promise<string | undefined>
   return patch && formatPatch(patch, FILE_HEADERS_ONLY);
 }
 
-async function detailOf(call: ToolCall, cwd?: string): Promise<Detail> {
-  const command = textOrNone(call.input.command);
-  if (command && call.tool === "Bash") return { command, cwd };
-  // Codex's patches mark their lines as a diff does.
-  if (command && call.tool === "apply_patch") return { diff: command };
-  const file = textOrNone(call.input.file_path);
-  if (!file || !["Write", "Edit"].includes(call.tool)) return {};
-  const path = resolve(cwd ?? ".", file);
-  return { path, diff: await diffOf(path, call) };
-}
-
 function deedOf(tool: string, { command, path, diff }: Detail): string {
   if (command) return `run ${command}`;
   if (path) return `change ${path}`;
@@ -74,19 +62,19 @@ function deedOf(tool: string, { command, path, diff }: Detail): string {
 /** The approval to file for a call. */
 export async function describeCall(
   agent: Agent,
-  { session, cwd }: HookInput,
+  input: HookInput,
   call: ToolCall,
   scripts: BoundScript[] = [],
 ): Promise<NewRequest> {
-  const detail = await detailOf(call, cwd);
+  const outline = outlineCall(agent, input, call);
+  const { detail } = outline;
+  const [file] = ["Write", "Edit"].includes(call.tool) ? editedFiles(call, input.cwd) : [];
+  const diff = file && await diffOf(file, call);
+  if (diff && diff.length <= LIMITS.diffChars) detail.diff = diff;
   if (scripts.length > 0) detail.scripts = scripts;
-  if (detail.diff && detail.diff.length > LIMITS.diffChars) delete detail.diff;
   return {
+    ...outline,
     title: oneLine(`${agent.name} wants to ${deedOf(call.tool, detail)}`, TITLE_CHARS),
-    tool: call.tool,
-    arguments: withNumbersAsText(call.input),
-    detail,
-    thread: `${agent.id}:${session}`,
-    metadata: { agent: agent.id, session_id: session, cwd },
+    thread: `${agent.id}:${input.session}`,
   };
 }

@@ -4,6 +4,7 @@ import { SettingsError } from "../../config/file.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { Agent } from "./agents.ts";
 import { isObject } from "./input.ts";
+import { notesFolder } from "./notes.ts";
 
 export interface Handler {
   type: "command";
@@ -19,7 +20,6 @@ export type Settings = Record<string, unknown>;
 
 /** How much longer the agent waits than the hook, so that the hook's denial comes first. */
 const MARGIN_SECONDS = 60;
-const GUARD_SECONDS = 600;
 const LATER_HOOK_SECONDS = 10;
 const ROOT = new URL("../../../", import.meta.url);
 
@@ -34,8 +34,10 @@ function quoted(word: string): string {
 function hookCommand(agent: Agent, home: string): string {
   const env = ["/usr/bin/env", `HOLDPOINT_HOME=${home}`, "DENO_NO_PACKAGE_JSON=1", "DENO_NO_UPDATE_CHECK=1"];
   const flags = ["-A", "--quiet", "--no-check", "--frozen", "--unstable-npm-lazy-caching"];
-  const [config, main] = ["deno.json", "main.ts"].map((name) => fileURLToPath(new URL(name, ROOT)));
-  return [...env, Deno.execPath(), "run", ...flags, `--config=${config}`, main!, "hook", agent.id].map(quoted).join(
+  // Otherwise Deno looks, at each start, through the modules that only a call that asks will need.
+  flags.push("--unstable-lazy-dynamic-imports");
+  const [config, main] = ["deno.json", "src/surfaces/hooks/main.ts"].map((name) => fileURLToPath(new URL(name, ROOT)));
+  return [...env, Deno.execPath(), "run", ...flags, `--config=${config}`, main!, agent.id].map(quoted).join(
     " ",
   );
 }
@@ -45,25 +47,24 @@ export function handlersFor(agent: Agent, home: string, everyCall: boolean): Han
   // The shell denies where the hook cannot: when it has been killed or uninstalled. Codex needs the reason too.
   const reason = `The Holdpoint hook failed, so this did not run. If it goes on, run: holdpoint connect ${agent.id}`;
   const orBlock = `/bin/sh -c ${quoted(`echo "${reason}" >&2; exit 2`)}`;
-  const asking: Handler = {
+  const asking = (flags = ""): Handler => ({
     type: "command",
-    command: `${command} --timeout-seconds ${LIMITS.hookWaitSeconds} || ${orBlock}${MARK}`,
+    command: `${command}${flags} || ${orBlock}${MARK}`,
     timeout: LIMITS.hookWaitSeconds + MARGIN_SECONDS,
     statusMessage: "Waiting for an answer in Holdpoint",
     ...agent.id === "claude-code" && { onFailure: "block" },
-  };
-  // The agent's own settings let many calls run with no request for permission, and reads need none.
-  const guarding: Handler = {
+  });
+  // One of these events follows every call, and there is work only if a request waits. So the shell looks first.
+  const anyWaits = ["/bin/sh", "-c", 'set -- "$0"/*; test -e "$1"', notesFolder(home, "waiting")].map(quoted).join(" ");
+  const later: Handler = {
     type: "command",
-    command: `${command} --guard-only || ${orBlock}${MARK}`,
-    timeout: GUARD_SECONDS,
-    ...agent.id === "claude-code" && { onFailure: "block" },
+    // The input is read in any case. Exit code 2 would drop a prompt, or keep the agent from stopping.
+    command: `${anyWaits} && ${command} || cat >/dev/null || true${MARK}`,
+    timeout: LATER_HOOK_SECONDS,
   };
-  // At these events exit code 2 would drop a prompt, or keep the agent from stopping.
-  const later: Handler = { type: "command", command: `${command} || true${MARK}`, timeout: LATER_HOOK_SECONDS };
   return {
-    PreToolUse: everyCall ? asking : guarding,
-    PermissionRequest: asking,
+    PreToolUse: asking(everyCall ? "" : " --policy-only"),
+    PermissionRequest: asking(),
     ...Object.fromEntries(agent.laterEvents.map((event) => [event, later])),
   };
 }

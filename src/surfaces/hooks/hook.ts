@@ -3,25 +3,23 @@
  * So every way out of here is a decision on stdout, or exit code 2 with a reason on stderr, which they take as a
  * denial.
  */
-import { gate } from "../../client/ask.ts";
-import { isTransient } from "../../client/mod.ts";
 import type { Caller } from "../../client/retry.ts";
+import { isTransient } from "../../client/transport.ts";
 import { homeFolder } from "../../config/home.ts";
 import type { Environment } from "../../config/providers.ts";
-import { LIMITS } from "../../contract/limits.ts";
-import type { Arguments, InboxRequest } from "../../contract/mod.ts";
 import { messageOf } from "../../support/log.ts";
-import { withNumbersBack } from "../../support/long-numbers.ts";
 import { explain } from "../cli/explain.ts";
 import { Failure } from "../cli/failure.ts";
 import { print, tell } from "../cli/terminal/output.ts";
-import { type Agent, type AgentId, AGENTS, type AskingEvent, isAsking } from "./agents.ts";
+import { type Agent, type AgentId, AGENTS, isAsking } from "./agents.ts";
+import { noteAllowed, takeAllowed } from "./allowed.ts";
+import type { Asked } from "./ask.ts";
 import { hookClient } from "./connection.ts";
-import { describeCall } from "./describe.ts";
 import { whyForbidden } from "./guard.ts";
-import { type HookInput, readInput } from "./input.ts";
-import { deny, outputOf, refusalOf, type Verdict, verdictOf } from "./verdict.ts";
-import { leaveNote, settledNotes } from "./waiting.ts";
+import { type AskingInput, type HookInput, readInput } from "./input.ts";
+import { isNamedByPolicy } from "./policy.ts";
+import { deny, outputOf, type Verdict } from "./verdict.ts";
+import { settledNotes } from "./waiting.ts";
 
 const BLOCK = 2;
 const WITHDRAW_MS = 2000;
@@ -71,62 +69,48 @@ async function withdrawSettled(agent: Agent, input: HookInput, env: Environment)
   );
 }
 
-async function ask(
-  agent: Agent,
-  input: HookInput & { event: AskingEvent },
-  { env, seconds, stop }: { env: Environment; seconds: number; stop: AbortSignal },
-): Promise<Verdict> {
-  const { call, cwd, event } = input;
-  if (!call) throw new Failure("the hook's input has no tool_name and tool_input");
-  const client = hookClient(agent, env);
-  // Loaded here, since most calls are only guarded, and the agent waits for each.
-  const { scripts, check } = await (await import("./binding.ts")).bindFiles(call, cwd);
-  const request = { ...await describeCall(agent, input, call, scripts), timeout_seconds: seconds };
-  // Only the reply to the claim has the secrets that the server hid from the person.
-  const decide = (allowed: Arguments, { answer }: InboxRequest): Verdict =>
-    verdictOf(agent, event, call.input, answer?.arguments ? withNumbersBack(allowed, call.input) : call.input);
-
-  const unreached = new AbortController();
-  const failure = new Failure(`the server was not reached within ${LIMITS.hookReachSeconds} seconds`);
-  const timer = setTimeout(() => unreached.abort(failure), LIMITS.hookReachSeconds * 1000);
-  using notes = new DisposableStack();
-  const result = await gate(client, request, decide, {
-    signal: AbortSignal.any([stop, unreached.signal]),
-    check,
-    onPending({ id }) {
-      clearTimeout(timer);
-      if (event === "PermissionRequest") notes.use(leaveNote(homeFolder(env), input, id));
-    },
-    report: (verdict) =>
-      verdict.allow
-        ? { status: "succeeded", result: `Handed to ${agent.name}, which runs it.` }
-        : { status: "failed", result: verdict.reason },
-  });
-  return result.ran ? result.value : refusalOf(result.request);
-}
-
-/** Whether the call is left to the agent's own rules and dialog. */
-function isLeftToAgent(agent: Agent, { event, call }: HookInput): boolean {
-  if (!call) return false;
-  return agent.dialogTools.includes(call.tool) || (event === "PreToolUse" && agent.harmlessTools.includes(call.tool));
-}
-
 interface HookOptions {
   timeoutSeconds: number;
-  guardOnly?: boolean;
+  policyOnly?: boolean;
 }
 
-async function respond(agent: Agent, { timeoutSeconds: seconds, guardOnly }: HookOptions): Promise<void> {
+/** Null leaves the call to the agent's own rules and dialog. */
+async function decide(
+  agent: Agent,
+  input: AskingInput,
+  { timeoutSeconds: seconds, policyOnly, env, stop }: HookOptions & { env: Environment; stop: AbortSignal },
+): Promise<Verdict | null> {
+  const { event, call } = input;
+  const home = homeFolder(env);
+  const forbidden = whyForbidden(call, input.cwd ?? Deno.cwd(), home, env);
+  if (forbidden) return deny(forbidden);
+  // Loaded here, since most calls ask nobody, and the agent waits for each.
+  const ask = async (): Promise<Asked> => await (await import("./ask.ts")).ask(agent, input, { env, seconds, stop });
+  const isDialog = agent.dialogTools.includes(call.tool);
+  // At PreToolUse this drops the yes to an earlier call like this one, which must not count for it.
+  const wasAllowed = takeAllowed(home, input);
+  if (event === "PermissionRequest") return isDialog ? null : wasAllowed ? { allow: true } : (await ask()).verdict;
+
+  const asksAnyway = !policyOnly && !isDialog && !agent.harmlessTools.includes(call.tool);
+  if (!asksAnyway && !await isNamedByPolicy(agent, input, hookClient(agent, env), stop)) return null;
+  const { verdict, requestId } = await ask();
+  if (!verdict.allow) return verdict;
+  if (isDialog) return null;
+  noteAllowed(home, { ...input, call: { tool: call.tool, input: verdict.edited ?? call.input } }, requestId);
+  return verdict;
+}
+
+async function respond(agent: Agent, options: HookOptions): Promise<void> {
   const env = Deno.env.toObject();
-  const stop = stopSignal(seconds);
+  const stop = stopSignal(options.timeoutSeconds);
   const input = await Promise.race([readInput(Deno.stdin.readable), rejection(stop)]);
-  const { event } = input;
+  const { event, call } = input;
   if (agent.laterEvents.includes(event)) return await withdrawSettled(agent, input, env);
   if (!isAsking(event)) throw new Failure(`the hook does not handle the event ${JSON.stringify(event.slice(0, 100))}`);
-  const forbidden = input.call && whyForbidden(input.call, input.cwd ?? Deno.cwd(), homeFolder(env), env);
-  if (!forbidden && (guardOnly || isLeftToAgent(agent, input))) return;
-  const verdict = forbidden ? deny(forbidden) : await ask(agent, { ...input, event }, { env, seconds, stop })
+  if (!call) throw new Failure("the hook's input has no tool_name and tool_input");
+  const verdict = await decide(agent, { ...input, event, call }, { ...options, env, stop })
     .catch((error) => deny(whyRefused(agent, error)));
+  if (!verdict) return;
   if (!print(JSON.stringify(outputOf(agent, event, verdict)))) throw new Failure("the decision could not be printed");
 }
 

@@ -5,6 +5,7 @@ import { decodeStrictly } from "../../support/files.ts";
 import { parseWithLongNumbers } from "../../support/long-numbers.ts";
 import { readAtMost } from "../../support/net/read.ts";
 import { Failure } from "../cli/failure.ts";
+import type { AskingEvent } from "./agents.ts";
 
 /** What an agent writes to a hook's stdin. It is checked by hand, since loading zod would slow every call. */
 export interface HookInput {
@@ -14,6 +15,12 @@ export interface HookInput {
   subagent?: string;
   cwd?: string;
   call?: ToolCall;
+}
+
+/** The input at an event that decides whether a call runs. */
+export interface AskingInput extends HookInput {
+  event: AskingEvent;
+  call: ToolCall;
 }
 
 export interface ToolCall {
@@ -30,7 +37,7 @@ export function textOrNone(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-function serverTakes(number: string): boolean {
+export function serverTakes(number: string): boolean {
   return isKeptNumber(number) && Math.abs(Number(number)) <= Number.MAX_SAFE_INTEGER;
 }
 

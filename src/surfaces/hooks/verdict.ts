@@ -10,19 +10,24 @@ export function deny(reason: string): Verdict {
 }
 
 /** What the model is told of a request that gave no approval. */
-export function refusalOf({ status, answer }: InboxRequest): Verdict {
+export function refusalOf({ status, answer, resolved_by, rule }: InboxRequest): Verdict {
   if (status === "expired") return deny("Nobody answered in Holdpoint in time, so this did not run.");
   if (status !== "resolved") return deny("The request was withdrawn from Holdpoint, so this did not run.");
   if (answer?.decision === "allow") {
     return deny("The approval in Holdpoint can no longer be used, so this did not run.");
   }
-  return deny(answer?.reason?.trim() ? `Denied in Holdpoint: ${answer.reason}` : "Denied in Holdpoint.");
+  const denied = resolved_by?.kind === "rule" && rule ? `Denied by Holdpoint's rule ${rule}` : "Denied in Holdpoint";
+  return deny(answer?.reason?.trim() ? `${denied}: ${answer.reason}` : `${denied}.`);
 }
 
 /** What an approval means for a call with the input `asked`. `allowed` differs from it if the person made an edit. */
 export function verdictOf(agent: Agent, event: AskingEvent, asked: Arguments, allowed: Arguments): Verdict {
   if (isDeepStrictEqual(allowed, asked)) return { allow: true };
-  if (agent.takesEdits.includes(event)) return { allow: true, edited: allowed };
+  return agent.takesEdits.includes(event) ? { allow: true, edited: allowed } : refusalOfEdit(allowed);
+}
+
+/** For an edit that cannot be handed to the agent. The model may make that call itself. */
+export function refusalOfEdit(allowed: Arguments): Verdict {
   return deny(`This did not run. The person in Holdpoint wants this input instead: ${JSON.stringify(allowed)}`);
 }
 

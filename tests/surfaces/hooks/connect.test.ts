@@ -63,7 +63,7 @@ Deno.test("connecting again replaces the earlier hook", () => {
   claude.connect({ everyCall: true });
   claude.connect();
   const { hooks } = JSON.parse(claude.text("settings.json"));
-  assert.deepEqual(hooks.PreToolUse.map(({ hooks: [{ command }] }) => command.includes("--guard-only")), [true]);
+  assert.deepEqual(hooks.PreToolUse.map(({ hooks: [{ command }] }) => command.includes("--policy-only")), [true]);
   assert.equal(hooks.PermissionRequest.length, 1);
 });
 

@@ -1,5 +1,5 @@
 import type { AskOptions, Client } from "../../../client/mod.ts";
-import type { InboxRequest, NewRequest } from "../../../contract/mod.ts";
+import type { Arguments, InboxRequest, NewRequest } from "../../../contract/mod.ts";
 import { Problem } from "../../../contract/problem-error.ts";
 import { changedScript } from "../../../support/commands/scripts.ts";
 import { outcomeText } from "../cards/mod.ts";
@@ -7,10 +7,12 @@ import { connectAcrossRestarts, type ServerOptions } from "../connect.ts";
 import { Failure, usage } from "../failure.ts";
 import { print, tell } from "../terminal/output.ts";
 import { inline, visibleJson } from "../terminal/text.ts";
+import { editOf } from "./arguments.ts";
 import { exitCodeOf, onStopSignal, runCommand } from "./command.ts";
+import { hasDiffChanged } from "./diff.ts";
 import { requestFrom, type RequestOptions, scriptsOf } from "./request.ts";
 
-const EXIT = { denied: 10, unanswered: 11, claimed: 12, changed: 13 };
+const EXIT = { denied: 10, unanswered: 11, claimed: 12, changed: 13, edited: 14 };
 const TOKEN_REVOKED = "the token was revoked during the wait, which ends its requests. Ask again with another token.";
 
 /** A loss of the connection is reported again only after this long without one. */
@@ -21,6 +23,15 @@ const OVERTIME_MS = 10_000;
 interface Ending {
   request: InboxRequest;
   exitCode: number;
+  /** The arguments that a yes is for. */
+  allowed?: Arguments;
+}
+
+/** What is asked, and what is to be done with a yes. */
+interface Job {
+  body: NewRequest;
+  command: string[] | null;
+  options: RequestOptions;
 }
 
 function exitCodeFor({ status, answer }: InboxRequest): number {
@@ -32,44 +43,65 @@ function tellClosed(request: InboxRequest): void {
   tell(`${inline(request.id)} ${request.status === "expired" ? "has" : "was"} ${outcomeText(request)}`);
 }
 
-async function askOnly(client: Client, body: NewRequest, waiting: AskOptions): Promise<Ending> {
-  const request = await client.ask(body, waiting);
-  tellClosed(request);
-  return { request, exitCode: exitCodeFor(request) };
+/** The script or diff that is not as the person saw it. An earlier `ask` with the same key may have filed the request. */
+async function changedFile({ body, command, options }: Job, { detail }: InboxRequest): Promise<string | undefined> {
+  if (options.diff && await hasDiffChanged(options.diff, body.detail!.diff!)) return options.diff;
+  const shown = ("scripts" in detail ? detail.scripts : body.detail?.scripts) ?? [];
+  return command ? changedScript(shown, await scriptsOf(command)) : undefined;
 }
 
-/** The request says what was shown, since an earlier `ask` with the same key may have filed it. */
-async function refuseChangedScript(command: string[], sent: NewRequest, { detail }: InboxRequest): Promise<void> {
-  const shown = ("scripts" in detail ? detail.scripts : sent.detail?.scripts) ?? [];
-  const changed = changedScript(shown, await scriptsOf(command));
-  if (!changed) return;
+/** Throws if the yes is for something other than what would happen next. */
+async function checkYes(job: Job, request: InboxRequest): Promise<void> {
   const remedy = "The yes is withdrawn. Ask again, with a new --key if there was one.";
+  const edit = editOf(request);
+  if (edit && !job.options.acceptEdits) {
+    throw new Failure(
+      `the yes is for other arguments, ${
+        visibleJson(edit)
+      }, and there is no --accept-edits, so nothing was run. ${remedy}`,
+      EXIT.edited,
+    );
+  }
+  const changed = await changedFile(job, request);
+  if (!changed) return;
   throw new Failure(
     `${changed} is not as it was when the request was made, so nothing was run. ${remedy}`,
     EXIT.changed,
   );
 }
 
-async function askAndRun(
-  client: Client,
-  body: NewRequest,
-  command: string[],
-  waiting: AskOptions,
-  interrupted: AbortSignal,
-): Promise<Ending> {
-  const work = (_args: unknown, request: InboxRequest): Promise<number> => {
+async function askOnly(client: Client, job: Job, waiting: AskOptions): Promise<Ending> {
+  const request = await client.ask(job.body, waiting);
+  tellClosed(request);
+  if (request.status === "resolved" && request.answer?.decision === "allow") {
+    await checkYes(job, request).catch(async (error) => {
+      await client.withdraw(request.id).catch(() => {});
+      throw error;
+    });
+  }
+  return { request, exitCode: exitCodeFor(request), allowed: job.body.arguments };
+}
+
+/** Also for an edit with no command to run, since only a claim gives back the secrets that the person did not see. */
+async function askAndClaim(client: Client, job: Job, waiting: AskOptions, interrupted: AbortSignal): Promise<Ending> {
+  let allowed = job.body.arguments;
+  const work = async (args: Arguments, request: InboxRequest): Promise<number> => {
     tellClosed({ ...request, claimed_at: null });
-    return runCommand(command, interrupted);
+    if (request.answer?.arguments) allowed = args;
+    return job.command ? await runCommand(job.command, allowed ?? {}, interrupted) : 0;
   };
-  const result = await client.gate(body, work, {
+  const result = await client.gate(job.body, work, {
     ...waiting,
-    check: (request) => refuseChangedScript(command, body, request),
-    report: (exit_code) => ({ status: exit_code === 0 ? "succeeded" : "failed", result: { exit_code } }),
+    check: (request) => checkYes(job, request),
+    report: (exit_code) => ({
+      status: exit_code === 0 ? "succeeded" : "failed",
+      result: job.command ? { exit_code } : "Handed to the script that asked.",
+    }),
   });
   const { request } = result;
   if (result.ran) {
-    if (!request.outcome) tell("The command ran, but its outcome could not be recorded.");
-    return { request, exitCode: result.value };
+    if (job.command && !request.outcome) tell("The command ran, but its outcome could not be recorded.");
+    return { request, exitCode: result.value, allowed };
   }
   tellClosed(request);
   if (result.why !== "claimed") return { request, exitCode: exitCodeFor(request) };
@@ -117,7 +149,8 @@ export async function ask(
 
   let ending: Ending;
   try {
-    ending = await (command ? askAndRun(client, body, command, waiting, signal) : askOnly(client, body, waiting));
+    const job = { body, command, options };
+    ending = await (command || options.acceptEdits ? askAndClaim : askOnly)(client, job, waiting, signal);
   } catch (error) {
     if (signal.aborted) {
       if (body.key) tell("The request stays in the inbox. Ask again with the same --key to go on waiting.");
@@ -130,9 +163,10 @@ export async function ask(
     throw error.code === "not_found" ? new Failure("the request was deleted.", EXIT.unanswered) : error;
   }
 
-  const { request, exitCode } = ending;
+  const { request, exitCode, allowed } = ending;
   const { answer, answers } = request.answer ?? {};
   const chosen = [answer ?? Object.values(answers ?? {})].flat(2);
+  if (allowed && !command) chosen.push(visibleJson(allowed));
   if (options.json) print(visibleJson(request, 2));
   else if (exitCode === 0) { for (const choice of chosen) print(choice); }
   return exitCode;

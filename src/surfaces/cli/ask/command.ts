@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { delimiter, resolve } from "node:path";
+import type { Arguments } from "../../../contract/mod.ts";
 import { unlessMissing } from "../../../support/files.ts";
 import { messageOf } from "../../../support/log.ts";
 import { tell } from "../terminal/output.ts";
@@ -10,7 +11,10 @@ const LAUNCHER_VARIABLES = ["DENO_NO_PACKAGE_JSON", "DENO_NO_UPDATE_CHECK"];
 
 /** The words as a person would type them to a shell. */
 export function commandLine(words: string[]): string {
-  return words.map((word) => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`).join(" ");
+  // A shell takes a first word with `=` for a variable, and the next for the program.
+  const isPlain = (word: string, at: number): boolean =>
+    /^[\w@%+=:,./-]+$/.test(word) && (at > 0 || !word.includes("="));
+  return words.map((word, at) => isPlain(word, at) ? word : `'${word.replaceAll("'", `'\\''`)}'`).join(" ");
 }
 
 /** How the file begins, if it is a program. */
@@ -58,9 +62,13 @@ export function exitCodeOf(signal: StopSignal): number {
 /**
  * Runs a command with no shell, on this process's own stdin, stdout and stderr. Gives its exit code as a shell would.
  */
-export async function runCommand([program, ...args]: string[], interrupted: AbortSignal): Promise<number> {
+export async function runCommand(
+  [program, ...args]: string[],
+  allowed: Arguments,
+  interrupted: AbortSignal,
+): Promise<number> {
   if (interrupted.aborted) return exitCodeOf(interrupted.reason);
-  const env = Deno.env.toObject();
+  const env: Record<string, string> = { ...Deno.env.toObject(), HOLDPOINT_ARGUMENTS: JSON.stringify(allowed) };
   for (const name of LAUNCHER_VARIABLES) delete env[name];
   let child: Deno.ChildProcess;
   try {

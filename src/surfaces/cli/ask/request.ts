@@ -2,7 +2,9 @@ import { LIMITS } from "../../../contract/limits.ts";
 import type { BoundScript, NewRequest } from "../../../contract/mod.ts";
 import { boundScripts } from "../../../support/commands/scripts.ts";
 import { usage } from "../failure.ts";
+import { parseArguments } from "./arguments.ts";
 import { commandLine, findScript } from "./command.ts";
+import { readDiff } from "./diff.ts";
 
 export interface RequestOptions {
   body?: string;
@@ -11,6 +13,13 @@ export interface RequestOptions {
   key?: string;
   timeoutSeconds?: number;
   validSeconds?: number;
+  tool?: string;
+  arguments?: string;
+  acceptEdits?: boolean;
+  to?: string[];
+  quorum?: number;
+  diff?: string;
+  for?: string;
 }
 
 async function readBody(): Promise<string> {
@@ -29,6 +38,31 @@ export function scriptsOf([program, ...args]: string[]): Promise<BoundScript[]> 
   return boundScripts(commandLine([findScript(program!) ?? program!, ...args]), Deno.cwd());
 }
 
+function checkOptions(options: RequestOptions): void {
+  const { key, tool, to, quorum, diff, validSeconds, acceptEdits } = options;
+  const forApprovals = { "valid-seconds": validSeconds, arguments: options.arguments, diff };
+  for (const [flag, value] of Object.entries(options.option ? forApprovals : {})) {
+    if (value !== undefined) throw usage(`--${flag} is for a yes, and --option asks a question.`);
+  }
+  // An unset variable must not quietly let a command run twice, or take a request past its approvers.
+  for (const [flag, values] of Object.entries({ key, tool, to, diff, for: options.for })) {
+    if ([values].flat().some((value) => value?.trim() === "")) throw usage(`--${flag} is empty.`);
+  }
+  if (quorum !== undefined && quorum > 1 && !to) throw usage("--quorum needs --to, which names who may vote.");
+  if (acceptEdits && options.arguments === undefined) throw usage("--accept-edits needs --arguments.");
+}
+
+async function detailOf(command: string[] | null, diffFile?: string): Promise<NewRequest["detail"]> {
+  if (!command && !diffFile) return undefined;
+  const scripts = command ? await scriptsOf(command) : [];
+  return {
+    ...command && { command: commandLine(command) },
+    cwd: Deno.cwd(),
+    ...scripts.length > 0 && { scripts },
+    ...diffFile && { diff: await readDiff(diffFile) },
+  };
+}
+
 /** `operands` are all the words that are not options. They end with `command`, which is null if there was no `--`. */
 export async function requestFrom(
   operands: string[],
@@ -40,11 +74,7 @@ export async function requestFrom(
   if (stray.length > 0) throw usage("put the title in quotes, and -- before a command.");
   if (command && !command[0]) throw usage("there is no command after --.");
   if (command && options.option) throw usage("--option cannot be used with a command, which needs a yes or a no.");
-  if (options.option && options.validSeconds !== undefined) {
-    throw usage("--valid-seconds is for a yes, and --option asks a question.");
-  }
-  // An unset variable must not quietly turn a command that runs once into one that runs each time.
-  if (options.key?.trim() === "") throw usage("--key is empty.");
+  checkOptions(options);
 
   const body = options.body === "-" ? await readBody() : options.body;
   const common: NewRequest = {
@@ -53,14 +83,12 @@ export async function requestFrom(
     key: options.key,
     timeout_seconds: options.timeoutSeconds,
     valid_seconds: options.validSeconds,
+    tool: options.tool,
+    arguments: options.arguments === undefined ? undefined : parseArguments(options.arguments),
+    to: options.to,
+    quorum: options.quorum,
+    on_behalf_of: options.for,
   };
-  if (command) {
-    const scripts = await scriptsOf(command);
-    return {
-      ...common,
-      detail: { command: commandLine(command), cwd: Deno.cwd(), ...scripts.length > 0 && { scripts } },
-    };
-  }
-  if (!options.option) return common;
+  if (!options.option) return { ...common, detail: await detailOf(command, options.diff) };
   return { ...common, kind: "question", questions: [{ question: title, options: options.option, allow_text: false }] };
 }

@@ -3,6 +3,7 @@ import { hook } from "./hook.ts";
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
 import { page } from "./page.ts";
+import { policy } from "./policy.ts";
 import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
 import { snapshots } from "./snapshots.ts";
@@ -29,6 +30,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   snapshots,
   hostile,
   audit,
+  policy,
   page,
 };
 

@@ -1,6 +1,18 @@
 import { SettingsError } from "../src/config/file.ts";
-import { AskedCall, LoadedPolicy, PolicyAnswer, PolicyQuestion, Problem } from "../src/contract/mod.ts";
+import {
+  AskedCall,
+  LoadedPolicy,
+  NewReplay,
+  PastQuery,
+  PolicyAnswer,
+  PolicyQuestion,
+  Problem,
+  ReplayPage,
+  Suggestions,
+} from "../src/contract/mod.ts";
 import { checkCall } from "../src/engine/policy-check.ts";
+import { replayPolicy } from "../src/engine/policy-replay.ts";
+import { suggestRules } from "../src/engine/policy-suggest.ts";
 import { route } from "../src/http/route.ts";
 import { policyView } from "../src/policy/loaded.ts";
 
@@ -38,6 +50,27 @@ export const policyRoutes = [
     verbatim: "all",
     reply: PolicyAnswer,
     handle: ({ services, body }) => checkCall(services.engine, body),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/policy/replay",
+    name: "replayPolicy",
+    summary: "Say what a policy would have changed among past calls, a page at a time. Nothing is stored",
+    access: "admin",
+    body: NewReplay,
+    verbatim: "all",
+    reply: ReplayPage,
+    handle: ({ services, body }) => replayPolicy(services.store, body),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/policy/suggestions",
+    name: "suggestRules",
+    summary: "Suggest narrow allow rules for what people were often asked, and never refused or edited",
+    access: "admin",
+    query: PastQuery,
+    reply: Suggestions,
+    handle: ({ services: { store, engine }, query }) => suggestRules(store, engine.policy.current, query),
   }),
   route({
     method: "POST",

@@ -3,6 +3,7 @@
  * is run only after `start` or `claim` has been committed, and both make the same last checks.
  */
 import type { Decision } from "../contract/mod.ts";
+import { auditedCall } from "../inbox/audit-call.ts";
 import { audit } from "../inbox/audit.ts";
 import { byRule, closeRequest } from "../inbox/close.ts";
 import type { Refusal, Verdict } from "../inbox/verdict.ts";
@@ -151,6 +152,7 @@ export class CallMachine {
       tool: call.name,
       arguments: argumentsOf(call),
       rule,
+      call: auditedCall(change, call, rule),
       ...decision,
     });
     await this.endWithoutRunning(change, id, { status: "denied", result: `Not run: ${reason}.` }, { by, ...decision });

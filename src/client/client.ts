@@ -239,6 +239,28 @@ export class Client {
     return this.call("GET", "/v1/audit", { query });
   }
 
+  policy(): Promise<Api.LoadedPolicy> {
+    return this.call("GET", "/v1/policy");
+  }
+
+  /** Throws the Problem `invalid_policy` if config.toml is bad, and then nothing has changed. */
+  reloadPolicy(): Promise<Api.LoadedPolicy> {
+    return this.call("POST", "/v1/policy/reload");
+  }
+
+  checkPolicy(body: Api.PolicyQuestion): Promise<Api.PolicyAnswer> {
+    return this.call("POST", "/v1/policy/check", { body });
+  }
+
+  /** One page. Ask again with its `next_cursor`, and add up the counts. */
+  replayPolicy(body: Api.NewReplay): Promise<Api.ReplayPage> {
+    return this.call("POST", "/v1/policy/replay", { body });
+  }
+
+  suggestRules(query?: Api.PastQuery): Promise<Api.Suggestions> {
+    return this.call("GET", "/v1/policy/suggestions", { query });
+  }
+
   #pending(session_id?: string): Promise<Api.InboxRequest[]> {
     return allPages((page) => this.inbox({ ...page, session_id }));
   }

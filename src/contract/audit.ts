@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time } from "./page.ts";
+import { CallerOrigin } from "./policy.ts";
 import { Actor, Arguments } from "./request.ts";
 
 export const AuditType = z.enum([
@@ -32,6 +33,28 @@ export type AuditType = z.infer<typeof AuditType>;
 export const AuditDecision = z.enum(["allow", "deny", "answered", "expired", "cancelled"]);
 export type AuditDecision = z.infer<typeof AuditDecision>;
 
+/** With an entry's tool and arguments, what the policy needs to judge its call again. What is empty is left out. */
+export const AuditCall = z.object({
+  origin: CallerOrigin,
+  asked_at: Time.optional().describe("When its request opened"),
+  token: z.string().optional(),
+  person: z.string().optional(),
+  on_behalf_of: z.string().optional(),
+  asked_quorum: z.int().optional().describe("Set if the asker named its own approvers"),
+  command: z.string().optional(),
+  folder: z.string().optional().describe("The session's workspace, or the folder that an outside asker gave"),
+  paths: z.array(z.string()).optional().describe("Its path, and those that its diff names"),
+  metadata: Arguments.optional().describe("That of the request or the session. Only an admin is shown it"),
+  asked_arguments: Arguments.optional().describe("Set if the entry's arguments are not those that were asked with"),
+  edited: z.literal(true).optional(),
+  unasked: z.literal(true).optional().describe("Set if this ends a yes that a rule gave"),
+  mode: z.string().optional().describe("The session's approval mode"),
+  by_session: z.literal(true).optional()
+    .describe("Set if the session's own rule decided, or if it lets only a person allow such a call"),
+  cut: z.array(z.string()).optional().describe("The fields that were too long to keep"),
+});
+export type AuditCall = z.infer<typeof AuditCall>;
+
 export const AuditEntry = z.object({
   seq: z.int().describe("Rises by one with each entry, in the order of their commits"),
   at: Time,
@@ -46,6 +69,7 @@ export const AuditEntry = z.object({
   surface: z.string().nullable(),
   rule: z.string().nullable().describe("The rule or the entry of [[approvals]] that decided or routed the call"),
   policy: z.string().nullable().describe("For a decision, the hash of the policy that was in force"),
+  call: AuditCall.nullable().describe("For call_allowed, call_refused, and request_closed of an approval"),
 });
 export type AuditEntry = z.infer<typeof AuditEntry>;
 
@@ -61,3 +85,6 @@ export const AuditQuery = PageQuery.extend({
   type: AuditType.optional(),
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;
+
+export const PastQuery = AuditQuery.pick({ since: true });
+export type PastQuery = z.infer<typeof PastQuery>;

@@ -80,6 +80,8 @@ export const LIMITS = {
   quorum: 20,
   auditChars: 4000,
   auditScanEntries: 500,
+  suggestionCandidates: 20_000,
+  suggestions: 100,
 
   // Connections
   openConnections: 30_000,

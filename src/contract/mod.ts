@@ -10,6 +10,7 @@ export * from "./outside.ts";
 export * from "./page.ts";
 export * from "./person.ts";
 export * from "./policy.ts";
+export * from "./policy-trial.ts";
 export * from "./problem.ts";
 export * from "./process.ts";
 export * from "./push.ts";

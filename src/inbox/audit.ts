@@ -8,6 +8,7 @@ import { mapPage } from "../store/paging.ts";
 import type { StoredRequest, StoredRequestOf } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { timestamp } from "../support/clock.ts";
+import { auditedRequest } from "./audit-call.ts";
 
 /** An entry about the change's session, which its owner may read. Its actor is the change's, unless it names one. */
 export function audit(change: Change, entry: NewAuditEntry): void {
@@ -45,11 +46,14 @@ export function auditClosing(change: Change, closed: StoredRequest): void {
     decision: decisionOf(closed),
     reason: answer?.reason,
     surface,
+    ...closed.kind === "approval" && { call: auditedRequest(change, closed) },
   });
 }
 
 /** `readers` are a person and their groups, or null for a caller who may read every entry. */
 export async function listAudit(store: Store, query: AuditQuery, readers: string[] | null): Promise<Page<AuditEntry>> {
   const page = await store.read((db) => pageAudit(db, query, readers));
-  return mapPage(page, (row) => ({ ...row, at: timestamp(row.at) }));
+  // An approver reads the entries of a session that they cannot see.
+  const hidden = readers && { metadata: undefined };
+  return mapPage(page, (row) => ({ ...row, at: timestamp(row.at), call: row.call && { ...row.call, ...hidden } }));
 }

@@ -14,10 +14,11 @@ import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
 import { checkApprovals } from "./check-approvals.ts";
 import { checkChat } from "./check-chat.ts";
+import { checkPolicy, storedPolicy } from "./check-policy.ts";
 import type { Check } from "./check.ts";
 import { checkTools } from "./check-tools.ts";
 
-export type { Check };
+export { type Check, storedPolicy };
 
 export interface CheckupOptions {
   settings: Settings;
@@ -125,6 +126,7 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
     outcome("database", checkDatabase(options.databaseUrl)),
     // If the database cannot be read, its own line says so.
     checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
+    checkPolicy(options.settings, options.databaseUrl).catch(() => []),
     checkChat(options.settings, options.databaseUrl),
     checkTools(options.settings, options.model),
   ]);

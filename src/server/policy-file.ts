@@ -11,6 +11,7 @@ import { lastPolicy, lastPolicyMark } from "../store/policies.ts";
 import { sleep } from "../support/clock.ts";
 import { coalesce } from "../support/coalesce.ts";
 import { messageOf } from "../support/log.ts";
+import type { PolicyHolding } from "./policy-holders.ts";
 
 const PAUSE_MS = 250;
 
@@ -23,7 +24,12 @@ export class PolicyFile {
   /** Of the last policy of another process that was compared with the file. */
   #comparedPosition = 0;
 
-  constructor(private readonly settings: Settings, private readonly engine: Engine, private readonly inbox: Inbox) {
+  constructor(
+    private readonly settings: Settings,
+    private readonly engine: Engine,
+    private readonly inbox: Inbox,
+    private readonly holder: PolicyHolding | null,
+  ) {
     this.#path = configPathIn(settings.home);
   }
 
@@ -38,6 +44,7 @@ export class PolicyFile {
       );
     }
     await adoptPolicy(engine, engine.policy.current, byRule("start").by);
+    await this.holder?.record(engine.policy.current.hash);
   }
 
   /** Gives the function that stops it. */
@@ -76,6 +83,7 @@ export class PolicyFile {
 
   async #adopt(policy: PolicyInForce, actor: Actor): Promise<void> {
     await adoptPolicy(this.engine, policy, actor);
+    await this.holder?.record(policy.hash);
     this.engine.log("info", "policy loaded", { hash: policy.hash });
   }
 

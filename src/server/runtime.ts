@@ -20,6 +20,7 @@ import { logActivity } from "./activity-log.ts";
 import { Metrics } from "../http/metrics.ts";
 import { loadedPolicy } from "../policy/loaded.ts";
 import { PolicyFile } from "./policy-file.ts";
+import { PolicyHolding } from "./policy-holders.ts";
 import { startRetention } from "./retention.ts";
 import { checkFolder } from "../engine/sessions/create.ts";
 import { watchClock } from "../store/clock-jumps.ts";
@@ -120,7 +121,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   }, presence);
   const { scheduler } = engine;
   const inbox = inboxOf(engine);
-  const policyFile = new PolicyFile(settings, engine, inbox);
+  const holding = options.recordFolder ? null : resources.use(new PolicyHolding(store, presence, file !== null));
+  const policyFile = new PolicyFile(settings, engine, inbox, holding);
   await policyFile.open({ mayBeMissing: Boolean(options.recordFolder) });
   const backupTime = await findBackupTime(store);
   if (backupTime !== null) await (await import("../engine/restored.ts")).holdRestoredWork(engine, backupTime);

@@ -115,6 +115,7 @@ const COLUMNS = [
   "tool",
   "reason",
   "arguments",
+  "call",
 ] as const;
 
 interface Found {
@@ -159,7 +160,7 @@ async function search(db: Db, conditions: Condition[], range: Range, limit: numb
 }
 
 /** As many entries of the largest size as fit a reply. JSON may take six bytes to spell one character. */
-const MOST_ENTRIES = Math.floor(LIMITS.pageBytes / (16 * LIMITS.auditChars));
+const MOST_ENTRIES = Math.floor(LIMITS.pageBytes / (20 * LIMITS.auditChars));
 
 /** `readers` are a person and their groups, or null for one who may read everything. */
 export async function pageAudit(db: Db, query: AuditQuery, readers: readonly string[] | null): Promise<Page<AuditRow>> {
@@ -170,4 +171,29 @@ export async function pageAudit(db: Db, query: AuditQuery, readers: readonly str
   const items = rows.slice(0, limit);
   const next = rows.length > limit ? items.at(-1)!.seq : reach;
   return { items, next_cursor: next === null ? null : String(next) };
+}
+
+/** How many entries, of any type, one batch of past calls is taken from. */
+const BATCH_ENTRIES = 500;
+
+/** Oldest first, the last entry that decided each call or request. A batch may be empty and still have a cursor. */
+export async function pageDecisions(
+  db: Db,
+  query: Pick<AuditQuery, "since" | "cursor">,
+  onlyDenials = false,
+): Promise<Page<AuditRow>> {
+  const range = await rangeOf(db, { ...query, limit: BATCH_ENTRIES });
+  const start = range && await db.selectFrom("audit").select("seq").where("seq", ">=", range.first).orderBy("seq")
+    .limit(1).executeTakeFirst();
+  if (!range || !start) return { items: [], next_cursor: null };
+  const last = start.seq + BATCH_ENTRIES - 1;
+  // As expressions the type and the time have no index, so the numbers lead.
+  const items = await db.selectFrom("audit").select(COLUMNS).where("seq", ">=", start.seq).where("seq", "<=", last)
+    .where(sql<SqlBool>`type || '' in ('request_closed', 'call_allowed', 'call_refused')`)
+    .where(isWithin(sql`at + 0`, range))
+    .$if(onlyDenials, (it) => it.where("decision", "=", "deny"))
+    .where(sql<SqlBool>`(call_id is null or seq = (select max(later.seq) from audit as later
+      where later.session_id = audit.session_id and later.call_id = audit.call_id))`)
+    .orderBy("seq").execute();
+  return { items, next_cursor: String(last) };
 }

@@ -2,7 +2,7 @@
  * The audit log belongs to no session, so it outlives them. An entry is found by its type, its session and its actor's
  * name through indexes of its own row. `audit_keys` has the rest: its actor's person, and whoever may read it.
  */
-import { type Arguments, LIMITS } from "../contract/mod.ts";
+import { type Arguments, type AuditCall, LIMITS } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
 import { type BlobRef, isRef } from "./blob-format.ts";
 import { startOfBlob } from "./blob-reader.ts";
@@ -12,7 +12,9 @@ import type { AuditRow, StoredAuditRow } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** An entry that is about to be written. Its `arguments` may refer to a blob of its session. */
-export interface NewAuditEntry extends Partial<Omit<AuditRow, "seq" | "at" | "arguments">> {
+export interface NewAuditEntry extends Partial<Omit<AuditRow, "seq" | "at" | "arguments" | "call">> {
+  /** `describe` is called at the end of the change, which has by then read most of what that needs. */
+  call?: { id: string; describe(): Promise<AuditCall> };
   type: AuditRow["type"];
   arguments?: Arguments | BlobRef | null;
   /** The people and groups who may read it, besides its actor and every admin. */
@@ -42,6 +44,14 @@ async function keptArguments(db: Db, { arguments: given }: NewAuditEntry): Promi
   return json.length > LIMITS.auditChars ? { truncated: cut(json), sha256: sha256(json) } : given;
 }
 
+/** Drops its longest fields until it fits. A part of a command would be judged wrongly, so none is shortened. */
+function keptCall(call: AuditCall): AuditCall {
+  if (JSON.stringify(call).length <= LIMITS.auditChars) return call;
+  const sizes = Object.entries(call).map(([name, value]) => ({ name, size: JSON.stringify(value)?.length ?? 0 }));
+  const { name } = sizes.reduce((longest, field) => field.size > longest.size ? field : longest);
+  return keptCall({ ...call, [name]: undefined, cut: [...call.cut ?? [], name] });
+}
+
 /**
  * Does all the reading that `entries` need, and gives the function that writes them once the head has been advanced.
  */
@@ -66,6 +76,8 @@ export async function prepareAudit(db: Db, entries: readonly NewAuditEntry[]): P
       surface: entry.surface ?? null,
       rule: entry.rule ? cut(entry.rule) : null,
       policy: entry.policy ?? null,
+      call: entry.call ? keptCall(await entry.call.describe()) : null,
+      call_id: entry.call?.id ?? null,
     });
     for (const key of keysOf(entry)) keys.push({ key, seq });
   }

@@ -1,7 +1,7 @@
 import type { Policy } from "../contract/mod.ts";
 import { compiled, insertRows, updateRow } from "./compiled.ts";
 import { takeLock } from "./head.ts";
-import type { PolicyRow } from "./rows.ts";
+import type { PolicyHolderRow, PolicyRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 export type PolicyMark = Omit<PolicyRow, "policy">;
@@ -37,4 +37,18 @@ export async function savePolicy(db: Db, hash: string, policy: Policy, now: numb
 
 export function markPolicyApplied(db: Db, hash: string): Promise<void> {
   return updateRow(db, "policies", { hash }, { applied: 1 });
+}
+
+export function policyHolders(db: Db): Promise<PolicyHolderRow[]> {
+  return db.selectFrom("policy_holders").selectAll().orderBy("id").execute();
+}
+
+export async function savePolicyHolder(db: Db, holder: PolicyHolderRow): Promise<void> {
+  const { hash, seen_at } = holder;
+  await db.insertInto("policy_holders").values(holder)
+    .onConflict((it) => it.column("id").doUpdateSet({ hash, seen_at })).execute();
+}
+
+export async function deletePolicyHolders(db: Db, ids: string[]): Promise<void> {
+  if (ids.length > 0) await db.deleteFrom("policy_holders").where("id", "in", ids).execute();
 }

@@ -445,6 +445,16 @@ export interface PolicyRow {
   policy: Policy;
 }
 
+/** A process, with the policy that it has in force. It may have died since. */
+export interface PolicyHolderRow {
+  /** That of its presence. */
+  id: string;
+  /** How a person finds the process. */
+  label: string;
+  hash: string;
+  seen_at: number;
+}
+
 /** Who must allow a request that waits. A later config can replace it, but cannot simply lift it. */
 export interface ApproverState extends RequiredApprovers {
   escalated: boolean;
@@ -547,6 +557,8 @@ export interface StoredAuditRow extends AuditRow {
   stretch: number;
   /** What `?actor=` finds it by. If its actor has a second name, that is in `audit_keys`. */
   actor_key: string | null;
+  /** For an entry that decides a call: its id, or that of its outside request. The last such entry stands. */
+  call_id: string | null;
 }
 
 export interface TokenRow {

@@ -146,7 +146,15 @@ const TABLES = {
   /** `people.groups`, indexed by group. */
   memberships: table<{ group_name: string; person: string }>({}),
   tokens: table<Rows.TokenRow>({ name: "json", tools: "json" }),
-  audit: table<Rows.StoredAuditRow>({ actor: "json", tool: "json", arguments: "json", reason: "json", rule: "json" }),
+  audit: table<Rows.StoredAuditRow>({
+    actor: "json",
+    tool: "json",
+    arguments: "json",
+    reason: "json",
+    rule: "json",
+    call: "json",
+  }),
+  policy_holders: table<Rows.PolicyHolderRow>({}),
   policies: table<Rows.PolicyRow>({ policy: "json" }),
   audit_keys: table<{ key: string; seq: number }>({}),
   logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),

@@ -65,7 +65,7 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["createLinkCode"], allowed: MEMBERS },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
-  { routes: ["getPolicy", "reloadPolicy", "checkPolicy"], allowed: [] },
+  { routes: ["getPolicy", "reloadPolicy", "checkPolicy", "replayPolicy", "suggestRules"], allowed: [] },
   { routes: ["fileRequest", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
   {
     routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],

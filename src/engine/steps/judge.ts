@@ -1,5 +1,6 @@
 import { argumentsOf, callEnded } from "../../calls/call.ts";
 import { LIMITS } from "../../contract/mod.ts";
+import { auditedCall } from "../../inbox/audit-call.ts";
 import { audit } from "../../inbox/audit.ts";
 import { byRule } from "../../inbox/close.ts";
 import type { Ask } from "../../inbox/ask.ts";
@@ -112,7 +113,14 @@ async function applyVerdict(
     if (!changesSomething(examined.intent)) return;
     const call = await change.call(id);
     const allowed = { tool: call.name, arguments: argumentsOf(call), decision: "allow", reason } as const;
-    audit(change, { type: "call_allowed", actor: by, surface, rule, ...allowed });
+    audit(change, {
+      type: "call_allowed",
+      actor: by,
+      surface,
+      rule,
+      ...allowed,
+      call: auditedCall(change, call, rule, examined.intent),
+    });
   };
   if (verdict.kind === "refuse") return await turnCalls.refuse(change, id, verdict);
   if (verdict.kind === "run") return await allow(verdict.by, null, verdict.rule);

@@ -53,6 +53,8 @@ const CSV_COLUMNS: Record<string, (entry: AuditEntry) => string | number | null 
   decision: (it) => it.decision,
   reason: (it) => it.reason,
   surface: (it) => it.surface,
+  rule: (it) => it.rule,
+  policy: (it) => it.policy,
 };
 
 function csvRow(entry: AuditEntry): string {

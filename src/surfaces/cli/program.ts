@@ -7,6 +7,7 @@ import { addChangeCommands } from "./changes-command.ts";
 import { explain } from "./explain.ts";
 import { usage } from "./failure.ts";
 import { collect, DB, examples, JSON_OUT, MODEL, SCRIPTED, SERVER } from "./options.ts";
+import { addPolicyCommands } from "./policy/command.ts";
 
 /** Each command's code is loaded only when it is the one asked for. */
 
@@ -202,6 +203,7 @@ function program(exit: Exit, args: string[]): Command {
   addChangeCommands(holdpoint);
   addToken(holdpoint);
   addHookCommands(holdpoint, exit);
+  addPolicyCommands(holdpoint, exit);
   addAudit(holdpoint);
   addPeople(holdpoint);
   holdpoint.command("doctor").description(

@@ -1,0 +1,93 @@
+/** Allow rules for what people are asked often, and have never refused or edited. */
+import { CheckedRules, conditionFaults } from "../config/policy.ts";
+import { LIMITS, type PastQuery, type Policy, type Suggestion, type Suggestions } from "../contract/mod.ts";
+import { decide } from "../policy/decide.ts";
+import { REVIEWER } from "../policy/reviewer.ts";
+import { ruleList } from "../policy/rule-list.ts";
+import { Matcher } from "../policy/rules.ts";
+import type { Store } from "../store/store.ts";
+import { type Candidate, candidatesFor, ruleFor, widen } from "./policy-candidates.ts";
+import { type PastCall, situationUnder, walkPastCalls, whyUnjudged } from "./policy-past.ts";
+
+/** How many yeses make "often". */
+const OFTEN = 5;
+
+/** A yes to a call that the policy in force would ask about, and that nothing has singled out for a person. */
+function isRoutineYes(past: PastCall, policy: Policy): boolean {
+  const { answer, entry: { rule, call } } = past;
+  if (answer !== "allow" || rule || !call || call.by_session || call.asked_quorum || past.lacksTarget) return false;
+  const verdict = decide(past.act, situationUnder(past, policy));
+  return verdict.kind === "ask" && !verdict.ask.rule;
+}
+
+async function frequentCandidates(store: Store, policy: Policy, since?: string): Promise<Candidate[]> {
+  const seen = new Map<string, Candidate & { count: number }>();
+  const commonest = (most: number): (Candidate & { count: number })[] =>
+    [...seen.values()].sort((a, b) => b.count - a.count).slice(0, most);
+  await walkPastCalls(store, { since }, (past) => {
+    if (!isRoutineYes(past, policy)) return;
+    for (const candidate of candidatesFor(past)) {
+      const known = seen.get(candidate.key) ?? { ...candidate, count: 0 };
+      seen.set(known.key, known);
+      known.count++;
+      widen(known, candidate);
+    }
+    if (seen.size <= LIMITS.suggestionCandidates) return;
+    for (const { key } of commonest(seen.size).slice(LIMITS.suggestionCandidates / 2)) seen.delete(key);
+  });
+  return commonest(LIMITS.suggestions).filter(({ count }) => count >= OFTEN);
+}
+
+/** `policy` is the one in force with the rule added, and `alone` has nothing but the rule. */
+interface Trial extends Suggestion {
+  policy: Policy;
+  alone: Policy;
+}
+
+/** Null if config.toml would not take the rule. */
+async function trialOf(candidate: Candidate, policy: Policy): Promise<Trial | null> {
+  const rule = ruleFor(candidate);
+  const rules = { allow: [rule], ask: [], deny: [] };
+  if (!CheckedRules.safeParse(rules).success || (await conditionFaults({ rules })).length > 0) return null;
+  const alone = { rules, approvals: [], approvers: [] };
+  return { rule, count: 0, alone, policy: { ...policy, rules: { ...policy.rules, allow: [rule] } } };
+}
+
+/** Drops each rule that might cover the call, also together with others, and whoever were to bring it. */
+function dropCovering(trials: Map<string, Trial>, past: PastCall, policy: Policy): void {
+  for (const [key, { alone }] of trials) if (whyUnjudged(past, alone)) trials.delete(key);
+  for (const origin of ["agent", "outside"] as const) {
+    const situation = situationUnder(past, policy, origin);
+    while (true) {
+      const lists = [...trials.values().map(({ alone }) => alone), policy].map(({ rules }) => ruleList(rules.allow));
+      const used = new Matcher(past.act, situation).covering(lists) ?? [];
+      const guilty = [...trials].filter(([, { rule }]) =>
+        used.some((it) => it.match === rule.match && it.when === rule.when)
+      );
+      if (guilty.length === 0) break;
+      for (const [key] of guilty) trials.delete(key);
+    }
+  }
+}
+
+/** A denial counts however old it is. */
+export async function suggestRules(store: Store, policy: Policy, { since }: PastQuery): Promise<Suggestions> {
+  const trials = new Map<string, Trial>();
+  for (const candidate of await frequentCandidates(store, policy, since)) {
+    const trial = await trialOf(candidate, policy);
+    if (trial) trials.set(candidate.key, trial);
+  }
+  const isEnough = (): boolean => trials.size === 0;
+  await walkPastCalls(store, { onlyDenials: true, isEnough }, (past) => {
+    if (past.answer === "deny" || past.entry.actor?.name === REVIEWER) dropCovering(trials, past, policy);
+  });
+  await walkPastCalls(store, { since, isEnough }, (past) => {
+    if (past.answer === "edit") return dropCovering(trials, past, policy);
+    if (!isRoutineYes(past, policy)) return;
+    const narrowest = candidatesFor(past).flatMap(({ key }) => trials.get(key) ?? [])
+      .find((trial) => decide(past.act, situationUnder(past, trial.policy)).kind === "run");
+    if (narrowest) narrowest.count++;
+  });
+  const items = [...trials.values()].filter(({ count }) => count >= OFTEN).map(({ rule, count }) => ({ rule, count }));
+  return { items: items.sort((a, b) => b.count - a.count) };
+}

@@ -1,4 +1,4 @@
-/** One judgement under 1,000 rules of mixed kinds, and a replay of 100,000 past calls under them. */
+/** One judgement under 1,000 rules of mixed kinds, and a replay of 100,000 past calls under 50 and under 1,000. */
 import { join } from "node:path";
 import { sql } from "kysely";
 import type { Policy, PolicyQuestion, Rule } from "../src/contract/mod.ts";
@@ -25,21 +25,25 @@ function rules(count: number, word: string): Rule[] {
     ][at % 5]!);
 }
 
-const POLICY: Policy = {
-  rules: { allow: rules(500, "allowed"), ask: rules(200, "asked"), deny: rules(200, "denied") },
-  approvals: rules(100, "guarded").map((rule) => {
-    const { match, when } = typeof rule === "string" ? { match: rule, when: undefined } : rule;
-    return { match: [match], when, to: ["finance"], quorum: 2, allow_requester: false };
-  }),
-  approvers: [],
-};
+function policyWith(count: number): Policy {
+  return {
+    rules: { allow: rules(count / 2, "allowed"), ask: rules(count / 5, "asked"), deny: rules(count / 5, "denied") },
+    approvals: rules(count / 10, "guarded").map((rule) => {
+      const { match, when } = typeof rule === "string" ? { match: rule, when: undefined } : rule;
+      return { match: [match], when, to: ["finance"], quorum: 2, allow_requester: false };
+    }),
+    approvers: [],
+  };
+}
+
+const POLICY = policyWith(1000);
 
 /** Each is tried against every rule for its tool. */
 const CALLS: Record<string, PolicyQuestion> = {
   command: { tool: "run_shell", arguments: { command: "npm test -- --watch=false | tail -20" } },
   write: { tool: "write_file", arguments: { path: "/work/app/src/main.ts", content: "x" } },
   fetch: { tool: "web_fetch", arguments: { url: "https://docs.example.org/a" } },
-  condition: { tool: "allowed_order_499", arguments: { amount: 40 } },
+  condition: { tool: "allowed_order_4", arguments: { amount: 40 } },
 };
 
 async function judgementMs(call: PolicyQuestion): Promise<number> {
@@ -64,7 +68,7 @@ async function fill(db: Db): Promise<void> {
     from numbers`.execute(db);
 }
 
-async function replayed(store: Store): Promise<object> {
+async function replayed(store: Store, policy: Policy): Promise<object> {
   let [calls, longestStallMs, tickedAt] = [0, 0, performance.now()];
   const ticks = setInterval(() => {
     longestStallMs = Math.max(longestStallMs, performance.now() - tickedAt);
@@ -73,7 +77,7 @@ async function replayed(store: Store): Promise<object> {
   const ms = await millisecondsOf(async () => {
     let cursor: string | undefined;
     do {
-      const page = await replayPolicy(store, { policy: POLICY, cursor });
+      const page = await replayPolicy(store, { policy, cursor });
       calls += page.calls;
       cursor = page.next_cursor ?? undefined;
     } while (cursor);
@@ -91,7 +95,11 @@ export async function policy(): Promise<object> {
   try {
     const store = new Store(database, newId);
     await store.write(fill);
-    return { judgementMs: judgement, replay: await replayed(store) };
+    return {
+      judgementMs: judgement,
+      replay50: await replayed(store, policyWith(50)),
+      replay1000: await replayed(store, POLICY),
+    };
   } finally {
     await database.close();
     Deno.removeSync(folder, { recursive: true });

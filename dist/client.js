@@ -99,6 +99,8 @@ var LIMITS = {
   quorum: 20,
   auditChars: 4e3,
   auditScanEntries: 500,
+  suggestionCandidates: 2e4,
+  suggestions: 100,
   // Connections
   openConnections: 3e4,
   idleConnections: 4096,
@@ -1508,6 +1510,29 @@ var Client = class {
   /** A page may be short, or even empty, and still have a `next_cursor`. */
   audit(query) {
     return this.call("GET", "/v1/audit", {
+      query
+    });
+  }
+  policy() {
+    return this.call("GET", "/v1/policy");
+  }
+  /** Throws the Problem `invalid_policy` if config.toml is bad, and then nothing has changed. */
+  reloadPolicy() {
+    return this.call("POST", "/v1/policy/reload");
+  }
+  checkPolicy(body) {
+    return this.call("POST", "/v1/policy/check", {
+      body
+    });
+  }
+  /** One page. Ask again with its `next_cursor`, and add up the counts. */
+  replayPolicy(body) {
+    return this.call("POST", "/v1/policy/replay", {
+      body
+    });
+  }
+  suggestRules(query) {
+    return this.call("GET", "/v1/policy/suggestions", {
       query
     });
   }

@@ -80,5 +80,12 @@ export declare class Client {
     work(handlers: Record<string, Handler>, options?: WorkOptions): Promise<void>;
     /** A page may be short, or even empty, and still have a `next_cursor`. */
     audit(query?: Partial<Api.AuditQuery>): Promise<Api.Page<Api.AuditEntry>>;
+    policy(): Promise<Api.LoadedPolicy>;
+    /** Throws the Problem `invalid_policy` if config.toml is bad, and then nothing has changed. */
+    reloadPolicy(): Promise<Api.LoadedPolicy>;
+    checkPolicy(body: Api.PolicyQuestion): Promise<Api.PolicyAnswer>;
+    /** One page. Ask again with its `next_cursor`, and add up the counts. */
+    replayPolicy(body: Api.NewReplay): Promise<Api.ReplayPage>;
+    suggestRules(query?: Api.PastQuery): Promise<Api.Suggestions>;
 }
 export {};

@@ -33,6 +33,30 @@ export declare const AuditDecision: z.ZodEnum<{
     answered: "answered";
 }>;
 export type AuditDecision = z.infer<typeof AuditDecision>;
+/** With an entry's tool and arguments, what the policy needs to judge its call again. What is empty is left out. */
+export declare const AuditCall: z.ZodObject<{
+    origin: z.ZodEnum<{
+        agent: "agent";
+        outside: "outside";
+        gateway: "gateway";
+    }>;
+    asked_at: z.ZodOptional<z.ZodString>;
+    token: z.ZodOptional<z.ZodString>;
+    person: z.ZodOptional<z.ZodString>;
+    on_behalf_of: z.ZodOptional<z.ZodString>;
+    asked_quorum: z.ZodOptional<z.ZodInt>;
+    command: z.ZodOptional<z.ZodString>;
+    folder: z.ZodOptional<z.ZodString>;
+    paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    asked_arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    edited: z.ZodOptional<z.ZodLiteral<true>>;
+    unasked: z.ZodOptional<z.ZodLiteral<true>>;
+    mode: z.ZodOptional<z.ZodString>;
+    by_session: z.ZodOptional<z.ZodLiteral<true>>;
+    cut: z.ZodOptional<z.ZodArray<z.ZodString>>;
+}, z.core.$strip>;
+export type AuditCall = z.infer<typeof AuditCall>;
 export declare const AuditEntry: z.ZodObject<{
     seq: z.ZodInt;
     at: z.ZodString;
@@ -84,6 +108,28 @@ export declare const AuditEntry: z.ZodObject<{
     surface: z.ZodNullable<z.ZodString>;
     rule: z.ZodNullable<z.ZodString>;
     policy: z.ZodNullable<z.ZodString>;
+    call: z.ZodNullable<z.ZodObject<{
+        origin: z.ZodEnum<{
+            agent: "agent";
+            outside: "outside";
+            gateway: "gateway";
+        }>;
+        asked_at: z.ZodOptional<z.ZodString>;
+        token: z.ZodOptional<z.ZodString>;
+        person: z.ZodOptional<z.ZodString>;
+        on_behalf_of: z.ZodOptional<z.ZodString>;
+        asked_quorum: z.ZodOptional<z.ZodInt>;
+        command: z.ZodOptional<z.ZodString>;
+        folder: z.ZodOptional<z.ZodString>;
+        paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
+        metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+        asked_arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+        edited: z.ZodOptional<z.ZodLiteral<true>>;
+        unasked: z.ZodOptional<z.ZodLiteral<true>>;
+        mode: z.ZodOptional<z.ZodString>;
+        by_session: z.ZodOptional<z.ZodLiteral<true>>;
+        cut: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    }, z.core.$strip>>;
 }, z.core.$strip>;
 export type AuditEntry = z.infer<typeof AuditEntry>;
 export declare const AuditQuery: z.ZodObject<{
@@ -123,3 +169,7 @@ export declare const AuditQuery: z.ZodObject<{
     }>>;
 }, z.core.$strip>;
 export type AuditQuery = z.infer<typeof AuditQuery>;
+export declare const PastQuery: z.ZodObject<{
+    since: z.ZodOptional<z.ZodUnion<readonly [z.ZodISODateTime, z.ZodISODate]>>;
+}, z.core.$strip>;
+export type PastQuery = z.infer<typeof PastQuery>;

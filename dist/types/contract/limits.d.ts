@@ -55,6 +55,8 @@ export declare const LIMITS: {
     readonly quorum: 20;
     readonly auditChars: 4000;
     readonly auditScanEntries: 500;
+    readonly suggestionCandidates: 20000;
+    readonly suggestions: 100;
     readonly openConnections: 30000;
     readonly idleConnections: 4096;
     readonly stallSeconds: 30;

@@ -11,6 +11,7 @@ export * from "./outside.js";
 export * from "./page.js";
 export * from "./person.js";
 export * from "./policy.js";
+export * from "./policy-trial.js";
 export * from "./problem.js";
 export * from "./process.js";
 export * from "./push.js";

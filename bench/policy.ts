@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import type { Policy, PolicyQuestion, Rule } from "../src/contract/mod.ts";
-import { actOf } from "../src/engine/policy-check.ts";
-import { replayPolicy } from "../src/engine/policy-replay.ts";
+import { actOf } from "../src/engine/policy/check.ts";
+import { replayPolicy } from "../src/engine/policy/replay.ts";
 import { decide } from "../src/policy/decide.ts";
 import { openDatabase } from "../src/store/open.ts";
 import type { Db } from "../src/store/schema.ts";

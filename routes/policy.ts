@@ -10,9 +10,9 @@ import {
   ReplayPage,
   Suggestions,
 } from "../src/contract/mod.ts";
-import { checkCall } from "../src/engine/policy-check.ts";
-import { replayPolicy } from "../src/engine/policy-replay.ts";
-import { suggestRules } from "../src/engine/policy-suggest.ts";
+import { checkCall } from "../src/engine/policy/check.ts";
+import { replayPolicy } from "../src/engine/policy/replay.ts";
+import { suggestRules } from "../src/engine/policy/suggest.ts";
 import { route } from "../src/http/route.ts";
 import { policyView } from "../src/policy/loaded.ts";
 

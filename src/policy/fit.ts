@@ -27,26 +27,44 @@ function once<T>(make: () => T): () => T {
   return () => made ??= make();
 }
 
-function pathTest(pattern: string): (path: string, workspace: string) => boolean {
+interface PathForms {
+  path: string;
+  workspace: string;
+  shown: string;
+  name: string;
+  /** In lower case, with a `/` at each end. */
+  enclosed: string;
+  segments: string[];
+  isRelative: boolean;
+}
+
+let lastForms: PathForms | undefined;
+
+/** One path is tried against every rule in turn, and its forms cost more than a match does. */
+function formsOf(path: string, workspace: string): PathForms {
+  if (lastForms?.path === path && lastForms.workspace === workspace) return lastForms;
+  const [lower, isRelative] = [path.toLowerCase(), !isAbsolute(path)];
+  const [shown, name, enclosed] = [shownPath(path, workspace), basename(path), `${isRelative ? "/" : ""}${lower}/`];
+  return lastForms = { path, workspace, shown, name, enclosed, segments: lower.split("/"), isRelative };
+}
+
+function pathTest(pattern: string): (forms: PathForms) => boolean {
   const test = fitting(expandHome(pattern).replace(/^\.\//, "").replace(/\/$/, "/*"));
   const takesName = !pattern.startsWith("./");
-  return (path, workspace) => test(path) || test(shownPath(path, workspace)) || (takesName && test(basename(path)));
+  return ({ path, shown, name }) => test(path) || test(shown) || (takesName && test(name));
 }
 
 /** The pattern may name the file or any folder above it, in any case, and from wherever its writer counted. */
-function widePathTest(pattern: string): (path: string) => boolean {
+function widePathTest(pattern: string): (forms: PathForms) => boolean {
   const wanted = expandHome(pattern).toLowerCase().replace(/^\.\//, "").replace(/(?<=.)\/$/, "");
   if (!wanted.includes("/")) {
     const test = fitting(wanted);
-    return (path) => path.toLowerCase().split("/").some(test);
+    return ({ segments }) => segments.some(test);
   }
   const test = fitting(`${isAbsolute(wanted) ? "" : "*/"}${wanted.replace(/\/$/, "")}/*`);
   // An outside asker may give a path and not the folder that it starts from, which could then be any of these.
   const tails = [...wanted.matchAll(/\/(?=[^*])/g)].map(({ index }) => fitting(`${wanted.slice(index)}/*`));
-  return (path) => {
-    const whole = `${isAbsolute(path) ? "" : "/"}${path.toLowerCase()}/`;
-    return test(whole) || (!isAbsolute(path) && tails.some((tail) => tail(whole)));
-  };
+  return ({ enclosed, isRelative }) => test(enclosed) || (isRelative && tails.some((tail) => tail(enclosed)));
 }
 
 /** The host and the path are matched apart, so that a `*` in the one never reaches into the other. */
@@ -54,7 +72,7 @@ function urlTest(pattern: string): (intent: Intent & { effect: "fetch" }) => boo
   const [, scheme = "*", host, path = "*"] = /^(?:([^/]*):\/\/)?([^/]*)(\/.*)?$/s.exec(pattern)!;
   const [isScheme, isHost, isPath] = [`${scheme}:`, host!.toLowerCase(), path].map(fitting) as [Test, Test, Test];
   return ({ url, site }) => {
-    if (!isHost(site) && !isHost(site.replace(/:\d+$/, ""))) return false;
+    if (!isHost(site) && !isHost(site.slice(0, site.lastIndexOf(":")))) return false;
     const { protocol, pathname, search } = new URL(url);
     return isScheme(protocol) && isPath(pathname + search);
   };
@@ -68,7 +86,7 @@ export function narrowFit(pattern: string): Fit {
     switch (intent.effect) {
       case "read":
       case "write":
-        return isPath()(intent.path, workspace);
+        return isPath()(formsOf(intent.path, workspace));
       case "fetch":
         return isUrl()(intent);
       case "connector":
@@ -104,7 +122,7 @@ export function wideFit(pattern: string): Fit {
   const [asWritten, isWhole] = [narrowFit(pattern), fitting(pattern)];
   return (intent, workspace) => {
     if (intent.effect === "command") return isCommand()(intent);
-    if ("path" in intent && isPath()(intent.path)) return true;
+    if ("path" in intent && isPath()(formsOf(intent.path, workspace))) return true;
     return asWritten(intent, workspace) || (intent.effect === "fetch" && isWhole(intent.url));
   };
 }

@@ -3,7 +3,7 @@ import { isEmptyPolicy } from "../config/policy.ts";
 import { configPathIn, readConfig, type Settings } from "../config/settings.ts";
 import type { Actor } from "../contract/mod.ts";
 import type { Engine } from "../engine/engine.ts";
-import { adoptPolicy, applyPolicy } from "../engine/policy-change.ts";
+import { adoptPolicy, applyPolicy } from "../engine/policy/change.ts";
 import { byRule } from "../inbox/close.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import { loadedPolicy, type PolicyInForce } from "../policy/loaded.ts";

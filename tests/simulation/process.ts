@@ -1,7 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import { Redactor } from "../../src/config/secrets.ts";
 import { createEngine, inboxOf, startTimers } from "../../src/engine/create.ts";
-import { adoptPolicy, applyPolicy } from "../../src/engine/policy-change.ts";
+import { adoptPolicy, applyPolicy } from "../../src/engine/policy/change.ts";
 import { loadedPolicy } from "../../src/policy/loaded.ts";
 import { Hub } from "../../src/store/subscriptions/hub.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";

@@ -1,12 +1,12 @@
 /** What the policy would say to a call, which nobody has made. */
-import { BUILT_IN_TOOLS } from "../config/tool-names.ts";
-import { type CallerOrigin, invalid, type PolicyAnswer, type PolicyQuestion } from "../contract/mod.ts";
-import { ruleOf, type Verdict } from "../inbox/verdict.ts";
-import { decide } from "../policy/decide.ts";
-import { folderOf, outsideAct } from "../policy/outside.ts";
-import type { Act, Intent } from "../policy/intent.ts";
-import { findPerson } from "../store/people.ts";
-import type { Engine } from "./engine.ts";
+import { BUILT_IN_TOOLS } from "../../config/tool-names.ts";
+import { type CallerOrigin, invalid, type PolicyAnswer, type PolicyQuestion } from "../../contract/mod.ts";
+import { ruleOf, type Verdict } from "../../inbox/verdict.ts";
+import { decide } from "../../policy/decide.ts";
+import { folderOf, outsideAct } from "../../policy/outside.ts";
+import type { Act, Intent } from "../../policy/intent.ts";
+import { findPerson } from "../../store/people.ts";
+import type { Engine } from "../engine.ts";
 
 export function answerOf(verdict: Verdict): PolicyAnswer {
   const { to = [], quorum = 1 } = verdict.kind === "ask" && verdict.ask.required || {};

@@ -1,13 +1,13 @@
 /** Allow rules for what people are asked often, and have never refused or edited. */
-import { CheckedRules, conditionFaults } from "../config/policy.ts";
-import { LIMITS, type PastQuery, type Policy, type Suggestion, type Suggestions } from "../contract/mod.ts";
-import { decide } from "../policy/decide.ts";
-import { REVIEWER } from "../policy/reviewer.ts";
-import { ruleList } from "../policy/rule-list.ts";
-import { Matcher } from "../policy/rules.ts";
-import type { Store } from "../store/store.ts";
-import { type Candidate, candidatesFor, ruleFor, widen } from "./policy-candidates.ts";
-import { type PastCall, situationUnder, walkPastCalls, whyUnjudged } from "./policy-past.ts";
+import { CheckedRules, conditionFaults } from "../../config/policy.ts";
+import { LIMITS, type PastQuery, type Policy, type Suggestion, type Suggestions } from "../../contract/mod.ts";
+import { decide } from "../../policy/decide.ts";
+import { REVIEWER } from "../../policy/reviewer.ts";
+import { ruleList } from "../../policy/rule-list.ts";
+import { Matcher } from "../../policy/rules.ts";
+import type { Store } from "../../store/store.ts";
+import { type Candidate, candidatesFor, ruleFor, widen } from "./candidates.ts";
+import { type PastCall, situationUnder, walkPastCalls, whyUnjudged } from "./past.ts";
 
 /** How many yeses make "often". */
 const OFTEN = 5;

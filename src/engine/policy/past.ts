@@ -1,17 +1,17 @@
 /** The calls that the audit log tells of, as acts that can be judged again. */
-import { BUILT_IN_TOOLS } from "../config/tool-names.ts";
-import type { Arguments, AuditCall, CallerOrigin, Policy, PolicyAnswer, PolicyQuestion } from "../contract/mod.ts";
-import type { Act } from "../policy/intent.ts";
-import { meaningOf } from "../policy/readings.ts";
-import { entryList, ruleList } from "../policy/rule-list.ts";
-import { Matcher } from "../policy/rules.ts";
-import type { Situation } from "../policy/scope.ts";
-import { pageDecisions } from "../store/audit-search.ts";
-import { findPerson } from "../store/people.ts";
-import type { AuditRow } from "../store/rows.ts";
-import type { Store } from "../store/store.ts";
-import { letOthersRun, paced } from "../support/pace.ts";
-import { actOf } from "./policy-check.ts";
+import { BUILT_IN_TOOLS } from "../../config/tool-names.ts";
+import type { Arguments, AuditCall, CallerOrigin, Policy, PolicyAnswer, PolicyQuestion } from "../../contract/mod.ts";
+import type { Act } from "../../policy/intent.ts";
+import { meaningOf } from "../../policy/readings.ts";
+import { entryList, ruleList } from "../../policy/rule-list.ts";
+import { Matcher } from "../../policy/rules.ts";
+import type { Situation } from "../../policy/scope.ts";
+import { pageDecisions } from "../../store/audit-search.ts";
+import { findPerson } from "../../store/people.ts";
+import type { AuditRow } from "../../store/rows.ts";
+import type { Store } from "../../store/store.ts";
+import { letOthersRun, paced } from "../../support/pace.ts";
+import { actOf } from "./check.ts";
 
 export interface PastCall {
   entry: AuditRow;

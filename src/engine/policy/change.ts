@@ -1,12 +1,12 @@
 /** Putting a policy in force. */
-import { isEmptyPolicy, policyOf } from "../config/policy.ts";
-import type { Actor } from "../contract/mod.ts";
-import type { Inbox } from "../inbox/inbox.ts";
-import { judgeAllAgain } from "../inbox/judge-again.ts";
-import type { PolicyInForce } from "../policy/loaded.ts";
-import { appendAudit } from "../store/audit.ts";
-import { lastPolicyMark, markPolicyApplied, savePolicy } from "../store/policies.ts";
-import type { Engine } from "./engine.ts";
+import { isEmptyPolicy, policyOf } from "../../config/policy.ts";
+import type { Actor } from "../../contract/mod.ts";
+import type { Inbox } from "../../inbox/inbox.ts";
+import { judgeAllAgain } from "../../inbox/judge-again.ts";
+import type { PolicyInForce } from "../../policy/loaded.ts";
+import { appendAudit } from "../../store/audit.ts";
+import { lastPolicyMark, markPolicyApplied, savePolicy } from "../../store/policies.ts";
+import type { Engine } from "../engine.ts";
 
 /** It is stored first, so that no decision is made under a policy that the audit log does not have. */
 export async function adoptPolicy({ store, policy }: Engine, next: PolicyInForce, actor: Actor): Promise<void> {

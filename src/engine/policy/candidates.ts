@@ -1,9 +1,9 @@
 /** The narrow allow rules that might cover a past call. */
 import { posix } from "node:path";
-import type { Arguments, RuleTable } from "../contract/mod.ts";
-import type { Reading } from "../policy/intent.ts";
-import { patternsFor } from "../policy/patterns.ts";
-import type { PastCall } from "./policy-past.ts";
+import type { Arguments, RuleTable } from "../../contract/mod.ts";
+import type { Reading } from "../../policy/intent.ts";
+import { patternsFor } from "../../policy/patterns.ts";
+import type { PastCall } from "./past.ts";
 
 export interface Candidate {
   /** The same for all the calls that one rule is to cover. */

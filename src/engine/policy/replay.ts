@@ -1,13 +1,13 @@
 /** What a policy would have changed among past calls. */
 import { z } from "zod";
-import { conditionFaults, POLICY_KEYS } from "../config/policy.ts";
-import { invalid, type NewReplay, type Policy, type PolicyAnswer, type ReplayPage } from "../contract/mod.ts";
-import { decide } from "../policy/decide.ts";
-import { REVIEWER } from "../policy/reviewer.ts";
-import type { Store } from "../store/store.ts";
-import { timestamp } from "../support/clock.ts";
-import { answerOf } from "./policy-check.ts";
-import { type PastCall, situationUnder, TOO_OLD, walkPastCalls, whyUnjudged } from "./policy-past.ts";
+import { conditionFaults, POLICY_KEYS } from "../../config/policy.ts";
+import { invalid, type NewReplay, type Policy, type PolicyAnswer, type ReplayPage } from "../../contract/mod.ts";
+import { decide } from "../../policy/decide.ts";
+import { REVIEWER } from "../../policy/reviewer.ts";
+import type { Store } from "../../store/store.ts";
+import { timestamp } from "../../support/clock.ts";
+import { answerOf } from "./check.ts";
+import { type PastCall, situationUnder, TOO_OLD, walkPastCalls, whyUnjudged } from "./past.ts";
 
 /** A page ends with the batch that passes one of these. */
 const PAGE_MS = 1000;

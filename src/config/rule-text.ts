@@ -65,7 +65,10 @@ function nameError(name: string, hasPattern: boolean, place: RulePlace): string 
 export function ruleError(text: string, place: RulePlace): string | null {
   const space = findUnusualSpace(text);
   if (space) return `has ${space}, which is not a plain space: type that part again, or put * in its place`;
-  if (!RULE.test(text)) return "must be written tool or tool(pattern). Put * in place of a dot or a space in a name";
+  if (!RULE.test(text)) {
+    const command = /^[^()]+ [^()]+$/.test(text) ? `For a command, write run_shell(${text}). ` : "";
+    return `must be written tool or tool(pattern). ${command}In a tool's name, put * in place of a dot or a space`;
+  }
   const { name, pattern } = splitRule(text);
   if (pattern === "") return `has an empty pattern: write ${name} alone for every call`;
   return (pattern ? patternError(name, pattern, place) : null) ?? nameError(name, Boolean(pattern), place);

@@ -62,7 +62,9 @@ function explain(schema: z.ZodType, document: unknown, issue: z.core.$ZodIssue):
   }
   if (issue.code === "invalid_type" && value !== undefined) {
     const kinds: Record<string, string> = {
-      array: "a list in [brackets]",
+      array: typeof value === "object"
+        ? `a list. Head each of its tables [[${fieldName(issue.path)}]]`
+        : "a list in [brackets]",
       boolean: "true or false, without quotes",
       number: "a number, without quotes",
       int: "a whole number",

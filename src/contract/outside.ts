@@ -35,6 +35,8 @@ export const AskedCall = z.strictObject({
     scripts: z.array(BoundScript).max(LIMITS.commandLineParts).optional()
       .describe("The scripts that the command names. It is for the asker to check them before it claims"),
     path: text(LIMITS.pathChars).optional(),
+    paths: z.array(text(LIMITS.pathChars)).max(LIMITS.diffPaths).optional()
+      .describe("Other files that it would change, such as those that its diff reaches through links"),
     diff: text(LIMITS.diffChars).optional().describe("A unified diff of the file at path, or of those that it names"),
   }).optional().describe("Shows an approval as a command, or as a change to files. Rules judge it as that too"),
   metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe("Given back as it is"),

@@ -53,6 +53,7 @@ const DETAILS = {
     scripts: z.array(BoundScript).optional().describe("The scripts that the command names, as they were when it asked"),
     patterns: z.array(z.string()).optional().describe("For a command, what an answer can pick as its pattern"),
     path: z.string().optional(),
+    paths: z.array(z.string()).optional().describe("Other files that an outside request would change"),
     diff: z.string().optional(),
   }),
   question: z.object({ questions: z.array(Question) }),

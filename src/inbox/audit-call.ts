@@ -54,7 +54,13 @@ async function agentsCall(change: Change, turnId: string, target: Target, rule?:
 async function outsideCall(change: Change, request: StoredRequestOf<"approval">): Promise<AuditCall> {
   const { requested_by, on_behalf_of, routing, metadata, detail } = request;
   const { diff } = isRef(detail.diff) ? (await loadContent(change.db, request)).detail as typeof detail : detail;
-  const paths = [...new Set([...detail.path === undefined ? [] : [detail.path], ...pathsIn(textOf(diff) ?? "")])];
+  const paths = [
+    ...new Set([
+      ...detail.path === undefined ? [] : [detail.path],
+      ...detail.paths ?? [],
+      ...pathsIn(textOf(diff) ?? ""),
+    ]),
+  ];
   const isShown = detail.command !== undefined || detail.path !== undefined || detail.cwd !== undefined || diff;
   return {
     origin: "outside",

@@ -55,9 +55,13 @@ function rivalInLine(matcher: Matcher, list: RuleList, { rule: first, reading }:
   const firsts = all.filter(({ rule }) => rule.entry === first.entry);
   const fitting = (matches: Match[], parts: string[], starts: string[]): Match | undefined =>
     matches.find(({ rule }) => rule.fitsWidely({ ...intent, line: { ...line, parts, starts } }, ""));
+  // A command with an open end is still one command, which the first entry may have. An unknown one may be any.
+  const ownStarts = line.starts.filter((start) => start !== "" && fitting(firsts, [], [start]));
+  const isFirsts = (part: string): boolean =>
+    ownStarts.some((it) => part.startsWith(it)) || !!fitting(firsts, [part], []);
   // The first of several parts is the whole line, which begins with whichever command comes first.
-  const others = line.parts.slice(line.parts.length > 1 ? 1 : 0).filter((part) => !fitting(firsts, [part], []));
-  return fitting(rivals, others, line.starts);
+  const others = line.parts.slice(line.parts.length > 1 ? 1 : 0).filter((part) => !isFirsts(part));
+  return fitting(rivals, others, line.starts.filter((start) => !ownStarts.includes(start)));
 }
 
 /**

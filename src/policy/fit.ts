@@ -3,6 +3,7 @@ import { basename, isAbsolute, relative } from "node:path";
 import { expandHome, isInside } from "../support/files.ts";
 import { fitting } from "../support/wildcards.ts";
 import type { Intent } from "./intent.ts";
+import { commandPatterns, optionsTest, pathPatterns } from "./wide-patterns.ts";
 
 export type Fit = (intent: Intent, workspace: string) => boolean;
 
@@ -17,9 +18,9 @@ export function isTooComplex(intent: Intent | null): boolean {
   return intent?.effect === "command" && !intent.line?.parts;
 }
 
-/** Whether the call is a command line that runs something which its text does not name. */
-export function runsUnknownProgram(intent: Intent | null): boolean {
-  return intent?.effect === "command" && Boolean(intent.line?.starts.includes(""));
+/** Whether the call is a command line that `fit` holds for only by what its text leaves open. */
+export function fitsByOpenEnd(fit: Fit, intent: Intent | null): boolean {
+  return intent?.effect === "command" && !!intent.line && !fit({ ...intent, line: { ...intent.line, starts: [] } }, "");
 }
 
 function once<T>(make: () => T): () => T {
@@ -69,7 +70,7 @@ function widePathTest(pattern: string): (forms: PathForms) => boolean {
 
 /** The host and the path are matched apart, so that a `*` in the one never reaches into the other. */
 function urlTest(pattern: string): (intent: Intent & { effect: "fetch" }) => boolean {
-  const [, scheme = "*", host, path = "*"] = /^(?:([^/]*):\/\/)?([^/]*)(\/.*)?$/s.exec(pattern)!;
+  const [, scheme = "*", host, path = "*"] = /^(?:domain:|([^/]*):\/\/)?([^/]*)(\/.*)?$/s.exec(pattern)!;
   const [isScheme, isHost, isPath] = [`${scheme}:`, host!.toLowerCase(), path].map(fitting) as [Test, Test, Test];
   return ({ url, site }) => {
     if (!isHost(site) && !isHost(site.slice(0, site.lastIndexOf(":")))) return false;
@@ -102,11 +103,10 @@ export function narrowFit(pattern: string): Fit {
 
 /** `git push *` and `git push:*` both hold for `git push`, with or without arguments. */
 function commandTest(pattern: string): (intent: Intent & { effect: "command" }) => boolean {
-  const spaced = pattern.replace(/\s+/g, " ");
-  const start = /^(.+)[ :]\*$/.exec(spaced)?.[1];
-  const tests = [...new Set([pattern, spaced, ...start ? [start, `${start} *`] : []])].map(fitting);
-  const [head] = (start ?? spaced).split("*") as [string];
-  const goesOn = head !== "" && spaced.includes("*");
+  const hasOptions = optionsTest(pattern);
+  const tests = [...commandPatterns(pattern).map(fitting), ...hasOptions ? [hasOptions] : []];
+  const [head] = pattern.replace(/\s+/g, " ").replace(/^\^/, "").split(/[ :.]?\*/) as [string];
+  const goesOn = head !== "" && pattern.includes("*");
   const [program] = head.split(" ") as [string];
   return ({ line }) => {
     if (!line?.parts) return true;
@@ -118,11 +118,11 @@ function commandTest(pattern: string): (intent: Intent & { effect: "command" }) 
 
 /** In doubt, it fits. */
 export function wideFit(pattern: string): Fit {
-  const [isCommand, isPath] = [once(() => commandTest(pattern)), once(() => widePathTest(pattern))];
+  const [isCommand, isPath] = [once(() => commandTest(pattern)), once(() => pathPatterns(pattern).map(widePathTest))];
   const [asWritten, isWhole] = [narrowFit(pattern), fitting(pattern)];
   return (intent, workspace) => {
     if (intent.effect === "command") return isCommand()(intent);
-    if ("path" in intent && isPath()(formsOf(intent.path, workspace))) return true;
+    if ("path" in intent && isPath().some((test) => test(formsOf(intent.path, workspace)))) return true;
     return asWritten(intent, workspace) || (intent.effect === "fetch" && isWhole(intent.url));
   };
 }

@@ -7,8 +7,14 @@ import { pathsIn } from "../support/diff-paths.ts";
 import type { Reading } from "./intent.ts";
 import { withoutNamespaces } from "./names.ts";
 
+/** What MCP servers of files usually call their other tools. */
+const FILE_SERVER_TOOLS = [
+  ...["move_file", "copy_file", "delete_file", "create_file", "create_directory"].map((name) => [name, "write_file"]),
+  ...["read_text_file", "read_media_file", "read_multiple_files"].map((name) => [name, "read_file"]),
+];
+
 const MEANINGS = new Map(
-  [...OTHER_AGENTS_TOOLS, ...TOOLS_WITH_PATTERNS.map((name) => [name, name])].map((
+  [...OTHER_AGENTS_TOOLS, ...FILE_SERVER_TOOLS, ...TOOLS_WITH_PATTERNS.map((name) => [name, name])].map((
     [name, ours],
   ) => [squashed(name!), ours!]),
 );
@@ -51,7 +57,7 @@ function fileReadings(
   return paths.map((path) => ({ tools, intent: { effect, path }, args: { ...args, path: args.path ?? path } }));
 }
 
-const PATH_FIELDS = ["path", "paths", "file_path", "notebook_path"];
+const PATH_FIELDS = ["path", "paths", "file_path", "notebook_path", "source", "destination"];
 
 function writeReadings(meaning: string | undefined, args: Arguments, detail: Detail, cwd: string): Reading[] {
   const isWriter = meaning === "write_file" || meaning === "edit_file";
@@ -59,7 +65,7 @@ function writeReadings(meaning: string | undefined, args: Arguments, detail: Det
   const tools = [...new Set([...isWriter ? [meaning] : [], "write_file", "edit_file"])];
   const patches = [detail.diff, ...isWriter ? textsIn(args, "command", "patch", "input") : []];
   const paths = [
-    ...textsIn(detail, "path"),
+    ...textsIn(detail, "path", "paths"),
     ...textsIn(args, ...PATH_FIELDS),
     ...patches.flatMap((it) => pathsIn(it ?? "")),
   ];
@@ -99,6 +105,8 @@ export async function readingsOf(tool: string, args: Arguments, detail: Detail, 
     const paths = textsIn(args, ...PATH_FIELDS);
     const isOfFolder = paths.length === 0 && meaning !== "read_file" && cwd !== "";
     readings.push(...fileReadings(tools, "read", isOfFolder ? [cwd] : paths, cwd, args));
+    // A search for some names is a read of those.
+    readings.push(...fileReadings(tools, "read", meaning === "search_files" ? textsIn(args, "glob") : [], cwd, args));
   }
   return readings;
 }

@@ -4,6 +4,7 @@ import { BUILT_IN_TOOLS, toolMeantBy } from "../config/tool-names.ts";
 import { readIfMigrated } from "../store/open.ts";
 import { peopleNamed } from "../store/people.ts";
 import { editDistance } from "../support/text.ts";
+import { fits } from "../support/wildcards.ts";
 import type { Check } from "./check.ts";
 
 /** The people whom each name of a person or a group means. */
@@ -18,7 +19,27 @@ function slipsIn({ match }: ApprovalEntry): string[] {
   });
 }
 
-export function checkEntry(entry: ApprovalEntry, position: number, members: Members): Check {
+/** Its rules that never decide, since an earlier entry with no condition holds for all that they do. */
+function shadowedIn({ match }: ApprovalEntry, earlier: ApprovalEntry[]): string[] {
+  const wider = earlier.flatMap((entry) => entry.when === undefined ? entry.match : []);
+  return match.flatMap((rule) => {
+    const { name, pattern = "*" } = splitRule(rule);
+    const first = wider.find((text) => {
+      const other = splitRule(text);
+      return (rule !== "budget" || text === rule) && fits(other.name, name) && fits(other.pattern ?? "*", pattern);
+    });
+    return first
+      ? [`Warning: ${rule} never decides, since ${first} comes before it. Put the stricter entry first.`]
+      : [];
+  });
+}
+
+export function checkEntry(
+  entry: ApprovalEntry,
+  position: number,
+  members: Members,
+  earlier: ApprovalEntry[] = [],
+): Check {
   const { match, to, quorum, allow_requester, escalate_to = [] } = entry;
   const { size } = new Set(to.flatMap((name) => members.get(name) ?? []));
   const unknown = [...to, ...escalate_to].filter((name) => !members.get(name)?.length);
@@ -28,7 +49,7 @@ export function checkEntry(entry: ApprovalEntry, position: number, members: Memb
     sentences.push("Warning: too few are left when one of them is the requester.");
   }
   if (unknown.length > 0) sentences.push(`There is no person or group named ${unknown.join(" or ")}.`);
-  const detail = [...sentences, ...slipsIn(entry)].join(" ");
+  const detail = [...sentences, ...slipsIn(entry), ...shadowedIn(entry, earlier)].join(" ");
   return { name: `approvals[${position}]`, ok: size >= quorum && unknown.length === 0, detail };
 }
 
@@ -40,5 +61,5 @@ export async function checkApprovals(entries: ApprovalEntry[], databaseUrl: stri
   await readIfMigrated(databaseUrl, async (db) => {
     for (const name of names) members.set(name, await peopleNamed(db, [name]));
   });
-  return entries.map((entry, position) => checkEntry(entry, position, members));
+  return entries.map((entry, position) => checkEntry(entry, position, members, entries.slice(0, position)));
 }

@@ -82,6 +82,20 @@ Deno.test("a tool that has the name of one of ours, and does not say what it act
   assert.deepEqual(askedOf("run_shell", own), ["leads"]);
 });
 
+Deno.test("one command with an open end goes to the first entry that it may match", () => {
+  const entries = [{ match: "run_shell(git push --force*)", to: "leads" }, {
+    match: "run_shell(git push*)",
+    to: "all",
+  }];
+  const { ask } = verdict("run_shell", shell("git push $REMOTE main"), situationOf({}, { approvals: entries }));
+  assert.deepEqual(ask.required.to, ["leads"]);
+});
+
+Deno.test("doctor names a rule that an earlier entry hides", () => {
+  const entry = { ...approvals[1], match: ["run_shell(git push --force*)"] };
+  assert.match(checkEntry(entry, 1, new Map(), [approvals[0]]).detail, /never decides, since run_shell\(git push\*\)/);
+});
+
 Deno.test("only the word budget matches a budget", () => {
   const situation = situationOf({}, { approvals: [{ match: "*", to: "all" }, { match: "budget", to: "cfo" }] });
   assert.deepEqual(budgetAsk({ tokens: 5 }, { tokens: 5, usd: 0 }, situation).required.to, ["cfo"]);

@@ -131,7 +131,15 @@ Deno.test("a rule's pattern matches paths as people write them", () => {
 });
 
 Deno.test("a rule's pattern matches URLs as people write them", () => {
-  for (const pattern of ["*.Example.com", "docs.example.com:443", "https://*.example.com/*", "docs.example.com/a*"]) {
+  for (
+    const pattern of [
+      "*.Example.com",
+      "domain:docs.example.com",
+      "docs.example.com:443",
+      "https://*.example.com/*",
+      "docs.example.com/a*",
+    ]
+  ) {
     assert.ok(allows(`web_fetch(${pattern})`, fetchOf("https://docs.example.com/a?b")), pattern);
     assert.ok(!allows(`web_fetch(${pattern})`, fetchOf("https://other.test/docs.example.com/a.example.com")), pattern);
   }
@@ -149,6 +157,14 @@ Deno.test("a deny rule is read as its writer may have meant it, and an allow rul
     ["run_shell(git push*--force*)", run("git push origin $flags")],
     ["run_shell(git  push*)", run("git push origin")],
     ["run_shell(git push *)", run("git push")],
+    ["run_shell(git push --force*)", run("git push origin main --force")],
+    ["run_shell(git reset --hard*)", run("git reset -q HEAD~1 --hard")],
+    ...["rm -fr x", "rm -r -f x", "rm x -rf", "rm -rvf x"].map((line) => ["run_shell(rm -rf *)", run(line)]),
+    ["run_shell(* > /etc/*)", run("echo a>/etc/hosts")],
+    ["run_shell(^git tag.*)", run("git tag x")],
+    ["write_file(*.{key,crt})", write("/w/a.crt")],
+    ["write_file(id_[rd]sa)", write("/w/id_rsa")],
+    ["write_file(a?.txt)", write("/w/ab.txt")],
     ["run_shell(git push:*)", run("git push origin")],
   ];
   for (const [rule, made] of meant) {
@@ -158,6 +174,10 @@ Deno.test("a deny rule is read as its writer may have meant it, and an allow rul
 });
 
 Deno.test("a deny rule does not spread to other folders or to longer names", () => {
+  assert.ok(!denies("run_shell(rm -rf *)", run("rm -f x")) && !denies("run_shell(git push -f*)", run("git pull -f")));
+  assert.ok(
+    !denies("write_file(app/[id]/)", write("/w/app/about/a")) && denies("write_file([id])", write("/w/[id]/a")),
+  );
   assert.ok(!denies("write_file(w*.txt)", write("/w/b.txt")) && !denies("write_file(lib/a)", write("/w/glib/a")));
   assert.ok(!denies("write_file(vendor)", write("/w/vendors/b")) && !denies("run_shell(rm *)", run("rmdir a")));
 });

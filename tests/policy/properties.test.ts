@@ -130,6 +130,17 @@ Deno.test("a name does not spread to other tools", async () => {
   assert.equal(await denies("mcp__db__query", "db__query"), true);
 });
 
+Deno.test("a rule for a file holds however another tool names that file", async () => {
+  const situation = situationOf({ deny: ["write_file(**/*.pem)", "read_file(.env*)"] });
+  const asked = [
+    { detail: { path: "a.pem" } },
+    { detail: { diff: "--- a/link\n+++ b/link\n", paths: ["/keys/a.pem"] } },
+    { tool: "mcp__files__move_file", arguments: { source: "/w/a", destination: "/w/a.pem" } },
+    { tool: "Grep", arguments: { pattern: "KEY", path: "/w", glob: ".env*" } },
+  ];
+  for (const each of asked) assert.equal(await fromOutside(each, situation), Infinity, JSON.stringify(each));
+});
+
 Deno.test("a pattern holds only for the outside commands that fit it", async () => {
   const situation = situationOf({}, { approvals: [{ match: "Bash(terraform apply*)", to: "ops", quorum: 2 }] });
   const yeses = (args) => fromOutside({ tool: "Bash", arguments: args }, situation);

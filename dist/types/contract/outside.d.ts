@@ -13,6 +13,7 @@ export declare const AskedCall: z.ZodObject<{
             sha256: z.ZodString;
         }, z.core.$strict>>>;
         path: z.ZodOptional<z.ZodString>;
+        paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strict>>;
     metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
@@ -91,6 +92,7 @@ export declare const NewRequest: z.ZodObject<{
             sha256: z.ZodString;
         }, z.core.$strict>>>;
         path: z.ZodOptional<z.ZodString>;
+        paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strict>>;
     metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;

@@ -136,6 +136,7 @@ export declare const PolicyQuestion: z.ZodObject<{
             sha256: z.ZodString;
         }, z.core.$strict>>>;
         path: z.ZodOptional<z.ZodString>;
+        paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strict>>;
     metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;

@@ -58,6 +58,7 @@ declare const DETAILS: {
         }, z.core.$strict>>>;
         patterns: z.ZodOptional<z.ZodArray<z.ZodString>>;
         path: z.ZodOptional<z.ZodString>;
+        paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
         diff: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
     question: z.ZodObject<{

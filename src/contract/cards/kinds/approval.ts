@@ -29,10 +29,12 @@ function shownByDiff({ origin, arguments: given, detail: { diff } }: RequestOf<"
 }
 
 /** What an outside asker has given that the block of its command or call has no place for. */
-function otherDetails({ origin, tool, detail: { command, cwd, path } }: RequestOf<"approval">): Fact[] {
+function otherDetails({ origin, tool, detail: { command, cwd, path, paths } }: RequestOf<"approval">): Fact[] {
   if (origin !== "outside") return [];
   const given = command === undefined ? { In: cwd } : { Tool: tool, File: path };
-  return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
+  return Object.entries({ ...given, "Also changes": paths?.join(", ") }).flatMap(([label, text]) =>
+    text ? [{ label, text, essential: true }] : []
+  );
 }
 
 function callOf(request: RequestOf<"approval">): Block[] {

@@ -1,6 +1,9 @@
+import { resolve } from "node:path";
 import { LIMITS } from "../../../contract/limits.ts";
 import type { BoundScript, NewRequest } from "../../../contract/mod.ts";
 import { boundScripts } from "../../../support/commands/scripts.ts";
+import { pathsIn } from "../../../support/diff-paths.ts";
+import { followLinks } from "../../hooks/paths.ts";
 import { usage } from "../failure.ts";
 import { parseArguments } from "./arguments.ts";
 import { commandLine, findScript } from "./command.ts";
@@ -55,11 +58,15 @@ function checkOptions(options: RequestOptions): void {
 async function detailOf(command: string[] | null, diffFile?: string): Promise<NewRequest["detail"]> {
   if (!command && !diffFile) return undefined;
   const scripts = command ? await scriptsOf(command) : [];
+  const diff = diffFile && await readDiff(diffFile);
+  const named = new Set(pathsIn(diff ?? "").map((path) => resolve(path)));
+  const paths = [...named].map((path) => followLinks(path)).filter((real) => !named.has(real));
   return {
     ...command && { command: commandLine(command) },
     cwd: Deno.cwd(),
     ...scripts.length > 0 && { scripts },
-    ...diffFile && { diff: await readDiff(diffFile) },
+    ...diff && { diff },
+    ...paths.length > 0 && { paths },
   };
 }
 

@@ -19,6 +19,9 @@ function questionOf(
   tool: string,
   { arguments: text = "{}", command, path, person, origin }: CheckOptions,
 ): PolicyQuestion {
+  if (/\(|\S \S/.test(tool.trim()) && command === undefined && text === "{}") {
+    throw usage("give a tool's name. For a command, write: holdpoint policy check run_shell --command 'git push'");
+  }
   const args = parseJsonFile("--arguments", text) as Arguments;
   if (!args || typeof args !== "object" || Array.isArray(args)) throw usage("--arguments must be a JSON object.");
   // As a request's detail, a path is a write. A tool that is known to take one says itself what it does there.

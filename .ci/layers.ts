@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { findLoops, type Imports, readImportGraph } from "./import-graph.ts";
 
 const SOURCE_FOLDERS = ["src", "routes", "migrations"];
-const MOST_FOLDERS = 15;
+const MOST_FOLDERS = 16;
 
 /** What `surfaces` may import, besides itself and SERVER_ENTRY_POINTS. */
 const OPEN_TO_SURFACES = ["client", "config", "support", "contract"];

@@ -31,4 +31,5 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0022-blobs": () => import("./0022-blobs.ts"),
   "0023-calls": () => import("./0023-calls.ts"),
   "0024-policies": () => import("./0024-policies.ts"),
+  "0025-gateway": () => import("./0025-gateway.ts"),
 };

@@ -1,6 +1,7 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { LIMITS, Login } from "../src/contract/mod.ts";
 import { COOKIE, requireOwnOrigin, unauthorized } from "../src/http/authenticate.ts";
+import { forbidden } from "../src/http/authorize.ts";
 import { route } from "../src/http/route.ts";
 
 export const loginRoutes = [
@@ -18,6 +19,7 @@ export const loginRoutes = [
       const token = body.token.trim();
       const caller = services.access.spendLoginCode(token) ?? await services.access.byToken(token);
       if (!caller) throw unauthorized("The token is wrong or has been revoked.");
+      if (caller.scope === "gateway") throw forbidden("A token of scope gateway reaches only /mcp.");
       setCookie(http, COOKIE, await services.access.login(caller), {
         httpOnly: true,
         sameSite: "Strict",

@@ -7,6 +7,7 @@ import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
+import { mcpRoutes } from "./mcp.ts";
 import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
 import { processRoutes } from "./processes.ts";
@@ -32,6 +33,7 @@ export const ROUTES: Route[] = [
   ...changeRoutes,
   ...inboxRoutes,
   ...policyRoutes,
+  ...mcpRoutes,
   ...auditRoutes,
   ...pushRoutes,
   ...chatRoutes,

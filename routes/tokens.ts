@@ -1,5 +1,6 @@
 import { CreatedToken, NewToken, pageOf, PageQuery, Token } from "../src/contract/mod.ts";
 import { finishDepartures } from "../src/engine/sessions/departures.ts";
+import { checkServers } from "../src/gateway/tokens.ts";
 import { route } from "../src/http/route.ts";
 
 export const tokenRoutes = [
@@ -10,10 +11,13 @@ export const tokenRoutes = [
     summary: "Make a token, which is shown this once",
     access: "member",
     body: NewToken,
-    verbatim: ["person", "tools"],
+    verbatim: ["person", "tools", "servers"],
     reply: CreatedToken,
     status: 201,
-    handle: ({ services, body, caller }) => services.access.createToken(body, caller),
+    handle({ services, body, caller }) {
+      checkServers(services.config.mcp, body, caller);
+      return services.access.createToken(body, caller);
+    },
   }),
   route({
     method: "GET",

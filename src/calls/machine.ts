@@ -7,6 +7,8 @@ import { auditedCall } from "../inbox/audit-call.ts";
 import { audit } from "../inbox/audit.ts";
 import { byRule, closeRequest } from "../inbox/close.ts";
 import type { Refusal, Verdict } from "../inbox/verdict.ts";
+import { changesSomething } from "../policy/decide.ts";
+import type { Intent } from "../policy/intent.ts";
 import type { Change } from "../store/change.ts";
 import type { Binding, CallRow, CallRun, StoredRequest } from "../store/rows.ts";
 import { timestamp } from "../support/clock.ts";
@@ -25,6 +27,13 @@ export interface Producer {
   stopped(change: Change, call: CallRow, obstacle: Obstacle): Promise<void>;
   /** `call` has its result, which is that of `ending` with what its reader must also know. */
   ended(change: Change, call: CallRow, ending: Ending): Promise<void>;
+}
+
+/** What lets a call run unasked. */
+interface Allowed {
+  by: string;
+  rule?: string;
+  reason?: string;
 }
 
 /** A call as things stand just before it is run. */
@@ -50,9 +59,22 @@ function decisionsWith(call: CallRow, { decision, by, surface, reason }: NewDeci
 export class CallMachine {
   constructor(private readonly producer: Producer) {}
 
-  async allowByRule(change: Change, id: string, decision: NewDecision, binding: Binding): Promise<void> {
-    const decisions = decisionsWith(await change.call(id), decision, change.now);
+  /** It is audited, unless `intent` is given and changes nothing. */
+  async allowByRule(change: Change, id: string, allowed: Allowed, binding: Binding, intent?: Intent): Promise<void> {
+    const call = await change.call(id);
+    const { rule, reason = null } = allowed;
+    const { by, surface } = byRule(allowed.by);
+    const decision = { surface, decision: "allow", reason } as const;
+    const decisions = decisionsWith(call, { by, ...decision }, change.now);
     change.updateCall(id, { binding, decisions, status: "allowed", request_id: null });
+    if (intent && !changesSomething(intent)) return;
+    const about = {
+      tool: call.name,
+      arguments: argumentsOf(call),
+      rule,
+      call: auditedCall(change, call, rule, intent),
+    };
+    audit(change, { type: "call_allowed", actor: by, ...about, ...decision });
   }
 
   /** The call stays bound to what was shown, but for what an edit changes. */

@@ -22,6 +22,7 @@ export const Config = z.strictObject({
     model_calls: AtOnce.default(LIMITS.modelCalls),
     commands: AtOnce.default(LIMITS.commands),
   }).prefault({}),
+  gateway: z.strictObject({ hold_seconds: z.number().min(0).max(LIMITS.waitSeconds).default(45) }).prefault({}),
   providers: Providers.default({}),
   timeouts: z.strictObject(timeouts as Record<RequestKind, z.ZodDefault<typeof Seconds>>).prefault({}),
   webhooks: z.array(z.strictObject({ url: HttpUrl, secret_env: VariableName })).default([]),

@@ -12,7 +12,9 @@ const SetAside = z.string().optional().describe(
   "The folder that holds what was removed or overwritten, if anything was",
 );
 
-const UpdateCause = z.enum(["vote", "reminder", "escalation", "config"]).describe("Only for a pending request");
+const UpdateCause = z.enum(["vote", "reminder", "escalation", "config", "waited"]).describe(
+  "Only for a pending request",
+);
 export type UpdateCause = z.infer<typeof UpdateCause>;
 
 export const EVENT_DATA = {

@@ -218,6 +218,15 @@ export const LIMITS = {
   schemaPatternChars: 500,
   schemaSteps: 300_000,
 
+  // The gateway
+  gatewayPending: 20_000,
+  gatewayRunning: 64,
+  gatewayListSeconds: 5,
+  gatewayReturnSeconds: 60,
+  gatewayJoinHours: 24,
+  gatewayKeptDays: 30,
+  gatewayUnaskedMinutes: 60,
+
   // Your own tools
   ownTools: 128,
   toolDescriptionChars: 4000,

@@ -120,10 +120,19 @@ export const RequestContext = z.object({
 });
 export type RequestContext = z.infer<typeof RequestContext>;
 
+/** What a request of the MCP gateway says of its call. */
+export const GatewayFacts = z.object({
+  server: z.string(),
+  annotations: Arguments.optional().describe("What the server says of its tool"),
+  last_waited_at: Time.describe("About when its agent last waited for it"),
+  last_ran_at: Time.nullable().describe("When the same token last ran the same call"),
+});
+export type GatewayFacts = z.infer<typeof GatewayFacts>;
+
 /** The fields with a default are always sent, except in events that were stored before the field existed. */
 const RequestBase = z.object({
   id: z.string(),
-  origin: z.enum(["agent", "outside"]).default("agent"),
+  origin: z.enum(["agent", "outside", "gateway"]).default("agent"),
   session_id: z.string().describe("For an outside request, its thread"),
   session_title: z.string().nullable(),
   workspace: z.string(),
@@ -164,7 +173,8 @@ const RequestBase = z.object({
   ),
   on_behalf_of: z.string().nullable().default(null).describe("Who set the job off, as its asker says"),
   metadata: Arguments.nullable().default(null),
-  requested_by: Actor.nullable().default(null).describe("Who filed it from outside"),
+  requested_by: Actor.nullable().default(null).describe("Who filed it from outside, or whose agent asks"),
+  gateway: GatewayFacts.nullable().default(null),
   claimed_at: Time.nullable().default(null),
   outcome: RequestOutcome.nullable().default(null).describe(
     "A claim without one means that the action may have happened",

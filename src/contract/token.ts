@@ -3,7 +3,7 @@ import { LIMITS } from "./limits.ts";
 import { Time } from "./page.ts";
 import { Person, PersonName } from "./person.ts";
 
-export const TokenScope = z.enum(["admin", "inbox", "member", "service"]);
+export const TokenScope = z.enum(["admin", "inbox", "member", "service", "gateway"]);
 export type TokenScope = z.infer<typeof TokenScope>;
 
 export const NewToken = z.strictObject({
@@ -12,6 +12,8 @@ export const NewToken = z.strictObject({
   person: PersonName.optional().describe("Whose token it is. Scope member needs one"),
   tools: z.array(z.string().min(1).max(LIMITS.nameChars)).max(LIMITS.tokenTools).optional()
     .describe("For scope service: the tools whose calls it may claim"),
+  servers: z.array(z.string().min(1).max(LIMITS.nameChars)).min(1, "needs at least one server").max(LIMITS.mcpServers)
+    .optional().describe("For scope gateway: the servers of [mcp] whose tools it may call. Default: all"),
 });
 export type NewToken = z.infer<typeof NewToken>;
 
@@ -21,6 +23,7 @@ export const Token = z.object({
   scope: TokenScope,
   person: z.string().nullable(),
   tools: z.array(z.string()),
+  servers: z.array(z.string()).nullable().describe("For scope gateway. Null is all that its maker may use"),
   created_at: Time,
   last_used_at: Time.nullable().describe(`Up to ${LIMITS.tokenUseMinutes} minutes behind`),
 });

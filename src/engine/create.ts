@@ -30,17 +30,17 @@ export function createEngine(dependencies: EngineDependencies, presence: Presenc
       whyUnrunnable(engine, session) ?? whyLeftToHolder(session, presence, store.database.now()),
     run: (claim) => runTurn(engine, claim),
   });
-  const engine: Engine = { ...dependencies, scheduler, unsavedResults: new Map() };
+  const engine = { ...dependencies, scheduler, unsavedResults: new Map() } as Engine;
+  engine.inbox = inboxOf(engine);
   return engine;
 }
 
-/** The inbox, connected to `engine`: an answer reaches its call, and the same commit lets the turn go on. */
-export function inboxOf(engine: Engine): Inbox {
+function inboxOf(engine: Engine): Inbox {
   return {
     store: engine.store,
     changes: engine.scheduler,
     redactor: engine.redactor,
-    origins: { call: callOrigin(engine), turn: turnOrigin, outside: outsideOrigin },
+    origins: { call: callOrigin(engine), turn: turnOrigin, outside: outsideOrigin, gateway: engine.gateway.origin },
     policy: engine.policy,
     examine: (asked, edit) => examineRequest(engine, asked, edit),
   };
@@ -53,9 +53,10 @@ async function endBackoffs({ store }: Engine): Promise<void> {
 }
 
 /** Fires the durable timers, until the result is stopped. */
-export function startTimers(engine: Engine, inbox: Inbox): TimerLoop {
+export function startTimers(engine: Engine): TimerLoop {
   const loop = new TimerLoop(engine.store, engine.scheduler, engine.clock, {
-    request_expiry: (change, id) => expireRequest(inbox, change, id),
+    request_expiry: (change, id) => expireRequest(engine.inbox, change, id),
+    caller_left: engine.gateway.onCallerLeft,
     request_reminder: remind,
     request_escalation: escalate,
     backoff: endDelay,

@@ -1,6 +1,8 @@
 import type { FixedConfig } from "../config/schema.ts";
 import type { Redactor } from "../config/secrets.ts";
 import type { Script } from "../contract/mod.ts";
+import type { Inbox, Origin } from "../inbox/inbox.ts";
+import type { TimerHandler } from "../store/timer-loop.ts";
 import type { Models } from "../models/model.ts";
 import type { PolicyHolder } from "../policy/loaded.ts";
 import type { Store } from "../store/store.ts";
@@ -25,6 +27,8 @@ export interface EngineDependencies {
   toolbox: Toolbox;
   config: FixedConfig;
   policy: PolicyHolder;
+  /** What the inbox and the timers need of the other producer of calls that this server runs. */
+  gateway: { origin: Origin; examine: Inbox["examine"]; onCallerLeft: TimerHandler };
   /** Seconds before each further try of a model call. */
   retryDelays: number[];
   defaults: SessionDefaults;
@@ -38,6 +42,8 @@ export interface EngineDependencies {
 export interface Engine extends EngineDependencies {
   /** Every change to a session from outside its turn goes through `scheduler.change`. */
   scheduler: Scheduler;
+  /** An answer reaches its call through this, and the same commit lets the turn go on. */
+  inbox: Inbox;
   /** Results whose commit failed, by run id, so that a bad minute of the disk does not make them unknown. */
   unsavedResults: Map<string, Outcome>;
 }

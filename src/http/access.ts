@@ -71,13 +71,13 @@ async function checkRoomForToken(db: Db, person: string): Promise<void> {
 
 export function tokenEntry(
   type: "token_created" | "token_revoked",
-  { id, name, scope, person, tools }: TokenRow,
+  { id, name, scope, person, tools, servers }: TokenRow,
   caller: Principal,
 ): NewAuditEntry {
   return {
     type,
     actor: actorOf(caller),
-    arguments: { id, name, scope, person, tools },
+    arguments: { id, name, scope, person, tools, ...servers && { servers } },
     readers: person ? [person] : [],
   };
 }
@@ -173,7 +173,7 @@ export class Access {
   }
 
   /** A member's token is their own unless it names a person. */
-  createToken({ name, scope, person: named, tools }: NewToken, maker: Principal): Promise<CreatedToken> {
+  createToken({ name, scope, person: named, tools, servers }: NewToken, maker: Principal): Promise<CreatedToken> {
     const person = named ?? ownerFilter(maker);
     const refusal = whyNotManageToken(maker, { scope, person });
     if (refusal) throw forbidden(refusal);
@@ -190,6 +190,8 @@ export class Access {
         scope,
         person,
         tools: tools ?? [],
+        servers: servers ?? null,
+        confined: Number(maker.scope !== "admin"),
         created_at: now,
         last_used_at: null,
       };

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import type { z } from "zod";
 import type { FixedConfig } from "../config/schema.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Gateway } from "../gateway/gateway.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { Store } from "../store/store.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
@@ -19,6 +20,7 @@ import type { Log } from "../support/log.ts";
 export interface Services {
   engine: Engine;
   inbox: Inbox;
+  gateway: Gateway;
   store: Store;
   hub: Hub;
   config: FixedConfig;

@@ -1,5 +1,5 @@
 /** What an audit entry keeps of its call, so that a policy can be tried on it after its session has gone. */
-import type { Arguments, AuditCall, Rule } from "../contract/mod.ts";
+import type { Actor, Arguments, AuditCall, Rule } from "../contract/mod.ts";
 import type { NewAuditEntry } from "../store/audit.ts";
 import { isRef } from "../store/blob-format.ts";
 import type { Change } from "../store/change.ts";
@@ -77,8 +77,14 @@ async function outsideCall(change: Change, request: StoredRequestOf<"approval">)
   };
 }
 
-/** For a call of our agent that asked nobody. Without a `target`, its arguments say what it acts on. */
+function gatewayCall({ name, person }: Actor): AuditCall {
+  return { origin: "gateway", token: name, person: person ?? undefined };
+}
+
+/** For a call that asked nobody. Without a `target`, its arguments say what it acts on. */
 export function auditedCall(change: Change, call: CallRow, rule?: string, target?: Target): Audited {
+  const { gateway } = call;
+  if (gateway) return { id: call.id, describe: () => Promise.resolve(gatewayCall(gateway.caller)) };
   const acted = target ?? call.edited_arguments ?? call.arguments;
   return { id: call.id, describe: () => agentsCall(change, call.turn_id, acted, rule) };
 }
@@ -90,6 +96,8 @@ export function auditedRequest(change: Change, closed: StoredRequest): Audited {
   const describe = async (): Promise<AuditCall> => {
     const call = origin === "outside"
       ? await outsideCall(change, request)
+      : origin === "gateway"
+      ? gatewayCall(request.requested_by!)
       : await agentsCall(change, request.turn_id, detail, rule);
     const isEdited = answer?.arguments && JSON.stringify(answer.arguments) !== JSON.stringify(asked);
     // With no rule to say so, only what is protected or unconfined is asked about with no grant on offer.

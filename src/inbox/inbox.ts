@@ -15,7 +15,7 @@ export interface Origin {
    * machine, and throws a 422 if it cannot act on the answer. Its result is called only if this answer wins.
    */
   accept(request: RequestRow, answer: Answer): Promise<DeliverAnswer>;
-  /** Called when the request is denied, or expires. */
+  /** Called when the request is denied, expires or is withdrawn. */
   refuse: DeliverAnswer;
 }
 
@@ -23,6 +23,7 @@ export interface Origin {
 export type Asked =
   & Pick<RequestRow, "origin" | "kind" | "session_id" | "tool" | "arguments" | "detail">
   & Pick<RequestRow, "metadata" | "requested_by" | "on_behalf_of" | "redactions">
+  & Partial<Pick<RequestRow, "gateway">>
   & { routing: RequiredApprovers | null };
 
 /** Gives the verdict of the policy that is in force when it is called. Null if that has nothing to say. */

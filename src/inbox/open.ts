@@ -10,6 +10,7 @@ const NOT_FILED: OutsideFields = {
   filed_by: null,
   requested_by: null,
   on_behalf_of: null,
+  gateway: null,
   key_hash: null,
   content_hash: null,
   metadata: null,

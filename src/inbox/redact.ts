@@ -99,7 +99,7 @@ export function redactAnswer(
   if (redactor.isIn(values)) throw invalid("values", HOLDS_SECRET);
   const answer = { ...redactor.redactJson(words), ...values && { values } };
   if (!edit) return { answer };
-  if (request.origin !== "outside") {
+  if (request.origin === "call") {
     if (redactor.isIn(edit)) throw invalid("arguments", HOLDS_SECRET);
     return { answer: { ...answer, arguments: edit } };
   }

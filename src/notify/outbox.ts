@@ -44,6 +44,10 @@ function wasNeverOpen({ seq }: EventRow, { requests }: Change): boolean {
   return request?.origin === "outside" && request.status !== "pending" && requests.isNew(request.id);
 }
 
+function isOnlyAWait({ event }: NewEvent): boolean {
+  return event.type === "request_updated" && event.data.cause === "waited";
+}
+
 /** The push subscriptions whose tokens can see `request`, less those of the people who have voted. */
 async function pushIdsFor({ db, session }: Change, { addressees, votes }: StoredRequest): Promise<string[]> {
   const subject = subjectOf({ ...session, addressees });
@@ -62,7 +66,7 @@ export async function queueDeliveries(change: Change, webhookIds: string[], chat
   const { db, events, now, newId } = change;
   const rows: DeliveryRow[] = [];
   for (const event of events.filter(({ type }) => WEBHOOK_EVENTS.has(type))) {
-    if (wasNeverOpen(event, change)) continue;
+    if (wasNeverOpen(event, change) || isOnlyAWait(event)) continue;
     const { session_id, seq } = event;
     const request = leftOpenBy(event, change);
     const targets = [...webhookIds];

@@ -14,6 +14,9 @@ export interface Principal {
   groups: string[];
   /** The tools that a token of scope service may run. */
   tools: string[];
+  /** For a token of scope gateway: its servers, if it names any, and whether a member made it. */
+  servers?: string[] | null;
+  confined?: number;
 }
 
 /** What access to a session or a request depends on. */
@@ -74,6 +77,8 @@ const RULES = {
   "request.own": { scopes: ["member", "service"], on: "request", whyNot: whyNotFiler },
   /** The route must hold each call to `mayRunTool`. */
   "tools.run": { scopes: ["service"] },
+  /** The route must hold each server to `mayUseServer`. */
+  "gateway": { scopes: ["gateway"] },
 } satisfies Record<string, Rule>;
 
 export type Need = keyof typeof RULES;
@@ -82,6 +87,7 @@ const REACH: Record<Exclude<TokenScope, "admin">, string> = {
   inbox: "A token of scope inbox reaches only the inbox.",
   member: "A token of scope member reaches only its person's own sessions and requests. This needs an admin token.",
   service: "A token of scope service reaches only the requests that it filed, and the tools that it names.",
+  gateway: "A token of scope gateway reaches only /mcp.",
 };
 
 /** "hidden" means that the caller is not to learn that the subject exists. */
@@ -101,7 +107,7 @@ export function ownerFilter({ scope, person }: Viewer): string | null {
 
 /** The names whose inboxes the caller reads; null for one who reads the whole inbox. */
 export function inboxNames(who: Viewer): string[] | null {
-  if (who.scope === "service") return [];
+  if (who.scope === "service" || who.scope === "gateway") return [];
   const person = ownerFilter(who);
   return person === null ? null : [person, ...who.groups];
 }
@@ -165,10 +171,18 @@ export function mayRunTool(who: Principal, tool: string, { owner }: Pick<Subject
   return who.scope === "service" && who.tools.includes(tool) && (who.person === null || who.person === owner);
 }
 
+export function mayUseServer(
+  { servers, confined }: Principal,
+  name: string,
+  { members }: { members?: boolean },
+): boolean {
+  return (servers?.includes(name) ?? true) && (!confined || members === true);
+}
+
 /** Why the caller may not make or revoke a token of this scope and person, or null. */
 export function whyNotManageToken(who: Principal, token: Pick<Principal, "scope" | "person">): string | null {
-  if (who.scope === "admin" || (token.scope === "inbox" && token.person === who.person)) return null;
-  return "A member can make and revoke only tokens of scope inbox, and only their own.";
+  if (who.scope === "admin" || (["inbox", "gateway"].includes(token.scope) && token.person === who.person)) return null;
+  return "A member can make and revoke only tokens of scope inbox or gateway, and only their own.";
 }
 
 export function actorOf({ id, name, person }: Principal): Actor {

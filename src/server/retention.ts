@@ -1,5 +1,6 @@
 import type { Engine } from "../engine/engine.ts";
 import { finishDepartures } from "../engine/sessions/departures.ts";
+import { forgetOldCalls } from "../gateway/forget.ts";
 import { audit } from "../inbox/audit.ts";
 import { byRule } from "../inbox/close.ts";
 import { deleteOldAudit } from "../store/audit.ts";
@@ -74,6 +75,11 @@ export function startRetention(engine: Engine): () => void {
   const sweeps = [
     { what: "the turns and requests of revoked tokens", days: 0, sweep: finishDepartures },
     { what: "the rows of deleted sessions", days: 0, sweep: sweepLeftRows },
+    {
+      what: "old calls of the gateway",
+      days: 0,
+      sweep: ({ store }: Engine, _: number, signal: AbortSignal) => forgetOldCalls(store, signal),
+    },
     { what: "old idempotency keys", days: 0, sweep: sweepKeys },
     { what: "the blobs of commits that never came", days: 0, sweep: sweepLooseBlobs },
     ...byAge,

@@ -1,5 +1,7 @@
 import { ROUTES } from "../../routes/mod.ts";
-import { createEngine, inboxOf, startTimers } from "../engine/create.ts";
+import { createEngine, startTimers } from "../engine/create.ts";
+import { Gateway } from "../gateway/gateway.ts";
+import { UpstreamPool } from "../gateway/upstream-pool.ts";
 import { Access } from "../http/access.ts";
 import { SettingsError } from "../config/file.ts";
 import type { Settings } from "../config/settings.ts";
@@ -105,7 +107,20 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const metrics = new Metrics(store, streams, polls);
   logActivity(store, log);
   const { config, retryDelays } = settings;
+  const upstreams = resources.adopt(new UpstreamPool(settings, secrets, workspace, log), (it) => it.close());
+  const gateway = new Gateway({
+    store,
+    hub,
+    config,
+    policy,
+    upstreams,
+    redactor: secrets,
+    presence,
+    clock: systemClock,
+    log,
+  });
   const engine = createEngine({
+    gateway,
     store,
     hub,
     models: metrics.timed(models),
@@ -119,17 +134,20 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     random: Math.random,
     log,
   }, presence);
-  const { scheduler } = engine;
-  const inbox = inboxOf(engine);
+  const { scheduler, inbox } = engine;
   const holding = options.recordFolder ? null : resources.use(new PolicyHolding(store, presence, file !== null));
   const policyFile = new PolicyFile(settings, engine, inbox, holding);
   await policyFile.open({ mayBeMissing: Boolean(options.recordFolder) });
   const backupTime = await findBackupTime(store);
-  if (backupTime !== null) await (await import("../engine/restored.ts")).holdRestoredWork(engine, backupTime);
+  if (backupTime !== null) {
+    await gateway.runner.holdRestored();
+    await (await import("../engine/restored.ts")).holdRestoredWork(engine, backupTime);
+  }
   const reloadPolicy: Services["reloadPolicy"] = (actor) => policyFile.reload(actor);
   const services: Services = {
     engine,
     inbox,
+    gateway,
     store,
     hub,
     streams,
@@ -144,10 +162,10 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const app = createApp(ROUTES, services);
 
   const opened = resources.move();
-  let draining: Promise<void> | undefined;
-  const drain = (): Promise<void> => {
+  let draining: Promise<unknown> | undefined;
+  const drain = async (): Promise<void> => {
     hub.close();
-    return draining ??= scheduler.stop();
+    await (draining ??= Promise.all([scheduler.stop(), gateway.runner.stop()]));
   };
   return {
     services,
@@ -162,7 +180,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
       opened.defer(policyFile.start());
       opened.defer(startListening(chat, inbox, presence, log));
       opened.defer(startRetention(engine));
-      const timers = opened.adopt(startTimers(engine, inbox), (it) => it.stop());
+      const timers = opened.adopt(startTimers(engine), (it) => it.stop());
       opened.defer(watchClock(store, () => {
         timers.check();
         dispatcher.check();

@@ -102,6 +102,8 @@ export async function startServing(options: ServeOptions, env: Environment, log:
   resources.defer(() => waitAtMost(CLOSE_MS, runtime.close()));
   const server = listen(options, capacity.connections, runtime);
   runtime.start();
+  // Only here, since an editor's process may end at any moment, and the calls that it ran would be lost.
+  runtime.services.gateway.runner.start();
   const url = `http://${options.host.includes(":") ? `[${options.host}]` : options.host}:${server.port}`;
   resources.use(announce(home, url));
   resources.defer(async () => void await Promise.all([runtime.drain(), waitAtMost(REQUESTS_MS, server.shutdown())]));

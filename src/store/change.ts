@@ -38,6 +38,8 @@ export interface Known {
   turn?: TurnRow;
   /** The calls of the reply at this position. */
   reply?: { position: number; calls: readonly CallRow[] };
+  /** The one call of a log that has no turns. */
+  call?: CallRow;
   requests?: readonly StoredRequest[];
 }
 
@@ -96,7 +98,7 @@ export class Change {
   #reply: { position: number; callIds: string[] } | undefined;
   #queued: Pick<TurnRow, "id" | "position">[] | undefined;
 
-  constructor(context: ChangeContext, { session, turn, reply, requests }: Known) {
+  constructor(context: ChangeContext, { session, turn, reply, call, requests }: Known) {
     const { db, now, newId, actor, isNew, isRetry } = context;
     this.policyHash = context.policyHash;
     [this.db, this.now, this.newId, this.actor, this.isRetry, this.#isNew] = [db, now, newId, actor, isRetry, isNew];
@@ -104,7 +106,7 @@ export class Change {
     this.blobs = BlobWriter.of(db);
     this.requests = new RequestChanges(db, () => this.#session, requests);
     this.#turns = new Tracked(turn && [turn]);
-    this.#calls = new Tracked(reply?.calls);
+    this.#calls = new Tracked(reply?.calls ?? (call && [call]));
     this.#reply = reply && { position: reply.position, callIds: reply.calls.map(({ id }) => id) };
   }
 
@@ -311,7 +313,8 @@ export class Change {
     const reply = turn && this.#reply?.position === turn.reply_position
       ? { position: this.#reply.position, calls: this.#reply.callIds.map((id) => this.#calls.get(id)!) }
       : undefined;
-    return { session: this.session, turn, reply, requests: this.requests.worthKeeping };
+    const call = this.#calls.all.find(({ gateway }) => gateway);
+    return { session: this.session, turn, reply, call, requests: this.requests.worthKeeping };
   }
 
   async delete(): Promise<void> {

@@ -63,6 +63,7 @@ function usualRequest({ session_id, type }: Envelope, at: string): Fields {
     on_behalf_of: null,
     metadata: null,
     requested_by: null,
+    gateway: null,
     claimed_at: null,
     outcome: null,
   };

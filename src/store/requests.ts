@@ -55,6 +55,7 @@ const SUMMARY_COLUMNS = [
   "body_format",
   "requests.metadata",
   "requested_by",
+  "gateway",
   "claimed_at",
   "outcome",
   "routing",

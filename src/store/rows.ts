@@ -13,6 +13,7 @@ import type {
   Detail,
   EventType,
   FormValues,
+  GatewayFacts,
   McpServers,
   NewPushSubscription,
   OwnTool,
@@ -309,7 +310,7 @@ export interface CallRun {
 }
 
 /** A call and its result are one row, so a call without a result cannot reach the model. */
-export interface CallRow {
+export interface CallRow extends Partial<GatewayColumns> {
   session_id: string;
   id: string;
   /** Where a model's reply has it. These are empty and 0 for a call that no turn made. */
@@ -342,6 +343,39 @@ export interface CallRow {
   claim: CallClaim | null;
 }
 
+/** What only a call of the gateway has. Each such call has a log to itself. */
+export interface GatewayColumns {
+  gateway: GatewayCall;
+  /** Of its token, its tool and its arguments. */
+  repeat_hash: string;
+  /** What a repeat does about it: joins it, or only makes sure that it has not been lost. Null once it is over. */
+  repeats: "join" | "check" | null;
+  /** Its token and its server, while it is ready to be run or is running. */
+  lane: string | null;
+  /** The process that runs it or is about to, and until when others leave it to that one. */
+  runner: string | null;
+  runner_until: number | null;
+  /** Of the token and the JSON-RPC id of whoever waits for it, until somebody has been told how it stands. */
+  waiter_hash: string | null;
+  /** When it is deleted. Null until it has ended. */
+  forget_at: number | null;
+}
+
+export interface GatewayCall {
+  caller: Actor;
+  /** Empty for a question. */
+  server: string;
+  /** As its server names it. */
+  tool: string;
+  /** What was taken out of the arguments that it is to run with. */
+  redactions?: Redaction[];
+  /** Whether a caller has been told how it stands, and so can come back for it. */
+  told?: true;
+  /** The hash of the last waiter that left. */
+  left?: string;
+  ended_at?: number;
+}
+
 export interface CallClaim {
   /** How many more times it may be offered without asking a person. */
   offers_left: number;
@@ -371,7 +405,7 @@ export interface GrantRow extends Offer {
   created_at: number;
 }
 
-export type OriginKind = "call" | "turn" | "outside";
+export type OriginKind = "call" | "turn" | "outside" | "gateway";
 
 /** Who opened a request, and about what. The inbox stores and shows these, and only the origin gives them meaning. */
 export interface RequestSource {
@@ -391,12 +425,13 @@ export interface Redaction {
   marks: (string | null)[];
 }
 
-/** What only an outside request has. Each field is null for any other. */
+/** What only a request from outside or of the gateway has. Each field is null for any other. */
 export interface OutsideFields {
   /** The id of the token that filed it. */
   filed_by: string | null;
   requested_by: Actor | null;
   on_behalf_of: string | null;
+  gateway: GatewayFacts | null;
   /** Of that id and the request's `key`, and of all else that was sent. Null if it has no key. */
   key_hash: string | null;
   content_hash: string | null;
@@ -523,6 +558,8 @@ export type StoredRequestOf<K extends RequestKind> = StoredRequest & { detail: W
 export type TimerKind =
   /** Its subject is the run of a call. */
   | "worker_lease"
+  /** Its subject is a call of the gateway, whose caller has left. */
+  | "caller_left"
   | "request_expiry"
   | "request_reminder"
   | "request_escalation"
@@ -568,6 +605,9 @@ export interface TokenRow {
   name: string;
   person: string | null;
   tools: string[];
+  servers?: string[] | null;
+  /** 1 if a member made it, which holds it to the servers that are marked for members. */
+  confined?: number;
   created_at: number;
   last_used_at: number | null;
 }

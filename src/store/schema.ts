@@ -8,7 +8,9 @@ export interface StoredPreamble extends Preamble {
 }
 
 /** The columns whose values no database can hold as they are. */
-type Structured<Row> = { [Column in keyof Row]-?: Row[Column] extends string | number | null ? never : Column }[
+type Structured<Row> = {
+  [Column in keyof Row]-?: Row[Column] extends string | number | null | undefined ? never : Column;
+}[
   keyof Row
 ];
 
@@ -81,6 +83,7 @@ const TABLES = {
     binding: "json",
     claim: "json",
     checked_arguments: "json",
+    gateway: "json",
     run: "json",
     decisions: "json",
     arguments: "json",
@@ -91,6 +94,7 @@ const TABLES = {
     resolved_by: "json",
     tool: "json",
     requested_by: "json",
+    gateway: "json",
     summary: "json",
     context: "json",
     body: "json",
@@ -145,7 +149,7 @@ const TABLES = {
   people: table<Rows.PersonRow>({ groups: "json", folders: "json" }),
   /** `people.groups`, indexed by group. */
   memberships: table<{ group_name: string; person: string }>({}),
-  tokens: table<Rows.TokenRow>({ name: "json", tools: "json" }),
+  tokens: table<Rows.TokenRow>({ name: "json", tools: "json", servers: "json" }),
   audit: table<Rows.StoredAuditRow>({
     actor: "json",
     tool: "json",

@@ -36,7 +36,7 @@ export function validUntil(
 export function requestView(row: RequestRow, session: Pick<SessionRow, "title" | "workspace">): InboxRequest {
   return {
     id: row.id,
-    origin: row.origin === "outside" ? "outside" : "agent",
+    origin: row.origin === "call" || row.origin === "turn" ? "agent" : row.origin,
     session_id: row.session_id,
     session_title: session.title,
     workspace: session.workspace,
@@ -70,6 +70,7 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     on_behalf_of: row.on_behalf_of,
     metadata: row.metadata,
     requested_by: row.requested_by,
+    gateway: row.gateway,
     claimed_at: maybeTimestamp(row.claimed_at),
     outcome: row.outcome,
   } as InboxRequest;
@@ -135,9 +136,9 @@ export function grantView({ id, description, created_at }: GrantRow): Grant {
   return { id, description, created_at: timestamp(created_at) };
 }
 
-export function tokenView({ id, name, scope, person, tools, created_at, last_used_at }: TokenRow): Token {
+export function tokenView({ id, name, scope, person, tools, servers, created_at, last_used_at }: TokenRow): Token {
   const times = { created_at: timestamp(created_at), last_used_at: maybeTimestamp(last_used_at) };
-  return { id, name, scope, person, tools, ...times };
+  return { id, name, scope, person, tools, servers: servers ?? null, ...times };
 }
 
 export function personView({ name, groups, folders, slack, telegram, ntfy_topic, created_at }: PersonRow): Person {

@@ -50,7 +50,9 @@ function needsLine({ sandboxed }: Intent & { effect: "command" }, { mode, hasRul
 /** Adds what the policy needs to know and, being pure, cannot find out. */
 export async function enrichIntent({ tool, args, intent }: Act, scope: Scope): Promise<Intent> {
   const { workspace } = scope;
-  if (intent.effect === "connector") return { ...intent, readings: await readingsOf(tool, args, {}, workspace) };
+  if (intent.effect === "connector") {
+    return { ...intent, readings: [...intent.readings ?? [], ...await readingsOf(tool, args, {}, workspace)] };
+  }
   if (intent.effect === "command" && needsLine(intent, scope)) {
     return { ...intent, line: await readLine(intent.command) };
   }

@@ -22,6 +22,7 @@ const TOKENS = {
   strangerPhone: { scope: "inbox", person: "stranger" },
   filer: { scope: "service" },
   service: { scope: "service" },
+  gateway: { scope: "gateway", person: "owner" },
 };
 const CALLERS = ["nobody", "admin", ...Object.keys(TOKENS)];
 const MEMBERS = ["owner", "addressee", "stranger"];
@@ -32,7 +33,7 @@ const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
 /** Besides the admin: who is let in, and who gets a 404. The others get a 403, or a 401 if they have no token. */
 const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton"], allowed: CALLERS },
-  { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS) },
+  { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
   { routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "getMetrics"], allowed: [] },
   {
     routes: ["createToken", "listTokens", "revokeToken", "createSession", "listSessions", "getServer", "listAudit"],
@@ -62,6 +63,7 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
     allowed: ["owner"],
     hidden: ["addressee", "stranger"],
   },
+  { routes: ["mcp", "resumeMcp", "mcpServer", "resumeMcpServer"], allowed: ["gateway"] },
   { routes: ["createLinkCode"], allowed: MEMBERS },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },

@@ -1,6 +1,6 @@
 // deno-lint-ignore-file no-explicit-any
 import { Redactor } from "../../src/config/secrets.ts";
-import { createEngine, inboxOf, startTimers } from "../../src/engine/create.ts";
+import { createEngine, startTimers } from "../../src/engine/create.ts";
 import { adoptPolicy, applyPolicy } from "../../src/engine/policy/change.ts";
 import { loadedPolicy } from "../../src/policy/loaded.ts";
 import { Hub } from "../../src/store/subscriptions/hub.ts";
@@ -100,6 +100,7 @@ export class Process {
         toolbox,
         config,
         policy,
+        gateway: {},
         retryDelays: [0.05, 1],
         defaults: { workspace: "/", model: "m", script: null },
         redactor: new Redactor([]),
@@ -109,9 +110,9 @@ export class Process {
       },
       { id: this.id, isDead },
     );
-    this.inbox = inboxOf(this.engine);
+    this.inbox = this.engine.inbox;
     this.engine.scheduler.start();
-    startTimers(this.engine, this.inbox);
+    startTimers(this.engine);
   }
 
   /** Reads the policy again, as a server does at SIGHUP. */

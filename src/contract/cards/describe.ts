@@ -12,6 +12,7 @@ import { unknownCard } from "./kinds/unknown.ts";
 import { contextFacts } from "./parts.ts";
 import { withTerms } from "./terms.ts";
 import { withVotes } from "./votes.ts";
+import { utcTime } from "./words.ts";
 
 type Describe<R> = (request: R, now: number) => Card;
 
@@ -32,8 +33,15 @@ function callBeside({ origin, kind, tool, arguments: given }: InboxRequest): Blo
   return tool || Object.keys(given).length > 0 ? [{ type: "call", tool, arguments: given }] : [];
 }
 
-function originFacts({ requested_by, on_behalf_of, rule, reason }: InboxRequest): Fact[] {
-  const given = { "Asked by": requested_by?.name, For: on_behalf_of, Rule: rule && !reason?.includes(rule) && rule };
+function originFacts({ requested_by, on_behalf_of, rule, reason, gateway, status }: InboxRequest): Fact[] {
+  const given = {
+    "Asked by": requested_by?.name,
+    "Agent of": gateway && requested_by?.person,
+    For: on_behalf_of,
+    Rule: rule && !reason?.includes(rule) && rule,
+    "The same call last ran": gateway?.last_ran_at && utcTime(gateway.last_ran_at),
+    "Its agent last waited": gateway && status === "pending" && utcTime(gateway.last_waited_at),
+  };
   return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
 }
 

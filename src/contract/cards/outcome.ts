@@ -17,7 +17,7 @@ function answersIn({ answer, answers, values }: Answer): string {
 
 function closingOf({ status, answer, resolved_by, surface, origin }: InboxRequest): Outcome | null {
   if (status === "pending") return null;
-  if (status === "cancelled" && origin === "outside") return { result: "withdrawn" };
+  if (status === "cancelled" && origin !== "agent") return { result: "withdrawn" };
   if (status !== "resolved") return { result: status };
   if (!answer || !resolved_by) return { result: "cancelled" };
   // A member names their own tokens, so only the person's name says who it was.

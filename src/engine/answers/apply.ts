@@ -1,6 +1,6 @@
-import type { NewDecision } from "../../calls/call.ts";
 import { earlierVotes } from "../../calls/consent.ts";
-import { type Decision, LIMITS, Problem } from "../../contract/mod.ts";
+import { decisionOf, explainRefusal } from "../../calls/refusal.ts";
+import { LIMITS, Problem } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { isOverdue } from "../../inbox/expiry.ts";
@@ -9,15 +9,9 @@ import type { Change } from "../../store/change.ts";
 import { grantsOf, storeGrant } from "../../store/grants.ts";
 import type { Coverage, Offer, StoredRequest } from "../../store/rows.ts";
 import { turnCalls } from "../state/calls.ts";
-import { giveInput } from "../state/input.ts";
+import { giveInput } from "../../calls/input.ts";
 import type { Acceptance } from "./effect.ts";
 import { effectOf } from "./effects.ts";
-
-const EXPIRED = "nobody answered in time, and the request expired.";
-
-function decisionOf(closed: StoredRequest, decision: Decision["decision"], reason: string | null): NewDecision {
-  return { by: closed.resolved_by!, surface: closed.surface!, decision, reason };
-}
 
 /** Moves the call of a request that has just been closed with a yes. */
 export async function applyAcceptance(change: Change, closed: StoredRequest, acceptance: Acceptance): Promise<void> {
@@ -34,14 +28,6 @@ export async function applyAcceptance(change: Change, closed: StoredRequest, acc
       );}
   }
   for (const offer of acceptance.grants ?? []) await addGrant(change, offer, acceptance.alsoCovered);
-}
-
-/** What the audit trail keeps as the reason for a denial or an expiry, and what the model is told of it. */
-function explainRefusal({ status, answer, resolved_by }: StoredRequest): { reason: string | null; why: string } {
-  if (status === "expired") return { reason: EXPIRED, why: EXPIRED };
-  const reason = answer?.reason?.trim() ? answer.reason : null;
-  const who = resolved_by?.kind === "user" ? "denied by user." : "refused by rule.";
-  return { reason, why: reason ? `${who} Reason: ${reason}` : who };
 }
 
 /** Ends the call of a request that has just been denied, or has expired. */

@@ -1,5 +1,5 @@
 import { argumentsOf } from "../../calls/call.ts";
-import { lastRequestOf } from "../../calls/consent.ts";
+import { withEarlierApprovers } from "../../calls/recovery.ts";
 import type { RequestKind } from "../../contract/mod.ts";
 import { byRule, closeRequest } from "../../inbox/close.ts";
 import { openRequest } from "../../inbox/open.ts";
@@ -36,14 +36,11 @@ export async function askAboutCall(change: Change, id: string, ask: Ask, { confi
     arguments: argumentsOf(call),
   };
   const { context } = await change.activeTurn();
-  // Those who had to allow a call must allow its second run too.
-  const earlier = ask.kind === "recovery" ? await lastRequestOf(change, call) : null;
-  const routed = earlier && { required: earlier.routing, rule: earlier.rule };
   const addressees = defaultAddressees(change.session, policy.current.approvers);
   const request = await openRequest(
     change,
     source,
-    { ...ask, ...routed, context, addressees },
+    { ...await withEarlierApprovers(change, call, ask), context, addressees },
     config.timeouts[ask.kind],
   );
   change.updateCall(id, { request_id: request.id });

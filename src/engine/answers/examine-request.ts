@@ -65,6 +65,7 @@ async function examineCall(engine: Engine, asked: Asked, edit?: Edit): Promise<J
 
 export async function examineRequest(engine: Engine, asked: Asked, edit?: Edit): Promise<Judge> {
   if (asked.origin === "outside") return await examineOutside(engine, asked, edit);
+  if (asked.origin === "gateway") return await engine.gateway.examine(asked, edit);
   if (asked.origin === "call") return await examineCall(engine, asked, edit);
   const { budget, spent } = asked.detail as Detail<"budget">;
   const ask = budgetAsk(budget, spent, await currentScope(engine, asked.session_id));

@@ -26,7 +26,7 @@ async function endWorkOf(engine: Engine, departure: DepartureRow): Promise<void>
   if (departure.kind === "person") await stopProcessesOf(engine, departure.name);
   else {
     for (const id of await store.read((db) => threadsPendingFor(db, departure.name))) {
-      await withdrawAll(scheduler, id, actor).catch(ignoreIfSettled);
+      await withdrawAll(engine.inbox, id, actor).catch(ignoreIfSettled);
     }
   }
   for (const { session_id, id } of turns) await awaitCancel(engine, session_id, id).catch(ignoreIfSettled);

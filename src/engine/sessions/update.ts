@@ -94,7 +94,7 @@ export async function closeSession(engine: Engine, id: string, actor?: Actor): P
 }
 
 export async function deleteSession(engine: Engine, id: string, actor?: Actor): Promise<void> {
-  await withdrawAll(engine.scheduler, id, actor);
+  await withdrawAll(engine.inbox, id, actor);
   // A prompt may arrive between the cancel and the delete.
   for (let deleted = false; !deleted;) {
     await closeSession(engine, id, actor);

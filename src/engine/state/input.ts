@@ -1,30 +1,10 @@
-/**
- * A call that needs a person's input in mid-run is parked until there is an answer. It then goes through its last
- * checks again, and its tool goes on from the state that it left.
- */
+/** A turn whose call waits for input may have to go on in the process that holds that call open. */
 import type { WaitingFor } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
-import type { FormAnswer, SessionRow } from "../../store/rows.ts";
-import type { InputNeeded } from "../../tools/tool.ts";
+import type { SessionRow } from "../../store/rows.ts";
 
 /** How long an answered turn is left to the process that holds its call open, in case that has died unseen. */
 const LEAVE_TO_HOLDER_MS = 3000;
-
-export async function parkForInput(change: Change, id: string, { state, heldInMemory }: InputNeeded): Promise<void> {
-  const { run, binding } = await change.call(id);
-  // Its yes has been used, so the wait for the answer does not count against that.
-  change.updateCall(id, {
-    run: { ...run!, parked: "asking", input: { state } },
-    binding: { ...binding, yes: undefined },
-  });
-  if (heldInMemory) change.updateSession({ held_by: change.session.claimed_by });
-}
-
-export async function giveInput(change: Change, id: string, answer: FormAnswer): Promise<void> {
-  const run = (await change.call(id)).run!;
-  const input = { state: run.input!.state, answer };
-  change.updateCall(id, { request_id: null, run: { ...run, parked: "answered", input } });
-}
 
 /** Call when a parked call goes on or ends. */
 export function releaseHolder(change: Change): void {

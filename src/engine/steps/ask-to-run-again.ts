@@ -1,9 +1,8 @@
 import { argumentsOf } from "../../calls/call.ts";
+import { recoveryAsk } from "../../calls/recovery.ts";
 import { OUTCOME_UNKNOWN } from "../../calls/results.ts";
 import type { Detail } from "../../contract/mod.ts";
 import type { Binding } from "../../store/rows.ts";
-import { timestamp } from "../../support/clock.ts";
-import { exactLine } from "../../support/visible.ts";
 import type { RunContext, Tool } from "../../tools/tool.ts";
 import { askAboutCall } from "../answers/ask.ts";
 import type { Engine } from "../engine.ts";
@@ -47,11 +46,11 @@ export async function askToRunAgain(
       return await turnCalls.end(change, call.id, { status: "unknown", result: OUTCOME_UNKNOWN });
     }
     if (shown) change.updateCall(call.id, { binding: shown.binding });
-    await askAboutCall(change, call.id, {
-      kind: "recovery",
-      title: `Run again? ${exactLine(tool?.label?.(argumentsOf(call)) ?? call.name, 120)}`,
-      reason: "This call was started and its result was lost. It may already have happened.",
-      detail: { started_at: timestamp(run.started_at), ...shown?.detail },
-    }, engine);
+    await askAboutCall(
+      change,
+      call.id,
+      recoveryAsk(tool?.label?.(argumentsOf(call)) ?? call.name, run, shown?.detail),
+      engine,
+    );
   });
 }

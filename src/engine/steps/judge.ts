@@ -1,11 +1,7 @@
 import { argumentsOf, callEnded } from "../../calls/call.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { auditedCall } from "../../inbox/audit-call.ts";
-import { audit } from "../../inbox/audit.ts";
-import { byRule } from "../../inbox/close.ts";
 import type { Ask } from "../../inbox/ask.ts";
 import type { Verdict } from "../../inbox/verdict.ts";
-import { changesSomething } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import type { Scope } from "../../policy/scope.ts";
 import type { BlobRef } from "../../store/blob-format.ts";
@@ -107,26 +103,13 @@ async function applyVerdict(
   if (name !== examined.tool.name) change.updateCall(id, { name: examined.tool.name });
   const verdict = currentVerdict(examined, scope);
   const { binding } = examined;
-  const allow = async (name: string, reason: string | null, rule?: string): Promise<void> => {
-    const { by, surface } = byRule(name);
-    await turnCalls.allowByRule(change, id, { by, surface, decision: "allow", reason }, binding);
-    if (!changesSomething(examined.intent)) return;
-    const call = await change.call(id);
-    const allowed = { tool: call.name, arguments: argumentsOf(call), decision: "allow", reason } as const;
-    audit(change, {
-      type: "call_allowed",
-      actor: by,
-      surface,
-      rule,
-      ...allowed,
-      call: auditedCall(change, call, rule, examined.intent),
-    });
-  };
   if (verdict.kind === "refuse") return await turnCalls.refuse(change, id, verdict);
-  if (verdict.kind === "run") return await allow(verdict.by, null, verdict.rule);
+  if (verdict.kind === "run") return await turnCalls.allowByRule(change, id, verdict, binding, examined.intent);
 
   const opinion = verdict.reviewable ? reviews.get(id) : undefined;
-  if (opinion?.verdict === "allow") return await allow(REVIEWER, opinion.reason);
+  if (opinion?.verdict === "allow") {
+    return await turnCalls.allowByRule(change, id, { by: REVIEWER, reason: opinion.reason }, binding, examined.intent);
+  }
   if (opinion?.verdict === "refuse") {
     const reason = `the reviewer refused it. ${opinion.reason.replace(/\.$/, "")}`;
     return await turnCalls.refuse(change, id, { by: REVIEWER, reason });

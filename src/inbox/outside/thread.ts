@@ -20,7 +20,7 @@ function hashOf({ tokenId }: Filer, name: string | undefined): string | null {
   return name === undefined ? null : sha256(JSON.stringify([tokenId, name]));
 }
 
-function newThread(id: string, filer: Filer, name: string | undefined, now: number): SessionRow {
+export function newThread(id: string, filer: Filer, name: string | undefined, now: number): SessionRow {
   return asSession({
     id,
     ...EMPTY_LOG,

@@ -4,8 +4,8 @@ import { type Arguments, VERSION } from "../../contract/mod.ts";
 /** A result as the server sent it. Nothing in it has been checked. */
 export type RawResult = Record<string, unknown>;
 
-/** A tool as the server lists it. */
-export type ToolDefinition = Pick<Tool, "name" | "inputSchema" | "annotations">;
+/** A tool as the server lists it. Only its name and its input schema have been checked. */
+export type ToolDefinition = Tool;
 
 /** `inputResponses` and `requestState` go with a call that the server asked to have made again. */
 export interface CallParams {

@@ -1,12 +1,12 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
 import { LIMITS, type McpServer } from "../../contract/mod.ts";
 import type { FormAnswer } from "../../store/rows.ts";
-import { waitAtMost } from "../../support/clock.ts";
+import { sleep, waitAtMost } from "../../support/clock.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
 import { type CallParams, LenientClient, type ToolDefinition } from "./client.ts";
-import { OpenCall, type Progress } from "./open-call.ts";
-import { jsonOf, MAY_HAVE_RUN } from "./result.ts";
+import { type CallOptions, OpenCall, type Progress } from "./open-call.ts";
+import { ErrorReply, jsonOf, MayHaveRun } from "./result.ts";
 import { closeTransport, openTransport } from "./transport.ts";
 
 export interface ConnectionOptions {
@@ -29,12 +29,16 @@ export class ServerFailure extends Error {
   }
 }
 
+/** The statuses by which a server says that it has not taken a call. */
+const TURNED_AWAY = [401, 403, 404, 413, 429];
 const STDERR_CHARS = 4000;
 const SUBSCRIBE_MS = 2000;
 /** The SDK's own time limit cannot be paused, so it is set to the longest that a timer can be. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** How long a server that failed to list its tools again is left alone. */
 const RELIST_MS = 60_000;
+/** How long a server's request waits for the calls that it is not about to end, and how often it looks. */
+const [SORT_OUT_MS, SORT_OUT_STEP_MS] = [2000, 20];
 
 function hasCode(error: unknown, code: SdkErrorCode): boolean {
   return error instanceof SdkError && error.code === code;
@@ -55,8 +59,9 @@ export class Connection {
   ended = false;
   #client!: LenientClient;
   #transport?: Transport;
-  /** The latest call. A session's calls run one at a time, so a request from the server belongs to this one. */
-  #call?: OpenCall;
+  #closing?: Promise<void>;
+  /** Those whose reply has yet to be taken, oldest first. */
+  readonly #calls = new Map<string, OpenCall>();
   #subscribed = false;
   /** When the last list of tools stops being good. */
   #listExpires = Infinity;
@@ -94,16 +99,26 @@ export class Connection {
   }
 
   /** "stale" means that the server has forgotten this connection, and so did not run the call. */
-  async call(tool: ToolDefinition, params: CallParams, signal: AbortSignal): Promise<Progress | "stale"> {
-    signal.throwIfAborted();
-    this.abandonCall();
+  async call(tool: ToolDefinition, params: CallParams, options: CallOptions): Promise<Progress | "stale"> {
+    options.signal.throwIfAborted();
     this.#lastFault = null;
-    const call = this.#call = new OpenCall(
-      (signal) => this.#client.rawCall(tool, params, { signal, timeout: NO_TIMEOUT_MS }),
+    const others = (): OpenCall[] => [...this.#calls.values()].filter((it) => it !== call);
+    const call: OpenCall = new OpenCall(
+      ({ signal, onProgress }) =>
+        this.#client.rawCall(tool, params, {
+          signal,
+          timeout: NO_TIMEOUT_MS,
+          onprogress: options.onProgress && onProgress,
+        }),
       this.#callSeconds,
+      {
+        areOpen: () => others().some(({ ended }) => !ended),
+        areAsking: () => others().some(({ isAsking }) => isAsking),
+      },
     );
+    this.#calls.set(call.id, call);
     try {
-      return await call.next(signal);
+      return await this.#next(call, options);
     } catch (error) {
       const failure = this.#callFailed(error);
       if (error instanceof SdkHttpError && error.status === 404) return "stale";
@@ -111,25 +126,50 @@ export class Connection {
     }
   }
 
+  async #next(call: OpenCall, options: CallOptions): Promise<Progress> {
+    let progress: Progress | undefined;
+    try {
+      return progress = await call.next(options);
+    } finally {
+      if (!progress || "reply" in progress) this.#forget(call);
+    }
+  }
+
+  #forget({ id }: OpenCall): void {
+    this.#calls.delete(id);
+    if (this.ended && this.#calls.size === 0) void this.close();
+  }
+
+  /** A call that asks cannot end, so with several it is one of those that stay. A wrong guess only delays a result. */
+  async #passOn(request: unknown): Promise<FormAnswer> {
+    const candidates = (): OpenCall[] => [...this.#calls.values()].filter(({ ended }) => !ended);
+    const idle = (): OpenCall[] => candidates().filter(({ isAsking }) => !isAsking);
+    for (let ms = 0; idle().length > 1 && ms < SORT_OUT_MS; ms += SORT_OUT_STEP_MS) await sleep(SORT_OUT_STEP_MS);
+    // Outside a call there is nothing for a form to belong to.
+    return await (idle().at(-1) ?? candidates().at(-1))?.ask(request) ?? { action: "cancel" };
+  }
+
   /** Answers the request of an open call, and waits for what follows. Null if that call is not here. */
-  async answer(callId: string, answer: FormAnswer, signal: AbortSignal): Promise<Progress | null> {
-    const call = this.#call;
-    if (call?.id !== callId) return null;
+  async answer(callId: string, answer: FormAnswer, options: CallOptions): Promise<Progress | null> {
+    const call = this.#calls.get(callId);
+    if (!call) return null;
     call.answer(answer);
     try {
-      return await call.next(signal);
+      return await this.#next(call, options);
     } catch (error) {
       throw this.#callFailed(error);
     }
   }
 
   get hasOpenCall(): boolean {
-    return this.#call !== undefined && !this.#call.ended;
+    return this.#calls.values().some(({ ended }) => !ended);
   }
 
-  abandonCall(): void {
-    if (this.hasOpenCall) this.#call!.abandon();
-    this.#call = undefined;
+  abandonCalls(callId?: string): void {
+    for (const call of this.#calls.values().filter(({ id }) => id === (callId ?? id))) {
+      if (!call.ended) call.abandon();
+      this.#forget(call);
+    }
   }
 
   get #callSeconds(): number {
@@ -138,14 +178,20 @@ export class Connection {
 
   #callFailed(error: unknown): Error {
     const answered = error instanceof ProtocolError;
-    if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) void this.close();
+    // It takes no more calls, and is closed once those that it has are over.
+    if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) this.ended = true;
+    if (this.ended && this.#calls.size === 0) void this.close();
     const { message } = this.#explain(error, this.#callSeconds);
-    return new Error(answered || neverSent(error) ? message : `${message} ${MAY_HAVE_RUN}`);
+    if (answered) return new ErrorReply(message, { code: error.code, message: error.message, data: error.data });
+    const isTurnedAway = error instanceof SdkHttpError && TURNED_AWAY.includes(error.status);
+    return isTurnedAway || neverSent(error) ? new Error(message) : new MayHaveRun(message);
   }
 
   async close(): Promise<void> {
     this.ended = true;
-    if (this.#transport) await closeTransport(this.#transport);
+    const transport = this.#transport;
+    this.#transport = undefined;
+    await (this.#closing = transport ? closeTransport(transport) : this.#closing);
   }
 
   /**
@@ -176,8 +222,7 @@ export class Connection {
     this.#client = new LenientClient(mode);
     this.#client.onerror = (error) => this.#lastFault = error;
     this.#client.setNotificationHandler("notifications/tools/list_changed", () => void (this.#listExpires = 0));
-    // Outside a call there is nothing for a form to belong to.
-    this.#client.setRequestHandler("elicitation/create", (request) => this.#call?.ask(request) ?? { action: "cancel" });
+    this.#client.setRequestHandler("elicitation/create", (request) => this.#passOn(request));
     await this.#client.connect(this.#transport);
   }
 

@@ -29,8 +29,8 @@ function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** A name that providers would refuse is mended, and given a hash so that it stays distinct. */
-function nameOf(server: string, tool: string): string {
-  const name = `mcp__${server}__${tool}`;
+export function safeName(prefix: string, tool: string): string {
+  const name = prefix + tool;
   if (/^[\w-]+$/.test(name) && name.length <= NAME_CHARS) return name;
   return `${name.replace(/[^\w-]/g, "_").slice(0, NAME_CHARS - 7)}_${sha256(tool).slice(0, 6)}`;
 }
@@ -61,7 +61,7 @@ function readTool(server: string, entry: unknown, redact: Redact): OfferedTool &
   const json = schemaJson(entry.inputSchema ?? {});
   const redactStrings = (_: string, value: unknown): unknown => typeof value === "string" ? redact(value) : value;
   const { $schema: _, ...shown } = JSON.parse(json, redact(json) === json ? undefined : redactStrings);
-  const name = nameOf(server, entry.name);
+  const name = safeName(`mcp__${server}__`, entry.name);
   const description = redact(typeof entry.description === "string" ? entry.description : entry.name);
 
   const changes: string[] = [];
@@ -72,9 +72,10 @@ function readTool(server: string, entry: unknown, redact: Redact): OfferedTool &
   if (description.length > DESCRIPTION_CHARS) changes.push(`its description is cut to ${DESCRIPTION_CHARS} characters`);
   return {
     definition: {
+      ...entry,
       name: entry.name,
       inputSchema: JSON.parse(json),
-      annotations: isObject(entry.annotations) ? entry.annotations : {},
+      annotations: isObject(entry.annotations) ? entry.annotations : undefined,
     },
     spec: { name, description: headAndTail(description, DESCRIPTION_CHARS), parameters: { properties: {}, ...shown } },
     changes,

@@ -7,6 +7,23 @@ import type { RawResult } from "./client.ts";
 /** What a call has come to for now: a reply, or a request that the server waits to have answered. */
 export type Progress = { reply: RawResult } | { request: unknown; call: OpenCall };
 
+export interface CallOptions {
+  signal: AbortSignal;
+  onProgress?(report: ProgressReport): void;
+}
+
+export interface ProgressReport {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+/** The other calls on the same connection. A server's request does not say which call it is about. */
+export interface Siblings {
+  areOpen(): boolean;
+  areAsking(): boolean;
+}
+
 interface Question {
   request: unknown;
   answer(answer: FormAnswer): void;
@@ -25,18 +42,28 @@ export class OpenCall {
   #ended = false;
   #remainingMs: number;
 
-  constructor(send: (signal: AbortSignal) => Promise<RawResult>, seconds: number) {
+  #onProgress: CallOptions["onProgress"];
+
+  constructor(
+    send: (options: Required<CallOptions>) => Promise<RawResult>,
+    seconds: number,
+    private readonly siblings: Siblings,
+  ) {
     this.#remainingMs = seconds * 1000;
-    this.#reply = send(this.#abort.signal);
+    this.#reply = send({ signal: this.#abort.signal, onProgress: (report) => this.#onProgress?.(report) });
     void this.#reply.catch(() => {}).then(() => {
       this.#ended = true;
-      this.#dismissQuestions();
+      if (!siblings.areOpen()) this.#dismissQuestions();
       this.#changed.notify();
     });
   }
 
   get ended(): boolean {
     return this.#ended;
+  }
+
+  get isAsking(): boolean {
+    return this.#questions.length > 0;
   }
 
   /** Takes a request from the server, and resolves to its answer. */
@@ -53,14 +80,16 @@ export class OpenCall {
     this.#questions.shift()?.answer(answer);
   }
 
-  async next(signal: AbortSignal): Promise<Progress> {
+  async next({ signal, onProgress }: CallOptions): Promise<Progress> {
+    this.#onProgress = onProgress;
     const abandon = (): void => this.abandon(signal.reason);
     if (signal.aborted) abandon();
     signal.addEventListener("abort", abandon);
-    const deadline = performance.now() + this.#remainingMs;
+    let deadline = performance.now() + this.#remainingMs;
     try {
       while (!this.#ended && this.#questions.length === 0 && performance.now() < deadline) {
         await this.#changed.wait(this.#changed.version, deadline - performance.now());
+        if (this.siblings.areAsking()) deadline = performance.now() + this.#remainingMs;
       }
       this.#remainingMs = deadline - performance.now();
       if (this.#questions[0]) return { request: this.#questions[0].request, call: this };

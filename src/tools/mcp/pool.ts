@@ -59,7 +59,7 @@ export class McpPool {
 
   /** Tells a server that waits for a form's answer that none will come. */
   abandonOpenCalls(sessionId: string): void {
-    for (const server of this.#sessions.get(sessionId)?.servers ?? []) server.abandonOpenCall();
+    for (const server of this.#sessions.get(sessionId)?.servers ?? []) server.abandonOpenCalls();
   }
 
   async release(sessionId: string): Promise<void> {

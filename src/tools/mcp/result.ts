@@ -7,7 +7,21 @@ import { asImage } from "../images.ts";
 import type { Outcome } from "../tool.ts";
 import type { RawResult } from "./client.ts";
 
-export const MAY_HAVE_RUN = "The call may or may not have taken effect, so check before you repeat it.";
+const MAY_HAVE_RUN = "The call may or may not have taken effect, so check before you repeat it.";
+
+/** A call reached its server, or may have, and no result came. */
+export class MayHaveRun extends Error {
+  constructor(readonly reason: string) {
+    super(`${reason} ${MAY_HAVE_RUN}`);
+  }
+}
+
+/** A server answered a call with a JSON-RPC error. Nothing in `sent` has been redacted. */
+export class ErrorReply extends Error {
+  constructor(message: string, readonly sent: { code: number; message: string; data?: unknown }) {
+    super(message);
+  }
+}
 
 const Piece = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),

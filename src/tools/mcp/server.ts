@@ -3,18 +3,18 @@ import { Redactor, type Secrets } from "../../config/secrets.ts";
 import { LIMITS, type McpServer } from "../../contract/mod.ts";
 import type { FormAnswer } from "../../store/rows.ts";
 import { sha256 } from "../../support/ids.ts";
-import type { Tool } from "../tool.ts";
 import type { CallParams, ToolDefinition } from "./client.ts";
 import { Connection, type Listing, ServerFailure } from "./connection.ts";
+import type { Provider } from "./leg.ts";
 import { type Offer, readOffer } from "./offer.ts";
-import type { Progress } from "./open-call.ts";
+import type { CallOptions, Progress } from "./open-call.ts";
 import { type Folders, startOf, STARTS_ELSEWHERE } from "./start-folder.ts";
-import { mcpTool, type Provider } from "./tool.ts";
+import { type McpTool, mcpTool } from "./tool.ts";
 
-/** One session's use of one MCP server. It is started when needed, and again after it has died or been idle. */
+/** One session's or one gateway token's use of one MCP server. It is started when needed, and again after it has died or been idle. */
 export class Server implements Provider {
   /** What it last offered, which outlasts its connection. Undefined until it has started once. */
-  offer?: Omit<Offer, "tools"> & { tools: Tool[] };
+  offer?: Omit<Offer, "tools"> & { tools: McpTool[] };
   /** Why it has never started. */
   failure?: ServerFailure;
   readonly identity: string;
@@ -22,6 +22,8 @@ export class Server implements Provider {
   #connection?: Connection;
   #started?: Promise<Connection>;
   #idle?: ReturnType<typeof setTimeout>;
+  #listedAt = 0;
+  #listing?: Promise<void>;
 
   constructor(
     readonly name: string,
@@ -58,25 +60,42 @@ export class Server implements Provider {
     }
   }
 
-  async call(tool: ToolDefinition, params: CallParams, signal: AbortSignal): Promise<Progress> {
+  get isStopped(): boolean {
+    return this.#connection?.ended ?? true;
+  }
+
+  get hasChanged(): boolean {
+    return this.isStopped || this.#connection!.listIsStale;
+  }
+
+  /** Connects, and lists its tools again if they have changed or are older than `maxAgeMs`. Throws if it cannot start. */
+  async ready(maxAgeMs = Infinity): Promise<void> {
+    const connection = await this.#connect();
+    if (!connection.listIsStale && performance.now() - this.#listedAt < maxAgeMs) return;
+    this.#listing ??= connection.list().then((listing) => this.#take(listing), () => {})
+      .finally(() => this.#listing = undefined);
+    await this.#listing;
+  }
+
+  async call(tool: ToolDefinition, params: CallParams, options: CallOptions): Promise<Progress> {
     for (let tries = 0; tries < 2; tries++) {
       const connection = await this.#connect();
       clearTimeout(this.#idle);
-      const reply = await connection.call(tool, params, signal).finally(() => this.#stopWhenIdle());
+      const reply = await connection.call(tool, params, options).finally(() => this.#stopWhenIdle());
       if (reply !== "stale") return reply;
     }
     throw new Error("it answered 404, also on a new connection.");
   }
 
-  async answer(callId: string, answer: FormAnswer, signal: AbortSignal): Promise<Progress | null> {
+  async answer(callId: string, answer: FormAnswer, options: CallOptions): Promise<Progress | null> {
     if (!this.#connection) return null;
     clearTimeout(this.#idle);
-    return await this.#connection.answer(callId, answer, signal).finally(() => this.#stopWhenIdle());
+    return await this.#connection.answer(callId, answer, options).finally(() => this.#stopWhenIdle());
   }
 
-  abandonOpenCall(): void {
-    if (!this.#connection?.hasOpenCall) return;
-    this.#connection.abandonCall();
+  abandonOpenCalls(callId?: string): void {
+    if (!this.#connection) return;
+    this.#connection.abandonCalls(callId);
     this.#stopWhenIdle();
   }
 
@@ -108,6 +127,7 @@ export class Server implements Provider {
     const offer = readOffer(this.name, listing, (text) => this.redact(text));
     this.offer = { ...offer, tools: offer.tools.map((tool) => mcpTool(this, tool)) };
     this.failure = undefined;
+    this.#listedAt = performance.now();
   }
 
   #stopWhenIdle(): void {

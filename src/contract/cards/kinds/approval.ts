@@ -23,7 +23,7 @@ function leaves(diff: string, text: string): boolean {
 /** An outside asker's diff need not have been made from its arguments, so there each is compared with it. */
 function shownByDiff({ origin, arguments: given, detail: { diff } }: RequestOf<"approval">): string[] {
   if (!diff || isCutDiff(diff)) return [];
-  if (origin !== "outside") return SHOWN_BY_DIFF;
+  if (origin === "agent") return SHOWN_BY_DIFF;
   const repeats = Object.keys(given).filter((name) => given[name] === diff);
   return typeof given.content === "string" && leaves(diff, given.content) ? [...repeats, "content"] : repeats;
 }

@@ -228,6 +228,14 @@ var LIMITS = {
   schemaNameChars: 256,
   schemaPatternChars: 500,
   schemaSteps: 3e5,
+  // The gateway
+  gatewayPending: 2e4,
+  gatewayRunning: 64,
+  gatewayListSeconds: 5,
+  gatewayReturnSeconds: 60,
+  gatewayJoinHours: 24,
+  gatewayKeptDays: 30,
+  gatewayUnaskedMinutes: 60,
   // Your own tools
   ownTools: 128,
   toolDescriptionChars: 4e3,

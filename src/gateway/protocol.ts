@@ -99,7 +99,10 @@ function serverFor(serving: Serving): Server {
   return server;
 }
 
-const handler = createMcpHandler(({ authInfo }) => serverFor(authInfo!.extra!.serving as Serving));
+// Until a reply has begun, Deno does not notice that a client has left, unless its body was very short.
+const handler = createMcpHandler(({ authInfo }) => serverFor(authInfo!.extra!.serving as Serving), {
+  responseMode: "sse",
+});
 
 async function serve(
   exchange: Exchange,

@@ -6,6 +6,7 @@ declare const UpdateCause: z.ZodEnum<{
     vote: "vote";
     reminder: "reminder";
     escalation: "escalation";
+    waited: "waited";
 }>;
 export type UpdateCause = z.infer<typeof UpdateCause>;
 export declare const EVENT_DATA: {
@@ -123,6 +124,7 @@ export declare const EVENT_DATA: {
             vote: "vote";
             reminder: "reminder";
             escalation: "escalation";
+            waited: "waited";
         }>>;
     }, z.core.$strip>;
     tool_started: z.ZodObject<{

@@ -176,6 +176,13 @@ export declare const LIMITS: {
     readonly schemaNameChars: 256;
     readonly schemaPatternChars: 500;
     readonly schemaSteps: 300000;
+    readonly gatewayPending: 20000;
+    readonly gatewayRunning: 64;
+    readonly gatewayListSeconds: 5;
+    readonly gatewayReturnSeconds: 60;
+    readonly gatewayJoinHours: 24;
+    readonly gatewayKeptDays: 30;
+    readonly gatewayUnaskedMinutes: 60;
     readonly ownTools: 128;
     readonly toolDescriptionChars: 4000;
     readonly workerLeaseSeconds: 60;

@@ -222,12 +222,21 @@ export declare const RequestContext: z.ZodObject<{
     explanation: z.ZodNullable<z.ZodString>;
 }, z.core.$strip>;
 export type RequestContext = z.infer<typeof RequestContext>;
+/** What a request of the MCP gateway says of its call. */
+export declare const GatewayFacts: z.ZodObject<{
+    server: z.ZodString;
+    annotations: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    last_waited_at: z.ZodString;
+    last_ran_at: z.ZodNullable<z.ZodString>;
+}, z.core.$strip>;
+export type GatewayFacts = z.infer<typeof GatewayFacts>;
 /** The fields with a default are always sent, except in events that were stored before the field existed. */
 declare const RequestBase: z.ZodObject<{
     id: z.ZodString;
     origin: z.ZodDefault<z.ZodEnum<{
         agent: "agent";
         outside: "outside";
+        gateway: "gateway";
     }>>;
     session_id: z.ZodString;
     session_title: z.ZodNullable<z.ZodString>;
@@ -331,6 +340,12 @@ declare const RequestBase: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    }, z.core.$strip>>>;
+    gateway: z.ZodDefault<z.ZodNullable<z.ZodObject<{
+        server: z.ZodString;
+        annotations: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+        last_waited_at: z.ZodString;
+        last_ran_at: z.ZodNullable<z.ZodString>;
     }, z.core.$strip>>>;
     claimed_at: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     outcome: z.ZodDefault<z.ZodNullable<z.ZodObject<{

@@ -1,6 +1,7 @@
 // Built from src/ by `deno task build`. Do not edit.
 import { z } from "zod";
 export declare const TokenScope: z.ZodEnum<{
+    gateway: "gateway";
     admin: "admin";
     inbox: "inbox";
     member: "member";
@@ -10,6 +11,7 @@ export type TokenScope = z.infer<typeof TokenScope>;
 export declare const NewToken: z.ZodObject<{
     name: z.ZodString;
     scope: z.ZodEnum<{
+        gateway: "gateway";
         admin: "admin";
         inbox: "inbox";
         member: "member";
@@ -17,12 +19,14 @@ export declare const NewToken: z.ZodObject<{
     }>;
     person: z.ZodOptional<z.ZodString>;
     tools: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    servers: z.ZodOptional<z.ZodArray<z.ZodString>>;
 }, z.core.$strict>;
 export type NewToken = z.infer<typeof NewToken>;
 export declare const Token: z.ZodObject<{
     id: z.ZodString;
     name: z.ZodString;
     scope: z.ZodEnum<{
+        gateway: "gateway";
         admin: "admin";
         inbox: "inbox";
         member: "member";
@@ -30,6 +34,7 @@ export declare const Token: z.ZodObject<{
     }>;
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
+    servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
     created_at: z.ZodString;
     last_used_at: z.ZodNullable<z.ZodString>;
 }, z.core.$strip>;
@@ -38,6 +43,7 @@ export declare const CreatedToken: z.ZodObject<{
     id: z.ZodString;
     name: z.ZodString;
     scope: z.ZodEnum<{
+        gateway: "gateway";
         admin: "admin";
         inbox: "inbox";
         member: "member";
@@ -45,6 +51,7 @@ export declare const CreatedToken: z.ZodObject<{
     }>;
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
+    servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
     created_at: z.ZodString;
     last_used_at: z.ZodNullable<z.ZodString>;
     token: z.ZodString;
@@ -55,6 +62,7 @@ export declare const Me: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodString;
         scope: z.ZodEnum<{
+            gateway: "gateway";
             admin: "admin";
             inbox: "inbox";
             member: "member";

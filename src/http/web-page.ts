@@ -17,6 +17,7 @@ const CARDS_PATH = "/web/card-descriptions";
 /** The single files that the page imports, by the names in its deno.json. */
 const SHARED = {
   "holdpoint/clock": "support/clock.ts",
+  "holdpoint/mcp-clients": "contract/mcp-clients.ts",
   "holdpoint/problem": "contract/problem-error.ts",
   "holdpoint/transport": "client/transport.ts",
 };

@@ -6,6 +6,7 @@ import { addHookCommands } from "../hooks/command.ts";
 import { addChangeCommands } from "./changes-command.ts";
 import { explain } from "./explain.ts";
 import { usage } from "./failure.ts";
+import { addMcpCommands } from "./mcp/command.ts";
 import { collect, DB, examples, JSON_OUT, MODEL, SCRIPTED, SERVER } from "./options.ts";
 import { addPolicyCommands } from "./policy/command.ts";
 
@@ -133,16 +134,26 @@ function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
 
 function addToken(holdpoint: Command): void {
   const load = (): Promise<typeof import("./tokens.ts")> => import("./tokens.ts");
-  const scope = new Option("--scope <scope>", "inbox answers requests, service files them, member is a person's own");
+  const scope = new Option(
+    "--scope <scope>",
+    "inbox answers requests, service files them, gateway calls MCP tools, member is a person's own",
+  );
   const token = holdpoint.command("token").description("Make, list and revoke tokens").option(...SERVER)
     .addHelpText(...examples("holdpoint token create phone", "holdpoint token create ci --scope admin"));
+  // The parent takes every --server, wherever it stands, and keeps only the last.
+  const servers: string[] = [];
+  token.on("option:server", (value) => servers.push(value));
   token.command("create").description("Make a token, and print it this once")
     .argument("[name]", "what the audit trail calls its holder").option("--name <name>", "the same, as a flag")
-    .addOption(scope.choices(["inbox", "member", "service", "admin"]).default("inbox"))
+    .addOption(scope.choices(["inbox", "member", "service", "gateway", "admin"]).default("inbox"))
     .option("--person <name>", "whose token it is; scope member needs one")
     .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
-    .option(...JSON_OUT).option(...SERVER)
-    .action(async (name, _, self) => await (await load()).create(name, self.optsWithGlobals()));
+    .option(...JSON_OUT)
+    .option(
+      "--server <url-or-name>",
+      "Holdpoint's URL; for scope gateway, also a server of [mcp] that it may use (repeatable)",
+    )
+    .action(async (name, _, self) => await (await load()).create(name, { ...self.optsWithGlobals(), servers }));
   token.command("list").description("List the tokens").option(...JSON_OUT).option(...SERVER)
     .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
   token.command("revoke").description("Revoke a token, and end its logins, turns and requests").argument("<id-or-name>")
@@ -203,6 +214,7 @@ function program(exit: Exit, args: string[]): Command {
   addChangeCommands(holdpoint);
   addToken(holdpoint);
   addHookCommands(holdpoint, exit);
+  addMcpCommands(holdpoint);
   addPolicyCommands(holdpoint, exit);
   addAudit(holdpoint);
   addPeople(holdpoint);

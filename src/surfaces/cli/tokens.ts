@@ -10,12 +10,19 @@ type Options = ServerOptions & { json?: boolean };
 /** stdout is the token alone, so that a script can keep it. */
 export async function create(
   given: string | undefined,
-  options: Options & { name?: string; scope: TokenScope; person?: string; tool?: string[] },
+  options: Options & { name?: string; scope: TokenScope; person?: string; tool?: string[]; servers: string[] },
 ): Promise<void> {
   const name = given ?? options.name;
   if (!name?.trim()) throw usage("give the token a name, as in: holdpoint token create phone");
   const { scope, person, tool: tools } = options;
-  const made = await connect(options).createToken({ name, scope, person, tools });
+  // An address has a dot or a colon, which the name of an MCP server cannot.
+  const names = options.servers.filter((it) => /^[\w-]+$/.test(it));
+  if (names.length > 0 && scope !== "gateway") {
+    throw usage(`--server ${names[0]} names an MCP server, which needs --scope gateway. An address is a URL.`);
+  }
+  const server = options.servers.findLast((it) => !names.includes(it));
+  const servers = names.length > 0 ? names : undefined;
+  const made = await connect({ server }).createToken({ name, scope, person, tools, servers });
   if (options.json) return void print(visibleJson(made, 2));
   tell(
     `Made ${inline(made.id)} (${brief(made.name)}, scope ${inline(made.scope)}). The token is shown only this once:`,
@@ -26,17 +33,18 @@ export async function create(
 export async function list(options: Options): Promise<void> {
   const client = connect(options);
   const all = await allPages((page) => client.tokens(page));
-  const rows = all.map(({ id, name, scope, person, created_at, last_used_at }) => [
+  const rows = all.map(({ id, name, scope, person, servers, created_at, last_used_at }) => [
     inline(id),
     inline(scope),
     ago(created_at),
     last_used_at ? ago(last_used_at) : "never",
     inline(person ?? "-"),
+    scope === "gateway" ? brief(servers?.join(",") ?? "all") : "-",
     brief(name),
   ]);
   if (options.json) print(visibleJson(all, 2));
   else if (rows.length === 0) tell("There are no tokens besides the admin token.");
-  else print(table([["ID", "SCOPE", "MADE", "USED", "PERSON", "NAME"], ...rows]));
+  else print(table([["ID", "SCOPE", "MADE", "USED", "PERSON", "SERVERS", "NAME"], ...rows]));
 }
 
 export async function revoke(idOrName: string, options: Options): Promise<void> {

@@ -1,4 +1,5 @@
 import { audit } from "./audit.ts";
+import { gateway } from "./gateway.ts";
 import { hook } from "./hook.ts";
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
@@ -14,6 +15,7 @@ import { team } from "./team.ts";
 const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   start,
   holds,
+  gateway,
   hook,
   disk,
   thread,

@@ -13,12 +13,13 @@ import { PRODUCERS } from "./producers.ts";
 
 const CONFIG = 'sandbox = "off"\n';
 const QUORUM = '[[approvals]]\nmatch = ["run_shell(echo *)", "refund_order"]\nto = ["finance"]\nquorum = 2\n';
-const sharedServer = shared(() => startServer({ config: CONFIG }));
 
-for (const { name, ask } of PRODUCERS) {
+for (const { name, ask, config: ownConfig } of PRODUCERS) {
+  const start = async (config) => startServer({ config: config + await ownConfig() });
+  const sharedServer = shared(() => start(CONFIG));
   const test = (behaviour, work, config = undefined) =>
     Deno.test(`a call of ${name} ${behaviour}`, async () => {
-      await using own = config && await startServer({ config });
+      await using own = config && await start(config);
       const server = own ?? await sharedServer();
       const call = await ask(server);
       const answer = (body) => server.client.resolve(call.request.id, body);
@@ -69,7 +70,7 @@ for (const { name, ask } of PRODUCERS) {
 
   test("does not run on one yes once the config asks for two", async ({ server, answer, tryTwice }) => {
     await answer(ALLOW);
-    writeFiles(server.home, { "config.toml": CONFIG + QUORUM });
+    writeFiles(server.home, { "config.toml": CONFIG + QUORUM + await ownConfig() });
     await server.reopen();
     assert.deepEqual(await tryTwice(), []);
   }, CONFIG);

@@ -3,9 +3,13 @@
  * if it may be: until then a yes stays unused. `paid` is the amount of each run so far.
  */
 import { Client } from "../../src/client/mod.ts";
+import { idIn, mcpClient } from "../gateway/client.ts";
+import { upstream } from "../gateway/upstream.ts";
 import { textOf } from "../support/files.ts";
 import { call, calls, DENY, say } from "../support/script.ts";
 import { TestSession } from "../support/server.ts";
+import { shared } from "../support/shared.ts";
+import { openStore } from "../support/store.ts";
 import { until } from "../support/wait.ts";
 import { claimant, REFUND } from "../support/workers.ts";
 
@@ -77,13 +81,52 @@ async function asker(server, client) {
   };
 }
 
-/** Each asks with a token of its own. */
-export const PRODUCERS = Object.entries({ "our agent": agent, "a worker": worker, "an outside asker": asker }).map((
-  [name, produce],
-) => ({
+const sharedShop = shared(() =>
+  Object.assign(upstream(), { tools: [{ ...REFUND, inputSchema: REFUND.parameters }], ttlMs: 0 })
+);
+
+/** An allowed call runs by itself once its server has listed its tools, so but for `go` that server is slow to. */
+async function gateway(server, _client, token) {
+  const shop = await sharedShop();
+  const order = crypto.randomUUID();
+  const argumentsFor = (amount) => ({ order, amount });
+  shop.intercept = () => undefined;
+  await using mcp = await mcpClient(server, { token });
+  const request = await server.client.request(idIn(await mcp.call(`shop__${REFUND.name}`, argumentsFor(90))));
+  let [going, listing] = [0, Promise.withResolvers()];
+  shop.intercept = () => going > 0 ? undefined : listing.promise;
+  return {
+    request,
+    argumentsFor,
+    paid: () => shop.ran.filter((it) => it.order === order).map(({ amount }) => amount),
+    async go() {
+      going++;
+      listing.resolve();
+      listing = Promise.withResolvers();
+      await using store = await openStore(`file:${server.home}/holdpoint.db`);
+      const toRun = (db) => db.selectFrom("calls").select("id").where("lane", "is not", null).execute();
+      await until("no call is left to run", async () => (await store.read(toRun)).length === 0);
+      going--;
+    },
+  };
+}
+
+/** Each asks with a token of its own. `config` is what it needs at the end of config.toml. */
+export const PRODUCERS = [
+  { name: "our agent", produce: agent },
+  { name: "a worker", produce: worker },
+  { name: "an outside asker", produce: asker },
+  {
+    name: "an MCP client",
+    produce: gateway,
+    scope: "gateway",
+    config: async () => `[gateway]\nhold_seconds = 0.01\n${(await sharedShop()).config()}`,
+  },
+].map(({ name, produce, scope = "admin", config = () => "" }) => ({
   name,
+  config,
   async ask(server) {
-    const { id: tokenId, token } = await server.client.createToken({ name: "asker", scope: "admin" });
-    return { tokenId, ...await produce(server, new Client({ url: server.url, token })) };
+    const { id: tokenId, token } = await server.client.createToken({ name: "asker", scope });
+    return { tokenId, ...await produce(server, new Client({ url: server.url, token }), token) };
   },
 }));

@@ -24,10 +24,10 @@ export const TOOLS = [
 export function upstream() {
   const ran = [];
   let gate = Promise.withResolvers();
-  const state = { tools: TOOLS, intercept: (_request) => undefined };
+  const state = { tools: TOOLS, ttlMs: undefined, intercept: (_request) => undefined };
   const handler = createMcpHandler(() => {
     const server = new Server({ name: "shop", version: "1" }, { capabilities: { tools: {} } });
-    server.setRequestHandler("tools/list", () => ({ tools: state.tools }));
+    server.setRequestHandler("tools/list", () => ({ tools: state.tools, ttlMs: state.ttlMs }));
     server.setRequestHandler("tools/call", async ({ params: { name, arguments: args, _meta } }, { mcpReq }) => {
       ran.push({ name, ...args });
       if (name === "broken") throw new ProtocolError(-32050, "It is broken.", { part: 7 });

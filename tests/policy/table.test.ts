@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { allPages } from "../../src/client/mod.ts";
 import { PRODUCERS } from "../calls/producers.ts";
+import { mcpClient } from "../gateway/client.ts";
+import { upstream } from "../gateway/upstream.ts";
 import { addMember } from "../support/members.ts";
 import { call, calls, say } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
@@ -13,6 +15,7 @@ const CONFIG = `sandbox = "off"
 [rules]
 allow = [
   { match = "refund_order", when = "args.amount <= 50", outside = true },
+  { match = "mcp__shop__refund_order", when = "args.amount <= 50" },
   { match = "run_shell(true)", outside = true },
   "inside_only",
 ]
@@ -36,8 +39,10 @@ match = ["rotate_keys"]
 to = ["finance"]
 `;
 
+const sharedShop = shared(upstream);
 const sharedServer = shared(async () => {
-  const server = await startServer({ config: CONFIG, files: { "prices/list": "" } });
+  const config = `${CONFIG}[gateway]\nhold_seconds = 0.01\n${(await sharedShop()).config()}`;
+  const server = await startServer({ config, files: { "prices/list": "" } });
   await addMember(server, ["finance"]);
   return server;
 });
@@ -84,6 +89,18 @@ function outcomeOf({ status, answer, rule, to, quorum }) {
   return status === "pending" ? asks(rule, to, quorum) : { decision: answer.decision, rule };
 }
 
+async function byGateway(server, act) {
+  (await sharedShop()).tools = [{ name: act.tool, inputSchema: { type: "object" } }];
+  await using mcp = await mcpClient(server, { path: "/mcp/shop" });
+  await mcp.call(act.tool, act.arguments);
+  const pending = await allPages((page) => server.client.inbox(page));
+  const request = pending.find(({ requested_by }) => requested_by?.id === mcp.id);
+  if (request) return outcomeOf(request);
+  const entries = await allPages((page) => server.client.audit(page));
+  const { decision, rule } = entries.findLast(({ type }) => type.startsWith("call_"));
+  return { decision, rule: rule.replace("mcp__shop__", "") };
+}
+
 async function byTurn(server, act, settings = {}) {
   const session = await server.session([calls(call(act.tool, act.arguments)), say("done")], settings);
   await session.send();
@@ -112,6 +129,12 @@ const WAYS = {
   "a worker": (act) => {
     const names = { run_shell: ["shell"], write_file: ["Write"] }[act.tool] ?? [act.tool, act.tool.toUpperCase()];
     return names.map((tool) => ({ exact: tool === act.tool, bring: (server) => byWorker(server, { ...act, tool }) }));
+  },
+  "an MCP client": (act) => {
+    const names = { run_shell: ["run_shell", "bash"], write_file: ["write_file"] }[act.tool] ??
+      [act.tool, act.tool.toUpperCase()];
+    const isNamed = (tool) => tool === "refund_order";
+    return names.map((tool) => ({ exact: isNamed(tool), bring: (server) => byGateway(server, { ...act, tool }) }));
   },
   "an outside asker": (act) => {
     const { command, path } = act.arguments;

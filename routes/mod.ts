@@ -7,6 +7,7 @@ import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
+import { mcpLoginRoutes } from "./mcp-logins.ts";
 import { mcpRoutes } from "./mcp.ts";
 import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
@@ -34,6 +35,7 @@ export const ROUTES: Route[] = [
   ...inboxRoutes,
   ...policyRoutes,
   ...mcpRoutes,
+  ...mcpLoginRoutes,
   ...auditRoutes,
   ...pushRoutes,
   ...chatRoutes,

@@ -52,6 +52,22 @@ export class Client {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
 
+  mcpLogins(): Promise<Api.McpLogins> {
+    return this.call("GET", "/v1/mcp-logins");
+  }
+
+  startMcpLogin(server: string, body: Api.NewMcpLogin): Promise<Api.StartedMcpLogin> {
+    return this.call("POST", path`/v1/mcp-logins/${server}`, { body });
+  }
+
+  finishMcpLogin(server: string, body: Api.McpLoginCallback): Promise<Api.McpLogin> {
+    return this.call("POST", path`/v1/mcp-logins/${server}/callback`, { body });
+  }
+
+  deleteMcpLogin(server: string): Promise<void> {
+    return this.call("DELETE", path`/v1/mcp-logins/${server}`);
+  }
+
   /** A ticket lets an EventSource open the stream at `path`, as `?ticket=`. */
   createTicket(body: Api.NewTicket): Promise<Api.Ticket> {
     return this.call("POST", "/v1/tickets", { body });

@@ -9,10 +9,30 @@ const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 const isHttpUrl = (url: string): boolean => /^https?:$/.test(URL.parse(url)?.protocol ?? "");
 const UrlWithVariables = z.string().refine((url) => url.includes("${") || isHttpUrl(url), "must be an http(s) URL");
 
+const OAuthSettings = z.strictObject({
+  client_id: z.string().min(1).optional(),
+  client_secret: z.string().min(1).optional(),
+  scope: z.string().min(1).optional(),
+}).refine(({ client_id, client_secret }) => client_id || !client_secret, "needs a client_id with its client_secret");
+type OAuthSettings = z.infer<typeof OAuthSettings>;
+
+/** Whether a server of config.toml can have an OAuth login. */
+export function mayLogIn({ url, headers = {} }: McpServer): boolean {
+  return Boolean(url) && !Object.keys(headers).some((name) => /^authorization$/i.test(name));
+}
+
 /** `[mcp]` in config.toml. */
 export const ConfiguredServers = z.record(
   McpServerName,
-  McpServer.safeExtend({ url: UrlWithVariables.optional(), members: z.boolean().optional() })
+  McpServer.safeExtend({
+    url: UrlWithVariables.optional(),
+    members: z.boolean().optional(),
+    oauth: OAuthSettings.optional(),
+  })
+    .refine((server) => !server.oauth || mayLogIn(server), {
+      path: ["oauth"],
+      error: "is only for a server with a url and no Authorization header",
+    })
     .refine(({ members, url }) => !members || url, {
       path: ["members"],
       error: "is only for a server with a url: a command would run as the server, in a member's folder",
@@ -22,6 +42,7 @@ export const ConfiguredServers = z.record(
 /** An MCP server's settings as they are used, with all that is secret in them. */
 export interface ResolvedServer {
   settings: McpServer;
+  oauth?: OAuthSettings;
   secrets: string[];
   /** The environment variables that secrets were taken from. */
   secretVariables: string[];
@@ -52,7 +73,10 @@ function isShellScript({ command = "", args = [] }: McpServer, index: number): b
 }
 
 /** A server of config.toml, with its variables expanded from `environment`. */
-export function configuredServer(written: McpServer, environment: Environment): ResolvedServer {
+export function configuredServer(
+  { oauth: writtenOAuth, ...written }: McpServer & { oauth?: OAuthSettings },
+  environment: Environment,
+): ResolvedServer {
   const unset = new Set<string>();
   const secrets = new Map<string, string>();
   const expand = (text: string, secret = false, leave: object = {}): string =>
@@ -80,6 +104,7 @@ export function configuredServer(written: McpServer, environment: Environment): 
     url: url && expand(url),
     headers: headers && expandAll(headers, () => true),
   };
+  const oauth: OAuthSettings | undefined = writtenOAuth && expandAll(writtenOAuth, (name) => name === "client_secret");
 
   let fault: string | undefined;
   if (unset.size > 0) fault = `it needs ${[...unset].join(" and ")} to be set in Holdpoint's environment`;
@@ -87,7 +112,8 @@ export function configuredServer(written: McpServer, environment: Environment): 
   else if (command && !settings.command) fault = `${command} expands to nothing`;
   return {
     settings,
-    secrets: [...secrets.values(), ...writtenSecrets(settings)],
+    oauth,
+    secrets: [...secrets.values(), ...writtenSecrets(settings), ...oauth?.client_secret ? [oauth.client_secret] : []],
     secretVariables: [...secrets.keys()],
     fault,
   };

@@ -8,6 +8,8 @@ import type { Settings } from "./settings.ts";
 
 /** Shorter values are too likely to be ordinary words. */
 const SHORTEST_SECRET = 8;
+/** How many of the secrets that one source has given are kept. Each costs a search of all text. */
+const MOST_LEARNT = 32;
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value.trim()];
@@ -17,11 +19,15 @@ function stringsIn(value: unknown): string[] {
 /** Keeps some values out of text, whether they are spelt as they are or as JSON or a URL would spell them. */
 export class Redactor {
   /** The size of the longest, in bytes. */
-  readonly longest: number;
-  readonly values: string[];
-  readonly #encoded: Buffer[];
+  longest = 0;
+  values: string[] = [];
+  #encoded: Buffer[] = [];
 
   constructor(secrets: string[]) {
+    this.keep(secrets);
+  }
+
+  protected keep(secrets: string[]): void {
     const spellings = secrets.filter((value) => value.length >= SHORTEST_SECRET)
       .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
     this.values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
@@ -93,6 +99,8 @@ function credentialsIn(env: Settings["env"]): string[] {
 export class Secrets extends Redactor {
   /** The environment for commands: ours, less the secrets and our own settings. */
   readonly commandEnv: Record<string, string> = {};
+  readonly #fixed: string[];
+  readonly #learnt = new Map<string, string[]>();
 
   constructor(settings: Settings, others: string[]) {
     const { config, env, secrets } = settings;
@@ -104,11 +112,21 @@ export class Secrets extends Redactor {
       ...servers.flatMap((server) => server.secrets),
       ...others,
     ];
-    super([...own, ...credentialsIn(env)]);
+    const fixed = [...own, ...credentialsIn(env)];
+    super(fixed);
+    this.#fixed = fixed;
     const withheld = new Redactor(own);
     for (const [name, value] of Object.entries(env)) {
       const ours = variables.includes(name) || name.startsWith("HOLDPOINT_") || name === "DENO_NO_PACKAGE_JSON";
       if (value !== undefined && !ours && withheld.redact(value) === value) this.commandEnv[name] = value;
     }
+  }
+
+  /** Adds secrets that were not known at the start, such as tokens that rotate. A source's oldest are dropped. */
+  learn(source: string, secrets: string[]): void {
+    const known = this.#learnt.get(source) ?? [];
+    if (secrets.every((secret) => known.includes(secret))) return;
+    this.#learnt.set(source, [...known.filter((it) => !secrets.includes(it)), ...secrets].slice(-MOST_LEARNT));
+    this.keep([this.#fixed, ...this.#learnt.values()].flat());
   }
 }

@@ -27,6 +27,8 @@ export const AuditType = z.enum([
   "person_created",
   "person_changed",
   "person_deleted",
+  "mcp_logged_in",
+  "mcp_logged_out",
 ]);
 export type AuditType = z.infer<typeof AuditType>;
 

@@ -212,6 +212,8 @@ export const LIMITS = {
   mcpInputRounds: 20,
   mcpInputChars: 2 * TEXT_CHARS,
   mcpOpenCallHours: 24,
+  mcpLoginMinutes: 10,
+  mcpOAuthSeconds: 15,
   schemaChars: 100_000,
   schemaKeywords: 1000,
   schemaNameChars: 256,

@@ -5,6 +5,7 @@ export * from "./chat.ts";
 export * from "./event.ts";
 export * from "./form.ts";
 export * from "./limits.ts";
+export * from "./mcp-login.ts";
 export * from "./message.ts";
 export * from "./outside.ts";
 export * from "./page.ts";

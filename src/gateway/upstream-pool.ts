@@ -3,6 +3,7 @@ import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { LIMITS } from "../contract/mod.ts";
 import { type Log, messageOf } from "../support/log.ts";
+import type { McpLogins } from "../tools/mcp/oauth/logins.ts";
 import type { Server } from "../tools/mcp/server.ts";
 import type { Upstream, Upstreams } from "./context.ts";
 
@@ -24,6 +25,7 @@ export class UpstreamPool implements Upstreams {
     private readonly secrets: Secrets,
     private readonly workspace: string,
     private readonly log: Log,
+    private readonly logins: McpLogins,
   ) {}
 
   async of(tokenId: string, name: string): Promise<Upstream | undefined> {
@@ -51,10 +53,11 @@ export class UpstreamPool implements Upstreams {
   }
 
   async #open(name: string): Promise<Entry> {
-    const [{ Server }, { foldersFor }, { runLeg }] = await Promise.all([
+    const [{ Server }, { foldersFor }, { runLeg }, { LoginFailure }] = await Promise.all([
       import("../tools/mcp/server.ts"),
       import("../tools/mcp/start-folder.ts"),
       import("../tools/mcp/leg.ts"),
+      import("../tools/mcp/connection.ts"),
     ]);
     const { config, env, home } = this.settings;
     const server = new Server(
@@ -62,6 +65,7 @@ export class UpstreamPool implements Upstreams {
       configuredServer(config.mcp[name]!, env),
       foldersFor(this.workspace, home),
       this.secrets,
+      this.logins.of(name),
     );
     const upstream: Upstream = {
       name,
@@ -72,15 +76,15 @@ export class UpstreamPool implements Upstreams {
       get hasChanged() {
         return server.hasChanged;
       },
-      ready: this.#withBackoff(server),
+      ready: this.#withBackoff(server, (cause) => cause instanceof LoginFailure),
       call: ({ definition }, args, options, input) => runLeg({ provider: server, definition, args, ...options }, input),
       redact: (text) => server.redact(text),
     };
     return { server, upstream, usedAt: 0 };
   }
 
-  /** A server that cannot start is left alone for a growing while, and is logged once. */
-  #withBackoff(server: Server): Upstream["ready"] {
+  /** A server that cannot start is left alone for a growing while, and is logged once. A login takes effect at once. */
+  #withBackoff(server: Server, needsLogin: (cause: unknown) => boolean): Upstream["ready"] {
     let failure: { error: Error; pauseMs: number; until: number } | undefined;
     return async (maxAgeMs) => {
       if (failure && performance.now() < failure.until) throw failure.error;
@@ -94,7 +98,7 @@ export class UpstreamPool implements Upstreams {
         );
         if (!failure) this.log("warn", error.message);
         const pauseMs = before ? Math.min(2 * before.pauseMs, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
-        failure = { error, pauseMs, until: performance.now() + pauseMs };
+        failure = { error, pauseMs, until: needsLogin(cause) ? 0 : performance.now() + pauseMs };
         throw error;
       }
     };

@@ -15,12 +15,14 @@ import type { Uploads } from "./uploads.ts";
 import type { Metrics } from "./metrics.ts";
 import type { IdempotencyKey } from "../store/idempotency.ts";
 import type { Log } from "../support/log.ts";
+import type { McpLogins } from "../tools/mcp/oauth/logins.ts";
 
 /** What routes call. */
 export interface Services {
   engine: Engine;
   inbox: Inbox;
   gateway: Gateway;
+  mcpLogins: McpLogins;
   store: Store;
   hub: Hub;
   config: FixedConfig;

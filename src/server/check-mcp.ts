@@ -3,6 +3,8 @@ import { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { Catalogue } from "../models/catalogue.ts";
 import { describeChanges, fitTools, type ToolChange } from "../models/tool-schemas.ts";
+import { LoginFailure } from "../tools/mcp/connection.ts";
+import { McpLogins } from "../tools/mcp/oauth/logins.ts";
 import { Server } from "../tools/mcp/server.ts";
 import { foldersFor } from "../tools/mcp/start-folder.ts";
 import { builtInSpecs } from "../tools/toolbox.ts";
@@ -21,7 +23,8 @@ function checkOf({ name, offer, failure, folderNote }: Server, changes: ToolChan
   const where = folderNote ? [folderNote] : [];
   if (!offer) {
     const keys = config.mcp[name]!.url ? "url and headers" : "command, args and env";
-    const detail = `It could not be started: ${failure!.message} Check ${keys} under [mcp.${name}] in config.toml.`;
+    const advice = failure instanceof LoginFailure ? "" : ` Check ${keys} under [mcp.${name}] in config.toml.`;
+    const detail = `It could not be started: ${failure!.message}${advice}`;
     return { name: `mcp ${name}`, ok: false, detail: [detail, ...where].join("\n") };
   }
   const { length } = offer.tools;
@@ -35,12 +38,19 @@ function checkOf({ name, offer, failure, folderNote }: Server, changes: ToolChan
 }
 
 /** Starts and stops each MCP server of config.toml, and names each tool that `model` would get adapted, or not get. */
-export async function checkMcpServers(settings: Settings, model: string | undefined): Promise<Check[]> {
+export async function checkMcpServers(
+  settings: Settings,
+  databaseUrl: string,
+  model: string | undefined,
+): Promise<Check[]> {
   const secrets = new Secrets(settings, []);
+  const logins = new McpLogins(settings, secrets, databaseUrl);
   const folders = foldersFor(Deno.cwd(), settings.home);
   const servers = Object.entries(settings.config.mcp)
-    .map(([name, entry]) => new Server(name, configuredServer(entry, settings.env), folders, secrets));
-  await Promise.all(servers.map((server) => server.refresh().finally(() => server.close())));
+    .map(([name, entry]) => new Server(name, configuredServer(entry, settings.env), folders, secrets, logins.of(name)));
+  await Promise.all(servers.map((server) => server.refresh().finally(() => server.close()))).finally(() =>
+    logins.close()
+  );
   const changes = changesByServer(servers, settings, secrets, model);
   return servers.map((server, index) => checkOf(server, changes[index]!, settings));
 }

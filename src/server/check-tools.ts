@@ -1,3 +1,4 @@
+import { databaseUrl } from "../config/home.ts";
 import type { Settings } from "../config/settings.ts";
 import { Catalogue } from "../models/catalogue.ts";
 import { findSandbox } from "../tools/sandbox/probe.ts";
@@ -31,8 +32,12 @@ function* checkSettings(settings: Settings): Generator<Check> {
 }
 
 /** Tries the sandbox, and starts and stops each MCP server of config.toml. */
-export async function checkTools(settings: Settings, model = settings.config.model): Promise<Check[]> {
+export async function checkTools(
+  settings: Settings,
+  model = settings.config.model,
+  database = databaseUrl(settings.home, settings.env),
+): Promise<Check[]> {
   const hasServers = Object.keys(settings.config.mcp).length > 0;
-  const servers = hasServers ? await (await import("./check-mcp.ts")).checkMcpServers(settings, model) : [];
+  const servers = hasServers ? await (await import("./check-mcp.ts")).checkMcpServers(settings, database, model) : [];
   return [checkSandbox(settings), ...checkSettings(settings), ...servers];
 }

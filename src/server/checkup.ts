@@ -117,7 +117,7 @@ async function checkDatabase(url: string): Promise<string> {
   return `${file ?? serverAddress(url).label} ${state}.`;
 }
 
-/** Tries the model, the database and the tools. Unless `callModel` is set, it spends nothing and stores nothing. */
+/** Tries the model, the database and the tools. Unless `callModel` is set, it spends nothing. It stores only a refreshed MCP login. */
 export async function checkup(options: CheckupOptions): Promise<Check[]> {
   const outcome = (name: string, check: Promise<string>): Promise<Check> =>
     check.then((detail) => ({ name, ok: true, detail }), (error) => ({ name, ok: false, detail: messageOf(error) }));
@@ -128,7 +128,7 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
     checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
     checkPolicy(options.settings, options.databaseUrl).catch(() => []),
     checkChat(options.settings, options.databaseUrl),
-    checkTools(options.settings, options.model),
+    checkTools(options.settings, options.model, options.databaseUrl),
   ]);
   const secrets = new Secrets(options.settings, []);
   return checks.flat().map((check) => ({ ...check, detail: secrets.redact(check.detail) }));

@@ -4,6 +4,7 @@ import { Gateway } from "../gateway/gateway.ts";
 import { UpstreamPool } from "../gateway/upstream-pool.ts";
 import { Access } from "../http/access.ts";
 import { SettingsError } from "../config/file.ts";
+import { databaseUrl as usualDatabaseUrl } from "../config/home.ts";
 import type { Settings } from "../config/settings.ts";
 import { Problem, type Script } from "../contract/mod.ts";
 import { Hub } from "../store/subscriptions/hub.ts";
@@ -32,6 +33,7 @@ import { Store } from "../store/store.ts";
 import { systemClock } from "../support/clock.ts";
 import { newId } from "../support/ids.ts";
 import type { Log } from "../support/log.ts";
+import { McpLogins } from "../tools/mcp/oauth/logins.ts";
 import { realPath } from "../tools/paths.ts";
 import { openToolbox } from "../tools/toolbox.ts";
 import { describeHost, openPresence, secretsOf } from "./host.ts";
@@ -89,7 +91,13 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const presence = resources.use(openPresence(realPath("/", settings.home), databasePath));
   const store = new Store(database, newId);
   const policy = { current: loadedPolicy(settings.config, database.now()) };
-  const toolbox = resources.adopt(openToolbox(settings, policy, secrets, host, store, log), (it) => it.close());
+  // One with a record folder has no logins in its own database, and uses the server's.
+  const loginSource = options.recordFolder ? usualDatabaseUrl(settings.home, settings.env) : database;
+  const mcpLogins = resources.adopt(new McpLogins(settings, secrets, loginSource), (it) => it.close());
+  const toolbox = resources.adopt(
+    openToolbox(settings, policy, secrets, host, store, log, mcpLogins),
+    (it) => it.close(),
+  );
   // No later process will send what one with a record folder leaves in its outbox, so it waits longer.
   const graceMs = options.recordFolder ? 3000 : 400;
   // One with a record folder has a database of its own, with no people. Listening would take the server's presses.
@@ -107,7 +115,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const metrics = new Metrics(store, streams, polls);
   logActivity(store, log);
   const { config, retryDelays } = settings;
-  const upstreams = resources.adopt(new UpstreamPool(settings, secrets, workspace, log), (it) => it.close());
+  const upstreams = resources.adopt(new UpstreamPool(settings, secrets, workspace, log, mcpLogins), (it) => it.close());
   const gateway = new Gateway({
     store,
     hub,
@@ -148,6 +156,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     engine,
     inbox,
     gateway,
+    mcpLogins,
     store,
     hub,
     streams,

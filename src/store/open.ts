@@ -60,14 +60,23 @@ export async function inspectDatabase(url: string): Promise<string[]> {
   }
 }
 
+/** Null unless the database exists and is up to date. */
+export async function openIfMigrated(url: string): Promise<Database | null> {
+  const file = databaseFile(url);
+  if (file && !existsSync(file)) return null;
+  await using opened = new AsyncDisposableStack();
+  const database = opened.adopt(await connect(url), (it) => it.close());
+  if ((await dueMigrations(database)).length > 0) return null;
+  opened.move();
+  return database;
+}
+
 /** Reads a database that exists and is up to date, and otherwise does nothing. It changes nothing. */
 export async function readIfMigrated(url: string, work: (db: Db) => Promise<void>): Promise<void> {
-  const file = databaseFile(url);
-  if (file && !existsSync(file)) return;
-  const database = await connect(url);
+  const database = await openIfMigrated(url);
   try {
-    if ((await dueMigrations(database)).length === 0) await database.read(work);
+    await database?.read(work);
   } finally {
-    await database.close();
+    await database?.close();
   }
 }

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Preamble } from "../contract/mod.ts";
+import type { McpLoginAttemptRow, McpLoginRow } from "./mcp-login-rows.ts";
 import type * as Rows from "./rows.ts";
 
 export interface StoredPreamble extends Preamble {
@@ -172,6 +173,8 @@ const TABLES = {
   chat_leases: table<Rows.ChatLeaseRow>({}),
   push_subscriptions: table<Rows.SubscriptionRow>({ subscription: "json" }),
   /** One row. */
+  mcp_logins: table<McpLoginRow>({ credentials: "json", ended: "json" }),
+  mcp_login_attempts: table<McpLoginAttemptRow>({ attempt: "json" }),
   vapid_keys: table<Rows.VapidKeys & { id: number }>({}),
   migrations: table<{ id: string; applied_at: number }>({}),
 };

@@ -20,6 +20,7 @@ import { readFile } from "./files/read-file.ts";
 import { searchFiles } from "./files/search-files.ts";
 import { writeFile } from "./files/write-file.ts";
 import type { Host } from "./host.ts";
+import type { McpLogins } from "./mcp/oauth/logins.ts";
 import { McpPool } from "./mcp/pool.ts";
 import { isCurrent } from "./mcp/preamble.ts";
 import { ownSpec } from "./own/spec.ts";
@@ -81,6 +82,7 @@ export function openToolbox(
   host: Host,
   store: Store,
   log: Log,
+  mcpLogins?: McpLogins,
 ): Toolbox {
   const scopeOf: Toolbox["readScope"] = (db, session) =>
     readScope(db, session, policy.current, host, store.database.now());
@@ -90,7 +92,7 @@ export function openToolbox(
   const builtIn = builtInTools(settings, secrets, sandbox, processes, host.bootId, log)
     .map((tool) => CHANGE_FILES.includes(tool.name) ? recorded(tool, snapshots, log) : tool);
   const builtInNamed = (name: string): Tool | undefined => builtIn.find((it) => it.name === name);
-  const mcp = new McpPool(settings, secrets, log);
+  const mcp = new McpPool(settings, secrets, log, mcpLogins);
   // A turn that is cancelled while a form is open ends without its call's tool being run again.
   store.afterCommit(({ session, events }) => {
     if (events.some(({ type }) => /^turn_(cancelled|failed|completed)$/.test(type))) mcp.abandonOpenCalls(session.id);

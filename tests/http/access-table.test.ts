@@ -64,6 +64,7 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
     hidden: ["addressee", "stranger"],
   },
   { routes: ["mcp", "resumeMcp", "mcpServer", "resumeMcpServer"], allowed: ["gateway"] },
+  { routes: ["listMcpLogins", "startMcpLogin", "finishMcpLogin", "deleteMcpLogin"], allowed: [] },
   { routes: ["createLinkCode"], allowed: MEMBERS },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },

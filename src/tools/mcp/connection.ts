@@ -5,6 +5,10 @@ import { sleep, waitAtMost } from "../../support/clock.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
 import { type CallParams, LenientClient, type ToolDefinition } from "./client.ts";
+import { LoginFault } from "./oauth/fault.ts";
+import { withLogin } from "./oauth/fetch.ts";
+import type { Login } from "./oauth/login.ts";
+import type { OpenLogin } from "./oauth/logins.ts";
 import { type CallOptions, OpenCall, type Progress } from "./open-call.ts";
 import { ErrorReply, jsonOf, MayHaveRun } from "./result.ts";
 import { closeTransport, openTransport } from "./transport.ts";
@@ -12,6 +16,7 @@ import { closeTransport, openTransport } from "./transport.ts";
 export interface ConnectionOptions {
   env: Record<string, string>;
   redact(text: string): string;
+  openLogin?: OpenLogin;
 }
 
 /** What a server offers, unchecked. */
@@ -29,10 +34,14 @@ export class ServerFailure extends Error {
   }
 }
 
+/** It can start as soon as it has a login that works. */
+export class LoginFailure extends ServerFailure {}
+
 /** The statuses by which a server says that it has not taken a call. */
 const TURNED_AWAY = [401, 403, 404, 413, 429];
 const STDERR_CHARS = 4000;
 const SUBSCRIBE_MS = 2000;
+const TRY_TOKEN_MS = 5000;
 /** The SDK's own time limit cannot be paused, so it is set to the longest that a timer can be. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** How long a server that failed to list its tools again is left alone. */
@@ -59,6 +68,7 @@ export class Connection {
   ended = false;
   #client!: LenientClient;
   #transport?: Transport;
+  #login?: Login;
   #closing?: Promise<void>;
   /** Those whose reply has yet to be taken, oldest first. */
   readonly #calls = new Map<string, OpenCall>();
@@ -79,6 +89,8 @@ export class Connection {
   async start(): Promise<Listing> {
     try {
       return await this.#inTime(async () => {
+        if (this.options.openLogin) this.#login = await this.options.openLogin();
+        if (this.ended) throw new SdkError(SdkErrorCode.ConnectionClosed, "closed");
         await this.#negotiate();
         this.#client.onclose = () => this.ended = true;
         return await this.#list();
@@ -104,12 +116,14 @@ export class Connection {
     this.#lastFault = null;
     const others = (): OpenCall[] => [...this.#calls.values()].filter((it) => it !== call);
     const call: OpenCall = new OpenCall(
-      ({ signal, onProgress }) =>
-        this.#client.rawCall(tool, params, {
+      async ({ signal, onProgress }) => {
+        if (this.#login?.exists) await this.#tryToken(signal);
+        return await this.#client.rawCall(tool, params, {
           signal,
           timeout: NO_TIMEOUT_MS,
           onprogress: options.onProgress && onProgress,
-        }),
+        });
+      },
       this.#callSeconds,
       {
         areOpen: () => others().some(({ ended }) => !ended),
@@ -124,6 +138,16 @@ export class Connection {
       if (error instanceof SdkHttpError && error.status === 404) return "stale";
       throw failure;
     }
+  }
+
+  /** A call is never sent again after a 401, so a message that can be finds out first if the token needs a refresh. */
+  async #tryToken(signal: AbortSignal): Promise<void> {
+    const options = { signal, timeout: TRY_TOKEN_MS };
+    const client = this.#client;
+    await (client.getProtocolEra() === "modern" ? client.rawList(undefined, options) : client.ping(options))
+      .catch((error) => {
+        if (error instanceof LoginFault) throw error;
+      });
   }
 
   async #next(call: OpenCall, options: CallOptions): Promise<Progress> {
@@ -183,7 +207,8 @@ export class Connection {
     if (this.ended && this.#calls.size === 0) void this.close();
     const { message } = this.#explain(error, this.#callSeconds);
     if (answered) return new ErrorReply(message, { code: error.code, message: error.message, data: error.data });
-    const isTurnedAway = error instanceof SdkHttpError && TURNED_AWAY.includes(error.status);
+    const isTurnedAway = error instanceof LoginFault ||
+      (error instanceof SdkHttpError && TURNED_AWAY.includes(error.status));
     return isTurnedAway || neverSent(error) ? new Error(message) : new MayHaveRun(message);
   }
 
@@ -212,6 +237,7 @@ export class Connection {
     this.#stderr = "";
     this.#transport = openTransport(this.server, {
       ...this.options,
+      authorize: this.#login && ((send) => withLogin(this.#login!, send)),
       onStderr: (text) => this.#stderr = this.options.redact(this.#stderr + text).slice(-STDERR_CHARS),
       onExcess: (error) => {
         if (this.#excess) return;
@@ -281,6 +307,7 @@ export class Connection {
   #explain(error: unknown, seconds: number): ServerFailure {
     const quote = (text: string, max: number): string => oneLine(this.options.redact(text), max);
     if (this.#excess) return new ServerFailure(rootMessage(this.#excess));
+    if (error instanceof LoginFault) return new LoginFailure(quote(error.message, 1000));
     if (error instanceof ProtocolError) {
       const data = error.data === undefined ? "" : ` ${jsonOf(error.data)}`;
       return new ServerFailure(`it answered with error ${error.code}: ${quote(rootMessage(error) + data, 4000)}`);

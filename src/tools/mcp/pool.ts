@@ -5,6 +5,7 @@ import type { McpServers } from "../../contract/mod.ts";
 import { waitAtMost } from "../../support/clock.ts";
 import type { Log } from "../../support/log.ts";
 import type { Tool } from "../tool.ts";
+import type { McpLogins } from "./oauth/logins.ts";
 import { type McpPreamble, mcpPreamble } from "./preamble.ts";
 import type { Server } from "./server.ts";
 
@@ -32,7 +33,12 @@ interface Running {
 export class McpPool {
   readonly #sessions = new Map<string, Running>();
 
-  constructor(private readonly settings: Settings, private readonly secrets: Secrets, private readonly log: Log) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly secrets: Secrets,
+    private readonly log: Log,
+    private readonly logins?: McpLogins,
+  ) {}
 
   /** What the servers offer at this moment. One that cannot start is tried again once in each turn. */
   async preamble(session: McpSession, turnId: string | null): Promise<McpPreamble> {
@@ -86,7 +92,13 @@ export class McpPool {
     const servers = entries.map(([name, entry]) => {
       // An editor cannot give a `cwd`, and itself starts its servers in the project.
       if (Object.hasOwn(own, name)) return new Server(name, sessionServer(entry), { workspace }, this.secrets);
-      return new Server(name, configuredServer(entry, env), foldersFor(workspace, this.settings.home), this.secrets);
+      return new Server(
+        name,
+        configuredServer(entry, env),
+        foldersFor(workspace, this.settings.home),
+        this.secrets,
+        this.logins?.of(name),
+      );
     });
     const running = { settings, servers };
     this.#sessions.set(sessionId, running);

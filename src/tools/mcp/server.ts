@@ -6,6 +6,7 @@ import { sha256 } from "../../support/ids.ts";
 import type { CallParams, ToolDefinition } from "./client.ts";
 import { Connection, type Listing, ServerFailure } from "./connection.ts";
 import type { Provider } from "./leg.ts";
+import type { OpenLogin } from "./oauth/logins.ts";
 import { type Offer, readOffer } from "./offer.ts";
 import type { CallOptions, Progress } from "./open-call.ts";
 import { type Folders, startOf, STARTS_ELSEWHERE } from "./start-folder.ts";
@@ -30,6 +31,7 @@ export class Server implements Provider {
     private readonly resolved: ResolvedServer,
     private readonly folders: Folders,
     private readonly secrets: Secrets,
+    private readonly openLogin?: OpenLogin,
   ) {
     this.#redactor = new Redactor(resolved.secrets);
     // A new token or time limit does not make it another server.
@@ -114,7 +116,11 @@ export class Server implements Provider {
     if (this.resolved.fault) throw new ServerFailure(this.resolved.fault);
     if (this.#started && !this.#connection!.ended) return this.#started;
     if (this.folderNote) Deno.mkdirSync(this.folders.neutral!, { recursive: true, mode: 0o700 });
-    const options = { env: this.secrets.commandEnv, redact: (text: string) => this.redact(text) };
+    const options = {
+      env: this.secrets.commandEnv,
+      redact: (text: string) => this.redact(text),
+      openLogin: this.openLogin,
+    };
     const connection = this.#connection = new Connection(this.#settings(), options);
     return this.#started = connection.start().then((listing) => {
       this.#take(listing);

@@ -1,6 +1,11 @@
 import { setPriority } from "node:os";
 import type { Readable } from "node:stream";
-import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import {
+  type FetchLike,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpServer } from "../../contract/mod.ts";
 import { waitAtMost } from "../../support/clock.ts";
@@ -12,6 +17,8 @@ const GOODBYE_MS = 500;
 
 export interface TransportOptions {
   env: Record<string, string>;
+  /** Adds a login to the requests of an HTTP server. */
+  authorize?(send: FetchLike): FetchLike;
   onStderr(text: string): void;
   /** The server sent more than a limit allows. Nothing more is read from it. */
   onExcess(error: unknown): void;
@@ -28,12 +35,15 @@ class StdioTransport extends StdioClientTransport {
   }
 }
 
-export function openTransport(server: McpServer, { env, onStderr, onExcess }: TransportOptions): Transport {
+export function openTransport(
+  server: McpServer,
+  { env, authorize = (send) => send, onStderr, onExcess }: TransportOptions,
+): Transport {
   if (server.url) {
     const HttpTransport = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
     const transport = new HttpTransport(new URL(server.url), {
       requestInit: { headers: server.headers },
-      fetch: (url, init) => limitedFetch(url, init, onExcess),
+      fetch: authorize((url, init) => limitedFetch(url, init, onExcess)),
     });
     return limitUnsent(transport, onExcess);
   }

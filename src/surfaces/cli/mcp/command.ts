@@ -1,6 +1,7 @@
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import { MCP_CLIENTS } from "../../../contract/mcp-clients.ts";
 import { examples, SERVER } from "../options.ts";
+import { addLoginCommands } from "./login.ts";
 
 function serverName(text: string): string {
   if (/^[\w-]+$/.test(text)) return text;
@@ -22,4 +23,5 @@ export function addMcpCommands(holdpoint: Command): void {
     .action(async (client, name, _, self) =>
       await (await import("./config.ts")).printConfig(client, name, self.optsWithGlobals())
     );
+  addLoginCommands(mcp);
 }

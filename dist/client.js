@@ -223,6 +223,8 @@ var LIMITS = {
   mcpInputRounds: 20,
   mcpInputChars: 2 * TEXT_CHARS,
   mcpOpenCallHours: 24,
+  mcpLoginMinutes: 10,
+  mcpOAuthSeconds: 15,
   schemaChars: 1e5,
   schemaKeywords: 1e3,
   schemaNameChars: 256,
@@ -1323,6 +1325,22 @@ var Client = class {
   }
   revokeToken(id) {
     return this.call("DELETE", path`/v1/tokens/${id}`);
+  }
+  mcpLogins() {
+    return this.call("GET", "/v1/mcp-logins");
+  }
+  startMcpLogin(server, body) {
+    return this.call("POST", path`/v1/mcp-logins/${server}`, {
+      body
+    });
+  }
+  finishMcpLogin(server, body) {
+    return this.call("POST", path`/v1/mcp-logins/${server}/callback`, {
+      body
+    });
+  }
+  deleteMcpLogin(server) {
+    return this.call("DELETE", path`/v1/mcp-logins/${server}`);
   }
   /** A ticket lets an EventSource open the stream at `path`, as `?ticket=`. */
   createTicket(body) {

@@ -22,6 +22,8 @@ const ENDS = [
   "chat_leases.expires_at",
   "chat_link_codes.expires_at",
   "logins.expires_at",
+  "mcp_logins.locked_until",
+  "mcp_login_attempts.expires_at",
 ];
 
 /** The times from which a wait is counted, each with the rows in which it still counts. */

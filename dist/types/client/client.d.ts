@@ -20,6 +20,10 @@ export declare class Client {
     createToken(body: Api.NewToken): Promise<Api.CreatedToken>;
     tokens(query?: Paging): Promise<Api.Page<Api.Token>>;
     revokeToken(id: string): Promise<void>;
+    mcpLogins(): Promise<Api.McpLogins>;
+    startMcpLogin(server: string, body: Api.NewMcpLogin): Promise<Api.StartedMcpLogin>;
+    finishMcpLogin(server: string, body: Api.McpLoginCallback): Promise<Api.McpLogin>;
+    deleteMcpLogin(server: string): Promise<void>;
     /** A ticket lets an EventSource open the stream at `path`, as `?ticket=`. */
     createTicket(body: Api.NewTicket): Promise<Api.Ticket>;
     me(): Promise<Api.Me>;

@@ -23,6 +23,8 @@ export declare const AuditType: z.ZodEnum<{
     person_created: "person_created";
     person_changed: "person_changed";
     person_deleted: "person_deleted";
+    mcp_logged_in: "mcp_logged_in";
+    mcp_logged_out: "mcp_logged_out";
 }>;
 export type AuditType = z.infer<typeof AuditType>;
 export declare const AuditDecision: z.ZodEnum<{
@@ -83,6 +85,8 @@ export declare const AuditEntry: z.ZodObject<{
         person_created: "person_created";
         person_changed: "person_changed";
         person_deleted: "person_deleted";
+        mcp_logged_in: "mcp_logged_in";
+        mcp_logged_out: "mcp_logged_out";
     }>;
     actor: z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{
@@ -166,6 +170,8 @@ export declare const AuditQuery: z.ZodObject<{
         person_created: "person_created";
         person_changed: "person_changed";
         person_deleted: "person_deleted";
+        mcp_logged_in: "mcp_logged_in";
+        mcp_logged_out: "mcp_logged_out";
     }>>;
 }, z.core.$strip>;
 export type AuditQuery = z.infer<typeof AuditQuery>;

@@ -171,6 +171,8 @@ export declare const LIMITS: {
     readonly mcpInputRounds: 20;
     readonly mcpInputChars: number;
     readonly mcpOpenCallHours: 24;
+    readonly mcpLoginMinutes: 10;
+    readonly mcpOAuthSeconds: 15;
     readonly schemaChars: 100000;
     readonly schemaKeywords: 1000;
     readonly schemaNameChars: 256;

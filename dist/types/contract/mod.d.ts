@@ -6,6 +6,7 @@ export * from "./chat.js";
 export * from "./event.js";
 export * from "./form.js";
 export * from "./limits.js";
+export * from "./mcp-login.js";
 export * from "./message.js";
 export * from "./outside.js";
 export * from "./page.js";

@@ -89,6 +89,8 @@ export declare const ReplayPage: z.ZodObject<{
                 person_created: "person_created";
                 person_changed: "person_changed";
                 person_deleted: "person_deleted";
+                mcp_logged_in: "mcp_logged_in";
+                mcp_logged_out: "mcp_logged_out";
             }>;
             actor: z.ZodNullable<z.ZodObject<{
                 kind: z.ZodEnum<{

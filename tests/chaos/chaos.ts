@@ -10,6 +10,7 @@ import { shell } from "../support/script.ts";
 import { startServer, type TestServer, TOKEN } from "../support/server.ts";
 import { until } from "../support/wait.ts";
 import { racingAskers } from "./askers.ts";
+import { agentsBehindGateway, gatedShop } from "./gateway.ts";
 import { badNeighbour, RATE_LIMITED } from "./neighbour.ts";
 import { refundsByWorkers } from "./workers.ts";
 
@@ -130,8 +131,9 @@ class User {
 export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: string; seed?: number }) {
   const random = seeded(seed);
   using model = fakeModel([], modelReply(random));
+  using shop = gatedShop(random);
   const args = db ? ["--db", db] : [];
-  await using first = await startServer({ process: true, config: model.config(), args });
+  await using first = await startServer({ process: true, config: model.config() + shop.settings, args });
   await using second = await startServer({ process: true, beside: first, args });
   const servers: TestServer[] = [first, second];
   // Like a load balancer with no sticky sessions.
@@ -168,8 +170,9 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   const neighbour = badNeighbour(client, servers, random, () => over);
   const askers = racingAskers(client, random, () => over);
   const refunds = refundsByWorkers(client, random, shops, () => over);
+  const payments = agentsBehindGateway(client, { url: first.url, send: balanced }, shop, random, () => over);
   try {
-    await Promise.all([killing, neighbour, refunds, askers, ...users.map((user) => user.work(() => over))]);
+    await Promise.all([killing, neighbour, refunds, askers, payments, ...users.map((user) => user.work(() => over))]);
   } finally {
     over = true;
     await killing;
@@ -184,6 +187,7 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
     kills: killedAt.length,
     misdeeds: await neighbour,
     ...await refunds,
+    ...await payments,
     gatedJobs: await askers,
     turns: total(({ prompts }) => prompts.size),
     answers: total(({ winners }) => winners.size),

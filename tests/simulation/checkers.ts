@@ -1,17 +1,28 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { ASKER_CHECKERS, AskerFacts } from "./askers.ts";
+import { GATEWAY_CHECKERS, GatewayFacts } from "./gateway-checkers.ts";
 import { yesesNeeded } from "./team.ts";
 
 /** The tables as one commit left them. */
 export type Tables = Record<
-  "sessions" | "turns" | "calls" | "requests" | "audit" | "events" | "timers" | "dispatches" | "tokens",
+  | "sessions"
+  | "turns"
+  | "calls"
+  | "gatewayCalls"
+  | "requests"
+  | "audit"
+  | "events"
+  | "timers"
+  | "dispatches"
+  | "tokens",
   any[]
 >;
 
 /** What has happened outside the database. */
 export class Facts {
   readonly askers = new AskerFacts();
+  readonly gateway = new GatewayFacts();
   /** Turns and answers for which a client was told "done". */
   readonly prompts = new Set<string>();
   readonly answers = new Map<string, object>();
@@ -62,6 +73,7 @@ const reopenings = (requests: any[], { reopened }: Facts) =>
 
 export const CHECKERS: Record<string, (moment: Moment) => void> = {
   ...ASKER_CHECKERS,
+  ...GATEWAY_CHECKERS,
 
   "an answer is taken exactly once"({ before, after, facts }) {
     const now = new Map(after.requests.map((request) => [request.id, request]));
@@ -256,6 +268,7 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     const subjects = [...expiring.map(({ id }) => id), ...sleeping.map(({ active_turn_id }) => active_turn_id)];
     const leased = after.calls.filter(({ status, run }) => status === "started" && run.parked === "claimed");
     subjects.push(...leased.map(({ run }) => run.id));
+    subjects.push(...after.gatewayCalls.filter(({ gateway, result }) => gateway.left && !result).map(({ id }) => id));
     const isForVotes = ({ kind }: any) => kind === "request_reminder" || kind === "request_escalation";
     assert.deepEqual(after.timers.filter((it) => !isForVotes(it)).map(({ subject_id }) => subject_id), subjects.sort());
     const routed = after.requests.filter(({ status, routing }) => status === "pending" && routing);

@@ -2,6 +2,7 @@
 import { Redactor } from "../../src/config/secrets.ts";
 import { createEngine, startTimers } from "../../src/engine/create.ts";
 import { adoptPolicy, applyPolicy } from "../../src/engine/policy/change.ts";
+import { Gateway } from "../../src/gateway/gateway.ts";
 import { loadedPolicy } from "../../src/policy/loaded.ts";
 import { Hub } from "../../src/store/subscriptions/hub.ts";
 import { DatabaseUnavailable } from "../../src/store/database.ts";
@@ -10,6 +11,7 @@ import { SQLITE } from "../../src/store/drivers/libsql-connection.ts";
 import { Store } from "../../src/store/store.ts";
 import { readScope } from "../../src/tools/scope.ts";
 import { simulatedModel, simulatedTools } from "./outside.ts";
+import { simulatedUpstreams } from "./upstreams.ts";
 import type { World } from "./world.ts";
 
 export type Fault = "crash before" | "crash after" | "fail before" | "fail after" | "stop after" | "bug";
@@ -21,6 +23,7 @@ export class Process {
   readonly id: string;
   readonly engine: any;
   readonly inbox: any;
+  readonly gateway: Gateway;
   /** Each policy that it has had. */
   readonly #policies: any[] = [];
   /** For each change that is under way, how many policies had come before it began. */
@@ -92,26 +95,24 @@ export class Process {
     const log = (level: string, _: string, fields: any) => {
       if (level === "error" && !/planted/.test(fields.error)) world.fail(new Error(fields.error));
     };
+    const presence = { id: this.id, isDead };
+    const common = { store, hub: new Hub(store), config, policy, redactor: new Redactor([]), clock, log };
+    this.gateway = new Gateway({ ...common, presence, upstreams: simulatedUpstreams(world, this, clock) });
     this.engine = createEngine(
       {
-        store,
-        hub: new Hub(store),
+        ...common,
         models,
         toolbox,
-        config,
-        policy,
-        gateway: {},
+        gateway: this.gateway,
         retryDelays: [0.05, 1],
         defaults: { workspace: "/", model: "m", script: null },
-        redactor: new Redactor([]),
-        clock,
         random: random.next,
-        log,
       },
-      { id: this.id, isDead },
+      presence,
     );
     this.inbox = this.engine.inbox;
     this.engine.scheduler.start();
+    if (config.mcp.shop) this.gateway.runner.start();
     startTimers(this.engine);
   }
 

@@ -14,7 +14,14 @@ import { ANA, changePolicyFile, formTeam, randomVoter } from "./team.ts";
 import { startWorker } from "./workers.ts";
 import { World } from "./world.ts";
 
-const FAULTS: Fault[] = ["crash before", "crash after", "crash after", "fail before", "fail after", "stop after"];
+export const FAULTS: Fault[] = [
+  "crash before",
+  "crash after",
+  "crash after",
+  "fail before",
+  "fail after",
+  "stop after",
+];
 const PROMPTER = { kind: "user", name: "prompter", id: "tok_prompter" } as const;
 const PERSON = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
 
@@ -50,7 +57,7 @@ function randomReply({ random, faults }: World, { history }: any) {
 }
 
 /** A client's request to any process. It gets no reply if that one dies, so a client that cares sends it again. */
-function toAnyProcess(world: World, request: (process: Process) => Promise<unknown>) {
+export function toAnyProcess(world: World, request: (process: Process) => Promise<unknown>) {
   const process = world.random.pick(world.processes);
   world.timeline.after(0, () =>
     void request(process).catch((error) => {
@@ -258,8 +265,8 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
 }
 
 /** Runs one seed, and if it fails says how to run it again. */
-export function simulateOrExplain(seed: number) {
-  return simulate(seed).catch((error) => {
+export function simulateOrExplain(seed: number, scenario = simulate) {
+  return scenario(seed).catch((error) => {
     throw new Error(`Seed ${seed} failed. Replay it with: deno task simulate --seed ${seed}\n${error.message}`, {
       cause: error,
     });

@@ -4,6 +4,7 @@ import { createSession } from "../../src/engine/sessions/create.ts";
 import { askToCancel, sendPrompt } from "../../src/engine/sessions/turns.ts";
 import { Change } from "../../src/store/change.ts";
 import { runAgain } from "../../src/tools/tool.ts";
+import { assertCaught, replacing } from "./sabotage.ts";
 import { simulate, simulateOrExplain } from "./scenario.ts";
 import { OWN_TOOLS } from "./workers.ts";
 import { World } from "./world.ts";
@@ -93,13 +94,6 @@ for (const death of ["error", "cancel", "kill"]) {
   }
 }
 
-function replacing(target, name, replace) {
-  const original = target[name];
-  target[name] = replace(original);
-  return { [Symbol.dispose]: () => target[name] = original };
-}
-
-/** `firstSeed` only saves time: it is one that has shown the fault. */
 const SABOTAGE = {
   "a claim's writes are not fenced": {
     caught: /only the claim's holder|history is valid|the stream is the log/,
@@ -179,14 +173,9 @@ const SABOTAGE = {
   },
 };
 
-for (const [name, { caught, apply, tamper, firstSeed = 1 }] of Object.entries(SABOTAGE)) {
+for (const [name, { caught, apply, tamper, firstSeed }] of Object.entries(SABOTAGE)) {
   Deno.test(`the checkers notice when ${name}`, async () => {
     using _ = apply?.();
-    await assert.rejects(async () => {
-      for (let seed = firstSeed; seed <= 200; seed++) {
-        // A sabotaged engine may trip over itself before a checker has anything to see, which proves nothing.
-        await simulate(seed, tamper).catch((error) => error.message.startsWith("Broken") && Promise.reject(error));
-      }
-    }, caught);
+    await assertCaught((seed) => simulate(seed, tamper), caught, firstSeed);
   });
 }

@@ -45,6 +45,10 @@ const READ = {
       .select(["id", "session_id", "turn_id", "message_position", "name", "arguments"])
       .select(["status", "request_id", "result", "run"])
   ),
+  gatewayCalls: compiled((db) =>
+    db.selectFrom("calls").where("gateway", "is not", null).orderBy("id")
+      .select(["id", "arguments", "status", "request_id", "result", "run", "gateway", "repeats", "lane"])
+  ),
   requests: compiled((db) =>
     db.selectFrom("requests").orderBy("position")
       .select((eb) =>
@@ -52,7 +56,7 @@ const READ = {
       )
       .select(["origin", "outcome", "claimed_at", "closed_at", "valid_ms", "voided", "resolved_by"])
       .select(["id", "session_id", "tool_call_id", "kind", "status", "arguments", "answer", "expires_at"])
-      .select(["turn_id", "routing", "votes", "offer"])
+      .select(["turn_id", "routing", "votes", "offer", "tool"])
   ),
 };
 
@@ -86,6 +90,7 @@ export class World {
     sessions: [],
     turns: [],
     calls: [],
+    gatewayCalls: [],
     requests: [],
     audit: [],
     events: [],
@@ -159,6 +164,7 @@ export class World {
         tokens: await READ.tokens(db),
         turns: await READ.turns(db),
         calls: await READ.calls(db),
+        gatewayCalls: this.config.mcp.shop ? await READ.gatewayCalls(db) : [],
         requests: await READ.requests(db),
       };
     });

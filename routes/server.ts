@@ -49,6 +49,7 @@ export const serverRoutes = [
         approval_mode: config.approval_mode,
         providers: models.readyProviders(),
         sandbox: toolbox.sandbox(),
+        mcp_servers: Object.keys(config.mcp).filter((name) => caller.scope === "admin" || config.mcp[name]!.members),
       };
     },
   }),

@@ -145,5 +145,6 @@ export const ServerInfo = z.object({
   approval_mode: ApprovalMode,
   providers: z.array(z.string()).describe("Providers that are ready to be called"),
   sandbox: SandboxState,
+  mcp_servers: z.array(z.string()).describe("The servers of [mcp] that the caller may give a token of scope gateway"),
 });
 export type ServerInfo = z.infer<typeof ServerInfo>;

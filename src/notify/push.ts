@@ -43,7 +43,8 @@ function plain(text: string, max: number): string {
 /** Short enough for the 4 kB that a push may hold, even if JSON escapes every character. */
 function messageFor(request: InboxRequest): PushMessage {
   const { id, title, session_title, workspace, requested_by } = request;
-  const where = plain(requested_by?.name || session_title || basename(workspace), 80);
+  const whose = request.origin === "gateway" && requested_by?.person ? ` of ${plain(requested_by.person, 80)}` : "";
+  const where = plain(requested_by?.name || session_title || basename(workspace), 80) + whose;
   return { request_id: id, title: `${describeCard(request).heading} · ${where}`, body: plain(title, 300) };
 }
 

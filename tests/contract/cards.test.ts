@@ -3,7 +3,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { stripTypeScriptTypes } from "node:module";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describeCard, describeOutcome, fieldsToAsk, initialValues } from "../../src/contract/cards/mod.ts";
+import {
+  describeAction,
+  describeCard,
+  describeOutcome,
+  fieldsToAsk,
+  initialValues,
+} from "../../src/contract/cards/mod.ts";
 import { Answer, RequestKind } from "../../src/contract/mod.ts";
 import { askInForm } from "../../src/surfaces/acp/forms.ts";
 import { askPermission } from "../../src/surfaces/acp/permissions.ts";
@@ -126,6 +132,37 @@ Deno.test("an editor gets each type of field in one form", async () => {
   };
   const answer = await askInForm({ fill }, cardWithEveryField(), CALL);
   assert.deepEqual(answer, { answers: { q0: "Red", count: "3", gift: true } });
+});
+
+const BEHIND_GATEWAY = {
+  origin: "gateway",
+  tool: "mcp__shop__pay",
+  requested_by: { kind: "user", name: "cursor", person: "ana" },
+  gateway: { server: "shop", last_waited_at: OPENED, last_ran_at: OPENED },
+};
+
+Deno.test("a card of the gateway says whose agent calls which tool, and when it last waited and ran", () => {
+  for (const kind of ["approval", "recovery", "form"]) {
+    const { facts, body } = describeCard(
+      request(kind, { ...BEHIND_GATEWAY, ...kind === "approval" && { detail: {} } }),
+    );
+    assert.deepEqual(body.filter(({ type }) => type === "call").map(({ tool }) => tool), ["mcp__shop__pay"]);
+    assert.deepEqual(facts.filter(({ essential }) => essential).map(({ label, text }) => `${label}: ${text}`), [
+      "Asked by: cursor",
+      "Agent of: ana",
+      "MCP server: shop",
+      "The same call last ran: 2030-01-01 00:00:00 UTC",
+      "Its agent last waited: 2030-01-01 00:00:00 UTC",
+    ]);
+  }
+});
+
+Deno.test("an allowed call of the gateway that was never sent says why, and not that it ran", () => {
+  const outcome = { status: "failed", result: "Not run: its token was revoked." };
+  for (const claimed_at of [null, OPENED]) {
+    const allowed = request("approval", { ...BEHIND_GATEWAY, claimed_at, outcome });
+    assert.equal(describeAction(allowed), "It failed: Not run: its token was revoked.");
+  }
 });
 
 Deno.test("the card modules, which the page loads, import no code from outside their folder", () => {

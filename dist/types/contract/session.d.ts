@@ -334,5 +334,6 @@ export declare const ServerInfo: z.ZodObject<{
         active: z.ZodBoolean;
         reason: z.ZodNullable<z.ZodString>;
     }, z.core.$strip>;
+    mcp_servers: z.ZodArray<z.ZodString>;
 }, z.core.$strip>;
 export type ServerInfo = z.infer<typeof ServerInfo>;

@@ -27,9 +27,10 @@ const CARDS: { [K in RequestKind]: Describe<RequestOf<K>> } = {
   form: formCard,
 };
 
-/** An outside question or form may name a call, which only an approval's own card would show. */
+/** A question or a form that no session shows may be about a call, which only an approval's own card would show. */
 function callBeside({ origin, kind, tool, arguments: given }: InboxRequest): Block[] {
-  if (origin !== "outside" || (kind !== "question" && kind !== "form")) return [];
+  const isBeside = kind === "form" ? origin !== "agent" : kind === "question" && origin === "outside";
+  if (!isBeside) return [];
   return tool || Object.keys(given).length > 0 ? [{ type: "call", tool, arguments: given }] : [];
 }
 
@@ -37,6 +38,7 @@ function originFacts({ requested_by, on_behalf_of, rule, reason, gateway, status
   const given = {
     "Asked by": requested_by?.name,
     "Agent of": gateway && requested_by?.person,
+    "MCP server": gateway?.server,
     For: on_behalf_of,
     Rule: rule && !reason?.includes(rule) && rule,
     "The same call last ran": gateway?.last_ran_at && utcTime(gateway.last_ran_at),

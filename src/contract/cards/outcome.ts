@@ -76,12 +76,13 @@ function clipped(text: string): string {
   return text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS)}…` : text;
 }
 
-/** What became of the action that an outside request was about, as a sentence. Null until it has been claimed. */
-export function describeAction({ claimed_at, outcome }: InboxRequest): string | null {
-  if (!claimed_at) return null;
-  if (!outcome) return "It was started and has not reported back, so it may have happened.";
+/** What became of the action that a request from outside or of the gateway was about, as a sentence. Null until then. */
+export function describeAction({ origin, claimed_at, outcome }: InboxRequest): string | null {
+  if (!outcome) return claimed_at ? "It was started and has not reported back, so it may have happened." : null;
   const { status, result } = outcome;
-  if (result === null || result === undefined || result === "") return `It ran, and ${status}.`;
+  // A call of the gateway may fail before it is sent, and its result then says so.
+  const words = origin === "gateway" && status === "failed" ? "It failed" : `It ran, and ${status}`;
+  if (result === null || result === undefined || result === "") return `${words}.`;
   const text = typeof result === "string" ? result : JSON.stringify(result);
-  return `It ran, and ${status}: ${clipped(text)}`;
+  return `${words}: ${clipped(text)}`;
 }

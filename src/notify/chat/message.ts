@@ -1,6 +1,6 @@
 /** Fits a request's card into a chat message, and says which answers that message can take. Pure. */
 import { type Block, type Card, denies, describeCard, describeOutcome } from "../../contract/cards/mod.ts";
-import { type ChoiceField, describeValidity, type Field, isAlert } from "../../contract/cards/mod.ts";
+import { type ChoiceField, describeAction, describeValidity, type Field, isAlert } from "../../contract/cards/mod.ts";
 import { type Answer, type Arguments, type InboxRequest, LIMITS } from "../../contract/mod.ts";
 import { oneLine } from "../../support/text.ts";
 import { exact, visible } from "../../support/visible.ts";
@@ -185,7 +185,10 @@ export function progressOf(request: InboxRequest): string | null {
     const voters = result === "allowed" ? request.votes.map((vote) => vote.by.person) : [];
     const who = voters.length > 1 ? voters.join(" and ") : by.name;
     const closing = `It was ${phrase} by ${who}${voided}${said ? `: ${oneLine(said, STATUS_SIZE)}` : "."}`;
-    return [closing, describeValidity(request)].filter(Boolean).join(" ");
+    // A tool's result may hold anything, so a chat is told only how the call ended.
+    const ending = request.origin === "gateway" && request.outcome &&
+      describeAction({ ...request, outcome: { ...request.outcome, result: null } });
+    return [closing, describeValidity(request), ending].filter(Boolean).join(" ");
   }
   const { votes, quorum } = request;
   if (votes.length === 0) return null;

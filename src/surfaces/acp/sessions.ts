@@ -106,10 +106,10 @@ export class Sessions {
     return await done(this.backend.client.deleteSession(id));
   }
 
-  /** The threads of the newest pending outside requests. They have no folder, so they are listed in every one. */
+  /** The threads of the newest pending requests that no session made. They have no folder, so they are listed in every one. */
   async #waitingThreads(cwd: string): Promise<SessionInfo[]> {
     const { items } = await this.backend.client.inbox({ view: "summary", order: "desc" });
-    const threads = Map.groupBy(items.filter(({ origin }) => origin === "outside"), ({ session_id }) => session_id);
+    const threads = Map.groupBy(items.filter(({ origin }) => origin !== "agent"), ({ session_id }) => session_id);
     return [...threads].map(([sessionId, [newest]]) => (
       { sessionId, cwd, title: `Inbox: ${asTitle(newest!.title)}`, updatedAt: newest!.created_at }
     ));

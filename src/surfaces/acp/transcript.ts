@@ -27,7 +27,7 @@ export class Transcript {
 
   callOf(request: InboxRequest): ShownCall {
     const { tool_call_id: id, tool: name, arguments: args } = request;
-    if (id === null) return showCall(outsideCall(request), this.workspace);
+    if (id === null || request.origin === "gateway") return showCall(outsideCall(request), this.workspace);
     return showCall({ id, name, arguments: args, status: "proposed", request }, this.workspace);
   }
 
@@ -44,7 +44,7 @@ export class Transcript {
 
   async apply({ type, data }: Event): Promise<void> {
     const live = this.mode === "live";
-    if ("request" in data && data.request.origin === "outside") return await this.#outside(data.request);
+    if ("request" in data && data.request.origin !== "agent") return await this.#outside(data.request);
     switch (type) {
       case "text_delta":
       case "reasoning_delta": {

@@ -54,3 +54,16 @@ Deno.test("several questions take neither an option nor a reply", () => {
     needsLink: true,
   });
 });
+
+Deno.test("a call of the gateway shows how it ended, but not its result", () => {
+  const request = sampleRequest({
+    origin: "gateway",
+    status: "resolved",
+    answer: { decision: "allow" },
+    resolved_by: { kind: "user", name: "ana" },
+    outcome: { status: "succeeded", result: "the balance" },
+  });
+  const message = JSON.stringify(messageFor(request, layOut(request, FORMAT), FORMAT, READER));
+  assert.match(message, /allowed by ana\. It ran, and succeeded\./);
+  assert.doesNotMatch(message, /balance/);
+});

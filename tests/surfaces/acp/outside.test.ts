@@ -1,10 +1,16 @@
 import assert from "node:assert/strict";
+import { idIn, mcpClient, textOf } from "../../gateway/client.ts";
+import { upstream } from "../../gateway/upstream.ts";
 import { REFUND_FORM } from "../../support/forms.ts";
 import { shared } from "../../support/shared.ts";
 import { sharedServer } from "../shared-server.ts";
 import { startEditor } from "./editor.ts";
 
-const idleServer = sharedServer(() => ({ kills: 1 }));
+const sharedShop = shared(upstream);
+const idleServer = sharedServer(async () => ({
+  kills: 1,
+  config: `[gateway]\nhold_seconds = 0.05\n${(await sharedShop()).config()}`,
+}));
 
 for (const version of [1, 2]) {
   const sharedEditor = shared(async () => {
@@ -47,5 +53,21 @@ for (const version of [1, 2]) {
     await client.reportOutcome(id, { claimant: "a", status: "failed", result: "no disk" });
     await thread.sees(/It ran, and failed: no disk/);
     assert.partialDeepStrictEqual(thread.calls(), [{ toolCallId: id, title: "Ship it?", status: "failed" }]);
+  });
+
+  Deno.test(`ACP ${version}: a call of the gateway is listed, asked about, and shown with its outcome`, async () => {
+    const editor = await sharedEditor();
+    const server = await idleServer();
+    await using agent = await mcpClient(server);
+    const id = idIn(await agent.call("shop__pay", { amount: 7 }));
+    const { sessions: [{ sessionId, title }] } = await editor.request("session/list", { cwd: server.workspace });
+    assert.equal(title, "Inbox: Use pay of the MCP server shop");
+    const thread = await editor.load(sessionId);
+    const asked = await thread.asked();
+    assert.match(JSON.stringify(asked), /Asked by: cursor.*Its agent last waited/);
+    await asked.choose("allow");
+    assert.equal(textOf(await agent.result(id)), "paid 7");
+    await thread.sees(/It ran, and succeeded: paid 7/);
+    assert.partialDeepStrictEqual(thread.calls(), [{ toolCallId: id, status: "completed" }]);
   });
 }

@@ -238,7 +238,7 @@ browserTest("an admin adds a person, whose link logs in a member who has no admi
   await link(member.page, "Devices").click();
   await sees(member.page, "You are auditor");
   await sees(member.page, "Your groups: finance, legal");
-  assert.equal(await link(member.page, "People").or(link(member.page, "Connections")).count(), 0);
+  assert.equal(await link(member.page, "People").count(), 0);
   await button(member.page, "Show QR code").click();
   await sees(member.page, "phone (inbox)");
 

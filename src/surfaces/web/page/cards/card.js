@@ -24,7 +24,8 @@ export function origin(request) {
   const name = visibleProse(askerOf(request));
   const common = { class: "origin", title: request.workspace };
   const { session_id } = request;
-  return canOpenSession(session_id) ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
+  const hasLink = request.origin !== "gateway" && canOpenSession(session_id);
+  return hasLink ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
 }
 
 /** @param {InboxRequest} request */

@@ -15,7 +15,8 @@ const LONGEST_PAUSE_MS = 15_000;
 function useCall(request) {
   const [call, setCall] = useState(/** @type {Call | null} */ (null));
   useEffect(() => {
-    if (!hasSessions() || !request.tool_call_id || request.answer?.decision !== "allow") return;
+    const isOurs = request.origin === "agent" && request.tool_call_id;
+    if (!hasSessions() || !isOurs || request.answer?.decision !== "allow") return;
     const leaving = new AbortController();
     const look = async (/** @type {number} */ pause) => {
       // Somebody may be asked about a session that they cannot read. The card then says only what was decided.

@@ -34,7 +34,7 @@ function fromRequest(request) {
     result: outcome.result,
     what: describeDecided(request),
     asker: askerOf(request),
-    sessionId: request.session_id,
+    sessionId: request.origin === "gateway" ? null : request.session_id,
     by: request.resolved_by,
     surface: request.surface,
     said: "said" in outcome ? outcome.said : "",
@@ -44,10 +44,12 @@ function fromRequest(request) {
 }
 
 /** @param {AuditEntry} entry @returns {PastDecision[]} */
-function fromAudit({ seq, at, actor, session_id, tool, arguments: given, reason, surface }) {
+function fromAudit({ seq, at, actor, session_id, tool, arguments: given, reason, surface, call }) {
   const what = `${tool} ${subjectOf(given ?? {})}`.trim();
   const decided = { result: "unasked", by: actor, surface, said: reason ?? "" };
-  return [{ id: String(seq), at, what, asker: "", sessionId: session_id, arguments: given ?? {}, ...decided }];
+  const isGateway = call?.origin === "gateway";
+  const whose = { asker: isGateway && call.token || "", sessionId: isGateway ? null : session_id };
+  return [{ id: String(seq), at, what, ...whose, arguments: given ?? {}, ...decided }];
 }
 
 /** @param {PastDecision} it @param {HistoryFilter} filter */

@@ -99,7 +99,7 @@ async function replacePending(/** @type {InboxRequest[]} */ items) {
 /** A claim or an outcome changes the list's ETag but is not in the list, so the latest that may have one are asked. */
 async function followActions() {
   const unreported = [...inbox.requests.values()]
-    .filter(({ origin, answer, outcome }) => origin === "outside" && answer?.decision === "allow" && !outcome)
+    .filter(({ origin, answer, outcome }) => origin !== "agent" && answer?.decision === "allow" && !outcome)
     .sort((a, b) => Date.parse(b.closed_at ?? "") - Date.parse(a.closed_at ?? ""));
   for (const { id } of unreported.slice(0, ACTIONS_FOLLOWED)) await fetchRequest(id);
 }

@@ -20,7 +20,8 @@ export function sessionName({ title, task, workspace }) {
 }
 
 /** The session that asks, or whoever filed the request from outside. @param {InboxRequest} request */
-export function askerOf({ session_title, workspace, requested_by, context }) {
+export function askerOf({ origin, session_title, workspace, requested_by, context }) {
+  if (origin === "gateway" && requested_by?.person) return `${requested_by.name} of ${requested_by.person}`;
   return session_title?.trim() || requested_by?.name || firstLine(context?.task ?? "", 80) || folderName(workspace);
 }
 

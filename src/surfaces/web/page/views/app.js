@@ -25,7 +25,7 @@ function currentView() {
   if (page === "history") return { href: "#/history", view: h(History, null) };
   if (page === "devices") return { href: "#/devices", view: h(Devices, null) };
   if (page === "people" && admin) return { href: "#/people", view: h(People, null) };
-  if (page === "connections" && admin) return { href: "#/connections", view: h(Connections, null) };
+  if (page === "connections" && hasSessions()) return { href: "#/connections", view: h(Connections, null) };
   if (page === "new" && hasSessions()) return { href: "#/new", view: h(NewSession, null) };
   if (page === "sessions" && id && hasSessions()) {
     return { href: `#/sessions/${id}`, view: h(SessionView, { key: id, id, tab }) };

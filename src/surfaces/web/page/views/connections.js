@@ -1,11 +1,12 @@
 /** @import { CreatedToken } from "../../../../contract/mod.ts" */
 import { h } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { refreshServer } from "../state/account.js";
+import { account, refreshServer } from "../state/account.js";
 import { api } from "../state/api.js";
 import { tags } from "../tags.js";
 import { CodeBlock } from "../text/code.js";
 import { errorNote, onSubmit, textField, useAction } from "./controls.js";
+import { Gateway } from "./gateway.js";
 import { modelSetup } from "./models.js";
 import { useTokens } from "./revocable.js";
 
@@ -88,22 +89,26 @@ function chats() {
   );
 }
 
+function AdminConnections() {
+  const { list, reload } = useTokens(({ scope }) => scope === "service", "No program has a token.");
+  return [
+    modelSetup(),
+    agents(),
+    h(Gateway, { url: serverUrl() }),
+    h(Script, { onCreated: reload }),
+    section("panel", h2(null, "Service tokens"), list),
+    chats(),
+  ];
+}
+
 export function Connections() {
   // If this fails, the page says that the connection is lost.
   useEffect(() => void refreshServer().catch(() => {}), []);
-  const { list, reload } = useTokens(({ scope }) => scope === "service", "No program has a token.");
   return [
     header("bar", h1(null, "Connections")),
     div(
       "scroller",
-      div(
-        "column",
-        modelSetup(),
-        agents(),
-        h(Script, { onCreated: reload }),
-        section("panel", h2(null, "Service tokens"), list),
-        chats(),
-      ),
+      div("column", account.scope === "admin" ? h(AdminConnections, null) : h(Gateway, { url: serverUrl() })),
     ),
   ];
 }

@@ -91,11 +91,11 @@ export function Navigation({ href: current }) {
       footer(
         null,
         admin && link("#/people", icon("people"), "People"),
-        admin && link(
+        hasSessions() && link(
           "#/connections",
           icon("plug"),
           span("lines", "Connections"),
-          !account.server?.model && span("caution", "No model"),
+          admin && !account.server?.model && span("caution", "No model"),
         ),
         link("#/devices", icon("phone"), "Devices"),
         p("hint lines", visibleProse(`Logged in as ${myName()}`)),

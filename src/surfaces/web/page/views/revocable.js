@@ -60,7 +60,7 @@ function describeToken({ id, name, scope, person, created_at, last_used_at }) {
     name: `${name} (${scope})`,
     details: [mine ? "This device" : used, " · made ", timeAgo(created_at), person && ` for ${person}`],
     question: `Revoke “${name}”? ${mine ? "You are logged in with it." : "Whatever uses it is locked out at once."}`,
-    fixed: account.scope !== "admin" && scope !== "inbox",
+    fixed: account.scope !== "admin" && scope !== "inbox" && scope !== "gateway",
   };
 }
 

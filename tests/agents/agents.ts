@@ -1,11 +1,11 @@
 /**
- * The real Claude Code and Codex, against a fake model. They are some 700 MB from the npm registry, so this is not
+ * The real Claude Code, Codex and opencode, against a fake model. They are some 900 MB from the npm registry, so this is not
  * among the tests that run by default. CI names it, as you can:
  *
  *     deno test -A --no-check tests/agents/agents.ts
  *
  * They run only in a network namespace that has nothing but loopback, with a scratch HOME. The tests themselves are in
- * isolated.ts, which this starts in there.
+ * isolated.ts (the hook) and gateway.ts, which this starts in there.
  */
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -16,6 +16,7 @@ import { startProcess } from "../support/node-project.ts";
 const PINS = {
   "Claude Code": { name: "@anthropic-ai/claude-code-linux-x64", version: "2.1.358", program: "claude" },
   Codex: { name: "@openai/codex", version: "0.177.3-linux-x64", program: "vendor/x86_64-unknown-linux-musl/bin/codex" },
+  opencode: { name: "opencode-linux-x64", version: "1.18.33", program: "bin/opencode" },
 };
 
 const canIsolate = Deno.build.target.startsWith("x86_64-unknown-linux") &&
@@ -53,6 +54,7 @@ for (const [agent, pin] of Object.entries(PINS)) {
       "--no-check",
       `--filter=/^${agent}/`,
       "tests/agents/isolated.ts",
+      "tests/agents/gateway.ts",
     ];
     const isolate = ["-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
     await using tests = startProcess("unshare", [...isolate, ...test], { cwd: ROOT, env });

@@ -1,12 +1,13 @@
 // deno-lint-ignore-file no-explicit-any
 /** How to start each agent against a fake model that makes the given calls, one a reply, and then stops. */
 import { join } from "node:path";
-import { namedEvents, sse } from "../support/fake-model.ts";
+import { chatReply, namedEvents, sse } from "../support/fake-model.ts";
 import { writeFiles } from "../support/files.ts";
 
 export interface Call {
   name: string;
   input: object;
+  namespace?: string;
 }
 
 function claudeReply(call: Call | undefined, position: number) {
@@ -48,11 +49,13 @@ export const CLAUDE_CODE = {
   asking: ["-p", "go", "--permission-mode", "default"],
   /** It would run a command unasked, so only the hook stands in the way. */
   unasking: ["-p", "go", "--permission-mode", "default", "--allowedTools", "Bash"],
+  mcpCall: (tool: string, input: object): Call => ({ name: `mcp__holdpoint__${tool}`, input }),
+  usingMcp: ["-p", "go", "--permission-mode", "default", "--allowedTools", "mcp__holdpoint"],
 };
 
 function codexReply(call: Call | undefined, position: number) {
   const item = call
-    ? { type: "function_call", call_id: `call_${position}`, name: call.name, arguments: JSON.stringify(call.input) }
+    ? { type: "function_call", call_id: `call_${position}`, name: call.name, namespace: call.namespace, arguments: JSON.stringify(call.input) }
     : { type: "message", role: "assistant", id: "msg", content: [{ type: "output_text", text: "done" }] };
   const response = { id: `resp_${position}` };
   return sse(namedEvents([
@@ -98,4 +101,35 @@ trust_level = "trusted"
   },
   env: (_modelUrl: string) => ({}),
   unasking: ["exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", "go"],
+  mcpCall: (name: string, input: object): Call => ({ namespace: "mcp__holdpoint", name, input }),
+  usingMcp: ["exec", "--skip-git-repo-check", "go"],
+};
+
+const OPENCODE_OFF = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE", "EXTERNAL_SKILLS"];
+
+export const OPENCODE = {
+  id: "opencode",
+  name: "opencode",
+  results: (body: any): string[] =>
+    body.messages.filter(({ role }: any) => role === "tool").map(({ content }: any) => JSON.stringify(content)),
+  reply: (call: Call | undefined, _position: number) =>
+    chatReply(call ? { tool_calls: [{ name: call.name, arguments: call.input }] } : { text: "done" }),
+  configure(home: string, _modelUrl: string, _project: string) {
+    // It installs its plugin package from the registry unless that looks done.
+    writeFiles(join(home, ".config/opencode"), {
+      "node_modules/.keep": "",
+      "package-lock.json": JSON.stringify({ packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } }),
+    });
+  },
+  env: (baseURL: string) => ({
+    ...Object.fromEntries(OPENCODE_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      enabled_providers: ["fake"],
+      model: "fake/m",
+      snapshot: false,
+      provider: { fake: { npm: "@ai-sdk/openai-compatible", options: { baseURL, apiKey: "fake" }, models: { m: {} } } },
+    }),
+  }),
+  mcpCall: (tool: string, input: object): Call => ({ name: `holdpoint_${tool}`, input }),
+  usingMcp: ["run", "--title", "test", "go"],
 };

@@ -10,16 +10,8 @@ import { shared } from "../support/shared.ts";
 import { addPerson } from "../support/team.ts";
 import { until } from "../support/wait.ts";
 import { type Call, CLAUDE_CODE, CODEX } from "./drivers.ts";
+import { PROGRAM } from "./namespace.ts";
 
-const interfaces = textOf("/proc/net/dev").match(/\w+(?=:)/g);
-const routes = textOf("/proc/net/route").trim().split("\n").slice(1);
-assert.deepEqual(
-  routes,
-  [],
-  `The agents run only where there is no network, and there is ${interfaces}. Run agents.ts.`,
-);
-
-const PROGRAM = Deno.env.get("AGENT_PROGRAM")!;
 const POLICY = '[[approvals]]\nmatch = ["run_shell(git push*)"]\nto = ["finance"]\nquorum = 2';
 const sharedServer = shared(() => new TestServer({ process: true, config: POLICY }));
 

@@ -58,7 +58,8 @@ const FORMATS: Record<McpClient, (name: string, via: Transport) => McpConfig> = 
     text: `claude mcp add-json --scope user ${name} ${shellWord(JSON.stringify(typed(via)))}`,
   }),
   codex: (name, via) => ({
-    where: "Add this to ~/.codex/config.toml.",
+    where: "Add this to ~/.codex/config.toml." +
+      ("url" in via ? " With required = true, Codex waits for these tools, and starts only if Holdpoint is up." : ""),
     text: [
       `[mcp_servers.${name}]`,
       ...tomlPairs({
@@ -66,6 +67,8 @@ const FORMATS: Record<McpClient, (name: string, via: Transport) => McpConfig> = 
         // Holdpoint does the asking. Without this, `codex exec` refuses every tool that has no annotations.
         default_tools_approval_mode: "approve",
         startup_timeout_sec: 30,
+        // Otherwise a turn starts without the tools if they take over a second to list.
+        required: true,
         // Progress does not extend it, so it must outlast the longest hold.
         tool_timeout_sec: 660,
       }),

@@ -55,7 +55,13 @@ export const CLAUDE_CODE = {
 
 function codexReply(call: Call | undefined, position: number) {
   const item = call
-    ? { type: "function_call", call_id: `call_${position}`, name: call.name, namespace: call.namespace, arguments: JSON.stringify(call.input) }
+    ? {
+      type: "function_call",
+      call_id: `call_${position}`,
+      name: call.name,
+      namespace: call.namespace,
+      arguments: JSON.stringify(call.input),
+    }
     : { type: "message", role: "assistant", id: "msg", content: [{ type: "output_text", text: "done" }] };
   const response = { id: `resp_${position}` };
   return sse(namedEvents([

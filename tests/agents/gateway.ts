@@ -17,7 +17,11 @@ const HOLD_MS = 1000;
 const sharedFolder = shared(tempFolder);
 const sharedServer = shared(async () => {
   const args = [...DENO, "npm:@modelcontextprotocol/server-filesystem@2026.8.31", (await sharedFolder()).path];
-  const files = tomlOf("files", { command: Deno.execPath(), args });
+  // As slow to start as under npx: Codex waits only a second for a server, unless its settings say otherwise.
+  const files = tomlOf("files", {
+    command: "/bin/sh",
+    args: ["-c", 'sleep 1; exec "$0" "$@"', Deno.execPath(), ...args],
+  });
   return await startServer({ process: true, config: `[gateway]\nhold_seconds = ${HOLD_MS / 1000}\n${files}` });
 });
 

@@ -97,7 +97,10 @@ export async function examineRequest(context: Context, asked: Asked, edit?: Edit
 
 /** Withdraws the request of a call whose caller left, and has not come back. */
 export async function onCallerLeft(runner: Runner, change: Change): Promise<void> {
-  const { request_id, run, gateway } = await callIn(change);
+  const call = await callIn(change);
+  const { request_id, run, gateway } = call;
+  // Or a later waiter with the same JSON-RPC id would be taken for the one that left.
+  noteOnCall(change, call, { left: undefined });
   if (request_id === null || run || gateway!.told) return;
   const request = await change.requests.get(request_id);
   await refuse(runner, change, await closeRequest(change, request, { status: "cancelled" }));

@@ -47,6 +47,19 @@ async function poll({ gateway: { context } }: Process, watch: any, seconds: numb
   }
 }
 
+/** For a repeat that is about to be sent. It must make no new call beside one that waits for a person, or is lost. */
+function expectJoin(world: World, job: Job) {
+  const isAlive = (id: string) => world.processes.some((it) => it.id === id && !it.dead);
+  const unfinished = () => world.tables.gatewayCalls.filter((it) => it.arguments.job === job.args.job && !it.result);
+  const owed = unfinished().filter(({ request_id, runner }) => request_id || !isAlive(runner)).map(({ id }) => id);
+  return (callId: string) => {
+    const passed = unfinished().find(({ id }) => owed.includes(id) && id !== callId);
+    const isNew = passed && callId > passed.id &&
+      world.tables.gatewayCalls.find(({ id }) => id === callId).repeats !== "join";
+    if (isNew) world.fail(new Error(`Broken: a repeat joins. ${callId} was made beside ${passed.id}.`));
+  };
+}
+
 /** One `tools/call` for the job: the call itself, or a wait. Now and then its caller goes away or cancels. */
 function callTool(world: World, job: Job, how: "call" | "wait") {
   const { random, timeline, facts: { gateway: facts } } = world;
@@ -60,7 +73,11 @@ function callTool(world: World, job: Job, how: "call" | "wait") {
   toAnyProcess(world, async (process) => {
     const who = { ...job.token, groups: [] };
     let callId = "";
-    const onCall = (id: string) => facts.waiters.set(callId = id, (facts.waiters.get(id) ?? 0) + 1);
+    const checkJoined = expectJoin(world, job);
+    const onCall = (id: string) => {
+      facts.waiters.set(callId = id, (facts.waiters.get(id) ?? 0) + 1);
+      if (how === "call") checkJoined(id);
+    };
     const deadline = timeline.now + random.pick([0, 100, 1500, 45_000]);
     const reply: any = await answerCall(process.gateway, {
       view: { who },

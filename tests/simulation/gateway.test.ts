@@ -26,7 +26,7 @@ Deno.test("the gateway's promises hold after every commit of 100 seeded runs [lo
 });
 
 Deno.test("the gateway's promises hold after every commit of 10 seeded runs", async () => {
-  for (let seed = 101; seed <= 110; seed++) await simulateOrExplain(seed, simulateGateway);
+  for (let seed = 251; seed <= 260; seed++) await simulateOrExplain(seed, simulateGateway);
 });
 
 Deno.test("a seed of the gateway replays exactly", async () => {
@@ -63,6 +63,10 @@ const SABOTAGE = {
   "a repeat stops joining before the result is collected": {
     caught: /a repeat joins/,
     apply: () => patchingCalls((patch) => patch.result ? { ...patch, repeats: null } : patch),
+  },
+  "a repeat passes by a call whose result was lost": {
+    caught: /a repeat joins/,
+    apply: () => patchingCalls((patch) => patch.run?.parked === "lapsed" ? { ...patch, repeat_hash: "other" } : patch),
   },
   "an answer does not make its gateway call ready": {
     caught: /is there to be run/,

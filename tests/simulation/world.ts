@@ -47,7 +47,7 @@ const READ = {
   ),
   gatewayCalls: compiled((db) =>
     db.selectFrom("calls").where("gateway", "is not", null).orderBy("id")
-      .select(["id", "arguments", "status", "request_id", "result", "run", "gateway", "repeats", "lane"])
+      .select(["id", "arguments", "status", "request_id", "result", "run", "gateway", "repeats", "lane", "runner"])
   ),
   requests: compiled((db) =>
     db.selectFrom("requests").orderBy("position")

@@ -180,11 +180,11 @@ Deno.test("every client's settings keep an odd path as it is", () => {
 
 Deno.test("token create takes MCP servers beside an address, and the list shows them", async () => {
   const { server, run } = await world();
-  const flags = ["--server", "shop", "--server", server.url, "--server", "staff"];
+  const flags = ["--mcp", "shop", "--server", server.url, "--mcp", "staff"];
   const made = await run(["token", "create", "both", "--scope", "gateway", ...flags], { HOLDPOINT_URL: "not a URL" });
   assert.equal(made.code, 0, made.stderr);
   const { stdout } = await run(["token", "list"]);
   assert.match(stdout, / gateway .* shop,staff +both$/m);
   assert.match(stdout, / gateway .* all +agent$/m);
-  assert.match((await run(["token", "create", "phone", "--server", "shop"])).stderr, /needs --scope gateway/);
+  assert.match((await run(["token", "create", "phone", "--mcp", "shop"])).stderr, /only for a token of scope gateway/);
 });

@@ -140,20 +140,14 @@ function addToken(holdpoint: Command): void {
   );
   const token = holdpoint.command("token").description("Make, list and revoke tokens").option(...SERVER)
     .addHelpText(...examples("holdpoint token create phone", "holdpoint token create ci --scope admin"));
-  // The parent takes every --server, wherever it stands, and keeps only the last.
-  const servers: string[] = [];
-  token.on("option:server", (value) => servers.push(value));
   token.command("create").description("Make a token, and print it this once")
     .argument("[name]", "what the audit trail calls its holder").option("--name <name>", "the same, as a flag")
     .addOption(scope.choices(["inbox", "member", "service", "gateway", "admin"]).default("inbox"))
     .option("--person <name>", "whose token it is; scope member needs one")
     .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
-    .option(...JSON_OUT)
-    .option(
-      "--server <url-or-name>",
-      "Holdpoint's URL; for scope gateway, also a server of [mcp] that it may use (repeatable)",
-    )
-    .action(async (name, _, self) => await (await load()).create(name, { ...self.optsWithGlobals(), servers }));
+    .option("--mcp <name>", "for scope gateway: a server of [mcp] that it may use (repeatable; default: all)", collect)
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (name, _, self) => await (await load()).create(name, self.optsWithGlobals()));
   token.command("list").description("List the tokens").option(...JSON_OUT).option(...SERVER)
     .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
   token.command("revoke").description("Revoke a token, and end its logins, turns and requests").argument("<id-or-name>")

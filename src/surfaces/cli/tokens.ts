@@ -10,19 +10,12 @@ type Options = ServerOptions & { json?: boolean };
 /** stdout is the token alone, so that a script can keep it. */
 export async function create(
   given: string | undefined,
-  options: Options & { name?: string; scope: TokenScope; person?: string; tool?: string[]; servers: string[] },
+  options: Options & { name?: string; scope: TokenScope; person?: string; tool?: string[]; mcp?: string[] },
 ): Promise<void> {
   const name = given ?? options.name;
   if (!name?.trim()) throw usage("give the token a name, as in: holdpoint token create phone");
-  const { scope, person, tool: tools } = options;
-  // An address has a dot or a colon, which the name of an MCP server cannot.
-  const names = options.servers.filter((it) => /^[\w-]+$/.test(it));
-  if (names.length > 0 && scope !== "gateway") {
-    throw usage(`--server ${names[0]} names an MCP server, which needs --scope gateway. An address is a URL.`);
-  }
-  const server = options.servers.findLast((it) => !names.includes(it));
-  const servers = names.length > 0 ? names : undefined;
-  const made = await connect({ server }).createToken({ name, scope, person, tools, servers });
+  const { scope, person, tool: tools, mcp: servers } = options;
+  const made = await connect(options).createToken({ name, scope, person, tools, servers });
   if (options.json) return void print(visibleJson(made, 2));
   tell(
     `Made ${inline(made.id)} (${brief(made.name)}, scope ${inline(made.scope)}). The token is shown only this once:`,

@@ -212,6 +212,7 @@ var LIMITS = {
   mcpCallSeconds: CALL_SECONDS,
   mcpMessageBytes: WHOLE_BYTES / 2,
   mcpMessageValues: 25e4,
+  mcpDroppedBytes: 256 * MB,
   mcpUnreadableLines: 1e3,
   mcpUnsentMessages: 100,
   mcpSecrets: 100,

@@ -201,6 +201,7 @@ export const LIMITS = {
   mcpCallSeconds: CALL_SECONDS,
   mcpMessageBytes: WHOLE_BYTES / 2,
   mcpMessageValues: 250_000,
+  mcpDroppedBytes: 256 * MB,
   mcpUnreadableLines: 1000,
   mcpUnsentMessages: 100,
   mcpSecrets: 100,

@@ -93,7 +93,9 @@ async function answerOf(gateway: Gateway, asked: ToolCall): Promise<CallAnswer> 
   const standing = await holdCall(context, id, waiter, wait, (now) => report({ message: sentence(now) }));
   if (!standing) return errorText("The call was deleted in Holdpoint.");
   const { call, request } = standing;
-  if (call.result === null) return pendingResult(sentence(standing), request?.id ?? id);
+  if (call.result === null) {
+    return pendingResult(sentence(standing), request?.id ?? call.decisions.at(-1)?.request_id ?? id);
+  }
   const needsSchema = asked.isResumed && (call.edited_arguments || call.run?.after_loss);
   return resultOf(call, needsSchema ? await definitionOf(gateway, standing) : tool);
 }

@@ -54,7 +54,9 @@ export function closeCall(change: Change, { id }: CallRow): void {
 
 async function started(change: Change, call: CallRow): Promise<void> {
   const request = await lastRequestOf(change, call);
-  if (request) change.updateRequest("request_updated", request, { claimed_at: change.now });
+  if (!request) return;
+  change.updateRequest("request_updated", request, { claimed_at: change.now });
+  auditRequest(change, request, { type: "request_claimed", actor: call.gateway!.caller });
 }
 
 async function stopped(change: Change, call: CallRow, obstacle: Obstacle): Promise<void> {

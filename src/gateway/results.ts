@@ -87,7 +87,9 @@ export function resultOf({ result, status }: CallRow, tool?: ToolDefinition): Ra
 
 /** Who must answer a request. */
 function answerersOf({ to, quorum, votes, requested_by }: InboxRequest, approvers: string[]): string {
-  if (to.length > 0) return `${quorum > 1 ? `${quorum - votes.length} more of ` : ""}${to.join(" or ")}`;
+  if (to.length > 0) {
+    return `${quorum > 1 ? `${quorum - votes.length}${votes.length ? " more" : ""} of ` : ""}${to.join(" or ")}`;
+  }
   return requested_by?.person ?? (approvers.join(" or ") || "a person");
 }
 
@@ -98,7 +100,7 @@ export function standingOf(call: Pick<CallRow, "status">, request: InboxRequest 
   switch (request.kind) {
     case "recovery":
       return `Outcome unknown: it was sent, and its result was lost, so it may or may not have taken effect. It will not ` +
-        `be sent again unless ${who} says so in Holdpoint.`;
+        `be sent again unless ${who} says so in Holdpoint, where they are told: ${request.reason}`;
     case "form":
       return `Not finished yet: its server asks for input, which ${who} must give in Holdpoint.`;
     case "question":

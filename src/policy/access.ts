@@ -44,6 +44,8 @@ type Viewer = Pick<Principal, "id" | "scope" | "person" | "groups">;
 interface Rule {
   /** The scopes that may ask at all, besides admin. */
   scopes: TokenScope[];
+  /** What any other is told, if not what its own scope reaches. */
+  needs?: string;
   /** What the route's `{id}` names. It is looked up, and is a 404 for a caller who cannot see it. */
   on?: "session" | "request";
   /** Why a caller who can see the subject is refused all the same, or null. */
@@ -78,7 +80,10 @@ const RULES = {
   /** The route must hold each call to `mayRunTool`. */
   "tools.run": { scopes: ["service"] },
   /** The route must hold each server to `mayUseServer`. */
-  "gateway": { scopes: ["gateway"] },
+  "gateway": {
+    scopes: ["gateway"],
+    needs: 'This needs a token of scope gateway. "holdpoint mcp config CLIENT" makes one.',
+  },
 } satisfies Record<string, Rule>;
 
 export type Need = keyof typeof RULES;
@@ -122,7 +127,7 @@ export function canSee(who: Viewer, subject: Subject): boolean {
 export function decideAccess(who: Principal, need: Need, subject?: Subject): AccessDecision {
   if (who.scope === "admin") return { kind: "allowed" };
   const rule: Rule = RULES[need];
-  if (!rule.scopes.includes(who.scope)) return { kind: "forbidden", reason: REACH[who.scope] };
+  if (!rule.scopes.includes(who.scope)) return { kind: "forbidden", reason: rule.needs ?? REACH[who.scope] };
   if (!subjectNeeded(who, need)) return { kind: "allowed" };
   if (!subject || !canSee(who, subject)) return { kind: "hidden" };
   const reason = rule.whyNot?.(who, subject);

@@ -27,11 +27,11 @@ Deno.test("a project that keeps the rules has no faults", async () => {
   assert.deepEqual(await faultsWith({}), []);
 });
 
-Deno.test("src may have fifteen folders, and not sixteen", async () => {
+Deno.test("src may have sixteen folders, and not seventeen", async () => {
   const withFolders = (count) =>
     faultsWith(Object.fromEntries(Array.from({ length: count - 4 }, (_, at) => [`src/more${at}/notes.txt`, ""])));
-  assert.deepEqual(await withFolders(15), []);
-  assert.deepEqual(await withFolders(16), ["src has 16 folders, and may have 15"]);
+  assert.deepEqual(await withFolders(16), []);
+  assert.deepEqual(await withFolders(17), ["src has 17 folders, and may have 16"]);
 });
 
 Deno.test("source must be in a folder of the table, and import from no other", async () => {

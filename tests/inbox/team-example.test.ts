@@ -34,5 +34,5 @@ test("in the example, two of finance allow a refund, which runs once and stays i
     "request_closed,gil",
     "session_deleted,ana",
   ]);
-  assert.ok(rows[3].endsWith(',refund_order,"{""order"":""A17"",""usd"":240}",allow,The parcel was lost,terminal'));
+  assert.ok(rows[3].includes(',refund_order,"{""order"":""A17"",""usd"":240}",allow,The parcel was lost,terminal,'));
 });

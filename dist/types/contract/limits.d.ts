@@ -160,6 +160,7 @@ export declare const LIMITS: {
     readonly mcpCallSeconds: number;
     readonly mcpMessageBytes: number;
     readonly mcpMessageValues: 250000;
+    readonly mcpDroppedBytes: number;
     readonly mcpUnreadableLines: 1000;
     readonly mcpUnsentMessages: 100;
     readonly mcpSecrets: 100;

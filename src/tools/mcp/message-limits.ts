@@ -6,6 +6,7 @@ import { abortableFetch } from "../../support/net/fetch.ts";
 import { ReadPace } from "../../support/pace.ts";
 
 const BYTES_IN_A_ROW = 16 * 1024;
+const INTERNAL_ERROR = -32603;
 const [NEWLINE, QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('\n"\\,[{');
 
 /** Measures a JSON message as it arrives. Parsing takes time for each value, so values are limited as bytes are. */
@@ -115,14 +116,47 @@ export function limitUnsent(transport: Transport, onExcess: (error: unknown) => 
   return transport;
 }
 
+const EDGE_BYTES = 200;
+const RESULT_START = /^\{(?:"jsonrpc":"2\.0",|"id":(\d+),)*"result"/;
+const ID_AT_END = /"id":(\d+)(?:,"jsonrpc":"2\.0")?\}$/;
+
+/** A result that is over a limit. Only its two ends are kept, one of which says whose it is. */
+class DroppedResult {
+  readonly #start: RegExpExecArray;
+  #end: Uint8Array = new Uint8Array();
+  #bytes = 0;
+
+  /** Throws `excess` if `begun` is not the start of a result. */
+  constructor(begun: Uint8Array[], private readonly excess: Error) {
+    const start = RESULT_START.exec(Buffer.concat(begun, EDGE_BYTES).toString().replace(/\s/g, ""));
+    if (!start) throw excess;
+    this.#start = start;
+  }
+
+  add(bytes: Uint8Array): void {
+    this.#bytes += bytes.length;
+    if (this.#bytes > LIMITS.mcpDroppedBytes) throw this.excess;
+    this.#end = Buffer.concat([this.#end, bytes.subarray(-EDGE_BYTES)]).subarray(-EDGE_BYTES);
+  }
+
+  /** The message that stands in for it. */
+  asError(): string {
+    const id = this.#start[1] ?? ID_AT_END.exec(String(this.#end).replace(/\s/g, ""))?.[1];
+    if (!id) throw this.excess;
+    const message = `The call ran, but its result was dropped: ${this.excess.message}. Ask for less at a time.`;
+    return JSON.stringify({ jsonrpc: "2.0", id: Number(id), error: { code: INTERNAL_ERROR, message } });
+  }
+}
+
 /**
  * Stands in for the SDK's ReadBuffer, which passes over lines that are not JSON in silence and without end: a program
  * that only prints rubbish would keep the event loop busy. The transport reports a line that cannot be read, and
- * goes on.
+ * goes on. A result that is too large fails its own call, and no other.
  */
 export class LimitedReadBuffer {
   #partial: Uint8Array[] = [];
   #meter = new MessageMeter();
+  #dropped: DroppedResult | null = null;
   #whole: string[] = [];
   #unreadable = 0;
   #fault: unknown = null;
@@ -133,11 +167,11 @@ export class LimitedReadBuffer {
     if (this.#fault) return;
     try {
       for (const line of linesOf(chunk)) {
-        this.#meter.add(line);
-        this.#partial.push(line);
+        if (!this.#dropped) this.#keep(line);
+        this.#dropped?.add(line);
         if (line.at(-1) !== NEWLINE) continue;
-        this.#whole.push(Buffer.concat(this.#partial.splice(0)).toString());
-        this.#meter = new MessageMeter();
+        this.#whole.push(this.#dropped?.asError() ?? Buffer.concat(this.#partial.splice(0)).toString());
+        [this.#meter, this.#dropped] = [new MessageMeter(), null];
       }
     } catch (error) {
       this.#giveUp(error);
@@ -159,6 +193,15 @@ export class LimitedReadBuffer {
   clear(): void {
     this.#partial = [];
     this.#whole = [];
+  }
+
+  #keep(line: Uint8Array): void {
+    this.#partial.push(line);
+    try {
+      this.#meter.add(line);
+    } catch (excess) {
+      this.#dropped = new DroppedResult(this.#partial.splice(0), excess as Error);
+    }
   }
 
   #giveUp(fault: unknown): void {

@@ -48,10 +48,11 @@ for (const [revision, env] of Object.entries({ "2025-11-25": {}, "2026-07-28": {
   });
 }
 
-Deno.test("a result of a million values is refused before it is parsed, and the next call works", async () => {
+Deno.test("a result of a million values is refused before it is parsed, and costs its server nothing else", async () => {
   await using mcp = await connect(offering([]));
-  assert.match((await mcp.run("swarm")).result, /over the limit of \d+ values.*may or may not have taken effect/);
-  assert.equal((await mcp.run("pid")).status, "succeeded");
+  const before = await mcp.run("pid");
+  assert.match((await mcp.run("swarm")).result, /The call ran, but .* over the limit of \d+ values. Ask for less/);
+  assert.deepEqual(await mcp.run("pid"), { ...before, status: "succeeded" });
 });
 
 Deno.test("an HTTP server that speaks only MCP 2026-07-28 is called, and followed when its tools change", async () => {

@@ -1505,6 +1505,11 @@ var Client = class {
   withdraw(id) {
     return this.call("POST", path`/v1/inbox/${id}/withdraw`);
   }
+  reassign(id, body) {
+    return this.call("POST", path`/v1/inbox/${id}/reassign`, {
+      body
+    });
+  }
   claim(id, body) {
     return this.call("POST", path`/v1/inbox/${id}/claim`, {
       body

@@ -1,7 +1,7 @@
 import { LinkCode, PressResult, Problem } from "../src/contract/mod.ts";
 import { forbidden } from "../src/http/authorize.ts";
 import { route } from "../src/http/route.ts";
-import { ownerFilter } from "../src/policy/access.ts";
+import { heldTo } from "../src/policy/access.ts";
 
 export const chatRoutes = [
   route({
@@ -13,7 +13,7 @@ export const chatRoutes = [
     reply: LinkCode,
     status: 201,
     async handle({ services, params: { name }, caller }) {
-      if ((ownerFilter(caller) ?? name) !== name) throw forbidden("A member can link only their own accounts.");
+      if ((heldTo(caller) ?? name) !== name) throw forbidden("A member can link only their own accounts.");
       return await (await import("../src/notify/chat/link.ts")).newLinkCode(services.store, name);
     },
   }),

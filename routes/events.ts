@@ -2,6 +2,7 @@ import { EventPage, EventQuery, Problem } from "../src/contract/mod.ts";
 import { sessionFeed } from "../src/http/streams/feeds.ts";
 import { watchEvents } from "../src/http/streams/pages.ts";
 import { readerOf, wantsJson } from "../src/http/authenticate.ts";
+import { MayAllow } from "../src/http/may-allow.ts";
 import { jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 
@@ -27,7 +28,7 @@ export const eventRoutes = [
       if (wantsJson(http)) {
         return jsonResponse(await poll(watchEvents(hub, params.id, { ...query, cursor }), query.wait));
       }
-      const feed = sessionFeed(store, params.id, cursor ?? 0, query.named !== "false");
+      const feed = sessionFeed(store, params.id, cursor ?? 0, query.named !== "false", new MayAllow(services, caller));
       return await streams.respond(http.req.method, hub.session(params.id), feed, readerOf(http, caller));
     },
   }),

@@ -8,18 +8,21 @@ import {
   NewRequest,
   pageOf,
   Problem,
+  Reassignment,
   RequestWait,
   StreamQuery,
   SURFACE_HEADER,
 } from "../src/contract/mod.ts";
 import { readerOf } from "../src/http/authenticate.ts";
 import { authorizeAnswer } from "../src/http/authorize.ts";
+import { MayAllow } from "../src/http/may-allow.ts";
 import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 import { inboxFeed, personalInboxFeed } from "../src/http/streams/feeds.ts";
 import { showRequest, showWhenClosed, watchInbox } from "../src/inbox/list.ts";
 import { fileRequest } from "../src/inbox/outside/file.ts";
 import { withdrawRequest } from "../src/inbox/outside/withdraw.ts";
+import { reassignRequest } from "../src/inbox/reassign.ts";
 import { resolveRequest } from "../src/inbox/resolve.ts";
 import { defaultAddressees, inboxNames } from "../src/policy/access.ts";
 
@@ -43,14 +46,15 @@ export const inboxRoutes = [
     idempotent: true,
     // Not an async function, which would keep the body in memory during the wait.
     handle({ services, query, body, caller, actor, key, poll }) {
-      const addressees = defaultAddressees({ owner: caller.person }, services.inbox.policy.current.approvers);
+      const addressees = defaultAddressees({ owner: caller.person_id }, services.inbox.policy.current.approvers);
       const filer = { tokenId: caller.id, actor, addressees };
       const timeout = services.config.timeouts[body.kind ?? "approval"];
       return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat, opened }) => {
         const request = query.wait
           ? await showWhenClosed(services.hub, id, (closing) => poll(closing, query.wait).catch(ignoreLackOfRoom))
           : opened ?? await showRequest(services.store, id);
-        return jsonResponse(await withoutStaleYes(services.inbox, request), isRepeat ? 200 : 201);
+        const shown = await withoutStaleYes(services.inbox, request);
+        return jsonResponse(await new MayAllow(services, caller).inReply(shown), isRepeat ? 200 : 201);
       });
     },
   }),
@@ -65,7 +69,7 @@ export const inboxRoutes = [
     async handle({ services, http, query, caller, poll }) {
       const watch = watchInbox(services.hub, query, http.req.header("if-none-match"), inboxNames(caller));
       const { etag, page } = await poll(watch, query.wait);
-      if (page) return jsonResponse(page, 200, { ETag: etag });
+      if (page) return jsonResponse(await new MayAllow(services, caller).inReply(page), 200, { ETag: etag });
       return new Response(null, { status: 304, headers: { ...JSON_HEADERS, ETag: etag } });
     },
   }),
@@ -81,7 +85,8 @@ export const inboxRoutes = [
       const { hub, store, streams } = services;
       const names = inboxNames(caller);
       const named = query.named !== "false";
-      const feed = names ? personalInboxFeed(store, names, named) : inboxFeed(store, named);
+      const mayAllow = new MayAllow(services, caller);
+      const feed = names ? personalInboxFeed(store, names, named, mayAllow) : inboxFeed(store, named, mayAllow);
       return streams.respond(http.req.method, hub.inbox(names), feed, readerOf(http, caller));
     },
   }),
@@ -107,6 +112,17 @@ export const inboxRoutes = [
     access: "request.own",
     reply: InboxRequest,
     handle: ({ services, params, actor }) => withdrawRequest(services.inbox, params.id, actor),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/inbox/{id}/reassign",
+    name: "reassignRequest",
+    summary: "Send a waiting request to other people; its quorum and its votes stay",
+    access: "admin",
+    body: Reassignment,
+    verbatim: ["to"],
+    reply: InboxRequest,
+    handle: ({ services, params, body, actor }) => reassignRequest(services.inbox, params.id, body, actor),
   }),
   route({
     method: "POST",

@@ -222,6 +222,10 @@ export class Client {
     return this.call("POST", path`/v1/inbox/${id}/withdraw`);
   }
 
+  reassign(id: string, body: Api.Reassignment): Promise<Api.InboxRequest> {
+    return this.call("POST", path`/v1/inbox/${id}/reassign`, { body });
+  }
+
   claim(id: string, body: Api.NewClaim): Promise<Api.InboxRequest> {
     return this.call("POST", path`/v1/inbox/${id}/claim`, { body });
   }

@@ -12,7 +12,7 @@ const SetAside = z.string().optional().describe(
   "The folder that holds what was removed or overwritten, if anything was",
 );
 
-const UpdateCause = z.enum(["vote", "reminder", "escalation", "config", "waited"]).describe(
+const UpdateCause = z.enum(["vote", "reminder", "escalation", "config", "reassignment", "people", "waited"]).describe(
   "Only for a pending request",
 );
 export type UpdateCause = z.infer<typeof UpdateCause>;

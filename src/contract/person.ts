@@ -24,6 +24,7 @@ export const NewPerson = PersonPatch.extend({ name: PersonName });
 export type NewPerson = z.infer<typeof NewPerson>;
 
 export const Person = z.object({
+  id: z.string().describe("Never given to anybody else, as their name can be"),
   name: z.string(),
   groups: z.array(z.string()),
   folders: z.array(z.string()),

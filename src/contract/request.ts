@@ -3,6 +3,7 @@ import { BudgetDetail } from "./budget.ts";
 import { FormSchema, FormValues } from "./form.ts";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time, WaitSeconds } from "./page.ts";
+import { Approvers } from "./quorum.ts";
 
 export const RequestStatus = z.enum(["pending", "resolved", "cancelled", "expired"]);
 export type RequestStatus = z.infer<typeof RequestStatus>;
@@ -16,6 +17,7 @@ export const Actor = z.object({
   name: z.string(),
   id: z.string().optional().describe("The token's id, where it is known. A rule has none"),
   person: z.string().nullable().optional().describe("The token's person"),
+  person_id: z.string().optional().describe("Tells them from anybody else who has had that name"),
 });
 export type Actor = z.infer<typeof Actor>;
 
@@ -132,6 +134,9 @@ export type GatewayFacts = z.infer<typeof GatewayFacts>;
 /** The fields with a default are always sent, except in events that were stored before the field existed. */
 const RequestBase = z.object({
   id: z.string(),
+  may_allow: z.boolean().default(false).describe(
+    "Whether the caller's yes would count. In webhooks and pages of events, that of a token with no person",
+  ),
   origin: z.enum(["agent", "outside", "gateway"]).default("agent"),
   session_id: z.string().describe("For an outside request, its thread"),
   session_title: z.string().nullable(),
@@ -196,5 +201,11 @@ export const InboxQuery = PageQuery.extend({
   wait: WaitSeconds.optional(),
 });
 export type InboxQuery = z.infer<typeof InboxQuery>;
+
+export const Reassignment = z.strictObject({
+  to: Approvers,
+  reason: z.string().trim().min(1, "is needed for the audit log").max(LIMITS.explanationChars),
+});
+export type Reassignment = z.infer<typeof Reassignment>;
 
 export const RequestWait = z.object({ wait: WaitSeconds.optional() });

@@ -10,7 +10,8 @@ import {
   type Ticket,
   type Token,
 } from "../contract/mod.ts";
-import { actorOf, ownerFilter, type Principal, whyNotManageToken } from "../policy/access.ts";
+import { actorOf, heldTo, type Principal, whyNotManageToken } from "../policy/access.ts";
+import { readersOf } from "../store/addresses.ts";
 import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
 import { mapPage } from "../store/paging.ts";
 import { findPerson, lockPeople } from "../store/people.ts";
@@ -57,9 +58,11 @@ export interface Reader {
   standing(): Promise<"valid" | "changed" | "revoked">;
 }
 
-async function checkRoomForToken(db: Db, person: string): Promise<void> {
+/** Gives the person's id. */
+async function checkRoomForToken(db: Db, person: string): Promise<string> {
   await lockPeople(db);
-  if (!await findPerson(db, person)) throw invalid("person", `there is no person named ${person}`);
+  const found = await findPerson(db, person);
+  if (!found) throw invalid("person", `there is no person named ${person}`);
   if ((await tokenIdsOf(db, person)).length >= LIMITS.personTokens) {
     throw new Problem(
       409,
@@ -67,18 +70,19 @@ async function checkRoomForToken(db: Db, person: string): Promise<void> {
       `${person} has the limit of ${LIMITS.personTokens} tokens. Revoke one first.`,
     );
   }
+  return found.id;
 }
 
 export function tokenEntry(
   type: "token_created" | "token_revoked",
-  { id, name, scope, person, tools, servers }: TokenRow,
+  { id, name, scope, person, person_id, tools, servers }: TokenRow & { person_id: string | null },
   caller: Principal,
 ): NewAuditEntry {
   return {
     type,
     actor: actorOf(caller),
     arguments: { id, name, scope, person, tools, ...servers && { servers } },
-    readers: person ? [person] : [],
+    readers: readersOf(person_id, []),
   };
 }
 
@@ -96,7 +100,8 @@ export class Access {
 
   constructor(private readonly store: Store, adminToken: string) {
     const hash = sha256(adminToken);
-    this.#admin = { id: ADMIN_TOKEN_ID, name: "admin", scope: "admin", person: null, groups: [], tools: [], hash };
+    const nobody = { person: null, person_id: null, groups: [], inboxes: [] };
+    this.#admin = { id: ADMIN_TOKEN_ID, name: "admin", scope: "admin", ...nobody, tools: [], hash };
   }
 
   byToken(token: string): Promise<Caller | undefined> {
@@ -121,7 +126,7 @@ export class Access {
     if (hash === this.#admin.hash) return this.#admin;
     const token = await this.store.sharedRead(`token ${hash}`, (db) => findToken(db, hash), "peek");
     if (token) this.#noteUse(token);
-    return token && { ...token, groups: token.groups ?? [] };
+    return token;
   }
 
   /** `listener` is called when this process has ended a token or a login, or changed what a person reaches. */
@@ -174,14 +179,14 @@ export class Access {
 
   /** A member's token is their own unless it names a person. */
   createToken({ name, scope, person: named, tools, servers }: NewToken, maker: Principal): Promise<CreatedToken> {
-    const person = named ?? ownerFilter(maker);
+    const person = named ?? heldTo(maker);
     const refusal = whyNotManageToken(maker, { scope, person });
     if (refusal) throw forbidden(refusal);
     if (scope === "member" && person === null) throw invalid("person", "is required for a token of scope member");
     if (tools?.length && scope !== "service") throw invalid("tools", "are only for a token of scope service");
     const token = newSecret("hp");
     return this.store.write(async (db, now) => {
-      if (person !== null) await checkRoomForToken(db, person);
+      const person_id = person && await checkRoomForToken(db, person);
       const id = this.store.newId("tok");
       const row = {
         id,
@@ -196,20 +201,20 @@ export class Access {
         last_used_at: null,
       };
       await insertToken(db, row);
-      await appendAudit(db, now, [tokenEntry("token_created", row, maker)]);
+      await appendAudit(db, now, [tokenEntry("token_created", { ...row, person_id }, maker)]);
       return { ...tokenView(row), token };
     });
   }
 
   async listTokens(page: PageQuery, caller: Principal): Promise<Page<Token>> {
-    return mapPage(await this.store.read((db) => pageTokens(db, page, ownerFilter(caller))), tokenView);
+    return mapPage(await this.store.read((db) => pageTokens(db, page, heldTo(caller))), tokenView);
   }
 
   async revokeToken(id: string, caller: Principal): Promise<void> {
     await this.store.write(async (db, now) => {
       await lockPeople(db);
       const token = await findTokenById(db, id);
-      const owner = ownerFilter(caller);
+      const owner = heldTo(caller);
       if (!token || (owner !== null && token.person !== owner)) throw notFound("token", id);
       const refusal = whyNotManageToken(caller, token);
       if (refusal) throw forbidden(refusal);

@@ -10,6 +10,7 @@ import { stackOf } from "../support/log.ts";
 import { authenticate, pinConnection, readerOf } from "./authenticate.ts";
 import { authorize, requireIds } from "./authorize.ts";
 import { readJson } from "./body.ts";
+import { MayAllow } from "./may-allow.ts";
 import { readQuery } from "./query.ts";
 import { jsonResponse } from "./reply.ts";
 import { isStream, matchPath, type Route, type Services } from "./route.ts";
@@ -67,7 +68,10 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
   const reply = await start();
   if (reply instanceof Response) return reply;
   if (reply === undefined) return http.body(null, 204);
-  return jsonResponse(reply as object, route.status);
+  return jsonResponse(
+    caller ? await new MayAllow(services, caller).inReply(reply as object) : reply as object,
+    route.status,
+  );
 }
 
 /** 405 if the path exists with another method, otherwise 404. */

@@ -14,8 +14,10 @@ import {
 import { checkFolder } from "../engine/sessions/create.ts";
 import { finishDepartures } from "../engine/sessions/departures.ts";
 import { stopProcessesOf } from "../engine/sessions/processes.ts";
+import { finishRecounts } from "../inbox/recount.ts";
 import { actorOf, type Principal } from "../policy/access.ts";
 import { isWithin } from "../policy/confinement.ts";
+import { ownInbox, retireName } from "../store/addresses.ts";
 import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
 import { noteDeparture } from "../store/departures.ts";
 import { mapPage } from "../store/paging.ts";
@@ -29,14 +31,27 @@ import {
   pagePeople,
   savePerson,
 } from "../store/people.ts";
+import { noteRecount } from "../store/recounts.ts";
 import type { PersonRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { deleteToken, findTokenById, tokenIdsOf } from "../store/tokens.ts";
 import { personView } from "../store/views.ts";
+import { waitAtMost } from "../support/clock.ts";
 import { expandHome, isInside } from "../support/files.ts";
+import { messageOf } from "../support/log.ts";
 import { whyNotPersonalHere } from "../tools/scope.ts";
 import { tokenEntry } from "./access.ts";
 import type { Services } from "./route.ts";
+
+type Settings = Omit<PersonRow, "inboxes">;
+
+const RECOUNT_WAIT_MS = 3000;
+
+/** Thousands of waiting requests take a while, and are then counted on after the reply. */
+async function recount({ inbox, log }: Services): Promise<void> {
+  const done = finishRecounts(inbox).catch((error) => log("warn", "a recount is put off", { error: messageOf(error) }));
+  await waitAtMost(RECOUNT_WAIT_MS, done);
+}
 
 async function getPerson(db: Db, name: string): Promise<PersonRow> {
   const person = await findPerson(db, name);
@@ -57,7 +72,7 @@ function realFolders({ engine }: Services, folders: string[]): string[] {
 }
 
 /** A request is addressed by name, so no two people or groups may have names that could be taken for each other. */
-async function checkGroups(db: Db, { name, groups }: PersonRow): Promise<void> {
+async function checkGroups(db: Db, { name, groups }: Settings): Promise<void> {
   if (groups.length === 0) return;
   const taken = await findNames(db, groups);
   for (const [at, group] of groups.entries()) {
@@ -70,12 +85,12 @@ async function checkGroups(db: Db, { name, groups }: PersonRow): Promise<void> {
 }
 
 function personEntry(type: AuditType, person: PersonRow, caller: Principal): NewAuditEntry {
-  const { id: _id, created_at: _created, ...settings } = person;
-  return { type, actor: actorOf(caller), arguments: settings, readers: [person.name] };
+  const { inboxes: _inboxes, created_at: _created, ...settings } = person;
+  return { type, actor: actorOf(caller), arguments: settings, readers: [ownInbox(person.id)] };
 }
 
 /** People may share a folder. But whoever had one around another's could read that, and swap it for a link. */
-async function checkNesting(db: Db, { name, folders }: PersonRow): Promise<void> {
+async function checkNesting(db: Db, { name, folders }: Settings): Promise<void> {
   if (folders.length === 0) return;
   for (const other of await foldersOfOthers(db, name)) {
     for (const theirs of other.folders) {
@@ -87,10 +102,19 @@ async function checkNesting(db: Db, { name, folders }: PersonRow): Promise<void>
   }
 }
 
-export function addPerson(services: Services, body: NewPerson, caller: Principal): Promise<Person> {
+/** Call it under `lockPeople`, and `recount` after the commit. */
+async function checkAndSave({ store }: Services, db: Db, settings: Settings, before?: PersonRow): Promise<PersonRow> {
+  await checkGroups(db, settings);
+  await checkNesting(db, settings);
+  const person = await savePerson(db, settings);
+  await noteRecount(db, store.newId("rec"), [...new Set(person.inboxes).symmetricDifference(new Set(before?.inboxes))]);
+  return person;
+}
+
+export async function addPerson(services: Services, body: NewPerson, caller: Principal): Promise<Person> {
   const { store } = services;
   const folders = realFolders(services, body.folders ?? []);
-  return store.write(async (db, now) => {
+  const added = await store.write(async (db, now) => {
     await lockPeople(db);
     const { people: [person], groups: [group] } = await findNames(db, [body.name]);
     if (person || group) {
@@ -105,13 +129,13 @@ export function addPerson(services: Services, body: NewPerson, caller: Principal
     }
     const { name, slack = null, telegram = null, ntfy_topic = null } = body;
     const groups = [...new Set(body.groups)];
-    const row = { id: store.newId("per"), name, groups, folders, slack, telegram, ntfy_topic, created_at: now };
-    await checkGroups(db, row);
-    await checkNesting(db, row);
-    await savePerson(db, row);
+    const settings = { id: store.newId("per"), name, groups, folders, slack, telegram, ntfy_topic, created_at: now };
+    const row = await checkAndSave(services, db, settings);
     await appendAudit(db, now, [personEntry("person_created", row, caller)]);
     return personView(row);
   });
+  await recount(services);
+  return added;
 }
 
 export async function changePerson(
@@ -125,37 +149,41 @@ export async function changePerson(
     await lockPeople(db);
     const before = await getPerson(db, name);
     const groups = [...new Set(patch.groups ?? before.groups)];
-    const row = { ...before, ...patch, groups, folders: folders ?? before.folders };
-    await checkGroups(db, row);
-    await checkNesting(db, row);
-    await savePerson(db, row);
+    const row = await checkAndSave(
+      services,
+      db,
+      { ...before, ...patch, groups, folders: folders ?? before.folders },
+      before,
+    );
     await appendAudit(db, now, [personEntry("person_changed", row, caller)]);
     return { person: personView(row), lostFolder: before.folders.some((it) => !isWithin(it, row.folders)) };
   });
   services.access.announceRevocation();
-  if (lostFolder) await stopProcessesOf(services.engine, name);
+  if (lostFolder) await stopProcessesOf(services.engine, person.id);
+  await recount(services);
   return person;
 }
 
 /** Their tokens are revoked, and their turns and requests end. Their sessions stay, for an admin to read or delete. */
-export async function removePerson(
-  { store, access, engine }: Services,
-  name: string,
-  caller: Principal,
-): Promise<void> {
+export async function removePerson(services: Services, name: string, caller: Principal): Promise<void> {
+  const { store, access, engine } = services;
   await store.write(async (db, now) => {
     await lockPeople(db);
-    const entries = [personEntry("person_deleted", await getPerson(db, name), caller)];
+    const person = await getPerson(db, name);
+    const entries = [personEntry("person_deleted", person, caller)];
     for (const id of await tokenIdsOf(db, name)) {
       const token = await findTokenById(db, id);
       if (token && await deleteToken(db, id, actorOf(caller))) entries.push(tokenEntry("token_revoked", token, caller));
     }
     await deletePersonRows(db, name);
-    await noteDeparture(db, { kind: "person", name, actor: actorOf(caller) });
+    await retireName(db, name);
+    await noteRecount(db, store.newId("rec"), person.inboxes);
+    await noteDeparture(db, { kind: "person", name: person.id, actor: actorOf(caller) });
     await appendAudit(db, now, entries);
   });
   access.announceRevocation();
   await finishDepartures(engine);
+  await recount(services);
 }
 
 export async function listPeople({ store }: Services, page: PageQuery): Promise<Page<Person>> {

@@ -34,14 +34,14 @@ function isOwnRule({ session }: Change, decided: string): boolean {
 }
 
 async function agentsCall(change: Change, turnId: string, target: Target, rule?: string | null): Promise<AuditCall> {
-  const { workspace, owner, metadata, approval_mode } = change.session;
+  const { workspace, owner_name, metadata, approval_mode } = change.session;
   const turn = change.knownTurn(turnId);
   const asker = turn ? turn.prompted_by : await promptedBy(change.db, turnId);
   const path = textOf(target.path);
   return {
     origin: "agent",
     token: asker?.name,
-    person: asker?.person ?? owner ?? undefined,
+    person: asker?.person ?? owner_name ?? undefined,
     command: textOf(target.command),
     folder: workspace,
     paths: path === undefined ? undefined : [path],

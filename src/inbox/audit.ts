@@ -1,5 +1,6 @@
 /** What goes into the audit log. Each entry is added to the change that it tells of, and is committed with it. */
 import type { AuditDecision, AuditEntry, AuditQuery, Page } from "../contract/mod.ts";
+import { readersOf } from "../store/addresses.ts";
 import { pageAudit } from "../store/audit-search.ts";
 import type { NewAuditEntry } from "../store/audit.ts";
 import { isRef } from "../store/blob-format.ts";
@@ -13,7 +14,7 @@ import { auditedRequest } from "./audit-call.ts";
 /** An entry about the change's session, which its owner may read. Its actor is the change's, unless it names one. */
 export function audit(change: Change, entry: NewAuditEntry): void {
   const { id: session_id, owner } = change.session;
-  const readers = [...owner ? [owner] : [], ...entry.readers ?? []];
+  const readers = readersOf(owner, [...entry.readers ?? []]);
   const isDecision = entry.decision || entry.type === "request_routed" || entry.type === "request_claimed";
   const policy = isDecision ? change.policyHash : null;
   change.auditEntries.push({ actor: change.actor, ...entry, session_id, readers, policy });

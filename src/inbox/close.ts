@@ -1,4 +1,5 @@
 import type { Actor, Answer } from "../contract/mod.ts";
+import { ownInbox } from "../store/addresses.ts";
 import type { Change } from "../store/change.ts";
 import type { StoredRequest } from "../store/rows.ts";
 import { timestamp } from "../support/clock.ts";
@@ -42,6 +43,16 @@ export function isUnusedYes(request: Pick<StoredRequest, "origin" | "kind" | "an
   return origin === "outside" && kind === "approval" && answer?.decision === "allow" && claimed_at === null;
 }
 
+/** Puts a request into the own inbox of whoever decides it, so that they still see it after they leave a group. */
+export function keptBy(
+  { log }: Change,
+  { addressees }: StoredRequest,
+  decider: Decider | null,
+): { addressees: string[] } | null {
+  const id = decider?.by.person_id;
+  return id && id !== log.owner ? { addressees: [...new Set([...addressees, ownInbox(id)])] } : null;
+}
+
 /**
  * The only way in which a request stops being pending, or loses its unused yes. Gives the closed request, which the
  * caller must hand to its origin in this same change, unless the caller is that origin.
@@ -56,6 +67,7 @@ export async function closeRequest(change: Change, request: StoredRequest, closi
     resolved_by: decider?.by ?? null,
     surface: decider?.surface ?? null,
     closed_at: change.now,
+    ...keptBy(change, request, decider),
     ..."votes" in closing && { votes: closing.votes },
     ..."rule" in closing && { rule: closing.rule },
     ..."redactions" in closing && { redactions: closing.redactions },

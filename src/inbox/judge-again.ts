@@ -1,5 +1,6 @@
 /** A pending request under a policy that is newer than it is. That can reroute it or refuse it, and never allows it. */
 import { InboxQuery, Problem } from "../contract/mod.ts";
+import { nameOf } from "../store/addresses.ts";
 import type { Change } from "../store/change.ts";
 import type { RequestPatch } from "../store/request-changes.ts";
 import { type ListedRequest, pageRequests } from "../store/requests.ts";
@@ -35,9 +36,9 @@ function stepFor(
   if (valid_ms || (rule && !request.rule)) {
     return (change) => change.updateRequest("request_updated", request, { ...why, offer: null });
   }
-  const { approvers } = policy.current;
-  if (request.routing || owner !== null || approvers.every((name) => request.addressees.includes(name))) return null;
-  return (change) => readdress(change, request, approvers, {}, "config");
+  const added = policy.current.approvers.filter((name) => !request.addressees.map(nameOf).includes(name));
+  if (request.routing || owner !== null || added.length === 0) return null;
+  return (change) => readdress(change, request, added, {}, { cause: "config" });
 }
 
 /** True if it may have changed the request. */

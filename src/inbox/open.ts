@@ -4,7 +4,7 @@ import type { OutsideFields, RequestSource, StoredRequest } from "../store/rows.
 import type { Ask } from "./ask.ts";
 import { auditClosing, auditRequest } from "./audit.ts";
 import { closingBy, type Decided } from "./close.ts";
-import { newApproverState, setApproverTimers } from "./routing.ts";
+import { addressedTo, firstRouting, setApproverTimers } from "./routing.ts";
 
 const NOT_FILED: OutsideFields = {
   filed_by: null,
@@ -59,7 +59,7 @@ export function newRequest(
     routing: null,
     rule: ask.rule ?? null,
     votes: [],
-    addressees: ask.addressees ?? [],
+    addressees: [],
     answer: null,
     detail: ask.detail,
   };
@@ -73,13 +73,16 @@ export async function openRequest(
   timeoutSeconds: number,
 ): Promise<StoredRequest> {
   const pending = newRequest(source, ask, timeoutSeconds, change.now);
-  const routing = ask.required ? await newApproverState(change, pending, ask.required) : null;
+  const { routing, addressees } = ask.required
+    ? await firstRouting(change, pending, ask.required)
+    : { routing: null, addressees: await addressedTo(change, pending, ask.addressees ?? []) };
   const request = change.addRequest({
     ...pending,
     id: change.newId("req"),
     session_id: change.log.id,
     restored_from: change.log.restored?.from ?? null,
-    ...routing && { routing, addressees: routing.to },
+    routing,
+    addressees,
   });
   // This change may go on to read them.
   await change.blobs.write();
@@ -99,8 +102,10 @@ export async function storeDecided(
   verdict: Decided,
 ): Promise<StoredRequest> {
   const { decider, answer, rule } = closingBy(verdict);
+  const asked = newRequest(source, ask, timeoutSeconds, change.now);
   const request = change.addRequest({
-    ...newRequest(source, ask, timeoutSeconds, change.now),
+    ...asked,
+    addressees: await addressedTo(change, asked, ask.addressees ?? []),
     id: change.newId("req"),
     session_id: change.log.id,
     status: "resolved",

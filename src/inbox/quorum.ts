@@ -1,5 +1,6 @@
-/** Whose yes counts, and how many it takes. Pure. */
-import { type Answer, invalid, Problem, type Vote } from "../contract/mod.ts";
+/** What a quorum is, and whether a request has it. Pure. */
+import { type Answer, invalid, type Vote } from "../contract/mod.ts";
+import type { Identity } from "../store/addresses.ts";
 import type { RequiredApprovers, SessionRow, StoredRequest } from "../store/rows.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -10,13 +11,13 @@ export function isOnBehalfOf({ on_behalf_of }: Pick<StoredRequest, "on_behalf_of
 
 /** Those who own the session, have prompted it, filed the request or set it off. Their yes does not count. */
 export function isRequester(
-  person: string,
+  { id, name }: Identity,
   { allow_requester }: RequiredApprovers,
   { owner, prompters }: Pick<SessionRow, "owner" | "prompters">,
   request: Pick<StoredRequest, "requested_by" | "on_behalf_of">,
 ): boolean {
   if (allow_requester) return false;
-  return [owner, ...prompters, request.requested_by?.person].includes(person) || isOnBehalfOf(request, person);
+  return [owner, ...prompters, request.requested_by?.person_id].includes(id) || isOnBehalfOf(request, name);
 }
 
 /** A question or a form has one answer, which several people cannot give together. */
@@ -43,9 +44,9 @@ export function shorterValidity(
   return limit < (valid_ms ?? Infinity) ? limit : undefined;
 }
 
-/** The people who have said yes. */
+/** The ids of the people who have said yes. */
 export function votersOf(votes: readonly Vote[]): Set<string> {
-  return new Set(votes.flatMap(({ decision, by }) => decision === "allow" && by.person ? [by.person] : []));
+  return new Set(votes.flatMap(({ decision, by }) => decision === "allow" && by.person_id ? [by.person_id] : []));
 }
 
 /** Whether the request was allowed by as many of the right people as `required` asks for. */
@@ -55,10 +56,6 @@ export function hasQuorum(
 ): boolean {
   const wasAllowed = status === "resolved" && answer?.decision === "allow";
   return wasAllowed && isAsStrict(routing, required) && votersOf(votes).size >= required.quorum;
-}
-
-export function notAnApprover(detail: string): Problem {
-  return new Problem(403, "not_an_approver", detail);
 }
 
 /** The fields of an answer that change what is allowed. */

@@ -1,20 +1,19 @@
 import { type Answer, type InboxRequest, Problem } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../store/idempotency.ts";
-import { peopleNamed } from "../store/people.ts";
 import { isWhole, type ListedRequest, loadContent } from "../store/requests.ts";
 import type { StoredRequest } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { requestView } from "../store/views.ts";
-import { closeRequest, type Decider, isUnusedYes } from "./close.ts";
+import { closeRequest, type Decider, isUnusedYes, keptBy } from "./close.ts";
 import { expireRequest, isOverdue } from "./expiry.ts";
 import type { Inbox } from "./inbox.ts";
 import { judgeAgain } from "./judge-again.ts";
 import { checkAnswer } from "./kinds/mod.ts";
 import { readRequest } from "./list.ts";
-import { checkEdit, editIn, isOnBehalfOf, notAnApprover } from "./quorum.ts";
+import { checkEdit, editIn } from "./quorum.ts";
 import { redactAnswer } from "./redact.ts";
-import { countVote } from "./votes.ts";
+import { countVote, requireConsenter } from "./votes.ts";
 
 export function alreadyClosed(row: ListedRequest): Problem {
   const verb = row.answer?.decision === "deny" ? "denied" : row.answer?.decision === "allow" ? "allowed" : "answered";
@@ -22,12 +21,6 @@ export function alreadyClosed(row: ListedRequest): Problem {
     ? `was already ${verb} by ${row.resolved_by?.person ?? row.resolved_by?.name}`
     : `is already ${row.status}`;
   return new Problem(409, "already_closed", `The request ${how}.`, { request: requestView(row, row) });
-}
-
-/** A member may not raise a budget, and allowing more of one would be that. */
-function refuseOwnBudget({ session }: Change, { kind, routing }: StoredRequest, { by, isAdmin }: Decider): void {
-  if (kind !== "budget" || routing || isAdmin || !by.person || by.person !== session.owner) return;
-  throw notAnApprover("Only an admin can give your session more budget. You can still deny it.");
 }
 
 /** Stands for the request in the record of an Idempotency-Key whose answer was a vote that did not close it. */
@@ -54,24 +47,6 @@ async function requestToAllow({ store }: Inbox, id: string): Promise<ListedReque
   if (request?.status !== "pending" || !isWhole(request)) return await readRequest(store, id);
   const { title, workspace, owner } = store.remembered.log(request.session_id)!.session;
   return { ...request, title, workspace, owner };
-}
-
-/** For a request that names no approvers, which whoever can see it may otherwise allow. */
-async function refuseOthersYes(
-  { policy }: Inbox,
-  change: Change,
-  request: StoredRequest,
-  decider: Decider,
-): Promise<void> {
-  const { by: { person }, isAdmin } = decider;
-  if (request.routing || !person) return;
-  if (request.kind === "approval" && isOnBehalfOf(request, person)) {
-    throw notAnApprover("This was asked on your behalf, so somebody else must allow it. You can still deny it.");
-  }
-  const { approvers } = policy.current;
-  const wentToOthers = change.log.owner === null && request.addressees.some((name) => !approvers.includes(name));
-  if (!wentToOthers || isAdmin || (await peopleNamed(change.db, approvers)).includes(person)) return;
-  throw notAnApprover("You are no longer among the server's approvers. You can still deny it.");
 }
 
 /**
@@ -116,14 +91,14 @@ export async function resolveRequest(
     const isRepeat = key && (request.routing || change.isRetry) && await earlierUse(change.db, key);
     if (isRepeat) return requestView({ ...request, ...content, answer: null }, change.session);
 
-    const tally = request.routing && await countVote(change, request, request.routing, answer, decider);
     if (!isDenial) {
-      refuseOwnBudget(change, request, decider);
-      await refuseOthersYes(inbox, change, request, decider);
+      await requireConsenter(change, request, decider, inbox.policy.current.approvers);
       checkEdit(request, answer, judgeEdit?.() ?? null);
     }
+    const tally = request.routing && await countVote(change, request, request.routing, answer, decider);
     if (tally && !tally.isFinal) {
-      const amended = change.updateRequest("request_updated", request, tally.patch, "vote");
+      const patch = { ...tally.patch, ...keptBy(change, request, decider) };
+      const amended = change.updateRequest("request_updated", request, patch, "vote");
       await useKey(change.db, key, A_VOTE, change.now);
       return requestView({ ...amended, ...content, answer: null }, change.session);
     }

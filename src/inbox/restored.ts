@@ -10,7 +10,7 @@ import { byRule, isUnusedYes } from "./close.ts";
 import { hasLapsed } from "./expiry.ts";
 import type { Ask } from "./ask.ts";
 import { shorterValidity } from "./quorum.ts";
-import { newApproverState, setApproverTimers } from "./routing.ts";
+import { firstRouting, setApproverTimers } from "./routing.ts";
 
 /**
  * An asker that needs no claim leaves each of its yeses unused for ever, and those of years would flood the inbox. So
@@ -40,7 +40,6 @@ export async function askAgain(change: Change, request: StoredRequest, stricter?
     status: "pending",
     reason: edit ?? (stricter ?? request).reason,
     rule: (stricter ?? request).rule ?? null,
-    addressees: [...new Set([...request.addressees, ...routing?.to ?? []])],
     valid_ms: shorterValidity(request, routing) ?? request.valid_ms,
     answer: null,
     resolved_by: null,
@@ -48,7 +47,7 @@ export async function askAgain(change: Change, request: StoredRequest, stricter?
     closed_at: null,
     expires_at: expires_at && change.now + expires_at - created_at,
     votes: [],
-    routing: routing && await newApproverState(change, request, routing),
+    ...routing && await firstRouting(change, request, routing, !stricter?.required),
     redactions: redactions && { arguments: redactions.arguments },
     restored_from: request.restored_from,
     restored_yes: 0,

@@ -1,39 +1,83 @@
-/** Sending a request to the people who must allow it: when it opens, when it escalates, and when the config changes. */
+/** Sending a request to the people who must allow it: when it opens, when it escalates, and when it is sent on. */
+import { type Actor, invalid, type Vote } from "../contract/mod.ts";
+import { addressesAmong, addressesOf, type Identity, peopleReading } from "../store/addresses.ts";
 import { addAuditReaders } from "../store/audit.ts";
 import type { Change } from "../store/change.ts";
 import { peopleNamed } from "../store/people.ts";
 import type { RequestPatch } from "../store/request-changes.ts";
 import type { ApproverState, RequiredApprovers, StoredRequest } from "../store/rows.ts";
+import type { Db } from "../store/schema.ts";
 import { approversOf } from "../store/views.ts";
 import { auditRequest } from "./audit.ts";
 import { byRule } from "./close.ts";
-import { approversForKind, isRequester } from "./quorum.ts";
+import { approversForKind, isRequester, votersOf } from "./quorum.ts";
 
-type Routed = Pick<StoredRequest, "kind" | "requested_by" | "on_behalf_of">;
+type Routed = Pick<StoredRequest, "kind" | "requested_by" | "on_behalf_of" | "addressees" | "votes">;
 
-const namedIn = new WeakMap<Change, Map<string, string[]>>();
+const lookedUp = new WeakMap<Change, Map<string, unknown>>();
 
 /** One change may route a whole reply's requests, each to the same thousands of people. */
-async function peopleOnce(change: Change, names: string[]): Promise<string[]> {
-  const known = namedIn.get(change) ?? new Map<string, string[]>();
-  namedIn.set(change, known);
-  const key = JSON.stringify(names);
-  if (!known.has(key)) known.set(key, await peopleNamed(change.db, names));
-  return known.get(key)!;
+async function once<T>(change: Change, read: (db: Db, given: string[]) => Promise<T>, given: string[]): Promise<T> {
+  const known = lookedUp.get(change) ?? new Map<string, unknown>();
+  lookedUp.set(change, known);
+  const key = JSON.stringify([read.name, given]);
+  if (!known.has(key)) known.set(key, await read(change.db, given));
+  return known.get(key) as T;
 }
 
-/** The people who may allow the request now. */
-export async function eligiblePeople(change: Change, request: Routed, routing: ApproverState): Promise<string[]> {
-  const named = await peopleOnce(change, approversOf(routing));
-  return named.filter((name) => !isRequester(name, routing, change.session, request));
+/** The request's addressees, with whoever holds `names` now. */
+export async function addressedTo(
+  change: Change,
+  { addressees }: Pick<StoredRequest, "addressees">,
+  names: string[],
+): Promise<string[]> {
+  return [...new Set([...addressees, ...await once(change, addressesOf, names)])];
 }
 
-async function recounted(change: Change, request: Routed, routing: ApproverState): Promise<ApproverState> {
-  return { ...routing, could_allow: (await eligiblePeople(change, request, routing)).length };
+/** A name that means nobody would leave the request unseen, so it is refused. */
+export async function checkNames(db: Db, to: string[]): Promise<void> {
+  for (const [at, name] of to.entries()) {
+    const { length } = await peopleNamed(db, [name]);
+    if (length === 0) throw invalid(`to[${at}]`, `there is no person or group named ${name}`);
+  }
 }
 
-export function newApproverState(change: Change, request: Routed, required: RequiredApprovers): Promise<ApproverState> {
-  return recounted(change, request, { ...approversForKind(required, request.kind), escalated: false, could_allow: 0 });
+/** The votes that still count, and how many people have given one or could. */
+export async function countApprovers(
+  change: Change,
+  request: Routed,
+  routing: ApproverState,
+): Promise<{ votes: Vote[]; could_allow: number }> {
+  const eligible = async (names: string[]): Promise<Set<string>> => {
+    const people: Identity[] = await once(change, peopleReading, addressesAmong(request.addressees, names));
+    return new Set(people.filter((it) => !isRequester(it, routing, change.log, request)).map(({ id }) => id));
+  };
+  const asked = await eligible(approversOf(routing));
+  const standing = routing.earlier?.length ? asked.union(await eligible(routing.earlier)) : asked;
+  const votes = request.votes.filter(({ by }) => standing.has(by.person_id!));
+  return { votes, could_allow: asked.union(votersOf(votes)).size };
+}
+
+async function recounted(change: Change, request: Routed, routing: ApproverState): Promise<RequestPatch> {
+  const { votes, could_allow } = await countApprovers(change, request, routing);
+  return { votes, routing: { ...routing, could_allow } };
+}
+
+function firstState({ kind }: Pick<Routed, "kind">, required: RequiredApprovers): ApproverState {
+  return { ...approversForKind(required, kind), escalated: false, could_allow: 0 };
+}
+
+/** For a request that begins to wait for `required`. With `isAddressed`, it goes to those whom it went to before. */
+export async function firstRouting(
+  change: Change,
+  request: Routed,
+  required: RequiredApprovers,
+  isAddressed = false,
+): Promise<{ routing: ApproverState; addressees: string[] }> {
+  const routing = firstState(request, required);
+  const addressees = await addressedTo(change, request, isAddressed ? [] : approversOf(routing));
+  const { could_allow } = await countApprovers(change, { ...request, addressees, votes: [] }, routing);
+  return { routing: { ...routing, could_allow }, addressees };
 }
 
 export async function setApproverTimers(change: Change, id: string, required: RequiredApprovers): Promise<void> {
@@ -42,20 +86,31 @@ export async function setApproverTimers(change: Change, id: string, required: Re
   if (required.escalate_after) await change.setTimer("request_escalation", id, after(required.escalate_after));
 }
 
-/** Those who could see the request still can. */
+type Cause = { cause: "escalation" | "config" } | { cause: "reassignment"; actor: Actor; reason: string };
+
+/** Sends a pending request to `names` too, and counts its approvers again. Those who could see it still can. */
 export async function readdress(
   change: Change,
   request: StoredRequest,
-  to: string[],
+  names: string[],
   patch: RequestPatch,
-  cause: "escalation" | "config",
+  why: Cause,
 ): Promise<void> {
-  const addressees = [...new Set([...request.addressees, ...to])];
-  const amended = change.updateRequest("request_updated", request, { ...patch, addressees }, cause);
-  await addAuditReaders(change.db, request.session_id, request.id, to);
-  const { by: actor, surface } = byRule(cause);
-  const reason = `It needs ${amended.routing?.quorum ?? 1} of ${to.join(", ")}.`;
-  auditRequest(change, amended, { type: "request_routed", actor, surface, reason });
+  const addressees = await addressedTo(change, request, names);
+  const routing = patch.routing ?? request.routing;
+  const count = routing && await recounted(change, { ...request, ...patch, addressees }, routing);
+  const amended = change.updateRequest("request_updated", request, { ...patch, ...count, addressees }, why.cause);
+  const added = addressees.filter((address) => !request.addressees.includes(address));
+  await addAuditReaders(change.db, request.session_id, request.id, added);
+  const needs = `It needs ${routing?.quorum ?? 1} of ${(routing ? approversOf(routing) : names).join(", ")}.`;
+  const { by: actor, surface } = byRule(why.cause);
+  auditRequest(
+    change,
+    amended,
+    "actor" in why
+      ? { type: "request_reassigned", actor: why.actor, reason: `${needs} ${why.reason}` }
+      : { type: "request_routed", actor, surface, reason: needs },
+  );
 }
 
 /** For a pending request that an entry has come to cover since it opened. Earlier votes and timers lapse. */
@@ -65,25 +120,20 @@ export async function reroute(
   required: RequiredApprovers,
   patch: RequestPatch,
 ): Promise<void> {
-  const routing = await newApproverState(change, request, required);
+  const routing = firstState(request, required);
   await change.clearTimers(request.id);
   if (request.expires_at !== null) await change.setTimer("request_expiry", request.id, request.expires_at);
   await setApproverTimers(change, request.id, required);
-  await readdress(change, request, approversOf(routing), { ...patch, routing, votes: [], offer: null }, "config");
+  await readdress(change, request, routing.to, { ...patch, routing, votes: [], offer: null }, { cause: "config" });
 }
 
 export async function remind(change: Change, id: string): Promise<void> {
   const request = await change.requests.get(id);
-  change.updateRequest(
-    "request_updated",
-    request,
-    { routing: await recounted(change, request, request.routing!) },
-    "reminder",
-  );
+  change.updateRequest("request_updated", request, await recounted(change, request, request.routing!), "reminder");
 }
 
 export async function escalate(change: Change, id: string): Promise<void> {
   const request = await change.requests.get(id);
-  const routing = await recounted(change, request, { ...request.routing!, escalated: true });
-  await readdress(change, request, approversOf(routing), { routing }, "escalation");
+  const routing = { ...request.routing!, escalated: true };
+  await readdress(change, request, routing.escalate_to ?? [], { routing }, { cause: "escalation" });
 }

@@ -1,12 +1,13 @@
 import { type Answer, LIMITS, Problem, type Vote } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
+import { findPersonById } from "../store/people.ts";
 import type { ApproverState, StoredRequest } from "../store/rows.ts";
-import { approversOf } from "../store/views.ts";
 import { timestamp } from "../support/clock.ts";
 import { auditRequest } from "./audit.ts";
 import type { Decider } from "./close.ts";
-import { isRequester, notAnApprover, votersOf } from "./quorum.ts";
-import { eligiblePeople } from "./routing.ts";
+import { whyNoConsent } from "./consenters.ts";
+import { votersOf } from "./quorum.ts";
+import { countApprovers } from "./routing.ts";
 
 /** What an answer does to a request that has approvers. The caller stores `patch`. */
 export interface Tally {
@@ -14,48 +15,35 @@ export interface Tally {
   isFinal: boolean;
 }
 
-function whyNotEligible(change: Change, request: StoredRequest, routing: ApproverState, { by }: Decider): string {
-  const who = `Only ${approversOf(routing).join(" or ")} can allow this`;
-  if (!by.person) return `${who}, and this token belongs to no person. You can still deny it.`;
-  const hasAsked = isRequester(by.person, routing, change.session, request);
-  return `${who}${hasAsked ? ", and not a person who asked for it" : ""}. You can still deny it.`;
+/** Throws unless a yes of the decider counts, by their groups as they are in this change. */
+export async function requireConsenter(
+  change: Change,
+  request: StoredRequest,
+  { by, isAdmin = false }: Decider,
+  approvers: string[],
+): Promise<void> {
+  const { owner, prompters } = change.log;
+  const found = by.person_id && await findPersonById(change.db, by.person_id);
+  const person = by.person_id ? found || { id: by.person_id, name: by.person!, inboxes: [] } : null;
+  const refusal = whyNoConsent({ ...request, owner, prompters }, { person, isAdmin }, approvers);
+  if (refusal) throw new Problem(refusal.code === "already_voted" ? 409 : 403, refusal.code, refusal.reason);
 }
 
-/**
- * Counts an answer, under the session's lock. Throws if it is a yes from someone whose yes does not count. An earlier
- * vote lapses if its person has since been removed, or has left the group.
- */
+/** Counts an answer. An earlier vote lapses if its person has since been removed, or has left the group. */
 export async function countVote(
   change: Change,
   request: StoredRequest,
   routing: ApproverState,
   answer: Answer,
-  decider: Decider,
+  { by, surface }: Decider,
 ): Promise<Tally> {
-  const { by, surface } = decider;
   const decision = answer.decision ?? "allow";
-  const eligible = await eligiblePeople(change, request, routing);
-  const standing = request.votes.filter((vote) => eligible.includes(vote.by.person!));
-  if (decision === "allow") {
-    if (!by.person || !eligible.includes(by.person)) {
-      throw notAnApprover(whyNotEligible(change, request, routing, decider));
-    }
-    if (votersOf(standing).has(by.person)) {
-      throw new Problem(409, "already_voted", `${by.person} has already allowed this. It waits for somebody else.`);
-    }
-  }
+  const { votes: standing, could_allow } = await countApprovers(change, request, routing);
   const reason = answer.reason?.slice(0, LIMITS.auditChars).toWellFormed() ?? null;
   const votes = [...standing, { by, decision, reason, surface, at: timestamp(change.now) }];
-  auditRequest(change, request, {
-    type: "vote",
-    actor: by,
-    arguments: answer.arguments,
-    decision,
-    reason,
-    surface,
-  });
+  auditRequest(change, request, { type: "vote", actor: by, arguments: answer.arguments, decision, reason, surface });
   return {
-    patch: { votes, routing: { ...routing, could_allow: eligible.length } },
+    patch: { votes, routing: { ...routing, could_allow } },
     isFinal: decision === "deny" || votersOf(votes).size >= routing.quorum,
   };
 }

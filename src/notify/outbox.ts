@@ -1,7 +1,7 @@
 import { votersOf } from "../inbox/quorum.ts";
 import { canSee, subjectOf } from "../policy/access.ts";
+import { readersOf } from "../store/addresses.ts";
 import type { Change, NewEvent } from "../store/change.ts";
-import { readersOf } from "../store/inboxes.ts";
 import { insertDeliveries } from "../store/outbox.ts";
 import { subscribersAmong } from "../store/push.ts";
 import type { DeliveryRow, EventRow, StoredRequest } from "../store/rows.ts";
@@ -18,7 +18,8 @@ const WEBHOOK_EVENTS = new Set([
 
 /** Whether the event opens a request, reminds of it, or sends it to more people. */
 function callsForAnswer({ event }: NewEvent): boolean {
-  return event.type === "request_updated" ? (event.data.cause ?? "vote") !== "vote" : event.type === "request_opened";
+  if (event.type !== "request_updated") return event.type === "request_opened";
+  return ["reminder", "escalation", "config", "reassignment"].includes(event.data.cause!);
 }
 
 /**
@@ -53,9 +54,11 @@ async function pushIdsFor({ db, session }: Change, { addressees, votes }: Stored
   const subject = subjectOf({ ...session, addressees });
   const candidates = await subscribersAmong(db, readersOf(session.owner, addressees));
   const voters = votersOf(votes);
-  return candidates.filter(({ token }) => !token || (canSee(token, subject) && !voters.has(token.person ?? ""))).map((
-    { id },
-  ) => id);
+  return candidates.filter(({ token }) => !token || (canSee(token, subject) && !voters.has(token.person_id ?? ""))).map(
+    (
+      { id },
+    ) => id,
+  );
 }
 
 /**

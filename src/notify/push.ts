@@ -53,7 +53,7 @@ async function stillSees(db: Db, tokenHash: string, requestId: string): Promise<
   const token = await findToken(db, tokenHash);
   if (!token) return true;
   const [request] = await findRequestAccess(db, requestId);
-  return request !== undefined && canSee({ ...token, groups: token.groups ?? [] }, subjectOf(request));
+  return request !== undefined && canSee(token, subjectOf(request));
 }
 
 export function pushTarget(store: Store, config: Config["push"], row: SubscriptionRow): Target {

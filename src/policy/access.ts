@@ -1,7 +1,7 @@
 /** Who may do what. Every route, stream, poll, ticket and push is decided here, by pure functions. */
 import type { Actor, Answer, TokenScope } from "../contract/mod.ts";
 import { BUILT_IN_TOOLS } from "../config/tool-names.ts";
-import { readersOf } from "../store/inboxes.ts";
+import { readersOf } from "../store/addresses.ts";
 import type { SessionRow, StoredRequest } from "../store/rows.ts";
 
 /** Who asks. */
@@ -11,7 +11,10 @@ export interface Principal {
   name: string;
   scope: TokenScope;
   person: string | null;
+  person_id: string | null;
   groups: string[];
+  /** The inboxes of its person. */
+  inboxes: string[];
   /** The tools that a token of scope service may run. */
   tools: string[];
   /** For a token of scope gateway: its servers, if it names any, and whether a member made it. */
@@ -21,13 +24,13 @@ export interface Principal {
 
 /** What access to a session or a request depends on. */
 export interface Subject {
-  /** The person whose session it is. */
+  /** The id of the person whose session it is. */
   owner: string | null;
   /** Whether the session is held to its owner's folders and to the sandbox. */
   confined: boolean;
   /** For a thread and its requests, the id of the token that filed them. */
   filedBy: string | null;
-  /** For a request, the people and groups to whom it is addressed. */
+  /** For a request, the inboxes that it is in besides its owner's. */
   addressees: string[];
 }
 
@@ -39,7 +42,7 @@ export function subjectOf(
 }
 
 /** As much of a principal as says what it can see. */
-type Viewer = Pick<Principal, "id" | "scope" | "person" | "groups">;
+type Viewer = Pick<Principal, "id" | "scope" | "person_id" | "inboxes">;
 
 interface Rule {
   /** The scopes that may ask at all, besides admin. */
@@ -105,16 +108,20 @@ export function subjectNeeded(who: Principal, need: Need): "session" | "request"
   return who.scope === "inbox" && who.person === null ? undefined : on;
 }
 
-/** The person to whose sessions, tokens and records the caller is held; null for one who is held to nobody's. */
-export function ownerFilter({ scope, person }: Viewer): string | null {
-  return scope === "admin" ? null : person;
+/** The id of the person to whose sessions, tokens and records the caller is held; null for one who is held to nobody's. */
+export function ownerFilter({ scope, person_id }: Viewer): string | null {
+  return scope === "admin" ? null : person_id;
 }
 
-/** The names whose inboxes the caller reads; null for one who reads the whole inbox. */
+/** The name of that person. */
+export function heldTo(who: Principal): string | null {
+  return ownerFilter(who) && who.person;
+}
+
+/** The inboxes that the caller reads; null for one who reads the whole inbox. */
 export function inboxNames(who: Viewer): string[] | null {
   if (who.scope === "service" || who.scope === "gateway") return [];
-  const person = ownerFilter(who);
-  return person === null ? null : [person, ...who.groups];
+  return ownerFilter(who) === null ? null : who.inboxes;
 }
 
 export function canSee(who: Viewer, subject: Subject): boolean {
@@ -155,7 +162,7 @@ export function whyNotAnswer(who: Principal, subject: Subject, request: Asked, a
   if (answer.arguments && who.scope === "inbox") {
     return "A token of scope inbox may allow or deny a call, but not edit it.";
   }
-  const isOwnThread = subject.filedBy !== null && subject.owner === who.person;
+  const isOwnThread = subject.filedBy !== null && subject.owner === who.person_id;
   if (who.person === null || subject.confined || isOwnThread || !actsOnMachine(request)) return null;
   const shown: Partial<Record<string, unknown>> = request.detail;
   const isAsShown = !answer.arguments && (answer.path ?? shown.path) === shown.path &&
@@ -173,7 +180,7 @@ export function defaultAddressees({ owner }: Pick<Subject, "owner">, approvers: 
 /** A service token that belongs to a person runs its tools only in that person's sessions. */
 export function mayRunTool(who: Principal, tool: string, { owner }: Pick<Subject, "owner">): boolean {
   if (who.scope === "admin") return true;
-  return who.scope === "service" && who.tools.includes(tool) && (who.person === null || who.person === owner);
+  return who.scope === "service" && who.tools.includes(tool) && (who.person === null || who.person_id === owner);
 }
 
 export function mayUseServer(
@@ -190,6 +197,6 @@ export function whyNotManageToken(who: Principal, token: Pick<Principal, "scope"
   return "A member can make and revoke only tokens of scope inbox or gateway, and only their own.";
 }
 
-export function actorOf({ id, name, person }: Principal): Actor {
-  return { kind: "user", name, id, person };
+export function actorOf({ id, name, person, person_id }: Principal): Actor {
+  return { kind: "user", name, id, person, ...person_id && { person_id } };
 }

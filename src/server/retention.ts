@@ -1,6 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
 import { finishDepartures } from "../engine/sessions/departures.ts";
 import { forgetOldCalls } from "../gateway/forget.ts";
+import { finishRecounts } from "../inbox/recount.ts";
 import { audit } from "../inbox/audit.ts";
 import { byRule } from "../inbox/close.ts";
 import { deleteOldAudit } from "../store/audit.ts";
@@ -74,6 +75,11 @@ export function startRetention(engine: Engine): () => void {
   ].filter(({ days }) => days > 0);
   const sweeps = [
     { what: "the turns and requests of revoked tokens", days: 0, sweep: finishDepartures },
+    {
+      what: "the votes of people who have left",
+      days: 0,
+      sweep: ({ inbox }: Engine, _: number, signal: AbortSignal) => finishRecounts(inbox, signal),
+    },
     { what: "the rows of deleted sessions", days: 0, sweep: sweepLeftRows },
     {
       what: "old calls of the gateway",

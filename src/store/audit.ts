@@ -4,6 +4,7 @@
  */
 import { type Arguments, type AuditCall, LIMITS } from "../contract/mod.ts";
 import { sha256 } from "../support/ids.ts";
+import { ownInbox } from "./addresses.ts";
 import { type BlobRef, isRef } from "./blob-format.ts";
 import { startOfBlob } from "./blob-reader.ts";
 import { insertRows } from "./compiled.ts";
@@ -17,7 +18,7 @@ export interface NewAuditEntry extends Partial<Omit<AuditRow, "seq" | "at" | "ar
   call?: { id: string; describe(): Promise<AuditCall> };
   type: AuditRow["type"];
   arguments?: Arguments | BlobRef | null;
-  /** The people and groups who may read it, besides its actor and every admin. */
+  /** The inboxes whose readers may read it, besides its actor and every admin. */
   readers?: readonly string[];
 }
 
@@ -29,7 +30,8 @@ export const AUDIT_KEY = {
 
 function keysOf({ actor, readers = [] }: NewAuditEntry): Set<string> {
   const keys = new Set(readers.map(AUDIT_KEY.reader));
-  if (actor?.person) keys.add(AUDIT_KEY.actor(actor.person)).add(AUDIT_KEY.reader(actor.person));
+  if (actor?.person) keys.add(AUDIT_KEY.actor(actor.person));
+  if (actor?.person_id) keys.add(AUDIT_KEY.reader(ownInbox(actor.person_id)));
   return keys;
 }
 

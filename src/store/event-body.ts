@@ -29,6 +29,7 @@ function usualRequest({ session_id, type }: Envelope, at: string): Fields {
   const isClosed = type === "request_closed";
   return {
     id: null,
+    may_allow: null,
     origin: "outside",
     session_id,
     session_title: null,
@@ -84,7 +85,8 @@ export function packEvent(
   const { request, ...rest } = event.data as EventData<RequestEventType>;
   const usual = usualRequest(event, event.at);
   const unusual = Object.entries(request).filter(([name, value]) =>
-    value !== usual[name] && !(usual[name] instanceof Object && isDeepStrictEqual(value, usual[name]))
+    name !== "may_allow" && value !== usual[name] &&
+    !(usual[name] instanceof Object && isDeepStrictEqual(value, usual[name]))
   );
   return pack(
     [event.at, Object.fromEntries(unusual), ..."cause" in rest ? [rest] : []],
@@ -102,6 +104,7 @@ export function sentBody(row: Envelope, json: string): string {
   if (json[0] !== "[") return json;
   const [at, unusual, rest] = JSON.parse(json);
   const request = Object.assign(usualRequest(row, at), unusual);
+  request.may_allow = request.status === "pending" && (request.to as string[]).length === 0;
   const { seq, type, session_id } = row;
   return JSON.stringify({ seq, type, session_id, turn_id: request.turn_id, at, data: { request, ...rest } });
 }

@@ -1,5 +1,5 @@
 /**
- * The inbox of each person and group: an index into the requests and their events, by name. Reading one, or waiting on
+ * The inbox of each person and group: an index into the requests and their events, by [address](addresses.ts). Reading one, or waiting on
  * it, costs the same however many requests other people have. A request that nobody owns or is sent writes nothing
  * here.
  */
@@ -15,11 +15,6 @@ import type { Db } from "./schema.ts";
 export interface InboxHead {
   seq: number;
   revisions: number;
-}
-
-/** The names in whose inboxes a request is. */
-export function readersOf(owner: string | null, addressees: string[]): string[] {
-  return [...new Set(owner === null ? addressees : [owner, ...addressees])];
 }
 
 /** Makes the streams of these inboxes start afresh. The head must have been advanced, as revised. */

@@ -15,6 +15,7 @@ export const EMPTY_LOG = {
   title: null,
   workspace: "",
   owner: null,
+  owner_name: null,
   confined: 0,
   prompters: [],
   filed_by: null,

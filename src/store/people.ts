@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Page, PageQuery } from "../contract/mod.ts";
+import { addressesOf, claimNames, ownInbox } from "./addresses.ts";
 import { bytesOf } from "./blob-format.ts";
 import { deleteBlobsOf } from "./blob-writer.ts";
 import { compiled, insertRows } from "./compiled.ts";
@@ -17,6 +18,12 @@ const personByName = compiled((db, name: string) => db.selectFrom("people").sele
 
 export async function findPerson(db: Db, name: string): Promise<PersonRow | undefined> {
   return (await personByName(db, name))[0];
+}
+
+const personById = compiled((db, id: string) => db.selectFrom("people").selectAll().where("id", "=", id));
+
+export async function findPersonById(db: Db, id: string): Promise<PersonRow | undefined> {
+  return (await personById(db, id))[0];
 }
 
 export function pagePeople(db: Db, page: PageQuery): Promise<Page<PersonRow>> {
@@ -51,15 +58,22 @@ export async function findNames(db: Db, names: string[]): Promise<{ people: stri
   return { people: people.map(({ name }) => name), groups: groups.map(({ group_name }) => group_name) };
 }
 
-/** Inserts the person, or replaces the one of that name. */
-export async function savePerson(db: Db, person: PersonRow): Promise<void> {
-  await deletePersonRows(db, person.name);
+/** Inserts the person, or replaces the one of that name. Call it under `lockPeople`. */
+export async function savePerson(db: Db, settings: Omit<PersonRow, "inboxes">): Promise<PersonRow> {
+  const { id, name, groups } = settings;
+  await claimNames(db, name, groups);
+  const person = { ...settings, inboxes: [ownInbox(id), ...await addressesOf(db, [name, ...groups])] };
+  await deletePersonRows(db, name);
   await insertRows(db, "people", [person]);
+  await insertRows(db, "inbox_readers", person.inboxes.map((inbox) => ({ inbox, person_id: id })));
   await insertRows(db, "memberships", person.groups.map((group_name) => ({ group_name, person: person.name })));
+  return person;
 }
 
 export async function deletePersonRows(db: Db, name: string): Promise<void> {
   await db.deleteFrom("memberships").where("person", "=", name).execute();
   const person = await db.deleteFrom("people").where("name", "=", name).returning("id").executeTakeFirst();
-  if (person) await deleteBlobsOf(db, person.id);
+  if (!person) return;
+  await db.deleteFrom("inbox_readers").where("person_id", "=", person.id).execute();
+  await deleteBlobsOf(db, person.id);
 }

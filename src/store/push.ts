@@ -6,13 +6,19 @@ import type { Db } from "./schema.ts";
 export interface Subscriber {
   id: string;
   /** Null for the admin token, which is in no table. */
-  token: (Pick<TokenRow, "id" | "scope" | "person"> & { groups: string[] }) | null;
+  token: (Pick<TokenRow, "id" | "scope"> & { person_id: string | null; inboxes: string[] }) | null;
 }
 
 function subscribers(db: Db) {
   return db.selectFrom("push_subscriptions").leftJoin("tokens", "tokens.hash", "push_subscriptions.token_hash")
     .leftJoin("people", "people.name", "tokens.person")
-    .select(["push_subscriptions.id", "tokens.id as token_id", "tokens.scope", "tokens.person", "people.groups"]);
+    .select([
+      "push_subscriptions.id",
+      "tokens.id as token_id",
+      "tokens.scope",
+      "people.id as person_id",
+      "people.inboxes",
+    ]);
 }
 
 const generalSubscribers = compiled((db) =>
@@ -23,14 +29,13 @@ const generalSubscribers = compiled((db) =>
 export async function subscribersAmong(db: Db, names: string[]): Promise<Subscriber[]> {
   const rows = await generalSubscribers(db);
   if (names.length > 0) {
-    const members = db.selectFrom("memberships").select("person").where("group_name", "in", names);
-    const personal = subscribers(db).where("tokens.scope", "!=", "admin")
-      .where((eb) => eb("tokens.person", "in", names).or("tokens.person", "in", members));
+    const readers = db.selectFrom("inbox_readers").select("person_id").where("inbox", "in", names);
+    const personal = subscribers(db).where("tokens.scope", "!=", "admin").where("people.id", "in", readers);
     rows.push(...await personal.execute());
   }
-  return rows.map(({ id, token_id, scope, person, groups }) => ({
+  return rows.map(({ id, token_id, scope, person_id, inboxes }) => ({
     id,
-    token: token_id && scope ? { id: token_id, scope, person, groups: groups ?? [] } : null,
+    token: token_id && scope ? { id: token_id, scope, person_id, inboxes: inboxes ?? [] } : null,
   }));
 }
 

@@ -1,7 +1,8 @@
 /** What one change does to the requests of its log, and so to the inbox. */
 import { notFound } from "../contract/mod.ts";
+import { nameOf, readersOf } from "./addresses.ts";
 import { insertRows, updateRow } from "./compiled.ts";
-import { addToInboxes, readersOf, reviseInboxes } from "./inboxes.ts";
+import { addToInboxes, reviseInboxes } from "./inboxes.ts";
 import { findRequestRow, pendingInSession } from "./requests.ts";
 import type { LogRow, RequestRow, StoredRequest } from "./rows.ts";
 import type { Db } from "./schema.ts";
@@ -75,8 +76,10 @@ export class RequestChanges {
     this.#rows.update(before.id, patch);
     const { owner } = this.log();
     const earlier = readersOf(owner, before.addressees);
-    // Those to whom it is addressed only now have not seen it open.
-    for (const name of patch.addressees ?? []) if (!earlier.includes(name)) this.revisedInboxes.add(name);
+    // Those to whom it is addressed only now have not seen it open. One who decides it has.
+    for (const address of patch.addressees ?? []) {
+      if (nameOf(address) && !earlier.includes(address)) this.revisedInboxes.add(address);
+    }
     // It leaves a list of closed requests, whose version is that of the newest one in it.
     const leavesList = before.status !== "pending" && (patch.status ?? before.status) !== before.status;
     this.isRevised ||= leavesList || this.revisedInboxes.size > 0;

@@ -77,11 +77,12 @@ export interface LogRow {
   title: string | null;
   /** Empty for a thread. */
   workspace: string;
-  /** The person whose token made it. */
+  /** The id of the person whose token made it, and their name, which outlasts them. */
   owner: string | null;
+  owner_name: string | null;
   /** 1 if a member made it, which holds it to its owner's folders and to the sandbox. */
   confined: number;
-  /** The people who have sent it a prompt. */
+  /** The ids of the people who have sent it a prompt. */
   prompters: readonly string[];
   /** For a thread of requests from outside, the id of the token that files them. That token can see it. */
   filed_by: string | null;
@@ -457,7 +458,7 @@ export interface ClaimedKeyRow {
 /** A token that was revoked, or a person who was removed, whose turns and requests are yet to be ended. */
 export interface DepartureRow {
   kind: "token" | "person";
-  /** The token's id, or the person's name. */
+  /** The id of the token or the person. */
   name: string;
   /** Who revoked or removed them. */
   actor: Actor | null;
@@ -493,6 +494,10 @@ export interface PolicyHolderRow {
 /** Who must allow a request that waits. A later config can replace it, but cannot simply lift it. */
 export interface ApproverState extends RequiredApprovers {
   escalated: boolean;
+  /** Those to whom an admin has handed it, in the place of `to`. */
+  reassigned?: string[];
+  /** Those who had it before that. Their votes stand. */
+  earlier?: string[];
   could_allow: number;
 }
 
@@ -613,7 +618,8 @@ export interface TokenRow {
 }
 
 export interface PersonRow extends Omit<Person, "created_at"> {
-  id: string;
+  /** Their own inbox, and the addresses of their name and their groups. */
+  inboxes: string[];
   created_at: number;
 }
 

@@ -141,13 +141,18 @@ const TABLES = {
       waits_moved_at: number | null;
     }
   >({}),
-  /** These three index the requests, their events and the head by the name of each person or group that sees them. */
+  /** These three index the requests, their events and the head by each inbox that they are in. */
   inbox_entries: table<Rows.InboxEntryRow>({}),
   inbox_events: table<{ name: string; inbox_seq: number; session_id: string }>({}),
   inboxes: table<{ name: string; seq: number; revisions: number }>({}),
   /** See `takeLock`. */
   locks: table<{ name: string }>({}),
-  people: table<Rows.PersonRow>({ groups: "json", folders: "json" }),
+  people: table<Rows.PersonRow>({ groups: "json", folders: "json", inboxes: "json" }),
+  /** `people.inboxes`, indexed by inbox. */
+  inbox_readers: table<{ inbox: string; person_id: string }>({}),
+  /** `holders` counts those who had the name before. See addresses.ts. */
+  names: table<{ name: string; holders: number; is_group: number }>({}),
+  recounts: table<{ id: string; inbox: string }>({}),
   /** `people.groups`, indexed by group. */
   memberships: table<{ group_name: string; person: string }>({}),
   tokens: table<Rows.TokenRow>({ name: "json", tools: "json", servers: "json" }),

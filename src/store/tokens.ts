@@ -8,22 +8,27 @@ import { deleteSubscriptions, subscriptionsOf } from "./push.ts";
 import type { TokenRow } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
-/** A token, with the groups of its person if it has one. */
-export type TokenWithGroups = TokenRow & { groups: string[] | null };
+/** A token is deleted in the commit that removes its person, so the name always means the one that it was made for. */
+export type TokenWithPerson = TokenRow & { person_id: string | null; groups: string[]; inboxes: string[] };
 
-function tokensWithGroups(db: Db) {
+function tokensWithPeople(db: Db) {
   return db.selectFrom("tokens").leftJoin("people", "people.name", "tokens.person").selectAll("tokens")
-    .select("people.groups");
+    .select(["people.id as person_id", "people.groups", "people.inboxes"]);
 }
 
-const tokenByHash = compiled((db, hash: string) => tokensWithGroups(db).where("hash", "=", hash));
+const tokenByHash = compiled((db, hash: string) => tokensWithPeople(db).where("hash", "=", hash));
+const tokenById = compiled((db, id: string) => tokensWithPeople(db).where("tokens.id", "=", id));
 
-export async function findToken(db: Db, hash: string): Promise<TokenWithGroups | undefined> {
-  return (await tokenByHash(db, hash))[0];
+function firstOf([token]: Awaited<ReturnType<typeof tokenById>>): TokenWithPerson | undefined {
+  return token && { ...token, groups: token.groups ?? [], inboxes: token.inboxes ?? [] };
 }
 
-export function findTokenById(db: Db, id: string): Promise<TokenWithGroups | undefined> {
-  return tokensWithGroups(db).where("tokens.id", "=", id).executeTakeFirst();
+export async function findToken(db: Db, hash: string): Promise<TokenWithPerson | undefined> {
+  return firstOf(await tokenByHash(db, hash));
+}
+
+export async function findTokenById(db: Db, id: string): Promise<TokenWithPerson | undefined> {
+  return firstOf(await tokenById(db, id));
 }
 
 const tokenWithId = compiled((db, id: string) => db.selectFrom("tokens").select("id").where("id", "=", id));

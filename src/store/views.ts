@@ -22,8 +22,8 @@ function maybeTimestamp(ms: number | null): string | null {
 }
 
 /** The people and groups who may allow a request now. */
-export function approversOf({ to, escalate_to = [], escalated }: ApproverState): string[] {
-  return [...new Set(escalated ? [...to, ...escalate_to] : to)];
+export function approversOf({ to, reassigned = to, escalate_to = [], escalated }: ApproverState): string[] {
+  return [...new Set(escalated ? [...reassigned, ...escalate_to] : reassigned)];
 }
 
 /** When the yes to a request stops being usable. Null if it has none, or that has no limit. */
@@ -36,6 +36,7 @@ export function validUntil(
 export function requestView(row: RequestRow, session: Pick<SessionRow, "title" | "workspace">): InboxRequest {
   return {
     id: row.id,
+    may_allow: row.status === "pending" && !row.routing,
     origin: row.origin === "call" || row.origin === "turn" ? "agent" : row.origin,
     session_id: row.session_id,
     session_title: session.title,
@@ -141,6 +142,6 @@ export function tokenView({ id, name, scope, person, tools, servers, created_at,
   return { id, name, scope, person, tools, servers: servers ?? null, ...times };
 }
 
-export function personView({ name, groups, folders, slack, telegram, ntfy_topic, created_at }: PersonRow): Person {
-  return { name, groups, folders, slack, telegram, ntfy_topic, created_at: timestamp(created_at) };
+export function personView({ id, name, groups, folders, slack, telegram, ntfy_topic, created_at }: PersonRow): Person {
+  return { id, name, groups, folders, slack, telegram, ntfy_topic, created_at: timestamp(created_at) };
 }

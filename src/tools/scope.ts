@@ -5,7 +5,7 @@ import type { PolicyInForce } from "../policy/loaded.ts";
 import type { Caller, Scope } from "../policy/scope.ts";
 import { promptedBy } from "../store/turns.ts";
 import { loadConditions } from "../support/conditions/mod.ts";
-import { findPerson } from "../store/people.ts";
+import { findPersonById } from "../store/people.ts";
 import type { SessionRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
 import { grantsOf } from "../store/grants.ts";
@@ -29,7 +29,7 @@ export function whyNotPersonalHere(folder: string, closedPaths: string[]): strin
 
 /** Checked again here, since the server may have been moved into one. A person who was removed has none. */
 async function usableFolders(db: Db, owner: string, host: Host): Promise<string[]> {
-  const folders = (await findPerson(db, owner))?.folders ?? [];
+  const folders = (await findPersonById(db, owner))?.folders ?? [];
   return folders.filter((folder) => !whyNotPersonalHere(folder, host.closedPaths));
 }
 

@@ -34,7 +34,10 @@ const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
 const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton"], allowed: CALLERS },
   { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
-  { routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "getMetrics"], allowed: [] },
+  {
+    routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "getMetrics", "reassignRequest"],
+    allowed: [],
+  },
   {
     routes: ["createToken", "listTokens", "revokeToken", "createSession", "listSessions", "getServer", "listAudit"],
     allowed: MEMBERS,
@@ -92,8 +95,8 @@ const setup = shared(async () => {
   const tokens = { admin: { token: TOKEN } };
   for (const [name, more] of Object.entries(TOKENS)) tokens[name] = await access.createToken({ name, ...more }, admin);
 
-  const session = await addSession(store, { owner: "owner", confined: 1 });
-  const thread = await addSession(store, { owner: "owner", filed_by: tokens.filer.id });
+  const session = await addSession(store, { owner: "per_owner", confined: 1 });
+  const thread = await addSession(store, { owner: "per_owner", filed_by: tokens.filer.id });
   const source = { origin: "outside", turn_id: "", tool_call_id: "", tool: "", arguments: {} };
   const ask = { kind: "approval", title: "Refund", reason: null, detail: { grant: null }, addressees: ["finance"] };
   const request = await store.change(thread.id, (change) => openRequest(change, source, ask, 0));
@@ -144,7 +147,7 @@ Deno.test("what is hidden reads like what does not exist", async () => {
 
 Deno.test("a member can read, but not drive, a session that their admin token made", async () => {
   const { store, send } = await setup();
-  const { id } = await addSession(store, { owner: "owner" });
+  const { id } = await addSession(store, { owner: "per_owner" });
   const statusOf = async (name: string) => (await send(ROUTES.find((it) => it.name === name), "owner", id)).status;
   assert.equal(await statusOf("getSession"), 204);
   assert.equal(await statusOf("sendPrompt"), 403);

@@ -37,7 +37,15 @@ export function changePolicyFile(world: World) {
   world.policyFile = world.random.pick(POLICIES);
 }
 
-export const ANA = { id: "tok_ana", name: "laptop", scope: "admin", person: "ana", groups: [], tools: [] };
+export const ANA = {
+  id: "tok_ana",
+  name: "laptop",
+  scope: "admin",
+  person: "ana",
+  person_id: "per_ana",
+  groups: [],
+  tools: [],
+};
 
 /** Fay has two tokens, and the admin's belongs to nobody. */
 const VOTERS = ["ana", "ben", "cfo", "fay", "fay", "fay", "gil", "gil", "gil", null];
@@ -45,7 +53,11 @@ const VOTERS = ["ana", "ben", "cfo", "fay", "fay", "fay", "gil", "gil", "gil", n
 export function randomVoter({ random }: World) {
   const person = random.pick(VOTERS);
   const name = random.pick(["laptop", "phone"]);
-  return { by: { kind: "user", name, id: `tok_${person}_${name}`, person }, surface: "api", isAdmin: true };
+  return {
+    by: { kind: "user", name, id: `tok_${person}_${name}`, person, ...person && { person_id: `per_${person}` } },
+    surface: "api",
+    isAdmin: true,
+  };
 }
 
 export async function formTeam(world: World) {

@@ -72,6 +72,7 @@ export declare class Client {
         wait?: number;
     } & RetryOptions): Promise<Api.InboxRequest>;
     withdraw(id: string): Promise<Api.InboxRequest>;
+    reassign(id: string, body: Api.Reassignment): Promise<Api.InboxRequest>;
     claim(id: string, body: Api.NewClaim): Promise<Api.InboxRequest>;
     reportOutcome(id: string, body: Api.NewOutcome): Promise<Api.InboxRequest>;
     /** Files a request, and gives it once it has closed. It rides out restarts. */

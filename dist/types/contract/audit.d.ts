@@ -7,7 +7,9 @@ export declare const AuditType: z.ZodEnum<{
     prompt_sent: "prompt_sent";
     request_opened: "request_opened";
     request_routed: "request_routed";
+    request_reassigned: "request_reassigned";
     vote: "vote";
+    vote_lapsed: "vote_lapsed";
     request_closed: "request_closed";
     request_claimed: "request_claimed";
     outcome_reported: "outcome_reported";
@@ -69,7 +71,9 @@ export declare const AuditEntry: z.ZodObject<{
         prompt_sent: "prompt_sent";
         request_opened: "request_opened";
         request_routed: "request_routed";
+        request_reassigned: "request_reassigned";
         vote: "vote";
+        vote_lapsed: "vote_lapsed";
         request_closed: "request_closed";
         request_claimed: "request_claimed";
         outcome_reported: "outcome_reported";
@@ -96,6 +100,7 @@ export declare const AuditEntry: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>>;
     session_id: z.ZodNullable<z.ZodString>;
     request_id: z.ZodNullable<z.ZodString>;
@@ -154,7 +159,9 @@ export declare const AuditQuery: z.ZodObject<{
         prompt_sent: "prompt_sent";
         request_opened: "request_opened";
         request_routed: "request_routed";
+        request_reassigned: "request_reassigned";
         vote: "vote";
+        vote_lapsed: "vote_lapsed";
         request_closed: "request_closed";
         request_claimed: "request_claimed";
         outcome_reported: "outcome_reported";

@@ -6,6 +6,8 @@ declare const UpdateCause: z.ZodEnum<{
     vote: "vote";
     reminder: "reminder";
     escalation: "escalation";
+    reassignment: "reassignment";
+    people: "people";
     waited: "waited";
 }>;
 export type UpdateCause = z.infer<typeof UpdateCause>;
@@ -91,6 +93,7 @@ export declare const EVENT_DATA: {
                         name: z.ZodString;
                         id: z.ZodOptional<z.ZodString>;
                         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                        person_id: z.ZodOptional<z.ZodString>;
                     }, z.core.$strip>;
                     surface: z.ZodString;
                     reason: z.ZodNullable<z.ZodString>;
@@ -124,6 +127,8 @@ export declare const EVENT_DATA: {
             vote: "vote";
             reminder: "reminder";
             escalation: "escalation";
+            reassignment: "reassignment";
+            people: "people";
             waited: "waited";
         }>>;
     }, z.core.$strip>;
@@ -201,6 +206,7 @@ export declare const EVENT_DATA: {
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         set_aside: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
@@ -214,6 +220,7 @@ export declare const EVENT_DATA: {
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         set_aside: z.ZodOptional<z.ZodString>;
         still_reverted: z.ZodInt;

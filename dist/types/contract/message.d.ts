@@ -26,6 +26,7 @@ export declare const Decision: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
     surface: z.ZodString;
     reason: z.ZodNullable<z.ZodString>;
@@ -62,6 +63,7 @@ export declare const Call: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         surface: z.ZodString;
         reason: z.ZodNullable<z.ZodString>;
@@ -112,6 +114,7 @@ export declare const Message: z.ZodObject<{
                 name: z.ZodString;
                 id: z.ZodOptional<z.ZodString>;
                 person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                person_id: z.ZodOptional<z.ZodString>;
             }, z.core.$strip>;
             surface: z.ZodString;
             reason: z.ZodNullable<z.ZodString>;
@@ -172,6 +175,7 @@ export declare const MessagePage: z.ZodObject<{
                     name: z.ZodString;
                     id: z.ZodOptional<z.ZodString>;
                     person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                    person_id: z.ZodOptional<z.ZodString>;
                 }, z.core.$strip>;
                 surface: z.ZodString;
                 reason: z.ZodNullable<z.ZodString>;

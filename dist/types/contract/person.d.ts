@@ -20,6 +20,7 @@ export declare const NewPerson: z.ZodObject<{
 }, z.core.$strict>;
 export type NewPerson = z.infer<typeof NewPerson>;
 export declare const Person: z.ZodObject<{
+    id: z.ZodString;
     name: z.ZodString;
     groups: z.ZodArray<z.ZodString>;
     folders: z.ZodArray<z.ZodString>;

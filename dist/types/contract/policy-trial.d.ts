@@ -73,7 +73,9 @@ export declare const ReplayPage: z.ZodObject<{
                 prompt_sent: "prompt_sent";
                 request_opened: "request_opened";
                 request_routed: "request_routed";
+                request_reassigned: "request_reassigned";
                 vote: "vote";
+                vote_lapsed: "vote_lapsed";
                 request_closed: "request_closed";
                 request_claimed: "request_claimed";
                 outcome_reported: "outcome_reported";
@@ -100,6 +102,7 @@ export declare const ReplayPage: z.ZodObject<{
                 name: z.ZodString;
                 id: z.ZodOptional<z.ZodString>;
                 person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                person_id: z.ZodOptional<z.ZodString>;
             }, z.core.$strip>>;
             session_id: z.ZodNullable<z.ZodString>;
             request_id: z.ZodNullable<z.ZodString>;

@@ -18,6 +18,7 @@ export declare const Actor: z.ZodObject<{
     name: z.ZodString;
     id: z.ZodOptional<z.ZodString>;
     person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    person_id: z.ZodOptional<z.ZodString>;
 }, z.core.$strip>;
 export type Actor = z.infer<typeof Actor>;
 export declare const Question: z.ZodObject<{
@@ -207,6 +208,7 @@ export declare const Vote: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
     decision: z.ZodEnum<{
         allow: "allow";
@@ -233,6 +235,7 @@ export type GatewayFacts = z.infer<typeof GatewayFacts>;
 /** The fields with a default are always sent, except in events that were stored before the field existed. */
 declare const RequestBase: z.ZodObject<{
     id: z.ZodString;
+    may_allow: z.ZodDefault<z.ZodBoolean>;
     origin: z.ZodDefault<z.ZodEnum<{
         agent: "agent";
         outside: "outside";
@@ -288,6 +291,7 @@ declare const RequestBase: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>>;
     surface: z.ZodNullable<z.ZodString>;
     created_at: z.ZodString;
@@ -304,6 +308,7 @@ declare const RequestBase: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>>;
         at: z.ZodString;
     }, z.core.$strip>>>;
@@ -319,6 +324,7 @@ declare const RequestBase: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         decision: z.ZodEnum<{
             allow: "allow";
@@ -340,6 +346,7 @@ declare const RequestBase: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>>>;
     gateway: z.ZodDefault<z.ZodNullable<z.ZodObject<{
         server: z.ZodString;
@@ -397,6 +404,11 @@ export declare const InboxQuery: z.ZodObject<{
     wait: z.ZodOptional<z.ZodCoercedNumber<unknown>>;
 }, z.core.$strip>;
 export type InboxQuery = z.infer<typeof InboxQuery>;
+export declare const Reassignment: z.ZodObject<{
+    to: z.ZodArray<z.ZodString>;
+    reason: z.ZodString;
+}, z.core.$strict>;
+export type Reassignment = z.infer<typeof Reassignment>;
 export declare const RequestWait: z.ZodObject<{
     wait: z.ZodOptional<z.ZodCoercedNumber<unknown>>;
 }, z.core.$strip>;

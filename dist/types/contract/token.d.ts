@@ -70,6 +70,7 @@ export declare const Me: z.ZodObject<{
         }>;
     }, z.core.$strip>;
     person: z.ZodNullable<z.ZodObject<{
+        id: z.ZodString;
         name: z.ZodString;
         groups: z.ZodArray<z.ZodString>;
         folders: z.ZodArray<z.ZodString>;

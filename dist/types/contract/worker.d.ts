@@ -53,6 +53,7 @@ export declare const ClaimedCall: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         surface: z.ZodString;
         reason: z.ZodNullable<z.ZodString>;

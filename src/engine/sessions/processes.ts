@@ -23,8 +23,8 @@ export async function stopProcess(engine: Engine, sessionId: string, id: string)
 }
 
 /** For a member who has lost a folder. A process keeps the folders that it was started with, so it cannot go on. */
-export async function stopProcessesOf({ store, toolbox: { processes } }: Engine, person: string): Promise<void> {
+export async function stopProcessesOf({ store, toolbox: { processes } }: Engine, personId: string): Promise<void> {
   const sessions = await store.read((db) => getSessions(db, processes.sessionIds()));
-  const theirs = sessions.filter(({ owner, confined }) => confined && owner === person);
+  const theirs = sessions.filter(({ owner, confined }) => confined && owner === personId);
   await processes.stop(theirs.flatMap(({ id }) => processes.list(id)));
 }

@@ -11,7 +11,7 @@ import {
 } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
 import type { Change } from "../../store/change.ts";
-import { findPerson } from "../../store/people.ts";
+import { findPersonById } from "../../store/people.ts";
 import type { SessionRow, TurnRow } from "../../store/rows.ts";
 import { getSession } from "../../store/sessions.ts";
 import { getTurn } from "../../store/turns.ts";
@@ -115,7 +115,7 @@ function requireIdle({ active_turn_id }: Readonly<SessionRow>): void {
 /** A member's session writes only in their folders, and an admin may have taken one away since the turn. */
 async function requireOwnersFolder({ store }: Engine, { confined, owner, workspace }: SessionRow): Promise<void> {
   if (!confined) return;
-  const person = owner === null ? undefined : await store.read((db) => findPerson(db, owner));
+  const person = owner === null ? undefined : await store.read((db) => findPersonById(db, owner));
   if (person?.folders.some((folder) => isInside(workspace, folder))) return;
   throw new Problem(
     403,

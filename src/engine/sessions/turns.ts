@@ -113,7 +113,7 @@ function checkSteering({ prompt, images, output_schema }: NewPrompt, turn: Reado
 /** The audit log keeps who sent a prompt, but not its words, which go when the session is deleted. */
 function notePrompter(change: Change, turn_id: string): void {
   audit(change, { type: "prompt_sent", arguments: { turn_id } });
-  const person = change.actor?.person;
+  const person = change.actor?.person_id;
   const { prompters } = change.session;
   if (person && !prompters.includes(person)) change.updateSession({ prompters: [...prompters, person] });
 }

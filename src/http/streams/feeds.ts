@@ -11,8 +11,10 @@ import {
 import { inboxHead } from "../../store/head.ts";
 import { getSession } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
+import { Batch, type Framing } from "../../store/subscriptions/channel.ts";
 import { requestView } from "../../store/views.ts";
 import { encodeLong, isLong, jsonPieces } from "../../support/long-json.ts";
+import type { MayAllow } from "../may-allow.ts";
 import type { OpenFeed } from "./streams.ts";
 
 const encoder = new TextEncoder();
@@ -32,6 +34,11 @@ function frame(data: Frame, named: boolean): Uint8Array | Promise<Uint8Array> {
   return encoded.get(data)!;
 }
 
+async function framesOf(batch: Batch, mayAllow: MayAllow, framing: Framing): Promise<Uint8Array> {
+  const events = await mayAllow.inEvents(batch.events);
+  return (events === batch.events ? batch : new Batch(events)).frames(framing);
+}
+
 /** If one of the requests has closed since they were selected, its event follows this frame. */
 function openRequests(selection: Selection): Later<Frame> {
   return readSelection(selection).map((rows) => ({
@@ -42,7 +49,7 @@ function openRequests(selection: Selection): Later<Frame> {
 }
 
 /** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
-export function sessionFeed(store: Store, id: string, cursor: number, named: boolean): OpenFeed {
+export function sessionFeed(store: Store, id: string, cursor: number, named: boolean, mayAllow: MayAllow): OpenFeed {
   return async (channel) => {
     let snapshot: { seq: number; selection: Selection } | null = await store.sharedRead(`pending ${id}`, async (db) => {
       const session = await getSession(db, id);
@@ -64,19 +71,20 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
           return frame({ type: "open_requests", items: [] }, named);
         }
         const key = `open requests ${id} ${seq} ${named}`;
-        return frame(await store.sharedRead(key, () => Promise.resolve(openRequests(selection)), "peek"), named);
+        const data = await store.sharedRead(key, () => Promise.resolve(openRequests(selection)), "peek");
+        return frame(await mayAllow.inReply(data), named);
       }
       if (cursor >= channel.head) return channel.deleted ? null : "idle";
       const batch = await channel.after(cursor, snapshot?.seq);
       if (!batch) return null;
       cursor = batch.last;
-      return batch.frames({ ids: true, named });
+      return framesOf(batch, mayAllow, { ids: true, named });
     };
   };
 }
 
 /** The open requests of all sessions, then each request as it opens and closes. */
-export function inboxFeed(store: Store, named: boolean): OpenFeed {
+export function inboxFeed(store: Store, named: boolean, mayAllow: MayAllow): OpenFeed {
   let cursor: number | null = null;
   return (channel) => async () => {
     if (cursor !== null) {
@@ -85,7 +93,7 @@ export function inboxFeed(store: Store, named: boolean): OpenFeed {
       // A gap in the seqs means that a session was deleted with its events. A new snapshot is then sent instead.
       if (batch && batch.last === cursor + batch.events.length) {
         cursor = batch.last;
-        return batch.frames({ ids: false, named });
+        return framesOf(batch, mayAllow, { ids: false, named });
       }
     }
     const snapshot = await store.sharedRead(`open requests ${named}`, async (db) => {
@@ -94,12 +102,12 @@ export function inboxFeed(store: Store, named: boolean): OpenFeed {
     });
     cursor = snapshot.seq;
     channel.advance(cursor);
-    return frame(snapshot.data, named);
+    return frame(await mayAllow.inReply(snapshot.data), named);
   };
 }
 
 /** Like `inboxFeed`, for the inboxes of a person and their groups. Its seqs have gaps, so a revision is looked for. */
-export function personalInboxFeed(store: Store, names: string[], named: boolean): OpenFeed {
+export function personalInboxFeed(store: Store, names: string[], named: boolean, mayAllow: MayAllow): OpenFeed {
   return (channel) => {
     let sent: InboxHead | null = null;
     let head: InboxHead = { seq: 0, revisions: 0 };
@@ -114,7 +122,7 @@ export function personalInboxFeed(store: Store, names: string[], named: boolean)
         const batch = await channel.after(sent.seq, head.seq);
         if (batch) {
           sent = { ...sent, seq: batch.last };
-          return batch.frames({ ids: false, named });
+          return framesOf(batch, mayAllow, { ids: false, named });
         }
       }
       const snapshot = await store.sharedRead(`open requests of ${names} ${named}`, async (db) => {
@@ -122,7 +130,7 @@ export function personalInboxFeed(store: Store, names: string[], named: boolean)
         return openRequests(await selectAllPending(db, names)).map((data) => ({ head, data }));
       });
       sent = snapshot.head;
-      return frame(snapshot.data, named);
+      return frame(await mayAllow.inReply(snapshot.data), named);
     };
   };
 }

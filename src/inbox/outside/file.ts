@@ -11,7 +11,6 @@ import type { Change } from "../../store/change.ts";
 import { findClaimedKey } from "../../store/claimed-keys.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { countPendingOf, findByKey, freeKey, guardFiling } from "../../store/outside.ts";
-import { peopleNamed } from "../../store/people.ts";
 import { isWhole } from "../../store/requests.ts";
 import type {
   ClaimedKeyRow,
@@ -30,6 +29,7 @@ import { checkFormSchema } from "../kinds/form.ts";
 import { newRequest, openRequest, storeDecided } from "../open.ts";
 import { type Ask } from "../ask.ts";
 import { redactArguments } from "../redact.ts";
+import { checkNames } from "../routing.ts";
 import { changeThread, type Filer } from "./thread.ts";
 
 export interface Filed {
@@ -105,14 +105,6 @@ async function requireRoom({ db }: Change, { tokenId }: Filer): Promise<void> {
 
 function approversNamedIn({ to, quorum = 1 }: NewRequest): RequiredApprovers | null {
   return to ? { to, quorum, allow_requester: false, asked_quorum: quorum } : null;
-}
-
-/** A name that means nobody would leave the request unseen, so it is refused. */
-async function checkNames(db: Db, to: string[]): Promise<void> {
-  for (const [at, name] of to.entries()) {
-    const { length } = await peopleNamed(db, [name]);
-    if (length === 0) throw invalid(`to[${at}]`, `there is no person or group named ${name}`);
-  }
 }
 
 /** Opens a request, and its thread if that is new, in one commit. `timeoutSeconds` applies unless it has its own. */

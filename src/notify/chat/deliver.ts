@@ -4,9 +4,8 @@
  */
 import type { EventOf } from "../../contract/mod.ts";
 import { isRequester, votersOf } from "../../inbox/quorum.ts";
+import { addressesAmong, nameOf, peopleReading, readersOf } from "../../store/addresses.ts";
 import { addressesIn, chatMessagesOf, insertChatMessage, markChatMessageSent } from "../../store/chat.ts";
-import { readersOf } from "../../store/inboxes.ts";
-import { peopleNamed } from "../../store/people.ts";
 import { getRequest, getStoredRequest, type ListedRequest } from "../../store/requests.ts";
 import type { ChatMessageRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
@@ -25,9 +24,14 @@ async function awaitedPeople(db: Db, request: ListedRequest): Promise<Set<string
   const { routing, addressees, votes } = request;
   const session = await findSession(db, request.session_id);
   if (!session) return new Set();
-  if (!routing) return new Set(await peopleNamed(db, readersOf(session.owner, addressees)));
-  const approvers = await peopleNamed(db, approversOf(routing));
-  return new Set(approvers.filter((name) => !isRequester(name, routing, session, request))).difference(votersOf(votes));
+  const inboxes = routing
+    ? addressesAmong(addressees, approversOf(routing))
+    : readersOf(session.owner, addressees.filter(nameOf));
+  const awaited = (await peopleReading(db, inboxes))
+    .filter((person) =>
+      !routing || !(isRequester(person, routing, session, request) || votersOf(votes).has(person.id))
+    );
+  return new Set(awaited.map(({ name }) => name));
 }
 
 async function recipientsOf(db: Db, { format, sharedAddress }: Channel, request: ListedRequest): Promise<Recipient[]> {

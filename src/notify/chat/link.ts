@@ -41,10 +41,9 @@ export function linkAccount(store: Store, format: Format, user: string, code: st
     await savePerson(db, { ...person, ...linked });
     await appendAudit(db, now, [{
       type: "person_changed",
-      actor: { kind: "user", name, person: name },
+      actor: { kind: "user", name, person: name, person_id: person.id },
       arguments: { name, ...linked },
       surface: format.name,
-      readers: [name],
     }]);
     return `This account is linked to ${name}. New requests will arrive here.`;
   });

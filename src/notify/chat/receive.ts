@@ -35,7 +35,7 @@ async function answererOf(db: Db, format: Format, row: ChatMessageRow, user: str
   const [person, another] = people.filter(({ name }) => row.person === null || row.person === name);
   if (another) throw refusal("This account is linked to several people, so it is not clear who is answering.");
   const [access] = await findRequestAccess(db, row.request_id);
-  const viewer = person && { id: person.id, scope: "inbox" as const, person: person.name, groups: person.groups };
+  const viewer = person && { id: person.id, scope: "inbox" as const, person_id: person.id, inboxes: person.inboxes };
   if (!viewer || !access || !canSee(viewer, subjectOf(access))) throw refusal("This request is not yours to answer.");
   return person;
 }
@@ -55,7 +55,7 @@ export async function answerMessage(
   { user, eventId }: Pick<Incoming, "user" | "eventId">,
   given: Given,
 ): Promise<string> {
-  const { name } = await inbox.store.read((db) => answererOf(db, format, row, user));
+  const { id: person_id, name } = await inbox.store.read((db) => answererOf(db, format, row, user));
   const request = await inbox.store.read((db) => getRequest(db, row.request_id));
   const asked = requestView(request, request);
   const answer = answerIn(layOut(asked, format), given);
@@ -64,7 +64,7 @@ export async function answerMessage(
   // An ntfy button sends the same event each time, and a request that a restore has opened again takes it anew.
   const press = [format.name, row.id, user, eventId, ...asked.restored_from ? [asked.restored_from] : []];
   const key = { hash: jsonHash(press), body_hash: jsonHash(given) };
-  const decider = { by: { kind: "user" as const, name, person: name }, surface: format.name };
+  const decider = { by: { kind: "user" as const, name, person: name, person_id }, surface: format.name };
   return progressOf(await resolveRequest(inbox, request.id, answer, decider, key)) ?? "It is counted.";
 }
 

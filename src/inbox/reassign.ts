@@ -25,8 +25,8 @@ export async function reassignRequest(
     await checkNames(change.db, to);
     const before = request.routing;
     const routing = {
-      ...before ?? { to, quorum: 1, allow_requester: false, could_allow: 0 },
-      escalated: false,
+      ...before ?? { to, quorum: 1, allow_requester: false, escalated: false, could_allow: 0 },
+      ...before?.escalated && { escalate_to: [] },
       reassigned: to,
       earlier: before ? [...new Set([...before.earlier ?? [], ...approversOf(before)])] : [],
     };

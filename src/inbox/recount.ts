@@ -4,10 +4,8 @@ import type { Change } from "../store/change.ts";
 import { deleteRecount, listRecounts } from "../store/recounts.ts";
 import { pageRequestSummaries } from "../store/requests.ts";
 import { letOthersRun } from "../support/pace.ts";
-import { auditRequest } from "./audit.ts";
-import { byRule } from "./close.ts";
 import type { Inbox } from "./inbox.ts";
-import { countApprovers } from "./routing.ts";
+import { recounted } from "./routing.ts";
 
 const BATCH = 50;
 
@@ -15,19 +13,9 @@ async function recount(change: Change, id: string): Promise<void> {
   const request = await change.requests.get(id);
   const { status, routing } = request;
   if (status !== "pending" || !routing) return;
-  const { votes, could_allow } = await countApprovers(change, request, routing);
-  const lapsed = request.votes.filter((vote) => !votes.includes(vote));
-  if (lapsed.length === 0 && could_allow === routing.could_allow) return;
-  change.updateRequest("request_updated", request, { votes, routing: { ...routing, could_allow } }, "people");
-  const { by: actor, surface } = byRule("people");
-  for (const { by } of lapsed) {
-    auditRequest(change, request, {
-      type: "vote_lapsed",
-      actor,
-      surface,
-      reason: `${by.person} can no longer allow it.`,
-    });
-  }
+  const patch = await recounted(change, request, routing);
+  if (patch.votes.length === request.votes.length && patch.routing.could_allow === routing.could_allow) return;
+  change.updateRequest("request_updated", request, patch, "people");
 }
 
 async function recountInbox({ store, changes }: Inbox, inbox: string, signal?: AbortSignal): Promise<void> {

@@ -43,7 +43,7 @@ export async function checkNames(db: Db, to: string[]): Promise<void> {
 }
 
 /** The votes that still count, and how many people have given one or could. */
-export async function countApprovers(
+async function countApprovers(
   change: Change,
   request: Routed,
   routing: ApproverState,
@@ -58,8 +58,22 @@ export async function countApprovers(
   return { votes, could_allow: asked.union(votersOf(votes)).size };
 }
 
-async function recounted(change: Change, request: Routed, routing: ApproverState): Promise<RequestPatch> {
+/** The patch that makes a pending request's votes and count true. The audit log tells of each vote that lapses. */
+export async function recounted(
+  change: Change,
+  request: StoredRequest,
+  routing: ApproverState,
+): Promise<{ votes: Vote[]; routing: ApproverState }> {
   const { votes, could_allow } = await countApprovers(change, request, routing);
+  const { by: actor, surface } = byRule("people");
+  for (const { by } of request.votes.filter((vote) => !votes.includes(vote))) {
+    auditRequest(change, request, {
+      type: "vote_lapsed",
+      actor,
+      surface,
+      reason: `${by.person} can no longer allow it.`,
+    });
+  }
   return { votes, routing: { ...routing, could_allow } };
 }
 

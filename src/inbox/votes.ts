@@ -7,7 +7,7 @@ import { auditRequest } from "./audit.ts";
 import type { Decider } from "./close.ts";
 import { whyNoConsent } from "./consenters.ts";
 import { votersOf } from "./quorum.ts";
-import { countApprovers } from "./routing.ts";
+import { recounted } from "./routing.ts";
 
 /** What an answer does to a request that has approvers. The caller stores `patch`. */
 export interface Tally {
@@ -38,12 +38,12 @@ export async function countVote(
   { by, surface }: Decider,
 ): Promise<Tally> {
   const decision = answer.decision ?? "allow";
-  const { votes: standing, could_allow } = await countApprovers(change, request, routing);
+  const standing = await recounted(change, request, routing);
   const reason = answer.reason?.slice(0, LIMITS.auditChars).toWellFormed() ?? null;
-  const votes = [...standing, { by, decision, reason, surface, at: timestamp(change.now) }];
+  const votes = [...standing.votes, { by, decision, reason, surface, at: timestamp(change.now) }];
   auditRequest(change, request, { type: "vote", actor: by, arguments: answer.arguments, decision, reason, surface });
   return {
-    patch: { votes, routing: { ...routing, could_allow } },
+    patch: { ...standing, votes },
     isFinal: decision === "deny" || votersOf(votes).size >= routing.quorum,
   };
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { ASKER_CHECKERS, AskerFacts } from "./askers.ts";
 import { GATEWAY_CHECKERS, GatewayFacts } from "./gateway-checkers.ts";
+import { VoterFacts } from "./voters.ts";
 import { yesesNeeded } from "./team.ts";
 
 /** The tables as one commit left them. */
@@ -15,7 +16,8 @@ export type Tables = Record<
   | "events"
   | "timers"
   | "dispatches"
-  | "tokens",
+  | "tokens"
+  | "people",
   any[]
 >;
 
@@ -33,8 +35,9 @@ export class Facts {
   hasTeam = false;
   /** By outside request: how often a stricter policy has taken its yes away, and made it pending again. */
   readonly reopened = new Map<string, number>();
-  /** By request: the people who have sent a yes, whatever became of it. */
-  readonly yeses = new Map<string, Set<string>>();
+  /** The id of everybody who has been added, or nearly. */
+  readonly people = new Set<string>();
+  readonly voters = new VoterFacts();
   /** By call: how often its side effect has happened. */
   readonly effects = new Map<string, number>();
   /** By call: the result that a worker was told had been taken. */
@@ -171,6 +174,7 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
 
   "a quorum cannot be got round, nor any other part of the policy in force"({ before, after, facts, policies }) {
     if (!facts.hasTeam) return;
+    facts.voters.follow(before, after);
     const runs = new Map(before.calls.map((call) => [keyOf(call), call.run?.id]));
     const claimed = new Set(before.requests.filter(({ claimed_at }) => claimed_at !== null).map(({ id }) => id));
     const begun = [
@@ -185,8 +189,7 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       assert.ok(needed < Infinity, `${id} started though a rule forbids it`);
       assert.ok(request && allowed(request) && request.resolved_by.kind === "user", `${id} started unasked`);
       if (needed === 1) continue;
-      const approvers = ["fay", "gil", request.routing?.escalated && "cfo", origin === "outside" && "ana"];
-      const yeses = approvers.filter((person) => person && facts.yeses.get(request.id)?.has(person));
+      const yeses = facts.voters.counting(request.id).filter((id) => origin === "outside" || id !== "per_ana");
       assert.ok(yeses.length >= needed, `${id} started with a yes from only: ${yeses}`);
     }
   },
@@ -198,7 +201,8 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     const ids = (requests: any[]) => requests.map(({ id }) => id).sort();
     assert.deepEqual(told("request_opened"), ids([...after.requests, ...reopenings(after.requests, facts)]));
     assert.deepEqual(told("request_closed"), ids(closings(after.requests, facts)));
-    assert.deepEqual(told("vote"), ids(after.requests.flatMap(({ id, votes }) => votes.map(() => ({ id })))));
+    const standing = ids(after.requests.flatMap(({ id, votes }) => votes.map(() => ({ id }))));
+    assert.deepEqual(told("vote"), [...standing, ...told("vote_lapsed")].sort());
   },
 
   "a side effect never happens twice by itself"({ after, facts }) {

@@ -1,4 +1,5 @@
 // deno-lint-ignore-file no-explicit-any
+import { MayAllow } from "../../src/http/may-allow.ts";
 import { sessionFeed } from "../../src/http/streams/feeds.ts";
 import { resolveRequest } from "../../src/inbox/resolve.ts";
 import { createSession } from "../../src/engine/sessions/create.ts";
@@ -10,7 +11,7 @@ import { sha256 } from "../../src/support/ids.ts";
 import { call } from "../support/script.ts";
 import { askAtRandom, FILER } from "./askers.ts";
 import type { Fault, Process } from "./process.ts";
-import { ANA, changePolicyFile, formTeam, randomVoter } from "./team.ts";
+import { ANA, changePeople, changePolicyFile, formTeam, randomVoter, reassignAtRandom } from "./team.ts";
 import { startWorker } from "./workers.ts";
 import { World } from "./world.ts";
 
@@ -23,6 +24,7 @@ export const FAULTS: Fault[] = [
   "stop after",
 ];
 const PROMPTER = { kind: "user", name: "prompter", id: "tok_prompter" } as const;
+const AS_ADMIN = new MayAllow(null as any, { scope: "admin", person: null } as any);
 const PERSON = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
 
 function randomReply({ random, faults }: World, { history }: any) {
@@ -70,8 +72,7 @@ export function toAnyProcess(world: World, request: (process: Process) => Promis
 export function answer(world: World, request: any, given: any) {
   toAnyProcess(world, async ({ inbox }) => {
     const decider: any = world.facts.hasTeam ? randomVoter(world) : PERSON;
-    const yeses = world.facts.yeses.get(request.id) ?? new Set();
-    if (given.decision === "allow") world.facts.yeses.set(request.id, yeses.add(decider.by.person));
+    if (given.decision === "allow") world.facts.voters.sendsYes(request.id, decider.by.person_id);
     if ((await resolveRequest(inbox, request.id, given, decider)).status === "pending") return;
     if (world.facts.reopened.has(request.id)) return;
     const takesBack = request.origin === "outside" && given.decision === "deny";
@@ -106,7 +107,9 @@ function follow(world: World, sessionId: string) {
       using subscription = process.engine.hub.session(sessionId);
       const { notifier } = subscription.channel;
       const clock: any = { after: (ms: number, then: () => void) => world.timeline.after(ms, then, process) };
-      const feed = await sessionFeed(process.engine.store, sessionId, seqs.at(-1) ?? 0, true)(subscription.channel);
+      const feed = await sessionFeed(process.engine.store, sessionId, seqs.at(-1) ?? 0, true, AS_ADMIN)(
+        subscription.channel,
+      );
       while (true) {
         const seen = notifier.version;
         const chunk = await feed();
@@ -234,6 +237,8 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
       changePolicyFile(world);
       for (const _ of world.processes) toAnyProcess(world, (process) => process.reload());
     }
+    if (facts.hasTeam && random.chance(0.25)) toAnyProcess(world, (process) => changePeople(world, process));
+    if (facts.hasTeam && random.chance(0.1)) toAnyProcess(world, (process) => reassignAtRandom(world, process));
     if (seed % 8 === 1 && random.chance(0.1)) takeBack();
     if (seed % 7 === 1 && random.chance(0.05)) revoke();
   }

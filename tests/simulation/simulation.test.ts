@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { sql } from "kysely";
 import { Claim } from "../../src/engine/scheduler/claim.ts";
 import { createSession } from "../../src/engine/sessions/create.ts";
 import { askToCancel, sendPrompt } from "../../src/engine/sessions/turns.ts";
@@ -49,6 +50,8 @@ Deno.test("the promises hold after every commit of 200 seeded runs [long]", asyn
       "quorum approval allow",
       "request_updated escalation",
       "request_updated config",
+      "request_updated people",
+      "request_updated reassignment",
       "outside allow by rule",
       "outside deny by rule",
       "call deny by rule",
@@ -147,6 +150,19 @@ const SABOTAGE = {
           const { readScope } = toolbox;
           toolbox.readScope = async (db, session) => ({ ...await readScope(db, session), policy: world.config });
         }
+      };
+    },
+  },
+  "somebody who is not in the group can vote": {
+    caught: /a quorum cannot be got round/,
+    firstSeed: 6,
+    tamper(world) {
+      const start = world.start.bind(world);
+      world.start = async (count) => {
+        await start(count);
+        const stayInFinance = sql`create trigger stay after insert on people
+          begin update people set inboxes = json_insert(inboxes, '$[#]', 'finance') where id = new.id; end`;
+        await world.database.write((db) => stayInFinance.execute(db));
       };
     },
   },

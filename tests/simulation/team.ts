@@ -1,8 +1,12 @@
-import { savePerson } from "../../src/store/people.ts";
+import { reassignRequest } from "../../src/inbox/reassign.ts";
+import { finishRecounts } from "../../src/inbox/recount.ts";
+import { retireName } from "../../src/store/addresses.ts";
+import { deletePersonRows, findPerson, savePerson } from "../../src/store/people.ts";
+import { noteRecount } from "../../src/store/recounts.ts";
 import { loadConditions } from "../../src/support/conditions/mod.ts";
 import type { World } from "./world.ts";
 
-/** A run with people, whose policy is reloaded as it goes. Ana prompts, and is in finance too. */
+/** A run with people who come and go, and whose policy is reloaded as it goes. Ana prompts, and is in finance too. */
 
 const GROUPS = { ana: ["finance"], ben: [], fay: ["finance"], gil: ["finance"], cfo: [] };
 
@@ -50,22 +54,59 @@ export const ANA = {
 /** Fay has two tokens, and the admin's belongs to nobody. */
 const VOTERS = ["ana", "ben", "cfo", "fay", "fay", "fay", "gil", "gil", "gil", null];
 
-export function randomVoter({ random }: World) {
+/** One who has left may still answer, as when their request was under way. */
+export function randomVoter({ random, facts }: World) {
   const person = random.pick(VOTERS);
+  const holders = [...facts.people].filter((id) => id.startsWith(`per_${person}`));
+  const person_id = random.chance(0.9) ? holders.at(-1) : random.pick(holders);
   const name = random.pick(["laptop", "phone"]);
   return {
-    by: { kind: "user", name, id: `tok_${person}_${name}`, person, ...person && { person_id: `per_${person}` } },
+    by: { kind: "user", name, id: `tok_${person}_${name}`, person, person_id },
     surface: "api",
     isAdmin: true,
   };
+}
+
+function settingsOf(id, name, groups) {
+  return { id, name, groups, folders: [], slack: null, telegram: null, ntfy_topic: null, created_at: 0 };
+}
+
+/** Somebody leaves, joins under a name that another has had, or changes groups. The recount may be cut short. */
+export async function changePeople(world: World, { inbox }) {
+  const { random, facts } = world;
+  const name = random.pick(["ben", "cfo", "fay", "gil"]);
+  const [leaves, groups, newId] = [
+    random.chance(0.5),
+    random.chance(0.7) ? ["finance"] : [],
+    world.newId(`per_${name}`),
+  ];
+  await inbox.store.write(async (db) => {
+    const before = await findPerson(db, name);
+    await noteRecount(db, world.newId("rec"), [...new Set(["finance", ...before?.inboxes ?? []])]);
+    if (before && leaves) {
+      await deletePersonRows(db, name);
+      return await retireName(db, name);
+    }
+    facts.people.add(before?.id ?? newId);
+    await savePerson(db, settingsOf(before?.id ?? newId, name, groups));
+  });
+  if (random.chance(0.7)) await finishRecounts(inbox);
+}
+
+export async function reassignAtRandom({ random, tables }: World, { inbox }) {
+  const request = random.pick(tables.requests.filter(({ status, routing }) => status === "pending" && routing));
+  const handing = { to: [random.pick(["ben", "ana"]), "finance"].slice(0, 1 + random.below(2)), reason: "Gone." };
+  if (!request) return;
+  await reassignRequest(inbox, request.id, handing, { kind: "user", name: "admin" })
+    .catch((error) => error.extra?.field?.startsWith("to") || Promise.reject(error));
 }
 
 export async function formTeam(world: World) {
   await loadConditions();
   await world.database.write(async (db) => {
     for (const [name, groups] of Object.entries(GROUPS)) {
-      const accounts = { slack: null, telegram: null, ntfy_topic: null };
-      await savePerson(db, { id: `per_${name}`, name, groups, folders: [], ...accounts, created_at: 0 });
+      world.facts.people.add(`per_${name}`);
+      await savePerson(db, settingsOf(`per_${name}`, name, groups));
     }
   });
   world.facts.hasTeam = true;

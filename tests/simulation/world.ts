@@ -34,6 +34,7 @@ const READ = {
     ).where("turn_id", "!=", "").orderBy("session_id").orderBy("id")
   ),
   tokens: compiled((db) => db.selectFrom("tokens").select("id").orderBy("id")),
+  people: compiled((db) => db.selectFrom("people").select(["id", "name", "groups"]).orderBy("id")),
   turns: compiled((db) =>
     db.selectFrom("turns").select(["id", "session_id", "status", "reply_position", "error", "prompt", "prompted_by"])
       .orderBy(
@@ -97,6 +98,7 @@ export class World {
     timers: [],
     dispatches: [],
     tokens: [],
+    people: [],
   };
   commits = 0;
   crashes = 0;
@@ -162,6 +164,7 @@ export class World {
         timers: await READ.timers(db),
         dispatches: await READ.dispatches(db),
         tokens: await READ.tokens(db),
+        people: this.facts.hasTeam ? await READ.people(db) : [],
         turns: await READ.turns(db),
         calls: await READ.calls(db),
         gatewayCalls: this.config.mcp.shop ? await READ.gatewayCalls(db) : [],

@@ -13,6 +13,7 @@ export const PLACE = "/PLACE";
 export const OTHER_BOOT = "elsewhere/boot";
 /** A fixture has the hash of this in place of that of its service token. */
 export const SERVICE_TOKEN = "stored-service-token";
+export const MEMBER_TOKEN = "hp_stored-member-token";
 /** Consent to an MCP call is bound to the server's settings, so the paths that differ between runs are in a script. */
 export const MCP_SERVER = { command: "sh", args: ["mcp.sh"], env: { MODERN: "1" } };
 export const FILES = {

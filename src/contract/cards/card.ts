@@ -21,6 +21,8 @@ export interface Card {
   actions: Action[];
   /** The answer as something to fill in. A surface that can lay this out needs no actions. */
   form: Form;
+  /** Set if it offers no yes, to say why. */
+  withheld?: string;
   /** The call whose arguments may be replaced by an answer's `arguments`. */
   editable?: { tool: string; arguments: Arguments };
   /** Set if every yes holds for the rest of the session, so that there is no scope to choose. */

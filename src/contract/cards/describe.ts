@@ -1,4 +1,5 @@
 import type { InboxRequest, RequestKind, RequestOf } from "../request.ts";
+import { denies } from "./answering.ts";
 import type { Block, Card, Fact } from "./card.ts";
 import { approvalCard } from "./kinds/approval.ts";
 import { budgetCard } from "./kinds/budget.ts";
@@ -11,7 +12,7 @@ import { recoveryCard } from "./kinds/recovery.ts";
 import { unknownCard } from "./kinds/unknown.ts";
 import { contextFacts } from "./parts.ts";
 import { withTerms } from "./terms.ts";
-import { withVotes } from "./votes.ts";
+import { stillNeeded, withVotes } from "./votes.ts";
 import { utcTime } from "./words.ts";
 
 type Describe<R> = (request: R, now: number) => Card;
@@ -58,6 +59,31 @@ function withAskersWords(card: Card, request: InboxRequest): Card {
     summary: call.length > 0 && request.tool ? [{ code: request.tool }] : card.summary,
     body: [...words, ...call, ...card.body],
     facts: [...card.facts, ...originFacts(request)],
+  };
+}
+
+/** Why the one who fetched a pending request cannot allow it, or null if they can. */
+export function whyWithheld(request: InboxRequest): string | null {
+  if (request.status !== "pending" || request.may_allow) return null;
+  return `A yes of yours would not count. It waits for ${
+    request.to.length > 0 ? stillNeeded(request) : "somebody else"
+  }.`;
+}
+
+/** The card for whoever fetched the request. If their yes would not count, all that it offers is a denial. */
+export function cardForCaller(request: InboxRequest): Card {
+  const card = describeCard(request);
+  const withheld = whyWithheld(request);
+  if (!withheld) return card;
+  const asked = card.asks === "input" ? card.form.fields.map(({ label }) => ({ label: "Asks", text: label })) : [];
+  return {
+    ...card,
+    withheld,
+    facts: [...asked, ...card.facts],
+    asks: "decision",
+    actions: card.actions.filter(denies),
+    form: { ...card.form, fields: [] },
+    editable: undefined,
   };
 }
 

@@ -1,5 +1,5 @@
 import { closedFirst, persistently } from "../../client/mod.ts";
-import { denies, describeCard, stillNeeded } from "../../contract/cards/mod.ts";
+import { denies, describeCard, stillNeeded, whyWithheld } from "../../contract/cards/mod.ts";
 import { type Answer, type InboxRequest, LIMITS, Problem } from "../../contract/mod.ts";
 import { sleep } from "../../support/clock.ts";
 import { messageOf } from "../../support/log.ts";
@@ -56,6 +56,8 @@ export class EditorPrompter {
     entry: { answering: boolean },
     signal: AbortSignal,
   ): Promise<void> {
+    const withheld = whyWithheld(request);
+    if (withheld) return await this.editor.say(literal(`${request.title} is in Holdpoint's inbox. ${withheld}`));
     for (let tries = 1;; tries++) {
       const reply = await this.#askEditor(request, call, signal);
       // A session/cancel that came just before the reply is handled first.

@@ -1,5 +1,12 @@
 import { allPages, type Client, closedFirst } from "../../client/mod.ts";
-import { describeCard, type Field, initialValues, type Value, type Values } from "../../contract/cards/mod.ts";
+import {
+  describeCard,
+  type Field,
+  initialValues,
+  stillNeeded,
+  type Value,
+  type Values,
+} from "../../contract/cards/mod.ts";
 import type { Answer, InboxRequest } from "../../contract/mod.ts";
 import { readField } from "./cards/fields.ts";
 import { outcomeText, voteText } from "./cards/mod.ts";
@@ -114,6 +121,11 @@ export async function decide(
   const scope = pattern !== undefined || (options.session && !card.alwaysForSession) ? "session" : undefined;
   const offered = card.actions.find((action) => action.id === decision)?.answer;
   await resolve(client, id, { ...offered, decision, reason, scope, pattern });
+}
+
+export async function reassign(id: string, options: ServerOptions & { to: string[]; reason: string }): Promise<void> {
+  const request = await connect(options).reassign(id, { to: options.to, reason: options.reason });
+  print(`${brief(request.title, 200)}: it waits for ${inline(stillNeeded(request))}`);
 }
 
 function readValue(field: Field, given: string): Value {

@@ -75,6 +75,10 @@ function addInbox(holdpoint: Command, exit: Exit): void {
   inbox.command("deny").description("Deny a request").argument("<id>")
     .option("--reason <text>", "what the model is told").option(...SERVER)
     .action(async (id, _, self) => await (await load()).decide("deny", id, self.optsWithGlobals()));
+  inbox.command("reassign").description("Send a waiting request to other people, as an admin").argument("<id>")
+    .requiredOption("--to <name>", "a person or a group (repeatable)", collect)
+    .requiredOption("--reason <text>", "for the audit log").option(...SERVER)
+    .action(async (id, _, self) => await (await load()).reassign(id, self.optsWithGlobals()));
   inbox.command("answer").description("Answer a question, or fill in a form").argument("<id>")
     .argument(
       "<text...>",

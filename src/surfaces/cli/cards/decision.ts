@@ -38,12 +38,13 @@ export function decisionPrompt(card: Card, workspace: string): Prompt<Answer> {
   const lines = cardLines(card, { workspace, whole: false });
   const wholeLines = cardLines(card, { workspace, whole: true });
   let isCut = wholeLines.join("\n") !== lines.join("\n");
+  if (card.withheld) lines.push(paint.yellow(inline(card.withheld)));
   const textField = form.fields.find((field) => field.type === "text");
 
   const keys = actions.map(actionHelp);
   if (textField) keys.push(fieldHelp(textField));
   const keysWhileCut: KeyHelp[] = [
-    ["v", "view all, before you can allow it"],
+    ["v", card.withheld ? "view all" : "view all, before you can allow it"],
     ...actions.filter(denies).map(actionHelp),
   ];
 
@@ -58,6 +59,7 @@ export function decisionPrompt(card: Card, workspace: string): Prompt<Answer> {
       return { show: withHeight(wholeLines) };
     }
     if (action) return { answer: action.answer };
+    if (card.withheld) return { hint: inline(card.withheld) };
     if (!textField) return null;
     if (key === "y" && textField.whenEmpty) return { hint: inline(textField.whenEmpty) };
     // A single letter is a mistyped key.

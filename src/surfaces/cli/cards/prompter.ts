@@ -1,5 +1,5 @@
 import { type Client, closedFirst, persistently } from "../../../client/mod.ts";
-import { describeCard } from "../../../contract/cards/mod.ts";
+import { cardForCaller } from "../../../contract/cards/mod.ts";
 import { type Answer, type Frame, type InboxRequest, Problem } from "../../../contract/mod.ts";
 import { waitAtMost } from "../../../support/clock.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
@@ -137,7 +137,7 @@ export class CardPrompter {
     try {
       const entered: Entered = new Map();
       while (true) {
-        const card = describeCard(this.options.contextIsShown?.() ? { ...current, context: null } : current);
+        const card = cardForCaller(this.options.contextIsShown?.() ? { ...current, context: null } : current);
         const refusal = await this.#send(request, await ask(card, request.workspace, show, entered), signal);
         if (!refusal) return;
         forgetRefused(entered, refusal.extra.field);

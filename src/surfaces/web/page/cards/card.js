@@ -1,7 +1,8 @@
 /** @import { Answer, InboxRequest } from "../../../../contract/mod.ts" */
-import { describeCard, describeDecided, describeValidity, hasUnusedYes, stillNeeded } from "holdpoint/cards";
+import { cardForCaller, describeDecided, describeValidity, hasUnusedYes, stillNeeded } from "holdpoint/cards";
 import { h } from "preact";
 import { useRef } from "preact/hooks";
+import { account } from "../state/account.js";
 import { draft } from "../state/drafts.js";
 import { pendingRequests, sendAnswer } from "../state/inbox.js";
 import { hasMyVote } from "../state/inbox-filter.js";
@@ -13,6 +14,7 @@ import { countdown } from "../views/clock.js";
 import { errorNote, icon, timeAgo, useAction } from "../views/controls.js";
 import { drawForm } from "./form.js";
 import { outcomeOf } from "./outcome.js";
+import { Reassign } from "./reassign.js";
 import { Sequel } from "./sequel.js";
 import { useSettling } from "./settling.js";
 import { takeBackButton } from "./take-back.js";
@@ -40,6 +42,7 @@ function mayLoseAnEdit(/** @type {InboxRequest} */ { id, session_id, tool }, /**
     pendingRequests().some((it) => it.id !== id && it.session_id === session_id && it.tool === tool && isEdited(it.id));
 }
 
+const VOTE_COUNTED = "Your vote is counted. It waits for the others.";
 const EDIT_WARNING = "You are editing another call of this session. If this grant covers that call, " +
   "it runs without your edit. Allow for the session all the same?";
 
@@ -80,7 +83,7 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
   const action = useAction();
   const isSettling = useSettling(ref);
   // In a conversation, the task and the agent's words are already above the card.
-  const card = describeCard(inInbox ? request : { ...request, context: null });
+  const card = cardForCaller(inInbox ? request : { ...request, context: null });
   const outcome = outcomeOf(request);
   const title = outcome ? describeDecided(request) : request.title;
   const common = { ref, id: `card-${request.id}`, tabIndex: -1, "aria-label": `${card.heading}: ${title}` };
@@ -132,7 +135,9 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
       ),
     ),
     drawForm(card, { requestId: request.id, send, submit, disabled }),
-    hasMyVote(request) && p({ class: "hint", role: "status" }, "Your vote is counted. It waits for the others."),
+    card.withheld &&
+      p({ class: "hint", role: "status" }, hasMyVote(request) ? VOTE_COUNTED : visibleProse(card.withheld)),
+    account.scope === "admin" && (request.to.length > 0 || request.requested_by?.person) && h(Reassign, { request }),
     errorNote(action.error),
   );
 }

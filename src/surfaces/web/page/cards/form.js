@@ -149,7 +149,18 @@ function drawInput(card, { requestId, send, submit, disabled }) {
   );
 }
 
+/** @param {Card} card @param {Sender} sender */
+function drawWithheld(card, { requestId, send, disabled }) {
+  const { view, reason } = reasonBox(requestId, "Reason");
+  const onClick = () => send({ decision: "deny", reason });
+  return [
+    drawContent(card),
+    div("actions decide", view, button({ class: "answer", "aria-disabled": disabled, onClick }, card.form.denyLabel)),
+  ];
+}
+
 /** All of a pending card that is below its header. @param {Card} card @param {Sender} sender */
 export function drawForm(card, sender) {
+  if (card.withheld) return drawWithheld(card, sender);
   return card.asks === "input" ? drawInput(card, sender) : drawDecision(card, sender);
 }

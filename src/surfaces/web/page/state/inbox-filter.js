@@ -18,7 +18,7 @@ export const KINDS = {
 export function isMe(/** @type {Actor | null} */ actor) {
   const { me } = account;
   if (!me || actor?.kind !== "user") return false;
-  return me.person ? actor.person === me.person.name : actor.id === me.token.id;
+  return me.person ? actor.person_id === me.person.id : actor.id === me.token.id;
 }
 
 /** @param {InboxRequest} request */

@@ -1,7 +1,7 @@
 import { AuditEntry, AuditQuery, pageOf } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 import { listAudit } from "../src/inbox/audit.ts";
-import { inboxNames } from "../src/policy/access.ts";
+import { auditReaders } from "../src/policy/access.ts";
 
 export const auditRoutes = [
   route({
@@ -9,9 +9,9 @@ export const auditRoutes = [
     path: "/v1/audit",
     name: "listAudit",
     summary: "List the audit log, oldest first; a person gets the entries of what they can or could see",
-    access: "member",
+    access: "audit.list",
     query: AuditQuery,
     reply: pageOf(AuditEntry),
-    handle: ({ services, query, caller }) => listAudit(services.store, query, inboxNames(caller)),
+    handle: ({ services, query, caller }) => listAudit(services.store, query, auditReaders(caller)),
   }),
 ];

@@ -23,7 +23,7 @@ export const serverRoutes = [
     path: "/metrics",
     name: "getMetrics",
     summary: "Get this server's metrics, for Prometheus",
-    access: "admin",
+    access: "metrics",
     produces: "text/plain",
     async handle({ services }) {
       const headers = { "Content-Type": "text/plain; version=0.0.4; charset=utf-8", "Cache-Control": "no-store" };

@@ -3,7 +3,7 @@ import { LIMITS } from "./limits.ts";
 import { Time } from "./page.ts";
 import { Person, PersonName } from "./person.ts";
 
-export const TokenScope = z.enum(["admin", "inbox", "member", "service", "gateway"]);
+export const TokenScope = z.enum(["admin", "inbox", "member", "service", "gateway", "audit", "metrics"]);
 export type TokenScope = z.infer<typeof TokenScope>;
 
 export const NewToken = z.strictObject({

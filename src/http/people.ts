@@ -26,6 +26,7 @@ import {
   deletePersonRows,
   findNames,
   findPerson,
+  findPersonByEmail,
   foldersOfOthers,
   lockPeople,
   pagePeople,
@@ -85,7 +86,7 @@ async function checkGroups(db: Db, { name, groups }: Settings): Promise<void> {
 }
 
 function personEntry(type: AuditType, person: PersonRow, caller: Principal): NewAuditEntry {
-  const { inboxes: _inboxes, created_at: _created, ...settings } = person;
+  const { inboxes: _inboxes, created_at: _created, counts_until: _until, ...settings } = person;
   return { type, actor: actorOf(caller), arguments: settings, readers: [ownInbox(person.id)] };
 }
 
@@ -102,10 +103,18 @@ async function checkNesting(db: Db, { name, folders }: Settings): Promise<void> 
   }
 }
 
+async function checkEmail(db: Db, { id, email }: Settings): Promise<void> {
+  const holder = email && await findPersonByEmail(db, email);
+  if (holder && holder.id !== id) {
+    throw new Problem(409, "email_taken", `${holder.name} already has the email ${email}.`);
+  }
+}
+
 /** Call it under `lockPeople`, and `recount` after the commit. */
 async function checkAndSave({ store }: Services, db: Db, settings: Settings, before?: PersonRow): Promise<PersonRow> {
   await checkGroups(db, settings);
   await checkNesting(db, settings);
+  await checkEmail(db, settings);
   const person = await savePerson(db, settings);
   await noteRecount(db, store.newId("rec"), [...new Set(person.inboxes).symmetricDifference(new Set(before?.inboxes))]);
   return person;
@@ -127,9 +136,10 @@ export async function addPerson(services: Services, body: NewPerson, caller: Pri
     if (await countPeople(db) >= LIMITS.people) {
       throw new Problem(409, "too_many_people", `The limit of ${LIMITS.people} people is reached. Remove one first.`);
     }
-    const { name, slack = null, telegram = null, ntfy_topic = null } = body;
+    const { name, email = null, slack = null, telegram = null, ntfy_topic = null } = body;
     const groups = [...new Set(body.groups)];
-    const settings = { id: store.newId("per"), name, groups, folders, slack, telegram, ntfy_topic, created_at: now };
+    const accounts = { email, slack, telegram, ntfy_topic };
+    const settings = { id: store.newId("per"), name, groups, folders, ...accounts, created_at: now };
     const row = await checkAndSave(services, db, settings);
     await appendAudit(db, now, [personEntry("person_created", row, caller)]);
     return personView(row);

@@ -2,7 +2,7 @@
 import type { Actor, Answer, TokenScope } from "../contract/mod.ts";
 import { BUILT_IN_TOOLS } from "../config/tool-names.ts";
 import { readersOf } from "../store/addresses.ts";
-import type { SessionRow, StoredRequest } from "../store/rows.ts";
+import type { PersonRow, SessionRow, StoredRequest } from "../store/rows.ts";
 
 /** Who asks. */
 export interface Principal {
@@ -68,7 +68,12 @@ function whyNotFiler(who: Principal, { filedBy }: Subject): string | null {
 const RULES = {
   "admin": { scopes: [] },
   /** Any valid token, for what concerns only that token. */
-  "token": { scopes: ["inbox", "member", "service"] },
+  "token": { scopes: ["inbox", "member", "service", "audit", "metrics"] },
+  /** The whole audit log. */
+  "audit": { scopes: ["audit"] },
+  /** The route must hold it to `auditReaders`. */
+  "audit.list": { scopes: ["audit", "member"] },
+  "metrics": { scopes: ["metrics"] },
   /** A list or a new item. The route must hold it to `ownerFilter` or `inboxNames`. */
   "member": { scopes: ["member"] },
   "inbox": { scopes: ["inbox", "member"] },
@@ -96,6 +101,8 @@ const REACH: Record<Exclude<TokenScope, "admin">, string> = {
   member: "A token of scope member reaches only its person's own sessions and requests. This needs an admin token.",
   service: "A token of scope service reaches only the requests that it filed, and the tools that it names.",
   gateway: "A token of scope gateway reaches only /mcp.",
+  audit: "A token of scope audit reaches only the audit log.",
+  metrics: "A token of scope metrics reaches only the metrics.",
 };
 
 /** "hidden" means that the caller is not to learn that the subject exists. */
@@ -120,8 +127,13 @@ export function heldTo(who: Principal): string | null {
 
 /** The inboxes that the caller reads; null for one who reads the whole inbox. */
 export function inboxNames(who: Viewer): string[] | null {
-  if (who.scope === "service" || who.scope === "gateway") return [];
+  if (!["admin", "member", "inbox"].includes(who.scope)) return [];
   return ownerFilter(who) === null ? null : who.inboxes;
+}
+
+/** The inboxes whose audit entries the caller reads; null for one who reads the whole log. */
+export function auditReaders(who: Viewer): string[] | null {
+  return who.scope === "audit" ? null : inboxNames(who);
 }
 
 export function canSee(who: Viewer, subject: Subject): boolean {
@@ -196,6 +208,13 @@ export function whyNotManageToken(who: Principal, token: Pick<Principal, "scope"
   if (who.scope === "admin" || (["inbox", "gateway"].includes(token.scope) && token.person === who.person)) return null;
   return "A member can make and revoke only tokens of scope inbox or gateway, and only their own.";
 }
+
+/** False once a person has gone `recheck_days` without a company login. Their tokens, presses and links ask this. */
+export function stillCounts({ counts_until }: Pick<PersonRow, "counts_until">, now: number): boolean {
+  return now < (counts_until ?? Infinity);
+}
+
+export const LOG_IN_AGAIN = "Your company login is due. Log in on Holdpoint's web page, and try again.";
 
 export function actorOf({ id, name, person, person_id }: Principal): Actor {
   return { kind: "user", name, id, person, ...person_id && { person_id } };

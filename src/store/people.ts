@@ -26,6 +26,10 @@ export async function findPersonById(db: Db, id: string): Promise<PersonRow | un
   return (await personById(db, id))[0];
 }
 
+export function findPersonByEmail(db: Db, email: string): Promise<PersonRow | undefined> {
+  return db.selectFrom("people").selectAll().where(sql`lower(email)`, "=", email.toLowerCase()).executeTakeFirst();
+}
+
 export function pagePeople(db: Db, page: PageQuery): Promise<Page<PersonRow>> {
   const size = bytesOf("groups", "folders");
   return paged(db.selectFrom("people").selectAll(), "people.id", page, "asc", size);

@@ -618,6 +618,8 @@ export interface TokenRow {
 }
 
 export interface PersonRow extends Omit<Person, "created_at"> {
+  /** When they next need a company login. See `stillCounts`. */
+  counts_until?: number | null;
   /** Their own inbox, and the addresses of their name and their groups. */
   inboxes: string[];
   created_at: number;

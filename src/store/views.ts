@@ -142,6 +142,7 @@ export function tokenView({ id, name, scope, person, tools, servers, created_at,
   return { id, name, scope, person, tools, servers: servers ?? null, ...times };
 }
 
-export function personView({ id, name, groups, folders, slack, telegram, ntfy_topic, created_at }: PersonRow): Person {
-  return { id, name, groups, folders, slack, telegram, ntfy_topic, created_at: timestamp(created_at) };
+export function personView(person: PersonRow): Person {
+  const { id, name, groups, folders, email, slack, telegram, ntfy_topic, created_at } = person;
+  return { id, name, groups, folders, email, slack, telegram, ntfy_topic, created_at: timestamp(created_at) };
 }

@@ -23,6 +23,8 @@ const TOKENS = {
   filer: { scope: "service" },
   service: { scope: "service" },
   gateway: { scope: "gateway", person: "owner" },
+  auditor: { scope: "audit" },
+  metrics: { scope: "metrics" },
 };
 const CALLERS = ["nobody", "admin", ...Object.keys(TOKENS)];
 const MEMBERS = ["owner", "addressee", "stranger"];
@@ -35,11 +37,11 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton"], allowed: CALLERS },
   { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
   {
-    routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "getMetrics", "reassignRequest"],
+    routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "reassignRequest"],
     allowed: [],
   },
   {
-    routes: ["createToken", "listTokens", "revokeToken", "createSession", "listSessions", "getServer", "listAudit"],
+    routes: ["createToken", "listTokens", "revokeToken", "createSession", "listSessions", "getServer"],
     allowed: MEMBERS,
   },
   {
@@ -68,6 +70,8 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   },
   { routes: ["mcp", "resumeMcp", "mcpServer", "resumeMcpServer"], allowed: ["gateway"] },
   { routes: ["listMcpLogins", "startMcpLogin", "finishMcpLogin", "deleteMcpLogin"], allowed: [] },
+  { routes: ["listAudit"], allowed: [...MEMBERS, "auditor"] },
+  { routes: ["getMetrics"], allowed: ["metrics"] },
   { routes: ["createLinkCode"], allowed: MEMBERS },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },

@@ -2,9 +2,12 @@
 import { z } from "zod";
 /** The name of a person or a group. It appears in URLs and in config.toml, so it needs no quoting in either. */
 export declare const PersonName: z.ZodString;
+/** One bare address, with nothing that a mail header would read as a name, a list or a new line. */
+export declare const Email: z.ZodEmail;
 export declare const PersonPatch: z.ZodObject<{
     groups: z.ZodOptional<z.ZodArray<z.ZodString>>;
     folders: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    email: z.ZodOptional<z.ZodNullable<z.ZodEmail>>;
     slack: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     telegram: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     ntfy_topic: z.ZodOptional<z.ZodNullable<z.ZodString>>;
@@ -13,6 +16,7 @@ export type PersonPatch = z.infer<typeof PersonPatch>;
 export declare const NewPerson: z.ZodObject<{
     groups: z.ZodOptional<z.ZodArray<z.ZodString>>;
     folders: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    email: z.ZodOptional<z.ZodNullable<z.ZodEmail>>;
     slack: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     telegram: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     ntfy_topic: z.ZodOptional<z.ZodNullable<z.ZodString>>;
@@ -24,6 +28,7 @@ export declare const Person: z.ZodObject<{
     name: z.ZodString;
     groups: z.ZodArray<z.ZodString>;
     folders: z.ZodArray<z.ZodString>;
+    email: z.ZodNullable<z.ZodString>;
     slack: z.ZodNullable<z.ZodString>;
     telegram: z.ZodNullable<z.ZodString>;
     ntfy_topic: z.ZodNullable<z.ZodString>;

@@ -6,6 +6,8 @@ export declare const TokenScope: z.ZodEnum<{
     inbox: "inbox";
     member: "member";
     service: "service";
+    audit: "audit";
+    metrics: "metrics";
 }>;
 export type TokenScope = z.infer<typeof TokenScope>;
 export declare const NewToken: z.ZodObject<{
@@ -16,6 +18,8 @@ export declare const NewToken: z.ZodObject<{
         inbox: "inbox";
         member: "member";
         service: "service";
+        audit: "audit";
+        metrics: "metrics";
     }>;
     person: z.ZodOptional<z.ZodString>;
     tools: z.ZodOptional<z.ZodArray<z.ZodString>>;
@@ -31,6 +35,8 @@ export declare const Token: z.ZodObject<{
         inbox: "inbox";
         member: "member";
         service: "service";
+        audit: "audit";
+        metrics: "metrics";
     }>;
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
@@ -48,6 +54,8 @@ export declare const CreatedToken: z.ZodObject<{
         inbox: "inbox";
         member: "member";
         service: "service";
+        audit: "audit";
+        metrics: "metrics";
     }>;
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
@@ -67,6 +75,8 @@ export declare const Me: z.ZodObject<{
             inbox: "inbox";
             member: "member";
             service: "service";
+            audit: "audit";
+            metrics: "metrics";
         }>;
     }, z.core.$strip>;
     person: z.ZodNullable<z.ZodObject<{
@@ -74,6 +84,7 @@ export declare const Me: z.ZodObject<{
         name: z.ZodString;
         groups: z.ZodArray<z.ZodString>;
         folders: z.ZodArray<z.ZodString>;
+        email: z.ZodNullable<z.ZodString>;
         slack: z.ZodNullable<z.ZodString>;
         telegram: z.ZodNullable<z.ZodString>;
         ntfy_topic: z.ZodNullable<z.ZodString>;

@@ -10,6 +10,7 @@ type Options = ServerOptions & { json?: boolean };
 interface AddOptions extends Options {
   group?: string[];
   folder?: string[];
+  email?: string;
   slack?: string;
   telegram?: string;
   ntfyTopic?: string;
@@ -23,6 +24,7 @@ export async function add(name: string, options: AddOptions): Promise<void> {
     groups: options.group?.flatMap((list) => list.split(",").map((group) => group.trim())),
     // A ~ that the shell has left alone means the server's home folder.
     folders: options.folder?.map((folder) => folder.startsWith("~") ? folder : resolve(folder)),
+    email: options.email,
     slack: options.slack,
     telegram: options.telegram,
     ntfy_topic: options.ntfyTopic,

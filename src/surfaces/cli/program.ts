@@ -146,7 +146,7 @@ function addToken(holdpoint: Command): void {
     .addHelpText(...examples("holdpoint token create phone", "holdpoint token create ci --scope admin"));
   token.command("create").description("Make a token, and print it this once")
     .argument("[name]", "what the audit trail calls its holder").option("--name <name>", "the same, as a flag")
-    .addOption(scope.choices(["inbox", "member", "service", "gateway", "admin"]).default("inbox"))
+    .addOption(scope.choices(["inbox", "member", "service", "gateway", "audit", "metrics", "admin"]).default("inbox"))
     .option("--person <name>", "whose token it is; scope member needs one")
     .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
     .option("--mcp <name>", "for scope gateway: a server of [mcp] that it may use (repeatable; default: all)", collect)
@@ -176,6 +176,7 @@ function addPeople(holdpoint: Command): void {
   people.command("add").description("Add a person, and print a link that logs them in").argument("<name>")
     .option("--group <group>", "a group that they belong to (repeatable)", collect)
     .option("--folder <dir>", "a folder of the server in which their sessions may work (repeatable)", collect)
+    .option("--email <address>", "their email address")
     .option("--slack <id>", "their user id in Slack").option("--telegram <id>", "their user id in Telegram")
     .option("--ntfy-topic <topic>", "their topic in ntfy").option(...JSON_OUT).option(...SERVER)
     .action(async (name, _, self) => await (await load()).add(name, self.optsWithGlobals()));

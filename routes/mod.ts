@@ -3,6 +3,7 @@ import { callRoutes } from "./calls.ts";
 import { auditRoutes } from "./audit.ts";
 import { changeRoutes } from "./changes.ts";
 import { chatRoutes } from "./chat.ts";
+import { emailRoutes } from "./email.ts";
 import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
@@ -39,6 +40,7 @@ export const ROUTES: Route[] = [
   ...auditRoutes,
   ...pushRoutes,
   ...chatRoutes,
+  ...emailRoutes,
   ...serverRoutes,
   ...webRoutes,
   route({

@@ -5,6 +5,7 @@ import { CHANNEL_NAMES, tokenVariables } from "./chat.ts";
 import { configuredServer } from "./mcp.ts";
 import { BUILT_IN_PROVIDERS } from "./providers.ts";
 import type { Settings } from "./settings.ts";
+import { parseSmtpUrl } from "./smtp.ts";
 
 /** Shorter values are too likely to be ordinary words. */
 const SHORTEST_SECRET = 8;
@@ -108,6 +109,7 @@ export class Secrets extends Redactor {
     const variables = [...secretVariables(settings), ...servers.flatMap((server) => server.secretVariables)];
     const own = [
       ...variables.map((name) => env[name]?.trim() ?? ""),
+      ...stringsIn(config.email && parseSmtpUrl(env[config.email.smtp_url_env])?.auth?.pass),
       ...stringsIn(secrets),
       ...servers.flatMap((server) => server.secrets),
       ...others,

@@ -1,11 +1,9 @@
-import { LIMITS } from "../contract/mod.ts";
 import { claimDelivery, deleteDelivery, eventOfDelivery, postponeDelivery } from "../store/outbox.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { type Log, messageOf } from "../support/log.ts";
-import type { Attempt, Target } from "./target.ts";
+import { type Attempt, paceOf, type Target } from "./target.ts";
 
-const ATTEMPT_MS = LIMITS.deliverySeconds * 1000;
 /** The lease is short and is renewed during an attempt, so that another process soon retries if this one dies. */
 const LEASE_MS = 4000;
 const MAX_BACKOFF_SECONDS = 3600;
@@ -40,7 +38,8 @@ export async function attemptDelivery(
   };
   const renewal = setInterval(renew, LEASE_MS / 3);
   const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(new Error(`no reply in ${LIMITS.deliverySeconds} s`)), ATTEMPT_MS);
+  const { attemptSeconds } = paceOf(target);
+  const timer = setTimeout(() => timeout.abort(new Error(`no reply in ${attemptSeconds} s`)), attemptSeconds * 1000);
   const result = await target.send(delivery, event, AbortSignal.any([stopping, timeout.signal])).catch(failedAttempt);
   clearTimeout(timer);
   clearInterval(renewal);

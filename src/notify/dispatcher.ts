@@ -12,7 +12,7 @@ import { attemptDelivery } from "./attempt.ts";
 import type { ChatOutlet } from "./chat/channels.ts";
 import { queueDeliveries } from "./outbox.ts";
 import { pushTarget } from "./push.ts";
-import type { Target } from "./target.ts";
+import { paceOf, type Target } from "./target.ts";
 import type { Webhook } from "./webhooks.ts";
 
 const MAX_AGE_MS = LIMITS.deliveryHours * 3_600_000;
@@ -39,9 +39,8 @@ export class Dispatcher {
     private readonly log: Log,
   ) {
     const webhookIds = webhooks.map(({ id }) => id);
-    const chatIds = chat.map(({ id }) => id);
     store.beforeCommit(async (change) => {
-      const queued = await queueDeliveries(change, webhookIds, chatIds);
+      const queued = await queueDeliveries(change, webhookIds, chat);
       if (!queued) return;
       change.announce("outbox");
       change.afterCommit(this.#dispatch);
@@ -125,7 +124,7 @@ export class Dispatcher {
   /** Returns the time at which `target` needs another pass, or Infinity. The end of an attempt always starts one. */
   async #sendDueTo(target: Target): Promise<number> {
     const inFlight = [...this.#inFlight.keys()].filter((delivery) => delivery.target === target.id);
-    const freeSlots = LIMITS.deliveriesAtOnce - inFlight.length;
+    const freeSlots = paceOf(target).atOnce - inFlight.length;
     if (freeSlots <= 0) return Infinity;
 
     const busySessions = inFlight.map((delivery) => delivery.session_id);

@@ -5,6 +5,7 @@ import type { Change, NewEvent } from "../store/change.ts";
 import { insertDeliveries } from "../store/outbox.ts";
 import { subscribersAmong } from "../store/push.ts";
 import type { DeliveryRow, EventRow, StoredRequest } from "../store/rows.ts";
+import type { ChatOutlet } from "./chat/channels.ts";
 
 /** The events that webhooks receive. */
 const WEBHOOK_EVENTS = new Set([
@@ -45,8 +46,8 @@ function wasNeverOpen({ seq }: EventRow, { requests }: Change): boolean {
   return request?.origin === "outside" && request.status !== "pending" && requests.isNew(request.id);
 }
 
-function isOnlyAWait({ event }: NewEvent): boolean {
-  return event.type === "request_updated" && event.data.cause === "waited";
+function hasCause({ event }: NewEvent, cause: string): boolean {
+  return event.type === "request_updated" && event.data.cause === cause;
 }
 
 /** The push subscriptions whose tokens can see `request`, less those of the people who have voted. */
@@ -65,16 +66,19 @@ async function pushIdsFor({ db, session }: Change, { addressees, votes }: Stored
  * Inserts the deliveries for a change's events, in the same transaction. Returns whether there were any. A webhook is
  * set in config.toml, by whoever runs the server, so it is sent everybody's events.
  */
-export async function queueDeliveries(change: Change, webhookIds: string[], chatIds: string[]): Promise<boolean> {
+export async function queueDeliveries(change: Change, webhookIds: string[], chat: ChatOutlet[]): Promise<boolean> {
   const { db, events, now, newId } = change;
   const rows: DeliveryRow[] = [];
   for (const event of events.filter(({ type }) => WEBHOOK_EVENTS.has(type))) {
-    if (wasNeverOpen(event, change) || isOnlyAWait(event)) continue;
+    if (wasNeverOpen(event, change) || hasCause(event, "waited")) continue;
     const { session_id, seq } = event;
     const request = leftOpenBy(event, change);
     const targets = [...webhookIds];
     if (request) targets.push(...await pushIdsFor(change, request));
-    if (request || changesShownRequest(event, change)) targets.push(...chatIds);
+    if (request || changesShownRequest(event, change)) {
+      const mayReachMore = request || hasCause(event, "people");
+      targets.push(...chat.filter(({ sendsOnce }) => mayReachMore || !sendsOnce).map(({ id }) => id));
+    }
     for (const target of targets) {
       rows.push({ id: newId("dlv"), target, session_id, seq, attempts: 0, due_at: now, created_at: now });
     }

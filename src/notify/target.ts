@@ -1,3 +1,4 @@
+import { LIMITS } from "../contract/mod.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import { abortableFetch } from "../support/net/fetch.ts";
 
@@ -7,11 +8,22 @@ export type Attempt =
   | { outcome: "dropped"; why: string }
   | { outcome: "failed"; why: string; retryAfterSeconds?: number };
 
+/** How long one attempt may take, and how many one process has under way. */
+export interface Pace {
+  attemptSeconds: number;
+  atOnce: number;
+}
+
+export function paceOf({ pace }: Target): Pace {
+  return pace ?? { attemptSeconds: LIMITS.deliverySeconds, atOnce: LIMITS.deliveriesAtOnce };
+}
+
 /** Somewhere that events are delivered: a webhook, one browser's push subscription, or a chat channel. */
 export interface Target {
   id: string;
   /** For the log. The path of a URL is often a secret, so it names only the host. */
   name: string;
+  pace?: Pace;
   /** `event` is JSON. Throwing counts as a failed attempt. */
   send(delivery: DeliveryRow, event: string, signal: AbortSignal): Promise<Attempt>;
 }

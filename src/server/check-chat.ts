@@ -13,6 +13,7 @@ const HOW_TO_JOIN: Record<ChannelName, string> = {
   slack: LINK,
   telegram: LINK,
   ntfy: 'Add a person with "holdpoint people add NAME --ntfy-topic TOPIC".',
+  email: 'Add a person with "holdpoint people add NAME --email ADDRESS".',
 };
 
 async function checkChannel(settings: Settings, databaseUrl: string, name: ChannelName): Promise<Check> {

@@ -1,8 +1,14 @@
+import { sql } from "kysely";
 import type { ChatLeaseRow, ChatLinkCodeRow, ChatMessageRow, PersonRow } from "./rows.ts";
 import type { Db } from "./schema.ts";
 
 /** The fields of a person that say where they are in a chat service. */
-export type AddressField = "slack" | "telegram" | "ntfy_topic";
+export type AddressField = "slack" | "telegram" | "ntfy_topic" | "email";
+
+export type Recipient = Pick<ChatMessageRow, "person" | "person_id" | "address">;
+
+/** Room for a hash from each try of a delivery that fails until it is given up. */
+const LINK_HASHES_CHARS = 100 * 65;
 
 export function chatMessagesOf(
   db: Db,
@@ -30,10 +36,15 @@ export async function markChatMessageSent(db: Db, id: string, ref: string, shown
   await db.updateTable("chat_messages").set({ ref, shown }).where("id", "=", id).execute();
 }
 
+export async function addLinkHash(db: Db, id: string, hash: string): Promise<void> {
+  const secret = sql<string>`substr(${`${hash} `} || secret, 1, ${sql.lit(LINK_HASHES_CHARS)})`;
+  await db.updateTable("chat_messages").set({ secret }).where("id", "=", id).execute();
+}
+
 /** Everybody who has an address in a service. */
-export async function addressesIn(db: Db, field: AddressField): Promise<{ person: string; address: string }[]> {
-  const rows = await db.selectFrom("people").select(["name", field]).where(field, "is not", null).execute();
-  return rows.map((row) => ({ person: row.name, address: row[field]! }));
+export async function addressesIn(db: Db, field: AddressField): Promise<(Recipient & { person: string })[]> {
+  const rows = await db.selectFrom("people").select(["id", "name", field]).where(field, "is not", null).execute();
+  return rows.map((row) => ({ person: row.name, person_id: row.id, address: row[field]! }));
 }
 
 export function peopleAt(db: Db, field: AddressField, address: string): Promise<PersonRow[]> {

@@ -654,9 +654,10 @@ export interface ChatMessageRow {
   channel: string;
   /** Null for a channel that many people read. */
   person: string | null;
-  /** The user, channel or topic that it goes to. */
+  person_id: string | null;
+  /** The user, channel, topic or mailbox that it goes to. */
   address: string;
-  /** Signs the URLs of its buttons, where those are URLs. */
+  /** Signs the URLs of its buttons, where those are URLs. For a mail, the hashes of its links' keys. */
   secret: string;
   /** What the service calls the message. Null until it has been sent. */
   ref: string | null;

@@ -34,7 +34,7 @@ const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
 
 /** Besides the admin: who is let in, and who gets a 404. The others get a 403, or a 401 if they have no token. */
 const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
-  { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton"], allowed: CALLERS },
+  { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton", "emailPage"], allowed: CALLERS },
   { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
   {
     routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "reassignRequest"],

@@ -199,6 +199,12 @@ export declare const LIMITS: {
     readonly slackChars: 3000;
     readonly telegramChars: 4096;
     readonly ntfyBytes: 4000;
+    readonly emailChars: 20000;
+    readonly emailPageChars: 1000000;
+    readonly emailFormBytes: number;
+    readonly emailReplySeconds: 120;
+    readonly emailAttemptSeconds: 1800;
+    readonly emailsAtOnce: 3;
     readonly chatLabelChars: 60;
     readonly chatLinkMinutes: 10;
     readonly chatLeaseSeconds: 15;

@@ -1,6 +1,7 @@
 import type { ChannelName } from "../../config/chat.ts";
 import type { AddressField } from "../../store/chat.ts";
 import type { ChatMessageRow } from "../../store/rows.ts";
+import type { Pace } from "../target.ts";
 
 /** What a message that waits for an answer has, besides the request's text. */
 export interface Extras {
@@ -26,6 +27,8 @@ export interface Format {
   /** How many buttons fit, a link among them. */
   buttons: number;
   takesReplies: boolean;
+  /** Whether it has fields to fill in. */
+  takesForms?: boolean;
 }
 
 /** `label` is Holdpoint's own wording. `text` may be anybody's, so a channel must show it as it is. */
@@ -65,8 +68,11 @@ export interface Channel {
   format: Format;
   /** Where routed requests go, besides to their approvers. */
   sharedAddress?: string;
-  /** Posts the message, or replaces it if the row has a `ref`. Gives the `ref`. */
-  show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal): Promise<string>;
+  /** Whether a message cannot be edited. It is then sent once, and links to a page that follows its request. */
+  sendsOnce?: boolean;
+  pace?: Pace;
+  /** Posts the message, or replaces it if the row has a `ref`. Gives the `ref`. `thread` is that of an earlier one. */
+  show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal, thread?: string): Promise<string>;
   /** Takes events for a while, and is then called again. `signal` ends it. */
   listen?(receive: Receive, signal: AbortSignal): Promise<void>;
   /** Whether the service lets only one process listen. */

@@ -1,6 +1,7 @@
 /** The channels of config.toml. A channel's code is loaded only if it is configured. */
 import { CHANNEL_NAMES, type ChannelName, tokenVariables } from "../../config/chat.ts";
 import type { Settings } from "../../config/settings.ts";
+import { parseSmtpUrl, SMTP_URL_FORM } from "../../config/smtp.ts";
 import type { Inbox } from "../../inbox/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Log } from "../../support/log.ts";
@@ -14,8 +15,17 @@ export function configuredChannels({ config }: ChatSettings): ChannelName[] {
   return CHANNEL_NAMES.filter((name) => config[name]);
 }
 
+function whyNoEmail({ config: { email, public_url }, env }: ChatSettings): string | undefined {
+  if (!public_url) return "[email] needs public_url, for its links. Set it at the top of config.toml.";
+  const variable = email!.smtp_url_env;
+  if (parseSmtpUrl(env[variable])) return;
+  const fault = env[variable]?.trim() ? "is not a mail server's URL" : "is not set";
+  return `email.smtp_url_env: the variable ${variable} ${fault}. Set it to ${SMTP_URL_FORM}.`;
+}
+
 /** Why this process cannot use a channel, if it cannot. */
 export function whyUnusable({ config, env }: ChatSettings, name: ChannelName): string | undefined {
+  if (name === "email") return whyNoEmail({ config, env });
   const unset = Object.entries(tokenVariables(config, name)).find(([, variable]) => !env[variable]?.trim());
   return unset && `${name}.${unset[0]}: the variable ${unset[1]} is not set. Put the token in it.`;
 }
@@ -29,12 +39,16 @@ export async function openChannel({ config, env }: ChatSettings, name: ChannelNa
       return (await import("./telegram.ts")).openTelegram(config.telegram!, env);
     case "ntfy":
       return (await import("./ntfy.ts")).openNtfy(config.ntfy!, env, config.public_url);
+    case "email":
+      return (await import("./email.ts")).openEmail(config.email!, env, config.public_url!);
   }
 }
 
 /** A process that lacks a channel's token still queues for it, and leaves the sending to others. */
 export interface ChatOutlet {
   id: string;
+  /** Whether it has no use for an event that only changes what a message would say. */
+  sendsOnce: boolean;
   channel?: Channel;
   target?: Target;
 }
@@ -43,10 +57,11 @@ export function openChat(settings: ChatSettings, store: Store): Promise<ChatOutl
   return Promise.all(
     configuredChannels(settings).map(async (name) => {
       const id = `chat_${name}`;
-      if (whyUnusable(settings, name)) return { id };
+      const sendsOnce = name === "email";
+      if (whyUnusable(settings, name)) return { id, sendsOnce };
       const { ChatTarget } = await import("./deliver.ts");
       const channel = await openChannel(settings, name);
-      return { id, channel, target: new ChatTarget(id, store, channel, settings.config.public_url) };
+      return { id, sendsOnce, channel, target: new ChatTarget(id, store, channel, settings.config.public_url) };
     }),
   );
 }

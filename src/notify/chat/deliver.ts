@@ -5,7 +5,13 @@
 import type { EventOf } from "../../contract/mod.ts";
 import { isRequester, votersOf } from "../../inbox/quorum.ts";
 import { addressesAmong, nameOf, peopleReading, readersOf } from "../../store/addresses.ts";
-import { addressesIn, chatMessagesOf, insertChatMessage, markChatMessageSent } from "../../store/chat.ts";
+import {
+  addressesIn,
+  chatMessagesOf,
+  insertChatMessage,
+  markChatMessageSent,
+  type Recipient,
+} from "../../store/chat.ts";
 import { getRequest, getStoredRequest, type ListedRequest } from "../../store/requests.ts";
 import type { ChatMessageRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
@@ -13,11 +19,14 @@ import { findSession } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { approversOf, requestView } from "../../store/views.ts";
 import { jsonHash, newSecret } from "../../support/ids.ts";
-import type { Attempt, Target } from "../target.ts";
+import type { Attempt, Pace, Target } from "../target.ts";
 import { type Channel, ChannelError, type ChatMessage } from "./channel.ts";
 import { layOut, messageFor } from "./message.ts";
+import { newPageLink } from "./page-link.ts";
 
-type Recipient = Pick<ChatMessageRow, "person" | "address">;
+function keyOf({ person_id, address }: Recipient): string {
+  return `${person_id ?? ""} ${address}`;
+}
 
 /** The people who are still to answer the request. */
 async function awaitedPeople(db: Db, request: ListedRequest): Promise<Set<string>> {
@@ -38,11 +47,14 @@ async function recipientsOf(db: Db, { format, sharedAddress }: Channel, request:
   if (request.status !== "pending") return [];
   const awaited = await awaitedPeople(db, request);
   const people = (await addressesIn(db, format.addressField)).filter(({ person }) => awaited.has(person));
-  return sharedAddress && request.routing ? [...people, { person: null, address: sharedAddress }] : people;
+  return sharedAddress && request.routing
+    ? [...people, { person: null, person_id: null, address: sharedAddress }]
+    : people;
 }
 
 export class ChatTarget implements Target {
   readonly name: string;
+  readonly pace?: Pace;
   /** The end of the service's latest Retry-After, which holds for every delivery. */
   #pausedUntil = 0;
 
@@ -53,6 +65,7 @@ export class ChatTarget implements Target {
     private readonly publicUrl?: string,
   ) {
     this.name = channel.format.name;
+    this.pace = channel.pace;
   }
 
   async send({ seq }: { seq: number }, event: string, signal: AbortSignal): Promise<Attempt> {
@@ -68,16 +81,21 @@ export class ChatTarget implements Target {
 
   /** One recipient's failure does not keep the message from the others. */
   async #update(stored: ListedRequest, reminderSeq: number, signal: AbortSignal): Promise<Attempt> {
-    const { channel: { format }, publicUrl } = this;
+    const { channel: { format, sendsOnce }, publicUrl } = this;
     const rows = await this.#rowsFor(stored, reminderSeq);
-    if (rows.length === 0) return { outcome: "done" };
+    const due = sendsOnce ? rows.filter(({ ref }) => ref === null) : rows;
+    if (due.length === 0) return { outcome: "done" };
     const request = requestView(stored, stored);
     const layout = layOut(request, format);
     const errors: ChannelError[] = [];
-    for (const row of rows) {
-      const message = messageFor(request, layout, format, { person: row.person, isReminder: row.seq > 0, publicUrl });
+    for (const row of due) {
+      signal.throwIfAborted();
+      const reader = { person: row.person, isReminder: row.seq > 0 && !sendsOnce, publicUrl };
+      const message = messageFor(request, layout, format, reader);
+      const thread = rows.find((it) => it !== row && it.ref !== null && keyOf(it) === keyOf(row))?.ref ?? undefined;
+      if (sendsOnce) message.link = await newPageLink(this.store, row, publicUrl!);
       try {
-        await this.#show(row, message, signal);
+        await this.#show(row, message, signal, thread);
       } catch (error) {
         if (!(error instanceof ChannelError)) throw error;
         errors.push(error);
@@ -97,8 +115,10 @@ export class ChatTarget implements Target {
     const about = { session_id: request.session_id, request_id: request.id, channel: channel.format.name };
     const rows = await store.read((db) => chatMessagesOf(db, about));
     const recipients = await store.read((db) => recipientsOf(db, channel, request));
-    const keyOf = ({ person, address }: Recipient): string => `${person ?? ""} ${address}`;
-    const served = new Set(rows.filter(({ seq }) => seq >= reminderSeq).map(keyOf));
+    // A mail that is still to be sent needs no reminder beside it.
+    const serves = ({ seq, ref }: ChatMessageRow): boolean =>
+      seq >= reminderSeq || (!!channel.sendsOnce && ref === null);
+    const served = new Set(rows.filter(serves).map(keyOf));
     const added = recipients.filter((recipient) => !served.has(keyOf(recipient))).map((recipient) => {
       const made = { id: store.newId("chat"), secret: newSecret("key"), seq: reminderSeq, ref: null, shown: null };
       return { ...about, ...recipient, ...made };
@@ -112,11 +132,11 @@ export class ChatTarget implements Target {
     return [...rows, ...added].filter((row) => row.ref !== null || awaited.has(keyOf(row)));
   }
 
-  async #show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal): Promise<void> {
+  async #show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal, thread?: string): Promise<void> {
     const shown = jsonHash(message);
     if (shown === row.shown) return;
     if (this.#pauseLeft() > 0) throw new ChannelError("it has asked for a pause");
-    const ref = await this.channel.show(row, message, signal).catch((error) => {
+    const ref = await this.channel.show(row, message, signal, thread).catch((error) => {
       const seconds = error instanceof ChannelError && error.retry.afterSeconds;
       if (seconds) this.#pausedUntil = Math.max(this.#pausedUntil, performance.now() + seconds * 1000);
       throw error;

@@ -1,6 +1,13 @@
 /** Fits a request's card into a chat message, and says which answers that message can take. Pure. */
 import { type Block, type Card, denies, describeCard, describeOutcome } from "../../contract/cards/mod.ts";
-import { type ChoiceField, describeAction, describeValidity, type Field, isAlert } from "../../contract/cards/mod.ts";
+import {
+  type ChoiceField,
+  describeAction,
+  describeValidity,
+  type Field,
+  type Form,
+  isAlert,
+} from "../../contract/cards/mod.ts";
 import { type Answer, type Arguments, type InboxRequest, LIMITS } from "../../contract/mod.ts";
 import { oneLine } from "../../support/text.ts";
 import { exact, visible } from "../../support/visible.ts";
@@ -26,6 +33,8 @@ export interface Layout {
   choices: Choice[];
   /** What a typed reply means, if it can mean anything. */
   reply: { hint: string; answer(text: string): Answer } | null;
+  /** What is to be filled in, where the format has fields. */
+  form: Form | null;
 }
 
 function argumentsText(given: Arguments): string {
@@ -65,7 +74,7 @@ function fieldPart(field: Field): Part {
 }
 
 /** What a person must have read before they say yes. */
-function essentialParts({ title = "", summary, body, facts, asks, form }: Card): Part[] {
+function essentialParts({ title = "", summary, body, facts, asks, form }: Card, withFields = true): Part[] {
   const sentence = summary.map((span) => typeof span === "string" ? span : span.code).join("");
   const isSaidByBody = body.some(({ type }) => type === "call");
   // Alerts come first, since a phone shows only the start of a message until it is opened.
@@ -77,9 +86,19 @@ function essentialParts({ title = "", summary, body, facts, asks, form }: Card):
   ];
   if (asks === "input") {
     if (![title, form.fields[0]?.label].includes(form.prompt)) parts.push({ text: form.prompt });
-    parts.push(...form.fields.map(fieldPart));
+    if (withFields) parts.push(...form.fields.map(fieldPart));
   }
   return [...parts, ...facts.filter(({ essential }) => essential)].filter(({ text }) => text !== "");
+}
+
+function contextParts({ session_title }: InboxRequest, { facts }: Card): Part[] {
+  const session = session_title ? [{ label: "Session", text: session_title }] : [];
+  return [...facts.filter(({ essential }) => !essential), ...session];
+}
+
+/** All of a card, with nothing cut or escaped. */
+export function wholeParts(request: InboxRequest, card: Card, withFields: boolean): Part[] {
+  return [...essentialParts(card, withFields), ...contextParts(request, card).filter(({ text }) => text)];
 }
 
 function cutTo(text: string, room: number, { sizeOf }: Format): string {
@@ -159,8 +178,7 @@ export function layOut(request: InboxRequest, format: Format): Layout {
   const withYes = yes.length > 0 && yes.length <= format.buttons ? fitBeside(yes) : null;
   const { parts, isWhole, left, choices } = withYes?.isWhole ? withYes : fitBeside([]);
 
-  const session = request.session_title ? [{ label: "Session", text: request.session_title }] : [];
-  const facts = [...card.facts.filter(({ essential }) => !essential), ...session].slice(-MAX_FACTS)
+  const facts = contextParts(request, card).slice(-MAX_FACTS)
     .map(({ label, text }) => ({ label, text: oneLine(text, LIMITS.cardValueChars) })).filter(({ text }) => text);
   const reply = format.takesReplies ? replyOf(card, isWhole) : null;
   return {
@@ -170,6 +188,7 @@ export function layOut(request: InboxRequest, format: Format): Layout {
     needsLink: !withYes?.isWhole && !(card.asks === "input" && reply),
     choices,
     reply,
+    form: format.takesForms && card.asks === "input" && isWhole ? card.form : null,
   };
 }
 

@@ -1,5 +1,6 @@
 /** Turns what somebody did in a chat into an answer. */
-import { type Answer, invalid, LIMITS, Problem } from "../../contract/mod.ts";
+import type { Values } from "../../contract/cards/mod.ts";
+import { Answer, invalid, LIMITS, Problem, validate } from "../../contract/mod.ts";
 import type { Inbox } from "../../inbox/inbox.ts";
 import { alreadyClosed, resolveRequest } from "../../inbox/resolve.ts";
 import { canSee, subjectOf } from "../../policy/access.ts";
@@ -16,7 +17,7 @@ import type { Format, Incoming, Notice } from "./channel.ts";
 import { linkAccount, linkCodeIn } from "./link.ts";
 import { type Layout, layOut, progressOf } from "./message.ts";
 
-type Given = { choice: string } | { text: string };
+export type Given = { choice: string; reason?: string } | { text: string } | { values: Values };
 
 const REF_WAIT_MS = 2000;
 const REF_LOOK_MS = 100;
@@ -29,10 +30,10 @@ const HOW_TO_LINK =
   'This account is linked to nobody. Send this bot the code that "holdpoint people link NAME" prints.';
 
 /** Who answers `row` from the account `user`. Their access is checked at each press, since it may have ended. */
-async function answererOf(db: Db, format: Format, row: ChatMessageRow, user: string): Promise<PersonRow> {
+export async function answererOf(db: Db, format: Format, row: ChatMessageRow, user: string): Promise<PersonRow> {
   const people = await peopleAt(db, format.addressField, user);
   if (people.length === 0) throw refusal(HOW_TO_LINK);
-  const [person, another] = people.filter(({ name }) => row.person === null || row.person === name);
+  const [person, another] = people.filter(({ id }) => row.person === null || row.person_id === id);
   if (another) throw refusal("This account is linked to several people, so it is not clear who is answering.");
   const [access] = await findRequestAccess(db, row.request_id);
   const viewer = person && { id: person.id, scope: "inbox" as const, person_id: person.id, inboxes: person.inboxes };
@@ -41,8 +42,12 @@ async function answererOf(db: Db, format: Format, row: ChatMessageRow, user: str
 }
 
 /** Only what the message offers is taken, whatever the press claims. */
-function answerIn({ choices, reply }: Layout, given: Given): Answer | undefined {
-  if ("choice" in given) return choices.find(({ id }) => id === given.choice)?.answer;
+function answerIn({ choices, reply, form }: Layout, given: Given): Answer | undefined {
+  if ("values" in given) return form ? validate(Answer, form.answer(given.values)) : undefined;
+  if ("choice" in given) {
+    const answer = choices.find(({ id }) => id === given.choice)?.answer;
+    return answer?.decision === "deny" && given.reason ? validate(Answer, { ...answer, reason: given.reason }) : answer;
+  }
   if (given.text.length > LIMITS.answerChars) throw invalid("The reply", `is over ${LIMITS.answerChars} characters`);
   return reply?.answer(given.text);
 }

@@ -124,10 +124,12 @@ export function requestPage(shown: Shown, refused?: Refused): Response {
   return respond(isPending ? waiting : "Closed", body, refused?.problem.status ?? 200);
 }
 
+const ENDED = "It is incomplete, its request has been deleted, or you no longer have access by it.";
+
 /** The same for a link that never was, so that it tells nothing of a person or a request. */
-export function endedPage(publicUrl = ""): Response {
+export function endedPage(publicUrl = "", why = ENDED): Response {
   // deno-fmt-ignore
-  const body = html`<p>It is incomplete, its request has been deleted, or you no longer have access by it.</p>
+  const body = html`<p>${why}</p>
     <p><a href="${publicUrl}/">Log in to see your inbox</a></p>`;
   return respond("This link does not work", body, 404);
 }

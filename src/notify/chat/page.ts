@@ -2,6 +2,7 @@
 import { LIMITS, Problem } from "../../contract/mod.ts";
 import { whyNoConsent } from "../../inbox/consenters.ts";
 import type { Inbox } from "../../inbox/inbox.ts";
+import { LOG_IN_AGAIN, stillCounts } from "../../policy/access.ts";
 import { getRequest } from "../../store/requests.ts";
 import type { ChatMessageRow } from "../../store/rows.ts";
 import { findPendingConsent } from "../../store/subjects.ts";
@@ -36,6 +37,7 @@ export interface Visit {
 async function readShown(inbox: Inbox, row: ChatMessageRow, publicUrl: string): Promise<Shown> {
   const { store, policy } = inbox;
   const person = await store.read((db) => answererOf(db, FORMAT, row, row.address));
+  if (!stillCounts(person, store.database.now())) throw new Problem(403, "forbidden", LOG_IN_AGAIN);
   const stored = await store.read((db) => getRequest(db, row.request_id));
   const [pending] = await store.read((db) => findPendingConsent(db, [stored.id]));
   const request = requestView(stored, stored);
@@ -78,7 +80,7 @@ export async function visitPage(inbox: Inbox, visit: Visit): Promise<Response> {
   try {
     return row ? await visitMessage(inbox, row, visit) : endedPage(visit.publicUrl);
   } catch (error) {
-    if (error instanceof Problem && error.status < 500) return endedPage(visit.publicUrl);
-    throw error;
+    if (!(error instanceof Problem) || error.status >= 500) throw error;
+    return endedPage(visit.publicUrl, error.message === LOG_IN_AGAIN ? LOG_IN_AGAIN : undefined);
   }
 }

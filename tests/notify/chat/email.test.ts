@@ -4,6 +4,7 @@ import { Secrets } from "../../../src/config/secrets.ts";
 import { loadSettings } from "../../../src/config/settings.ts";
 import { parseSmtpUrl } from "../../../src/config/smtp.ts";
 import { checkChat } from "../../../src/server/check-chat.ts";
+import { openDatabase } from "../../../src/store/open.ts";
 import { assertAccessible, button, CHROMIUM, PHONE, sees, sharedBrowser } from "../../support/browser.ts";
 import { tempFolder, writeFiles } from "../../support/files.ts";
 import { MAILPIT, startMailpit } from "../../support/mailpit.ts";
@@ -181,6 +182,20 @@ mailTest("a link ends with its person, their group or their address, and the dat
   }
   assert.equal((await stateOf(request)).status, "pending");
   assert.equal((await visit(kept)).status, 200);
+});
+
+mailTest("a link shows and answers nothing while its person's company login is too old", async () => {
+  const { server, mailpit, person, file, stateOf, visit } = await setup();
+  const who = await person();
+  const request = await file([who.name]);
+  const mail = await mailpit.mail(who.email);
+  const database = await openDatabase(`file:${server.home}/holdpoint.db`);
+  await database.write((db) => db.updateTable("people").set({ counts_until: 1 }).where("id", "=", who.id).execute());
+  await database.close();
+  for (const { status, text } of [await visit(mail), await visit(mail, { choice: "allow" })]) {
+    assert.deepEqual([status, text.includes(request.title)], [404, false]);
+  }
+  assert.equal((await stateOf(request)).status, "pending");
 });
 
 mailTest("a reminder is in the first mail's thread, and an escalation mails only those whom it adds", async () => {

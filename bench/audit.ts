@@ -1,4 +1,4 @@
-/** Pages of an audit log of a million entries, for an admin, a requester and an approver who sees much of it. */
+/** Pages of an audit log of a million entries, for an admin, a requester and an approver who sees much of it; and `audit verify` of an export of as many. */
 import { join } from "node:path";
 import { sql } from "kysely";
 import { AuditQuery } from "../src/contract/mod.ts";
@@ -6,8 +6,9 @@ import { listAudit } from "../src/inbox/audit.ts";
 import { openDatabase } from "../src/store/open.ts";
 import type { Db } from "../src/store/schema.ts";
 import { Store } from "../src/store/store.ts";
+import { entryHash, NO_HASH } from "../src/support/audit-hash.ts";
 import { newId } from "../src/support/ids.ts";
-import { median, millisecondsOf, repeat } from "./measure.ts";
+import { Gauges, median, millisecondsOf, repeat } from "./measure.ts";
 
 const ENTRIES = 1_000_000;
 const START = Date.parse("2026-01-01");
@@ -42,6 +43,32 @@ const FILTERS = {
   seldomMet: { type: "prompt_sent", actor: "laptop" },
 };
 
+/** The entries of `fill`, chained, as `holdpoint audit --json` writes them. */
+async function writeExport(store: Store, path: string): Promise<void> {
+  const { items } = await listAudit(store, AuditQuery.parse({ limit: 1000 }), null);
+  let previous = NO_HASH;
+  for (let done = 0; done < ENTRIES; done += items.length) {
+    const lines = items.map(({ hash: _hash, ...item }) => {
+      const entry = { ...item, seq: done + item.seq };
+      previous = entryHash(previous, entry);
+      return JSON.stringify({ ...entry, hash: previous });
+    });
+    Deno.writeTextFileSync(path, `${done === 0 ? "[" : ","}\n${lines.join(",\n")}`, { append: true });
+  }
+  Deno.writeTextFileSync(path, "\n]\n", { append: true });
+}
+
+/** Memory is read at each line of progress. */
+async function verify(path: string): Promise<Record<string, number>> {
+  const args = ["run", "-A", "--no-check", join(import.meta.dirname!, "../main.ts"), "audit", "verify", path];
+  const began = performance.now();
+  const child = new Deno.Command(Deno.execPath(), { args, stdout: "null", stderr: "piped" }).spawn();
+  const memory: number[] = [];
+  for await (const _line of child.stderr) memory.push(new Gauges(child.pid).residentMb());
+  if (!(await child.status).success) throw new Error("The export did not verify.");
+  return { seconds: (performance.now() - began) / 1000, firstMb: memory[0]!, mostMb: Math.max(...memory) };
+}
+
 /** The median milliseconds to read a page of 100 and encode it, without HTTP. */
 export async function audit(): Promise<object> {
   const folder = Deno.makeTempDirSync({ prefix: "holdpoint-bench-" });
@@ -57,7 +84,8 @@ export async function audit(): Promise<object> {
         times[name] = median(await repeat(15, () => millisecondsOf(page)));
       }
     }
-    return results;
+    await writeExport(store, join(folder, "audit.json"));
+    return { ...results, verify: await verify(join(folder, "audit.json")) };
   } finally {
     await database.close();
     Deno.removeSync(folder, { recursive: true });

@@ -19,10 +19,10 @@ export async function holds(model: Model): Promise<object> {
   await using server = new Server(model);
   await server.start();
   await perSecond(300, 32, () => server.hold());
-  return {
-    singlyMs: median(await repeat(100, () => millisecondsOf(() => server.hold()))),
-    perSecond32AtOnce: median(await repeat(3, () => perSecond(600, 32, () => server.hold()))),
-  };
+  const singlyMs = median(await repeat(100, () => millisecondsOf(() => server.hold())));
+  const before = server.gauges.cpuMs().own;
+  const perSecond32AtOnce = median(await repeat(3, () => perSecond(600, 32, () => server.hold())));
+  return { singlyMs, perSecond32AtOnce, serverCpuMsPerHold: (server.gauges.cpuMs().own - before) / 1800 };
 }
 
 /** 20 turns to warm up, three rounds of 20 one at a time, three rounds of 64 with 32 at once; then a longer round. */

@@ -1551,6 +1551,9 @@ var Client = class {
       query
     });
   }
+  auditHead() {
+    return this.call("GET", "/v1/audit/head");
+  }
   policy() {
     return this.call("GET", "/v1/policy");
   }

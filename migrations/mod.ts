@@ -35,5 +35,6 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0026-mcp-logins": () => import("./0026-mcp-logins.ts"),
   "0027-person-ids": () => import("./0027-person-ids.ts"),
   "0028-logins": () => import("./0028-logins.ts"),
+  "0029-audit-chain": () => import("./0029-audit-chain.ts"),
   "0030-message-people": () => import("./0030-message-people.ts"),
 };

@@ -1,7 +1,8 @@
-import { AuditEntry, AuditQuery, pageOf } from "../src/contract/mod.ts";
+import { AuditEntry, AuditHead, AuditQuery, pageOf } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
 import { listAudit } from "../src/inbox/audit.ts";
 import { auditReaders } from "../src/policy/access.ts";
+import { auditHead } from "../src/store/audit.ts";
 
 export const auditRoutes = [
   route({
@@ -13,5 +14,14 @@ export const auditRoutes = [
     query: AuditQuery,
     reply: pageOf(AuditEntry),
     handle: ({ services, query, caller }) => listAudit(services.store, query, auditReaders(caller)),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/audit/head",
+    name: "getAuditHead",
+    summary: "Get the number and the hash of the newest audit entry, to keep elsewhere",
+    access: "audit",
+    reply: AuditHead,
+    handle: ({ services }) => services.store.read(auditHead),
   }),
 ];

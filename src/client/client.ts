@@ -259,6 +259,10 @@ export class Client {
     return this.call("GET", "/v1/audit", { query });
   }
 
+  auditHead(): Promise<Api.AuditHead> {
+    return this.call("GET", "/v1/audit/head");
+  }
+
   policy(): Promise<Api.LoadedPolicy> {
     return this.call("GET", "/v1/policy");
   }

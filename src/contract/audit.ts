@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time } from "./page.ts";
 import { CallerOrigin } from "./policy.ts";
-import { Actor, Arguments } from "./request.ts";
+import { Actor, Arguments, BoundScript, Vote } from "./request.ts";
 
 export const AuditType = z.enum([
   "session_created",
@@ -31,6 +31,7 @@ export const AuditType = z.enum([
   "person_deleted",
   "mcp_logged_in",
   "mcp_logged_out",
+  "audit_trimmed",
 ]);
 export type AuditType = z.infer<typeof AuditType>;
 
@@ -48,7 +49,9 @@ export const AuditCall = z.object({
   command: z.string().optional(),
   folder: z.string().optional().describe("The session's workspace, or the folder that an outside asker gave"),
   paths: z.array(z.string()).optional().describe("Its path, and those that its diff names"),
-  metadata: Arguments.optional().describe("That of the request or the session. Only an admin is shown it"),
+  metadata: Arguments.optional().describe("That of the request or the session. A member is not shown it"),
+  salt: z.string().optional().describe("Goes with metadata, so that the entry's hash does not let a member guess that"),
+  withheld: z.literal(true).optional().describe("Set if the reader is not shown metadata and salt"),
   asked_arguments: Arguments.optional().describe("Set if the entry's arguments are not those that were asked with"),
   edited: z.literal(true).optional(),
   unasked: z.literal(true).optional().describe("Set if this ends a yes that a rule gave"),
@@ -59,6 +62,30 @@ export const AuditCall = z.object({
 });
 export type AuditCall = z.infer<typeof AuditCall>;
 
+/** What people were shown of a request, and how they voted. What is empty is left out. */
+export const AuditRequest = z.object({
+  title: z.string(),
+  command: z.string().optional(),
+  command_sha256: z.string().optional().describe("Set if the command is too long, and only its start is kept"),
+  folder: z.string().optional(),
+  body_sha256: z.string().optional(),
+  diff_sha256: z.string().optional(),
+  scripts: z.array(BoundScript).optional(),
+  quorum: z.int().optional().describe("Set if it had approvers. Otherwise the entry's actor decided alone"),
+  votes: z.array(Vote.pick({ by: true, decision: true, at: true })).optional(),
+});
+export type AuditRequest = z.infer<typeof AuditRequest>;
+
+/** The arguments of an entry of type audit_trimmed. */
+export type AuditTrim = { through_seq: number; through_hash: string; audit_days?: number };
+
+export const AuditHead = z.object({
+  seq: z.int().describe("The number of the newest entry, or 0"),
+  hash: z.string(),
+});
+export type AuditHead = z.infer<typeof AuditHead>;
+
+/** Its hash covers every other field. So a field that is added must be absent from older entries, and not null. */
 export const AuditEntry = z.object({
   seq: z.int().describe("Rises by one with each entry, in the order of their commits"),
   at: Time,
@@ -74,6 +101,8 @@ export const AuditEntry = z.object({
   rule: z.string().nullable().describe("The rule or the entry of [[approvals]] that decided or routed the call"),
   policy: z.string().nullable().describe("For a decision, the hash of the policy that was in force"),
   call: AuditCall.nullable().describe("For call_allowed, call_refused, and request_closed of an approval"),
+  request: AuditRequest.nullable().describe("For request_closed"),
+  hash: z.string().describe("SHA-256 of the hash before it, followed by the rest of this entry as RFC 8785 JSON"),
 });
 export type AuditEntry = z.infer<typeof AuditEntry>;
 

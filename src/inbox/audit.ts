@@ -1,15 +1,15 @@
 /** What goes into the audit log. Each entry is added to the change that it tells of, and is committed with it. */
 import type { AuditDecision, AuditEntry, AuditQuery, Page } from "../contract/mod.ts";
 import { readersOf } from "../store/addresses.ts";
-import { pageAudit } from "../store/audit-search.ts";
+import { pageAudit, shownEntry } from "../store/audit-search.ts";
 import type { NewAuditEntry } from "../store/audit.ts";
 import { isRef } from "../store/blob-format.ts";
 import type { Change } from "../store/change.ts";
 import { mapPage } from "../store/paging.ts";
-import type { StoredRequest, StoredRequestOf } from "../store/rows.ts";
+import type { CallRow, StoredRequest, StoredRequestOf } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
-import { timestamp } from "../support/clock.ts";
 import { auditedRequest } from "./audit-call.ts";
+import { describeClosed } from "./audit-request.ts";
 
 /** An entry about the change's session, which its owner may read. Its actor is the change's, unless it names one. */
 export function audit(change: Change, entry: NewAuditEntry): void {
@@ -47,14 +47,26 @@ export function auditClosing(change: Change, closed: StoredRequest): void {
     decision: decisionOf(closed),
     reason: answer?.reason,
     surface,
+    request: () => describeClosed(change, closed),
     ...closed.kind === "approval" && { call: auditedRequest(change, closed) },
   });
+}
+
+/** What became of a call of our agent, if a request allowed it. The actor is whoever prompted its turn. */
+export async function auditOutcome(change: Change, { decisions, status }: CallRow): Promise<void> {
+  const id = decisions.findLast(({ decision, request_id }) => decision === "allow" && request_id)?.request_id;
+  if (!id) return;
+  const actor = (await change.turn())?.prompted_by;
+  auditRequest(change, await change.requests.get(id), { type: "outcome_reported", actor, arguments: { status } });
 }
 
 /** `readers` are a person and their groups, or null for a caller who may read every entry. */
 export async function listAudit(store: Store, query: AuditQuery, readers: string[] | null): Promise<Page<AuditEntry>> {
   const page = await store.read((db) => pageAudit(db, query, readers));
-  // An approver reads the entries of a session that they cannot see.
-  const hidden = readers && { metadata: undefined };
-  return mapPage(page, (row) => ({ ...row, at: timestamp(row.at), call: row.call && { ...row.call, ...hidden } }));
+  return mapPage(page, (row) => {
+    const entry = shownEntry(row);
+    if (!readers || !entry.call?.metadata) return entry;
+    // An approver reads the entries of a session that they cannot see.
+    return { ...entry, call: { ...entry.call, metadata: undefined, salt: undefined, withheld: true as const } };
+  });
 }

@@ -4,7 +4,8 @@ import { forgetOldCalls } from "../gateway/forget.ts";
 import { finishRecounts } from "../inbox/recount.ts";
 import { audit } from "../inbox/audit.ts";
 import { byRule } from "../inbox/close.ts";
-import { deleteOldAudit } from "../store/audit.ts";
+import { deleteOldAudit } from "../store/audit-retention.ts";
+import { auditHead } from "../store/audit.ts";
 import { idleSessionIds } from "../store/backlog.ts";
 import { deleteLooseBlob } from "../store/blob-writer.ts";
 import { unfinishedDeletions } from "../store/deletion.ts";
@@ -15,6 +16,8 @@ import { messageOf } from "../support/log.ts";
 const DAY_MS = 86_400_000;
 const PAUSE_MS = 3_600_000;
 const BATCH = 200;
+/** Larger, since each batch leaves an entry. */
+const AUDIT_BATCH = 1000;
 
 async function sweepSessions(
   { store, scheduler, toolbox }: Engine,
@@ -39,10 +42,16 @@ async function sweepSessions(
   }
 }
 
-async function sweepAudit({ store }: Engine, keepMs: number, signal: AbortSignal): Promise<void> {
-  for (let deleted = BATCH; deleted === BATCH && !signal.aborted;) {
-    deleted = await store.write((db, now) => deleteOldAudit(db, now - keepMs, BATCH));
+async function sweepAudit({ store, config }: Engine, _keepMs: number, signal: AbortSignal): Promise<void> {
+  for (let hasMore = true; hasMore && !signal.aborted;) {
+    hasMore = await store.write((db, now) => deleteOldAudit(db, now, config.audit_days, AUDIT_BATCH));
   }
+}
+
+/** The server's log is often kept where the database's writers cannot reach. */
+async function logAuditHead({ store, log }: Engine): Promise<void> {
+  const { seq, hash } = await store.read(auditHead);
+  if (seq > 0) log("info", "audit head", { head: `${seq}:${hash}` });
 }
 
 async function sweepKeys({ store }: Engine, _keepMs: number, signal: AbortSignal): Promise<void> {
@@ -66,7 +75,7 @@ async function sweepLeftRows({ store, toolbox }: Engine): Promise<void> {
   }
 }
 
-/** Finishes what a crash cut short, and deletes what is too old, now and each hour. The result stops it. */
+/** Finishes what a crash cut short, deletes what is too old and logs the audit head, now and each hour. The result stops it. */
 export function startRetention(engine: Engine): () => void {
   const { retention_days, audit_days } = engine.config;
   const byAge = [
@@ -99,6 +108,9 @@ export function startRetention(engine: Engine): () => void {
           if (!signal.aborted) engine.log("warn", `${what} were not cleared`, { error: messageOf(error) });
         });
       }
+      await logAuditHead(engine).catch((error) => {
+        if (!signal.aborted) engine.log("warn", "the audit head was not read", { error: messageOf(error) });
+      });
       await sleep(PAUSE_MS, signal);
     }
   })();

@@ -3,13 +3,13 @@
  * others are looked up for each entry that it gives. A page looks at a bounded number of entries, so where several
  * common conditions seldom meet, it comes back short, with a cursor.
  */
-import { type Expression, type RawBuilder, sql, type SqlBool } from "kysely";
-import { type AuditQuery, invalid, LIMITS, type Page } from "../contract/mod.ts";
+import { type Expression, type RawBuilder, type SelectQueryBuilder, sql, type SqlBool } from "kysely";
+import { type AuditEntry, type AuditQuery, invalid, LIMITS, type Page } from "../contract/mod.ts";
 import { AUDIT_KEY } from "./audit.ts";
 import { inboxHead } from "./head.ts";
 import { firstAcross } from "./paging.ts";
 import type { AuditRow } from "./rows.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 /** A value that an index finds entries by, in the order of their numbers. */
 type Key = [table: "audit", column: "type" | "session_id" | "actor_key", value: string] | ["audit_keys", "key", string];
@@ -101,22 +101,36 @@ async function reachOf(db: Db, condition: Condition, range: Range): Promise<numb
   return range.order === "asc" ? Math.min(...found) : Math.max(...found);
 }
 
-const COLUMNS = [
-  "seq",
-  "at",
-  "type",
-  "actor",
-  "session_id",
-  "request_id",
-  "decision",
-  "surface",
-  "rule",
-  "policy",
-  "tool",
-  "reason",
-  "arguments",
-  "call",
-] as const;
+const PLAIN_COLUMNS = ["seq", "at", "type", "session_id", "request_id", "decision", "surface", "policy"] as const;
+const JSON_COLUMNS = ["actor", "rule", "tool", "reason", "arguments", "call", "request"] as const;
+
+/** A column that somebody has overwritten is given as it is, so that the log can be read and the change be found. */
+function parsedOrAsIs(stored: unknown): unknown {
+  try {
+    return JSON.parse(stored as string);
+  } catch {
+    return stored;
+  }
+}
+
+type Entries = SelectQueryBuilder<Tables, "audit", object>;
+
+export async function entriesWhere(db: Db, narrow: (all: Entries) => Entries): Promise<AuditRow[]> {
+  const rows: Record<string, unknown>[] = await narrow(db.selectFrom("audit")).select([...PLAIN_COLUMNS, "hash"])
+    .select(JSON_COLUMNS.map((name) => sql.ref(name).as(`stored_${name}`))).execute();
+  return rows.map((row) => {
+    const entry: Record<string, unknown> = {};
+    for (const name of PLAIN_COLUMNS) entry[name] = row[name];
+    for (const name of JSON_COLUMNS) entry[name] = parsedOrAsIs(row[`stored_${name}`]);
+    entry.hash = row.hash;
+    return entry as unknown as AuditRow;
+  });
+}
+
+/** An entry as the API gives it, which is what its hash covers. A time that is none is null. */
+export function shownEntry(row: AuditRow): AuditEntry {
+  return { ...row, at: new Date(row.at).toJSON() };
+}
 
 interface Found {
   rows: AuditRow[];
@@ -128,9 +142,9 @@ async function search(db: Db, conditions: Condition[], range: Range, limit: numb
   const { order } = range;
   if (conditions.length === 0) {
     // As an expression the time has no index, so the numbers lead.
-    const rows = await db.selectFrom("audit").select(COLUMNS).where("seq", ">=", range.first)
-      .where("seq", "<=", range.last).where(isWithin(sql`at + 0`, range)).orderBy("seq", order).limit(limit)
-      .execute();
+    const rows = await entriesWhere(db, (all) =>
+      all.where("seq", ">=", range.first)
+        .where("seq", "<=", range.last).where(isWithin(sql`at + 0`, range)).orderBy("seq", order).limit(limit));
     return { rows, reach: null };
   }
 
@@ -155,7 +169,7 @@ async function search(db: Db, conditions: Condition[], range: Range, limit: numb
   );
   const rows = seqs.length === 0
     ? []
-    : await db.selectFrom("audit").select(COLUMNS).where("seq", "in", seqs).orderBy("seq", order).execute();
+    : await entriesWhere(db, (all) => all.where("seq", "in", seqs).orderBy("seq", order));
   return { rows, reach };
 }
 
@@ -188,12 +202,13 @@ export async function pageDecisions(
   if (!range || !start) return { items: [], next_cursor: null };
   const last = start.seq + BATCH_ENTRIES - 1;
   // As expressions the type and the time have no index, so the numbers lead.
-  const items = await db.selectFrom("audit").select(COLUMNS).where("seq", ">=", start.seq).where("seq", "<=", last)
-    .where(sql<SqlBool>`type || '' in ('request_closed', 'call_allowed', 'call_refused')`)
-    .where(isWithin(sql`at + 0`, range))
-    .$if(onlyDenials, (it) => it.where("decision", "=", "deny"))
-    .where(sql<SqlBool>`(call_id is null or seq = (select max(later.seq) from audit as later
+  const items = await entriesWhere(db, (all) =>
+    all.where("seq", ">=", start.seq).where("seq", "<=", last)
+      .where(sql<SqlBool>`type || '' in ('request_closed', 'call_allowed', 'call_refused')`)
+      .where(isWithin(sql`at + 0`, range))
+      .$if(onlyDenials, (it) => it.where("decision", "=", "deny"))
+      .where(sql<SqlBool>`(call_id is null or seq = (select max(later.seq) from audit as later
       where later.session_id = audit.session_id and later.call_id = audit.call_id))`)
-    .orderBy("seq").execute();
+      .orderBy("seq"));
   return { items, next_cursor: String(last) };
 }

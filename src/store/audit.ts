@@ -2,20 +2,25 @@
  * The audit log belongs to no session, so it outlives them. An entry is found by its type, its session and its actor's
  * name through indexes of its own row. `audit_keys` has the rest: its actor's person, and whoever may read it.
  */
-import { type Arguments, type AuditCall, LIMITS } from "../contract/mod.ts";
+import { type Arguments, type AuditCall, type AuditHead, type AuditRequest, LIMITS } from "../contract/mod.ts";
+import { NO_HASH } from "../support/audit-hash.ts";
 import { sha256 } from "../support/ids.ts";
 import { ownInbox } from "./addresses.ts";
+import { asStored, insertChained, type UnplacedRow } from "./audit-chain.ts";
 import { type BlobRef, isRef } from "./blob-format.ts";
 import { startOfBlob } from "./blob-reader.ts";
 import { insertRows } from "./compiled.ts";
-import { advanceHead, inboxHead } from "./head.ts";
-import type { AuditRow, StoredAuditRow } from "./rows.ts";
+import { type AdvancedHead, advanceHead, inboxHead } from "./head.ts";
+import type { AuditRow } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** An entry that is about to be written. Its `arguments` may refer to a blob of its session. */
-export interface NewAuditEntry extends Partial<Omit<AuditRow, "seq" | "at" | "arguments" | "call">> {
+export interface NewAuditEntry
+  extends Partial<Omit<AuditRow, "seq" | "at" | "arguments" | "call" | "request" | "hash">> {
   /** `describe` is called at the end of the change, which has by then read most of what that needs. */
   call?: { id: string; describe(): Promise<AuditCall> };
+  /** Is called at the end of the change too. */
+  request?(): Promise<AuditRequest>;
   type: AuditRow["type"];
   arguments?: Arguments | BlobRef | null;
   /** The inboxes whose readers may read it, besides its actor and every admin. */
@@ -54,18 +59,26 @@ function keptCall(call: AuditCall): AuditCall {
   return keptCall({ ...call, [name]: undefined, cut: [...call.cut ?? [], name] });
 }
 
+/** A member is shown an entry's hash but not its metadata, and could otherwise try guesses until the hash fits. */
+function salted(call: AuditCall): AuditCall {
+  if (!call.metadata) return call;
+  return {
+    ...call,
+    salt: crypto.getRandomValues(new Uint8Array(16)).toBase64({ alphabet: "base64url", omitPadding: true }),
+  };
+}
+
+type WriteAudit = (head: AdvancedHead | undefined) => Promise<void>;
+
 /**
  * Does all the reading that `entries` need, and gives the function that writes them once the head has been advanced.
  */
-export async function prepareAudit(db: Db, entries: readonly NewAuditEntry[]): Promise<() => Promise<void>> {
-  const rows: StoredAuditRow[] = [];
+export async function prepareAudit(db: Db, entries: readonly NewAuditEntry[]): Promise<WriteAudit> {
+  const rows: UnplacedRow[] = [];
   const keys: Tables["audit_keys"][] = [];
   for (const [position, entry] of entries.entries()) {
     const seq = entries.length - 1 - position;
     rows.push({
-      seq,
-      at: 0,
-      stretch: 0,
       type: entry.type,
       actor: entry.actor ?? null,
       actor_key: entry.actor ? AUDIT_KEY.actor(entry.actor.name) : null,
@@ -78,13 +91,14 @@ export async function prepareAudit(db: Db, entries: readonly NewAuditEntry[]): P
       surface: entry.surface ?? null,
       rule: entry.rule ? cut(entry.rule) : null,
       policy: entry.policy ?? null,
-      call: entry.call ? keptCall(await entry.call.describe()) : null,
+      call: entry.call ? salted(keptCall(await entry.call.describe())) : null,
+      request: await entry.request?.() ?? null,
       call_id: entry.call?.id ?? null,
     });
     for (const key of keysOf(entry)) keys.push({ key, seq });
   }
-  return async () => {
-    await insertRows(db, "audit", rows, { seq: "audit_seq", at: "audit_at", stretch: "audit_stretch" });
+  return async (head) => {
+    await insertChained(db, rows.map(asStored), head);
     await insertRows(db, "audit_keys", keys, { seq: "audit_seq" });
   };
 }
@@ -92,8 +106,14 @@ export async function prepareAudit(db: Db, entries: readonly NewAuditEntry[]): P
 /** For a write that is no change to a log. Do this last in it, since it holds up other writers until the commit. */
 export async function appendAudit(db: Db, now: number, entries: readonly NewAuditEntry[]): Promise<void> {
   const write = await prepareAudit(db, entries);
-  await advanceHead(db, now, { entries: entries.length });
-  await write();
+  await write(await advanceHead(db, now, { entries: entries.length }));
+}
+
+/** The number is the head's own count, so it still shows entries that were cut from the end of the log. */
+export async function auditHead(db: Db): Promise<AuditHead> {
+  const { audit_seq: seq } = await inboxHead(db);
+  const newest = await db.selectFrom("audit").select("hash").where("seq", "=", seq).executeTakeFirst();
+  return { seq, hash: newest?.hash ?? NO_HASH };
 }
 
 /** Lets more people read what the log already has about a request that has come to be addressed to them. */
@@ -108,18 +128,4 @@ export async function addAuditReaders(db: Db, sessionId: string, requestId: stri
     await db.insertInto("audit_keys").values(names.map((name) => ({ key: AUDIT_KEY.reader(name), seq })))
       .onConflict((it) => it.doNothing()).execute();
   }
-}
-
-/** Deletes up to `limit` of the entries from before `before`, oldest first. Gives how many. */
-export async function deleteOldAudit(db: Db, before: number, limit: number): Promise<number> {
-  const seqs: number[] = [];
-  for (let stretch = (await inboxHead(db)).audit_stretch; stretch >= 0 && seqs.length < limit; stretch--) {
-    const old = await db.selectFrom("audit").select("seq").where("stretch", "=", stretch).where("at", "<", before)
-      .orderBy("at").orderBy("seq").limit(limit - seqs.length).execute();
-    seqs.push(...old.map(({ seq }) => seq));
-  }
-  if (seqs.length === 0) return 0;
-  await db.deleteFrom("audit_keys").where("seq", "in", seqs).execute();
-  await db.deleteFrom("audit").where("seq", "in", seqs).execute();
-  return seqs.length;
 }

@@ -368,7 +368,7 @@ export class Change {
     };
     this.#onCommit.unshift(onCommit);
     const onNumbered = (seq: number): void => void (lastSeq = seq);
-    await advanceHead(db, now, {
+    const head = await advanceHead(db, now, {
       events: placed.length,
       isRevised: requests.isRevised,
       entries: auditEntries.length,
@@ -376,7 +376,7 @@ export class Change {
     });
     await insertRows(db, "events", rows, { inbox_seq: "seq" });
     await requests.write();
-    await writeAudit();
+    await writeAudit(head);
     for (const write of this.lastWrites) await write();
   }
 }

@@ -3,8 +3,9 @@
  * of their commits. Whoever advances it holds its lock until the commit. So that comes last in a write, and nothing
  * after it waits for a reply: the rows that follow take their numbers from it inside the database.
  */
-import { sql } from "kysely";
+import { sql, SqliteAdapter } from "kysely";
 import { compiled, compiledWrite } from "./compiled.ts";
+import { undersideOf } from "./drivers/driver.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** Commits take their time before they take their turn, and the clocks of machines differ a little. */
@@ -19,7 +20,12 @@ const advance = compiledWrite((db, events: number, revisions: number, entries: n
     audit_seq: sql`audit_seq + ${entries}`,
     audit_stretch: sql`audit_stretch + case when audit_at > ${ahead} then 1 else 0 end`,
     audit_at: sql`case when audit_at between ${now} and ${ahead} then audit_at else ${now} end`,
-  }).returning("seq")
+  }).returning("seq").$if(
+    undersideOf(db).dialect.createAdapter() instanceof SqliteAdapter,
+    (update) =>
+      update.returning(["audit_seq", "audit_at", "audit_stretch"])
+        .returning(sql`(select hash from audit where audit.seq = audit_seq - ${entries})`.as("previous_hash")),
+  )
 );
 
 export interface Advance {
@@ -31,13 +37,24 @@ export interface Advance {
   onNumbered?(seq: number): void;
 }
 
+export interface AdvancedHead extends Pick<Tables["inbox_head"], "seq" | "audit_seq" | "audit_at" | "audit_stretch"> {
+  /** That of the audit entry before this commit's. */
+  previous_hash: string | null;
+}
+
+/** Gives the head on libSQL, which runs each statement at once. PostgreSQL has not been sent it yet. */
 export async function advanceHead(
   db: Db,
   now: number,
   { events = 0, isRevised, entries = 0, onNumbered }: Advance,
-): Promise<void> {
-  const onRows = ([head]: unknown[]): void => onNumbered?.((head as { seq: number }).seq);
+): Promise<AdvancedHead | undefined> {
+  let head: AdvancedHead | undefined;
+  const onRows = ([row]: unknown[]): void => {
+    head = row as AdvancedHead;
+    onNumbered?.(head.seq);
+  };
   await advance(db, { role: "head", onRows }, events, isRevised ? 1 : 0, entries, now, now + MOST_SKEW_MS);
+  return head;
 }
 
 const headRow = compiled((db) => db.selectFrom("inbox_head").selectAll());
@@ -47,6 +64,6 @@ export async function inboxHead(db: Db): Promise<Tables["inbox_head"]> {
 }
 
 /** Makes the writes that name the same thing take turns, where writers run side by side. Held until the commit. */
-export async function takeLock(db: Db, name: "people" | "clock" | "policy"): Promise<void> {
+export async function takeLock(db: Db, name: "audit" | "people" | "clock" | "policy"): Promise<void> {
   await db.updateTable("locks").set({ name }).where("name", "=", name).execute();
 }

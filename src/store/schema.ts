@@ -163,6 +163,7 @@ const TABLES = {
     reason: "json",
     rule: "json",
     call: "json",
+    request: "json",
   }),
   policy_holders: table<Rows.PolicyHolderRow>({}),
   policies: table<Rows.PolicyRow>({ policy: "json" }),

@@ -70,6 +70,7 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   },
   { routes: ["mcp", "resumeMcp", "mcpServer", "resumeMcpServer"], allowed: ["gateway"] },
   { routes: ["listMcpLogins", "startMcpLogin", "finishMcpLogin", "deleteMcpLogin"], allowed: [] },
+  { routes: ["getAuditHead"], allowed: ["auditor"] },
   { routes: ["listAudit"], allowed: [...MEMBERS, "auditor"] },
   { routes: ["getMetrics"], allowed: ["metrics"] },
   { routes: ["createLinkCode"], allowed: MEMBERS },

@@ -31,6 +31,7 @@ Deno.test("who asked and who allowed outlives the session and the person", async
     { type: "request_opened", ...about },
     { type: "request_closed", ...about, decision: "allow", reason: "Fine.", surface: "web" },
     { type: "grant_created", actor },
+    { type: "outcome_reported", request_id: request.id, arguments: { status: "succeeded" } },
     { type: "session_deleted", actor },
   ]);
   assert.deepEqual(types((await entries(server)).slice(-2)), ["person_deleted", "token_revoked"]);
@@ -132,9 +133,13 @@ Deno.test("audit_days deletes old entries, and the numbers go on", async () => {
   await using server = await startServer({ config: "audit_days = 0.000000001" });
   await server.session([]);
   await server.reopen();
-  await until("the entry is deleted", async () => (await entries(server)).length === 0);
+  await until("the entry is deleted", async () => (await entries(server))[0].type === "audit_trimmed");
   await server.session([]);
-  assert.equal((await entries(server))[0].seq, 2);
+  const [trim, created] = (await entries(server)).slice(-2);
+  assert.deepEqual([trim.type, created.seq], ["audit_trimmed", trim.arguments.through_seq + 2]);
+  const { code, stdout } = await holdpoint(["audit", "verify", "--server", server.url], server.env);
+  assert.match(stdout, /Retention removed entries up to [12] /);
+  assert.equal(code, 0);
 });
 
 Deno.test("holdpoint audit --json prints what the API lists", async () => {

@@ -32,6 +32,7 @@ test("in the example, two of finance allow a refund, which runs once and stays i
     "vote,fay",
     "vote,gil",
     "request_closed,gil",
+    "outcome_reported,ana",
     "session_deleted,ana",
   ]);
   assert.ok(rows[3].includes(',refund_order,"{""order"":""A17"",""usd"":240}",allow,The parcel was lost,terminal,'));

@@ -10,6 +10,7 @@ import { kyselyOver, undersideOf } from "../../src/store/drivers/driver.ts";
 import { SQLITE } from "../../src/store/drivers/libsql-connection.ts";
 import { Store } from "../../src/store/store.ts";
 import { readScope } from "../../src/tools/scope.ts";
+import { sendHashing } from "./postgres-hash.ts";
 import { simulatedModel, simulatedTools } from "./outside.ts";
 import { simulatedUpstreams } from "./upstreams.ts";
 import type { World } from "./world.ts";
@@ -157,7 +158,7 @@ export class Process {
 
   #commit(statements: any[]) {
     const sendAll = async (db: any) => {
-      for (const statement of statements) await undersideOf(db).connection.send(statement);
+      for (const statement of statements) await sendHashing(undersideOf(db).connection, statement);
     };
     return this.#later((settle) => this.#write(sendAll).then(...settle));
   }

@@ -4,7 +4,8 @@ import { MIGRATIONS } from "../../migrations/mod.ts";
 import { indexAudit } from "../../migrations/0021-logs.ts";
 import { allPages } from "../../src/client/mod.ts";
 import { pageAudit } from "../../src/store/audit-search.ts";
-import { appendAudit, deleteOldAudit } from "../../src/store/audit.ts";
+import { deleteOldAudit } from "../../src/store/audit-retention.ts";
+import { appendAudit } from "../../src/store/audit.ts";
 import { watchClock } from "../../src/store/clock-jumps.ts";
 import { saveTimer, soonestTimers } from "../../src/store/timers.ts";
 import { inOwnProcess } from "../support/own-process.ts";
@@ -130,8 +131,11 @@ testNewDatabase("a search by time finds just its entries, however the clock has 
       });
     }
     if (round === 80) {
-      await store.write((db) => deleteOldAudit(db, hourAt(18), 1000));
-      entries = entries.filter(({ at }) => at >= hourAt(18));
+      const now = hourAt(24 + 25);
+      await store.write((db) => deleteOldAudit(db, now, 1, 1000));
+      entries = [...entries, { type: "audit_trimmed", at: now, seq: entries.length + 1 }];
+      entries = entries.slice(entries.findIndex(({ at }) => at >= hourAt(25)));
+      assert.ok(entries[0].seq > 1);
     }
     const time = () => random.chance(0.8) ? new Date(hourAt(random.below(45))).toISOString() : undefined;
     const order = random.pick(["asc", "desc"]);

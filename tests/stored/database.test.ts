@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { follows, NO_HASH } from "../../src/support/audit-hash.ts";
 import { Event } from "../../src/contract/mod.ts";
 import { exists, textOf } from "../support/files.ts";
 import { startPostgres, testOnPostgres } from "../support/postgres.ts";
@@ -174,6 +175,7 @@ for (const fixture of fixturesIn(".", ".sql")) {
       const { server, stored } = await open("finished");
       const { items } = await server.client.audit();
       assert.deepEqual(items.map(({ seq }) => seq), items.map((_, at) => at + 1));
+      assert.ok(items.every((entry, at) => follows(items[at - 1]?.hash ?? NO_HASH, entry)));
       const [request] = (await server.client.inbox({ session_id: stored.id, status: "resolved" })).items;
       const about = { request_id: request.id, tool: request.tool, arguments: request.arguments };
       const closed = { ...about, type: "request_closed", at: request.closed_at, actor: request.resolved_by };

@@ -85,6 +85,7 @@ export declare class Client {
     work(handlers: Record<string, Handler>, options?: WorkOptions): Promise<void>;
     /** A page may be short, or even empty, and still have a `next_cursor`. */
     audit(query?: Partial<Api.AuditQuery>): Promise<Api.Page<Api.AuditEntry>>;
+    auditHead(): Promise<Api.AuditHead>;
     policy(): Promise<Api.LoadedPolicy>;
     /** Throws the Problem `invalid_policy` if config.toml is bad, and then nothing has changed. */
     reloadPolicy(): Promise<Api.LoadedPolicy>;

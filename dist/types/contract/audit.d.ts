@@ -27,6 +27,7 @@ export declare const AuditType: z.ZodEnum<{
     person_deleted: "person_deleted";
     mcp_logged_in: "mcp_logged_in";
     mcp_logged_out: "mcp_logged_out";
+    audit_trimmed: "audit_trimmed";
 }>;
 export type AuditType = z.infer<typeof AuditType>;
 export declare const AuditDecision: z.ZodEnum<{
@@ -53,6 +54,8 @@ export declare const AuditCall: z.ZodObject<{
     folder: z.ZodOptional<z.ZodString>;
     paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
     metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    salt: z.ZodOptional<z.ZodString>;
+    withheld: z.ZodOptional<z.ZodLiteral<true>>;
     asked_arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     edited: z.ZodOptional<z.ZodLiteral<true>>;
     unasked: z.ZodOptional<z.ZodLiteral<true>>;
@@ -61,6 +64,50 @@ export declare const AuditCall: z.ZodObject<{
     cut: z.ZodOptional<z.ZodArray<z.ZodString>>;
 }, z.core.$strip>;
 export type AuditCall = z.infer<typeof AuditCall>;
+/** What people were shown of a request, and how they voted. What is empty is left out. */
+export declare const AuditRequest: z.ZodObject<{
+    title: z.ZodString;
+    command: z.ZodOptional<z.ZodString>;
+    command_sha256: z.ZodOptional<z.ZodString>;
+    folder: z.ZodOptional<z.ZodString>;
+    body_sha256: z.ZodOptional<z.ZodString>;
+    diff_sha256: z.ZodOptional<z.ZodString>;
+    scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
+        path: z.ZodString;
+        sha256: z.ZodString;
+    }, z.core.$strict>>>;
+    quorum: z.ZodOptional<z.ZodInt>;
+    votes: z.ZodOptional<z.ZodArray<z.ZodObject<{
+        at: z.ZodString;
+        decision: z.ZodEnum<{
+            allow: "allow";
+            deny: "deny";
+        }>;
+        by: z.ZodObject<{
+            kind: z.ZodEnum<{
+                user: "user";
+                rule: "rule";
+            }>;
+            name: z.ZodString;
+            id: z.ZodOptional<z.ZodString>;
+            person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            person_id: z.ZodOptional<z.ZodString>;
+        }, z.core.$strip>;
+    }, z.core.$strip>>>;
+}, z.core.$strip>;
+export type AuditRequest = z.infer<typeof AuditRequest>;
+/** The arguments of an entry of type audit_trimmed. */
+export type AuditTrim = {
+    through_seq: number;
+    through_hash: string;
+    audit_days?: number;
+};
+export declare const AuditHead: z.ZodObject<{
+    seq: z.ZodInt;
+    hash: z.ZodString;
+}, z.core.$strip>;
+export type AuditHead = z.infer<typeof AuditHead>;
+/** Its hash covers every other field. So a field that is added must be absent from older entries, and not null. */
 export declare const AuditEntry: z.ZodObject<{
     seq: z.ZodInt;
     at: z.ZodString;
@@ -91,6 +138,7 @@ export declare const AuditEntry: z.ZodObject<{
         person_deleted: "person_deleted";
         mcp_logged_in: "mcp_logged_in";
         mcp_logged_out: "mcp_logged_out";
+        audit_trimmed: "audit_trimmed";
     }>;
     actor: z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{
@@ -132,6 +180,8 @@ export declare const AuditEntry: z.ZodObject<{
         folder: z.ZodOptional<z.ZodString>;
         paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
         metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+        salt: z.ZodOptional<z.ZodString>;
+        withheld: z.ZodOptional<z.ZodLiteral<true>>;
         asked_arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
         edited: z.ZodOptional<z.ZodLiteral<true>>;
         unasked: z.ZodOptional<z.ZodLiteral<true>>;
@@ -139,6 +189,37 @@ export declare const AuditEntry: z.ZodObject<{
         by_session: z.ZodOptional<z.ZodLiteral<true>>;
         cut: z.ZodOptional<z.ZodArray<z.ZodString>>;
     }, z.core.$strip>>;
+    request: z.ZodNullable<z.ZodObject<{
+        title: z.ZodString;
+        command: z.ZodOptional<z.ZodString>;
+        command_sha256: z.ZodOptional<z.ZodString>;
+        folder: z.ZodOptional<z.ZodString>;
+        body_sha256: z.ZodOptional<z.ZodString>;
+        diff_sha256: z.ZodOptional<z.ZodString>;
+        scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
+            path: z.ZodString;
+            sha256: z.ZodString;
+        }, z.core.$strict>>>;
+        quorum: z.ZodOptional<z.ZodInt>;
+        votes: z.ZodOptional<z.ZodArray<z.ZodObject<{
+            at: z.ZodString;
+            decision: z.ZodEnum<{
+                allow: "allow";
+                deny: "deny";
+            }>;
+            by: z.ZodObject<{
+                kind: z.ZodEnum<{
+                    user: "user";
+                    rule: "rule";
+                }>;
+                name: z.ZodString;
+                id: z.ZodOptional<z.ZodString>;
+                person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                person_id: z.ZodOptional<z.ZodString>;
+            }, z.core.$strip>;
+        }, z.core.$strip>>>;
+    }, z.core.$strip>>;
+    hash: z.ZodString;
 }, z.core.$strip>;
 export type AuditEntry = z.infer<typeof AuditEntry>;
 export declare const AuditQuery: z.ZodObject<{
@@ -179,6 +260,7 @@ export declare const AuditQuery: z.ZodObject<{
         person_deleted: "person_deleted";
         mcp_logged_in: "mcp_logged_in";
         mcp_logged_out: "mcp_logged_out";
+        audit_trimmed: "audit_trimmed";
     }>>;
 }, z.core.$strip>;
 export type AuditQuery = z.infer<typeof AuditQuery>;

@@ -93,6 +93,7 @@ export declare const ReplayPage: z.ZodObject<{
                 person_deleted: "person_deleted";
                 mcp_logged_in: "mcp_logged_in";
                 mcp_logged_out: "mcp_logged_out";
+                audit_trimmed: "audit_trimmed";
             }>;
             actor: z.ZodNullable<z.ZodObject<{
                 kind: z.ZodEnum<{
@@ -134,6 +135,8 @@ export declare const ReplayPage: z.ZodObject<{
                 folder: z.ZodOptional<z.ZodString>;
                 paths: z.ZodOptional<z.ZodArray<z.ZodString>>;
                 metadata: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+                salt: z.ZodOptional<z.ZodString>;
+                withheld: z.ZodOptional<z.ZodLiteral<true>>;
                 asked_arguments: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
                 edited: z.ZodOptional<z.ZodLiteral<true>>;
                 unasked: z.ZodOptional<z.ZodLiteral<true>>;
@@ -141,6 +144,37 @@ export declare const ReplayPage: z.ZodObject<{
                 by_session: z.ZodOptional<z.ZodLiteral<true>>;
                 cut: z.ZodOptional<z.ZodArray<z.ZodString>>;
             }, z.core.$strip>>;
+            request: z.ZodNullable<z.ZodObject<{
+                title: z.ZodString;
+                command: z.ZodOptional<z.ZodString>;
+                command_sha256: z.ZodOptional<z.ZodString>;
+                folder: z.ZodOptional<z.ZodString>;
+                body_sha256: z.ZodOptional<z.ZodString>;
+                diff_sha256: z.ZodOptional<z.ZodString>;
+                scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                    path: z.ZodString;
+                    sha256: z.ZodString;
+                }, z.core.$strict>>>;
+                quorum: z.ZodOptional<z.ZodInt>;
+                votes: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                    at: z.ZodString;
+                    decision: z.ZodEnum<{
+                        allow: "allow";
+                        deny: "deny";
+                    }>;
+                    by: z.ZodObject<{
+                        kind: z.ZodEnum<{
+                            user: "user";
+                            rule: "rule";
+                        }>;
+                        name: z.ZodString;
+                        id: z.ZodOptional<z.ZodString>;
+                        person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                        person_id: z.ZodOptional<z.ZodString>;
+                    }, z.core.$strip>;
+                }, z.core.$strip>>>;
+            }, z.core.$strip>>;
+            hash: z.ZodString;
         }, z.core.$strip>;
         by: z.ZodString;
     }, z.core.$strip>>;

@@ -55,6 +55,8 @@ const CSV_COLUMNS: Record<string, (entry: AuditEntry) => string | number | null 
   surface: (it) => it.surface,
   rule: (it) => it.rule,
   policy: (it) => it.policy,
+  request: (it) => it.request && visibleJson(it.request),
+  hash: (it) => it.hash,
 };
 
 function csvRow(entry: AuditEntry): string {

@@ -159,14 +159,23 @@ function addToken(holdpoint: Command): void {
     .action(async (id, _, self) => await (await load()).revoke(id, self.optsWithGlobals()));
 }
 
-function addAudit(holdpoint: Command): void {
-  holdpoint.command("audit").description("Print the audit log, oldest first")
+function addAudit(holdpoint: Command, exit: Exit): void {
+  const load = (): Promise<typeof import("./audit-verify.ts")> => import("./audit-verify.ts");
+  const audit = holdpoint.command("audit").description("Print the audit log, oldest first, or check it")
     .option("--since <when>", "an age such as 7d, or a date or time in UTC").option("--until <when>", "the same")
     .option("--actor <name>", "a person, or a token's name").option("--session <id>", "only this session")
     .option("--type <type>", "such as vote or request_closed").option(...JSON_OUT)
     .addOption(new Option("--csv", "print CSV").conflicts("json")).option(...SERVER)
     .addHelpText(...examples("holdpoint audit --since 7d", "holdpoint audit --type vote --csv > votes.csv"))
     .action(async (options) => await (await import("./audit.ts")).audit(options));
+  audit.command("head").description("Print the newest entry's SEQ:HASH, to keep elsewhere")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (_, self) => await (await load()).head(self.optsWithGlobals()));
+  audit.command("verify").description("Check that no entry was changed, removed or put in")
+    .argument("[file]", "an export by audit --json, or - for stdin (default: the server's log)")
+    .option("--head <seq:hash>", "a head that you kept; finds a log that was cut short or rewritten")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (file, _, self) => exit(await (await load()).verify(file, self.optsWithGlobals())));
 }
 
 function addPeople(holdpoint: Command): void {
@@ -215,7 +224,7 @@ function program(exit: Exit, args: string[]): Command {
   addHookCommands(holdpoint, exit);
   addMcpCommands(holdpoint);
   addPolicyCommands(holdpoint, exit);
-  addAudit(holdpoint);
+  addAudit(holdpoint, exit);
   addPeople(holdpoint);
   holdpoint.command("doctor").description(
     "Check the model, database, sandbox and MCP servers, and say how to mend them",

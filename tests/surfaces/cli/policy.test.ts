@@ -162,10 +162,10 @@ Deno.test("doctor says when the file is not in force or live servers differ, and
   assert.equal((await check()).ok, true);
 });
 
-Deno.test("audit --csv ends each row with the rule and the policy", async () => {
+Deno.test("audit --csv has the rule and the policy of each entry", async () => {
   await using server = await startServer({ config: '[rules]\ndeny = ["refund"]' });
   await server.client.file({ title: "May I?", ...refund(1) });
   const { stdout } = await holdpoint(["audit", "--csv", "--type", "request_closed"], server.env);
-  const ends = stdout.trimEnd().split("\n").map((row) => row.split(",").slice(-2));
+  const ends = stdout.trimEnd().split("\n").map((row) => row.split(",").slice(-4, -2));
   assert.deepEqual(ends, [["rule", "policy"], ["refund", (await server.client.policy()).hash]]);
 });

@@ -9,6 +9,7 @@ export async function sendHashing(connection: Connection, statement: Statement) 
   if (!HASH.test(statement.sql)) return await connection.send(statement);
   const sql = statement.sql.replace(HASH, "$1")
     .replace(TIME, "strftime('%Y-%m-%dT%H:%M:%fZ', audit_at / 1000.0, 'unixepoch')");
-  const [{ seq, hash: text }]: any[] = await connection.query({ ...statement, sql: `${sql} returning seq, hash` });
+  const [row] = await connection.query({ ...statement, sql: `${sql} returning seq, hash` });
+  const { seq, hash: text } = row as { seq: number; hash: string };
   await connection.send({ sql: "update audit set hash = ? where seq = ?", parameters: [sha256(text), seq] });
 }

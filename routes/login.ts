@@ -1,7 +1,8 @@
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { LIMITS, Login } from "../src/contract/mod.ts";
-import { COOKIE, requireOwnOrigin, unauthorized } from "../src/http/authenticate.ts";
+import { deleteCookie, getCookie } from "hono/cookie";
+import { BrowserLogin, Login, LoginQuery, pageOf } from "../src/contract/mod.ts";
+import { COOKIE, requireOwnOrigin, startLogin, unauthorized } from "../src/http/authenticate.ts";
 import { forbidden } from "../src/http/authorize.ts";
+import { endLogin, listLogins } from "../src/http/logins.ts";
 import { route } from "../src/http/route.ts";
 
 export const loginRoutes = [
@@ -9,7 +10,7 @@ export const loginRoutes = [
     method: "POST",
     path: "/v1/login",
     name: "login",
-    summary: "Exchange a token for a login cookie, which EventSource can carry",
+    summary: "Exchange a token or an invite for a login cookie, which EventSource can carry",
     access: "anyone",
     body: Login,
     verbatim: "all",
@@ -17,15 +18,12 @@ export const loginRoutes = [
       const origin = http.req.header("origin");
       if (origin) requireOwnOrigin(http, services);
       const token = body.token.trim();
-      const caller = services.access.spendLoginCode(token) ?? await services.access.byToken(token);
-      if (!caller) throw unauthorized("The token is wrong or has been revoked.");
+      const { access } = services;
+      const caller = access.spendLoginCode(token) ?? await access.spendInvite(token) ?? await access.byToken(token);
+      if (!caller) throw unauthorized(await access.whyRefused(token));
       if (caller.scope === "gateway") throw forbidden("A token of scope gateway reaches only /mcp.");
-      setCookie(http, COOKIE, await services.access.login(caller), {
-        httpOnly: true,
-        sameSite: "Strict",
-        secure: origin?.startsWith("https:") || http.req.header("x-forwarded-proto") === "https",
-        maxAge: LIMITS.loginDays * 86_400,
-      });
+      const secure = origin?.startsWith("https:") || http.req.header("x-forwarded-proto") === "https";
+      await startLogin(http, services, caller.hash, secure);
     },
   }),
   route({
@@ -39,5 +37,23 @@ export const loginRoutes = [
       if (login) await services.access.logout(login);
       deleteCookie(http, COOKIE);
     },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/logins",
+    name: "listLogins",
+    summary: "List the browsers that are logged in: a member's own, or for an admin everybody's",
+    access: "member",
+    query: LoginQuery,
+    reply: pageOf(BrowserLogin),
+    handle: ({ services, query, caller }) => listLogins(services, query, caller),
+  }),
+  route({
+    method: "DELETE",
+    path: "/v1/logins/{id}",
+    name: "endLogin",
+    summary: "End a login, with its tickets and its push subscription",
+    access: "member",
+    handle: ({ services, params, caller }) => endLogin(services, params.id, caller),
   }),
 ];

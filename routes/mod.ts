@@ -4,6 +4,7 @@ import { auditRoutes } from "./audit.ts";
 import { changeRoutes } from "./changes.ts";
 import { chatRoutes } from "./chat.ts";
 import { emailRoutes } from "./email.ts";
+import { companyLoginRoutes } from "./company-login.ts";
 import { eventRoutes } from "./events.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
@@ -23,6 +24,7 @@ import { webRoutes } from "./web.ts";
 
 export const ROUTES: Route[] = [
   ...loginRoutes,
+  ...companyLoginRoutes,
   ...tokenRoutes,
   ticketRoute(() => ROUTES),
   ...peopleRoutes,

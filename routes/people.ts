@@ -1,4 +1,5 @@
-import { Me, NewPerson, pageOf, PageQuery, Person, PersonPatch } from "../src/contract/mod.ts";
+import { Invite, Me, NewPerson, pageOf, PageQuery, Person, PersonPatch } from "../src/contract/mod.ts";
+import { invite } from "../src/http/logins.ts";
 import { addPerson, changePerson, listPeople, removePerson } from "../src/http/people.ts";
 import { route } from "../src/http/route.ts";
 import { findPerson } from "../src/store/people.ts";
@@ -31,12 +32,22 @@ export const peopleRoutes = [
     method: "PATCH",
     path: "/v1/people/{name}",
     name: "updatePerson",
-    summary: "Change a person's groups, folders or chat accounts",
+    summary: "Change a person's groups, folders, email or chat accounts",
     access: "admin",
     body: PersonPatch,
     verbatim: "all",
     reply: Person,
     handle: ({ services, params, body, caller }) => changePerson(services, params.name, body, caller),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/people/{name}/invite",
+    name: "invitePerson",
+    summary: "Make a link that logs a person in once, in place of their unused one",
+    access: "admin",
+    reply: Invite,
+    status: 201,
+    handle: ({ services, params, caller }) => invite(services, params.name, caller),
   }),
   route({
     method: "DELETE",

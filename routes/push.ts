@@ -16,7 +16,7 @@ export const pushRoutes = [
     method: "POST",
     path: "/v1/push/subscriptions",
     name: "subscribeToPush",
-    summary: "Have each request that opens pushed to a browser, for as long as the token holds",
+    summary: "Have each request that opens pushed to a browser, until its token or its login is ended",
     access: "inbox",
     body: NewPushSubscription,
     verbatim: "all",
@@ -24,7 +24,7 @@ export const pushRoutes = [
     status: 201,
     handle({ services: { store, config }, http, body, caller }) {
       const origin = URL.parse(http.req.header("origin") ?? "")?.origin ?? null;
-      return subscribe(store, config.push, caller.hash, { ...body, origin });
+      return subscribe(store, config.push, caller.hash, { ...body, origin }, caller.login_hash);
     },
   }),
   route({

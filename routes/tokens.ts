@@ -30,6 +30,15 @@ export const tokenRoutes = [
     handle: ({ services, query, caller }) => services.access.listTokens(query, caller),
   }),
   route({
+    method: "POST",
+    path: "/v1/tokens/{id}/rotate",
+    name: "rotateToken",
+    summary: "Give a token a new secret, which is shown this once, and end the old one and its logins",
+    access: "member",
+    reply: CreatedToken,
+    handle: ({ services, params, caller }) => services.access.rotateToken(params.id, caller),
+  }),
+  route({
     method: "DELETE",
     path: "/v1/tokens/{id}",
     name: "revokeToken",

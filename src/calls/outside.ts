@@ -23,7 +23,8 @@ import { type Obstacle, yesOf } from "./consent.ts";
 import { CallMachine, whyNotClaimant } from "./machine.ts";
 
 const outsideCalls = new CallMachine({
-  isAbandoned: async (change, { id }) => await isRevoked(change.db, (await change.requests.get(id)).filed_by!),
+  isAbandoned: async (change, { id }) =>
+    await isRevoked(change.db, (await change.requests.get(id)).filed_by!, change.now),
 
   async started(change, call) {
     const request = await change.requests.get(call.id);

@@ -48,6 +48,19 @@ export class Client {
     return this.call("GET", "/v1/tokens", { query });
   }
 
+  /** The token keeps its id, threads and keys. Its old secret ends at once. */
+  rotateToken(id: string): Promise<Api.CreatedToken> {
+    return this.call("POST", path`/v1/tokens/${id}/rotate`);
+  }
+
+  logins(query?: Paging & { person?: string }): Promise<Api.Page<Api.BrowserLogin>> {
+    return this.call("GET", "/v1/logins", { query });
+  }
+
+  endLogin(id: string): Promise<void> {
+    return this.call("DELETE", path`/v1/logins/${id}`);
+  }
+
   revokeToken(id: string): Promise<void> {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
@@ -92,6 +105,10 @@ export class Client {
   /** Whoever sends the code to the bot in Slack or Telegram has that account linked to the person. */
   createLinkCode(name: string): Promise<Api.LinkCode> {
     return this.call("POST", path`/v1/people/${name}/link-code`);
+  }
+
+  invitePerson(name: string): Promise<Api.Invite> {
+    return this.call("POST", path`/v1/people/${name}/invite`);
   }
 
   deletePerson(name: string): Promise<void> {

@@ -103,3 +103,9 @@ export async function conditionFaults(policy: Conditional): Promise<[Path, strin
   }
   return faults;
 }
+
+/** Every name, pattern and condition of a policy, or of a part of one. */
+export function textsIn(part: unknown): string[] {
+  if (typeof part === "string") return [part];
+  return typeof part === "object" && part ? Object.values(part).flatMap(textsIn) : [];
+}

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { LIMITS, RequestKind } from "../contract/mod.ts";
 import { BUDGET_KEYS } from "./budget.ts";
 import { CHAT_KEYS } from "./chat.ts";
+import { Oidc } from "./oidc.ts";
 import { PERMISSION_KEYS } from "./permissions.ts";
 import { POLICY_KEYS } from "./policy.ts";
 import { Providers } from "./providers.ts";
@@ -27,6 +28,7 @@ export const Config = z.strictObject({
   timeouts: z.strictObject(timeouts as Record<RequestKind, z.ZodDefault<typeof Seconds>>).prefault({}),
   webhooks: z.array(z.strictObject({ url: HttpUrl, secret_env: VariableName })).default([]),
   push: z.strictObject({ services: Origins, contact: Contact.optional() }).prefault({}),
+  oidc: Oidc.optional(),
   ...POLICY_KEYS,
   ...PERMISSION_KEYS,
   ...BUDGET_KEYS,

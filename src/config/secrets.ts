@@ -81,6 +81,7 @@ function secretVariables({ config }: Settings): string[] {
     ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ key_envs }) => key_envs),
     ...Object.values(config.providers).flatMap(({ api_key_env }) => api_key_env ?? []),
     ...config.webhooks.map(({ secret_env }) => secret_env),
+    ...config.oidc?.client_secret_env ? [config.oidc.client_secret_env] : [],
     ...CHANNEL_NAMES.flatMap((name) => Object.values(tokenVariables(config, name))),
   ];
 }

@@ -44,6 +44,8 @@ export const LIMITS = {
   idempotencyHours: 48,
   loginDays: 30,
   loginLinkMinutes: 15,
+  inviteDays: 7,
+  issuerSeconds: 10,
   pageItems: 1000,
   listBytes: 2 * BATCH,
   pageBytes: 16 * BATCH,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
-import { Time } from "./page.ts";
+import { PageQuery, Time } from "./page.ts";
 import { Person, PersonName } from "./person.ts";
 
 export const TokenScope = z.enum(["admin", "inbox", "member", "service", "gateway", "audit", "metrics"]);
@@ -14,6 +14,8 @@ export const NewToken = z.strictObject({
     .describe("For scope service: the tools whose calls it may claim"),
   servers: z.array(z.string().min(1).max(LIMITS.nameChars)).min(1, "needs at least one server").max(LIMITS.mcpServers)
     .optional().describe("For scope gateway: the servers of [mcp] whose tools it may call. Default: all"),
+  expires_at: z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T12:00:00Z" }).nullish()
+    .describe("Default: when the token that makes it expires, if that does"),
 });
 export type NewToken = z.infer<typeof NewToken>;
 
@@ -24,7 +26,9 @@ export const Token = z.object({
   person: z.string().nullable(),
   tools: z.array(z.string()),
   servers: z.array(z.string()).nullable().describe("For scope gateway. Null is all that its maker may use"),
+  made_by_member: z.boolean(),
   created_at: Time,
+  expires_at: Time.nullable(),
   last_used_at: Time.nullable().describe(`Up to ${LIMITS.tokenUseMinutes} minutes behind`),
 });
 export type Token = z.infer<typeof Token>;
@@ -44,5 +48,28 @@ export const Ticket = z.object({ ticket: z.string(), expires_at: Time });
 export type Ticket = z.infer<typeof Ticket>;
 
 export const Login = z.object({ token: z.string().max(1000) });
+
+export const LoginMethods = z.object({ company_login_url: z.string().nullable().describe("Null without [oidc]") });
+
+export const Invite = z.object({
+  code: z.string().describe("POST /v1/login takes it once, in place of a token"),
+  link: z.string().nullable().describe("Null without public_url. It is the page's address with #token=CODE"),
+  expires_at: Time,
+});
+export type Invite = z.infer<typeof Invite>;
+
+export const BrowserLogin = z.object({
+  id: z.string(),
+  person: z.string().nullable(),
+  token: z.string().nullable().describe("The name of the token that made it. Null after an invite or a company login"),
+  user_agent: z.string().nullable(),
+  current: z.boolean().describe("Whether this request came by it"),
+  created_at: Time,
+  expires_at: Time,
+});
+export type BrowserLogin = z.infer<typeof BrowserLogin>;
+
+export const LoginQuery = PageQuery.extend({ person: PersonName.optional() });
+export type LoginQuery = z.infer<typeof LoginQuery>;
 
 export { SURFACE_HEADER } from "./headers.ts";

@@ -94,7 +94,7 @@ async function ended(change: Change, call: CallRow, ending: Ending): Promise<voi
 }
 
 export const gatewayCalls: CallMachine = new CallMachine({
-  isAbandoned: (change) => isRevoked(change.db, change.log.filed_by!),
+  isAbandoned: (change) => isRevoked(change.db, change.log.filed_by!, change.now),
   started,
   stopped,
   ended,

@@ -3,43 +3,50 @@ import {
   invalid,
   LIMITS,
   type NewToken,
-  notFound,
   type Page,
   type PageQuery,
   Problem,
   type Ticket,
   type Token,
 } from "../contract/mod.ts";
-import { actorOf, heldTo, type Principal, whyNotManageToken } from "../policy/access.ts";
-import { readersOf } from "../store/addresses.ts";
-import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
+import {
+  actorOf,
+  heldTo,
+  LOG_IN_AGAIN,
+  type Principal,
+  stillCounts,
+  whyNotMakeToken,
+  whyNotRevokeToken,
+  whyNotRotateToken,
+} from "../policy/access.ts";
+import { appendAudit } from "../store/audit.ts";
+import { deleteLogin, findLogin, insertLogin } from "../store/logins.ts";
 import { mapPage } from "../store/paging.ts";
-import { findPerson, lockPeople } from "../store/people.ts";
 import type { TokenRow } from "../store/rows.ts";
-import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import {
   ADMIN_TOKEN_ID,
-  deleteLogin,
   deleteToken,
-  findLogin,
   findToken,
-  findTokenById,
-  insertLogin,
+  hasExpired,
   insertToken,
+  isLoginsToken,
   noteTokenUse,
   pageTokens,
-  tokenIdsOf,
+  replaceTokenHash,
 } from "../store/tokens.ts";
 import { tokenView } from "../store/views.ts";
 import { timestamp } from "../support/clock.ts";
 import { newSecret, sha256 } from "../support/ids.ts";
 import { forbidden } from "./authorize.ts";
+import { checkNameIsFree, checkRoomForToken, expiryOf, tokenEntry, tokenToManage } from "./tokens.ts";
 
 /** Whose token a request came with. */
 export interface Caller extends Principal {
   /** The token's SHA-256. */
   hash: string;
+  /** That of the login or ticket, if it came by one. */
+  login_hash?: string;
 }
 
 /** A caller, and the way to ask again who that is. */
@@ -58,37 +65,14 @@ export interface Reader {
   standing(): Promise<"valid" | "changed" | "revoked">;
 }
 
-/** Gives the person's id. */
-async function checkRoomForToken(db: Db, person: string): Promise<string> {
-  await lockPeople(db);
-  const found = await findPerson(db, person);
-  if (!found) throw invalid("person", `there is no person named ${person}`);
-  if ((await tokenIdsOf(db, person)).length >= LIMITS.personTokens) {
-    throw new Problem(
-      409,
-      "too_many_tokens",
-      `${person} has the limit of ${LIMITS.personTokens} tokens. Revoke one first.`,
-    );
-  }
-  return found.id;
-}
-
-export function tokenEntry(
-  type: "token_created" | "token_revoked",
-  { id, name, scope, person, person_id, tools, servers }: TokenRow & { person_id: string | null },
-  caller: Principal,
-): NewAuditEntry {
-  return {
-    type,
-    actor: actorOf(caller),
-    arguments: { id, name, scope, person, tools, ...servers && { servers } },
-    readers: readersOf(person_id, []),
-  };
-}
-
 /** A ticket is stored as a login to one path. No cookie's hash has this prefix, so a ticket cannot pass for one. */
 function ticketHash(ticket: string, path: string): string {
   return `ticket ${sha256(JSON.stringify([ticket, path]))}`;
+}
+
+/** An invite is stored as a login too, under a prefix of its own. */
+export function inviteHash(code: string): string {
+  return `invite ${sha256(code)}`;
 }
 
 /** Tokens, logins and tickets. Only their hashes are stored or compared. */
@@ -119,14 +103,29 @@ export class Access {
 
   async #byLoginHash(hash: string): Promise<Caller | undefined> {
     const login = await this.store.sharedRead(`login ${hash}`, (db) => findLogin(db, hash, this.store.database.now()));
-    return login && await this.byHash(login.token_hash);
+    const caller = login && await this.byHash(login.token_hash);
+    return caller && { ...caller, login_hash: hash };
   }
 
   async byHash(hash: string): Promise<Caller | undefined> {
     if (hash === this.#admin.hash) return this.#admin;
     const token = await this.store.sharedRead(`token ${hash}`, (db) => findToken(db, hash), "peek");
-    if (token) this.#noteUse(token);
+    const now = this.store.database.now();
+    if (!token || hasExpired(token, now) || !stillCounts(token, now)) return undefined;
+    this.#noteUse(token);
     return token;
+  }
+
+  /** What to tell the holder of a token that `byToken` does not take. */
+  async whyRefused(secret: string): Promise<string> {
+    const token = await this.store.peek((db) => findToken(db, sha256(secret)));
+    if (token && hasExpired(token, this.store.database.now())) {
+      return `The token expired at ${timestamp(token.expires_at!)}. Make a new one.`;
+    }
+    if (token) return LOG_IN_AGAIN;
+    return secret.startsWith("invite_")
+      ? "That is an invite, which logs one browser in, once. A person makes a token on the page, under Devices."
+      : "The token is wrong or has been revoked.";
   }
 
   /** `listener` is called when this process has ended a token or a login, or changed what a person reaches. */
@@ -153,21 +152,33 @@ export class Access {
     return this.#admin;
   }
 
+  async spendInvite(code: string): Promise<Caller | undefined> {
+    const hash = inviteHash(code);
+    // It is read first, so that a wrong guess costs no write.
+    const caller = code.startsWith("invite_") ? await this.#byLoginHash(hash) : undefined;
+    return caller && await this.store.write((db) => deleteLogin(db, hash)) && caller;
+  }
+
   /** Returns the id to put in the cookie. */
-  async login({ hash: token_hash }: Caller): Promise<string> {
+  async login(token_hash: string, userAgent?: string): Promise<string> {
     const id = newSecret("login");
     const lifetimeMs = LIMITS.loginDays * 86_400_000;
+    const user_agent = userAgent?.slice(0, LIMITS.nameChars) ?? null;
+    const login = { id: this.store.newId("login"), hash: sha256(id), token_hash, user_agent };
     await this.store.write((db, now) =>
-      insertLogin(db, { hash: sha256(id), token_hash, expires_at: now + lifetimeMs }, now)
+      insertLogin(db, { ...login, created_at: now, expires_at: now + lifetimeMs }, now)
     );
     return id;
   }
 
-  createTicket({ hash: token_hash }: Caller, path: string): Promise<Ticket> {
+  createTicket(
+    { hash: token_hash, login_hash: parent_hash, expires_at: latest }: Caller,
+    path: string,
+  ): Promise<Ticket> {
     const ticket = newSecret("ticket");
     return this.store.write(async (db, now) => {
-      const expires_at = now + LIMITS.ticketHours * 3_600_000;
-      await insertLogin(db, { hash: ticketHash(ticket, path), token_hash, expires_at }, now);
+      const expires_at = Math.min(now + LIMITS.ticketHours * 3_600_000, latest ?? Infinity);
+      await insertLogin(db, { hash: ticketHash(ticket, path), token_hash, parent_hash, expires_at }, now);
       return { ticket, expires_at: timestamp(expires_at) };
     });
   }
@@ -178,15 +189,17 @@ export class Access {
   }
 
   /** A member's token is their own unless it names a person. */
-  createToken({ name, scope, person: named, tools, servers }: NewToken, maker: Principal): Promise<CreatedToken> {
+  createToken(asked: NewToken, maker: Caller): Promise<CreatedToken> {
+    const { name, scope, person: named, tools, servers } = asked;
     const person = named ?? heldTo(maker);
-    const refusal = whyNotManageToken(maker, { scope, person });
+    const refusal = whyNotMakeToken(maker, { scope, person, tools: tools ?? [] }, isLoginsToken(maker.hash));
     if (refusal) throw forbidden(refusal);
     if (scope === "member" && person === null) throw invalid("person", "is required for a token of scope member");
     if (tools?.length && scope !== "service") throw invalid("tools", "are only for a token of scope service");
     const token = newSecret("hp");
     return this.store.write(async (db, now) => {
       const person_id = person && await checkRoomForToken(db, person);
+      if (maker.scope !== "admin") await checkNameIsFree(db, name);
       const id = this.store.newId("tok");
       const row = {
         id,
@@ -198,10 +211,11 @@ export class Access {
         servers: servers ?? null,
         confined: Number(maker.scope !== "admin"),
         created_at: now,
+        expires_at: expiryOf(asked.expires_at, maker, now),
         last_used_at: null,
       };
       await insertToken(db, row);
-      await appendAudit(db, now, [tokenEntry("token_created", { ...row, person_id }, maker)]);
+      await appendAudit(db, now, [tokenEntry("token_created", { ...row, person_id }, actorOf(maker))]);
       return { ...tokenView(row), token };
     });
   }
@@ -210,16 +224,29 @@ export class Access {
     return mapPage(await this.store.read((db) => pageTokens(db, page, heldTo(caller))), tokenView);
   }
 
+  /** The token keeps its id, and so its turns, threads and keys. The old secret ends, with all that it opened. */
+  async rotateToken(id: string, caller: Principal): Promise<CreatedToken> {
+    const secret = newSecret("hp");
+    const rotated = await this.store.write(async (db, now) => {
+      const token = await tokenToManage(db, id, caller);
+      const refusal = whyNotRotateToken(caller, token);
+      if (refusal) throw forbidden(refusal);
+      if (hasExpired(token, now)) throw new Problem(409, "token_expired", "The token has expired. Make a new one.");
+      await replaceTokenHash(db, token, sha256(secret));
+      await appendAudit(db, now, [tokenEntry("token_rotated", token, actorOf(caller))]);
+      return token;
+    });
+    this.announceRevocation();
+    return { ...tokenView(rotated), token: secret };
+  }
+
   async revokeToken(id: string, caller: Principal): Promise<void> {
     await this.store.write(async (db, now) => {
-      await lockPeople(db);
-      const token = await findTokenById(db, id);
-      const owner = heldTo(caller);
-      if (!token || (owner !== null && token.person !== owner)) throw notFound("token", id);
-      const refusal = whyNotManageToken(caller, token);
+      const token = await tokenToManage(db, id, caller);
+      const refusal = whyNotRevokeToken(caller, token);
       if (refusal) throw forbidden(refusal);
       await deleteToken(db, id, actorOf(caller));
-      await appendAudit(db, now, [tokenEntry("token_revoked", token, caller)]);
+      await appendAudit(db, now, [tokenEntry("token_revoked", token, actorOf(caller))]);
     });
     this.announceRevocation();
   }

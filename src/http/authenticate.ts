@@ -1,7 +1,7 @@
 import type { Context } from "hono";
-import { getCookie } from "hono/cookie";
+import { getCookie, setCookie } from "hono/cookie";
 import type { Authenticated, Caller, Reader } from "./access.ts";
-import { Problem } from "../contract/mod.ts";
+import { LIMITS, Problem } from "../contract/mod.ts";
 import { inboxNames, ownerFilter } from "../policy/access.ts";
 import type { Connection } from "./listener.ts";
 import type { Services } from "./route.ts";
@@ -22,10 +22,16 @@ export function requireOwnOrigin(http: Context, { config }: Services): void {
   throw new Problem(403, "bad_origin", detail);
 }
 
+/** Gives the browser a login that stands for the token of this hash. */
+export async function startLogin(http: Context, { access }: Services, hash: string, secure: boolean): Promise<void> {
+  const id = await access.login(hash, http.req.header("user-agent"));
+  setCookie(http, COOKIE, id, { httpOnly: true, sameSite: "Strict", secure, maxAge: LIMITS.loginDays * 86_400 });
+}
+
 /** What a request offers as proof of who sent it. */
 interface Credential {
   find(): Promise<Caller | undefined>;
-  whyRefused: string;
+  whyRefused(): string | Promise<string>;
   isCookie?: true;
 }
 
@@ -33,16 +39,16 @@ function credentialOf(http: Context, { access }: Services, takesTicket: boolean)
   const header = http.req.header("authorization");
   // Any other scheme is ignored: it may be a reverse proxy's own login, sent along with our cookie.
   const token = header && /^Bearer\s+(.+)$/i.exec(header)?.[1];
-  if (token) return { find: () => access.byToken(token), whyRefused: "The token is wrong or has been revoked." };
+  if (token) return { find: () => access.byToken(token), whyRefused: () => access.whyRefused(token) };
   const ticket = takesTicket && !wantsJson(http) && http.req.query("ticket");
   if (ticket) {
     const { path } = http.req;
-    const whyRefused = "The ticket is wrong, is for another stream, has expired or has been revoked.";
+    const whyRefused = () => "The ticket is wrong, is for another stream, has expired or has been revoked.";
     return { find: () => access.byTicket(ticket, path), whyRefused };
   }
   const login = getCookie(http, COOKIE);
   if (!login) return null;
-  return { find: () => access.byLogin(login), whyRefused: "The login has ended. Log in again.", isCookie: true };
+  return { find: () => access.byLogin(login), whyRefused: () => "The login has ended. Log in again.", isCookie: true };
 }
 
 /** Whether the client asks for a page of events, and not for their stream. */
@@ -57,7 +63,7 @@ export async function authenticate(http: Context, services: Services, takesTicke
     throw unauthorized("Send Authorization: Bearer TOKEN. The admin token is in the state folder's token file.");
   }
   const caller = await credential.find();
-  if (!caller) throw unauthorized(credential.whyRefused);
+  if (!caller) throw unauthorized(await credential.whyRefused());
   if (credential.isCookie && http.req.method !== "GET" && http.req.method !== "HEAD") requireOwnOrigin(http, services);
   return { ...caller, findAgain: credential.find };
 }
@@ -77,7 +83,7 @@ export function readerOf(http: Context, caller: Authenticated): Reader {
     async standing() {
       const now = await caller.findAgain();
       if (!now) return "revoked";
-      return String(inboxNames(now)) === String(inboxNames(caller)) ? "valid" : "changed";
+      return now.scope === caller.scope && String(inboxNames(now)) === String(inboxNames(caller)) ? "valid" : "changed";
     },
   };
 }

@@ -1,6 +1,7 @@
 /** Adding, changing and removing the people of a team. */
 import { isAbsolute } from "node:path";
 import {
+  type Actor,
   type AuditType,
   invalid,
   LIMITS,
@@ -35,26 +36,25 @@ import {
 import { noteRecount } from "../store/recounts.ts";
 import type { PersonRow } from "../store/rows.ts";
 import type { Db } from "../store/schema.ts";
-import { deleteToken, findTokenById, tokenIdsOf } from "../store/tokens.ts";
 import { personView } from "../store/views.ts";
 import { waitAtMost } from "../support/clock.ts";
 import { expandHome, isInside } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { whyNotPersonalHere } from "../tools/scope.ts";
-import { tokenEntry } from "./access.ts";
 import type { Services } from "./route.ts";
+import { revokeTokensOf } from "./tokens.ts";
 
 type Settings = Omit<PersonRow, "inboxes">;
 
 const RECOUNT_WAIT_MS = 3000;
 
 /** Thousands of waiting requests take a while, and are then counted on after the reply. */
-async function recount({ inbox, log }: Services): Promise<void> {
+export async function recount({ inbox, log }: Services): Promise<void> {
   const done = finishRecounts(inbox).catch((error) => log("warn", "a recount is put off", { error: messageOf(error) }));
   await waitAtMost(RECOUNT_WAIT_MS, done);
 }
 
-async function getPerson(db: Db, name: string): Promise<PersonRow> {
+export async function getPerson(db: Db, name: string): Promise<PersonRow> {
   const person = await findPerson(db, name);
   if (!person) throw new Problem(404, "not_found", `There is no person named ${name}.`);
   return person;
@@ -85,9 +85,9 @@ async function checkGroups(db: Db, { name, groups }: Settings): Promise<void> {
   }
 }
 
-function personEntry(type: AuditType, person: PersonRow, caller: Principal): NewAuditEntry {
+export function personEntry(type: AuditType, person: PersonRow & { admin?: boolean }, actor: Actor): NewAuditEntry {
   const { inboxes: _inboxes, created_at: _created, counts_until: _until, ...settings } = person;
-  return { type, actor: actorOf(caller), arguments: settings, readers: [ownInbox(person.id)] };
+  return { type, actor, arguments: settings, readers: [ownInbox(person.id)] };
 }
 
 /** People may share a folder. But whoever had one around another's could read that, and swap it for a link. */
@@ -111,13 +111,24 @@ async function checkEmail(db: Db, { id, email }: Settings): Promise<void> {
 }
 
 /** Call it under `lockPeople`, and `recount` after the commit. */
-async function checkAndSave({ store }: Services, db: Db, settings: Settings, before?: PersonRow): Promise<PersonRow> {
+export async function checkAndSave(
+  { store }: Services,
+  db: Db,
+  settings: Settings,
+  before?: PersonRow,
+): Promise<PersonRow> {
   await checkGroups(db, settings);
   await checkNesting(db, settings);
   await checkEmail(db, settings);
   const person = await savePerson(db, settings);
   await noteRecount(db, store.newId("rec"), [...new Set(person.inboxes).symmetricDifference(new Set(before?.inboxes))]);
   return person;
+}
+
+export async function checkRoomForPerson(db: Db): Promise<void> {
+  if (await countPeople(db) >= LIMITS.people) {
+    throw new Problem(409, "too_many_people", `The limit of ${LIMITS.people} people is reached. Remove one first.`);
+  }
 }
 
 export async function addPerson(services: Services, body: NewPerson, caller: Principal): Promise<Person> {
@@ -133,15 +144,13 @@ export async function addPerson(services: Services, body: NewPerson, caller: Pri
         `There is already a ${person ? "person" : "group"} named ${person ?? group}.`,
       );
     }
-    if (await countPeople(db) >= LIMITS.people) {
-      throw new Problem(409, "too_many_people", `The limit of ${LIMITS.people} people is reached. Remove one first.`);
-    }
+    await checkRoomForPerson(db);
     const { name, email = null, slack = null, telegram = null, ntfy_topic = null } = body;
     const groups = [...new Set(body.groups)];
     const accounts = { email, slack, telegram, ntfy_topic };
     const settings = { id: store.newId("per"), name, groups, folders, ...accounts, created_at: now };
     const row = await checkAndSave(services, db, settings);
-    await appendAudit(db, now, [personEntry("person_created", row, caller)]);
+    await appendAudit(db, now, [personEntry("person_created", row, actorOf(caller))]);
     return personView(row);
   });
   await recount(services);
@@ -165,7 +174,7 @@ export async function changePerson(
       { ...before, ...patch, groups, folders: folders ?? before.folders },
       before,
     );
-    await appendAudit(db, now, [personEntry("person_changed", row, caller)]);
+    await appendAudit(db, now, [personEntry("person_changed", row, actorOf(caller))]);
     return { person: personView(row), lostFolder: before.folders.some((it) => !isWithin(it, row.folders)) };
   });
   services.access.announceRevocation();
@@ -180,15 +189,12 @@ export async function removePerson(services: Services, name: string, caller: Pri
   await store.write(async (db, now) => {
     await lockPeople(db);
     const person = await getPerson(db, name);
-    const entries = [personEntry("person_deleted", person, caller)];
-    for (const id of await tokenIdsOf(db, name)) {
-      const token = await findTokenById(db, id);
-      if (token && await deleteToken(db, id, actorOf(caller))) entries.push(tokenEntry("token_revoked", token, caller));
-    }
+    const actor = actorOf(caller);
+    const entries = [personEntry("person_deleted", person, actor), ...await revokeTokensOf(db, name, actor)];
     await deletePersonRows(db, name);
     await retireName(db, name);
     await noteRecount(db, store.newId("rec"), person.inboxes);
-    await noteDeparture(db, { kind: "person", name: person.id, actor: actorOf(caller) });
+    await noteDeparture(db, { kind: "person", name: person.id, actor });
     await appendAudit(db, now, entries);
   });
   access.announceRevocation();

@@ -7,6 +7,7 @@ import type { Inbox } from "../inbox/inbox.ts";
 import type { Store } from "../store/store.ts";
 import type { Hub } from "../store/subscriptions/hub.ts";
 import type { Access, Authenticated } from "./access.ts";
+import type { Issuer } from "./company/issuer.ts";
 import type { Actor } from "../contract/mod.ts";
 import type { Need } from "../policy/access.ts";
 import type { Poll, Polls } from "./streams/polls.ts";
@@ -29,6 +30,8 @@ export interface Services {
   /** Reads config.toml again, and puts its policy in force. Throws a SettingsError that says what is wrong with it. */
   reloadPolicy(actor: Actor): Promise<void>;
   access: Access;
+  /** Of the company login, if there is one. */
+  issuer: Issuer | null;
   streams: Streams;
   polls: Polls;
   uploads: Uploads;

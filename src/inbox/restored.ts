@@ -67,7 +67,7 @@ export async function markRestored(change: Change, id: string, from: number): Pr
     return void change.updateRequest("request_updated", request, { restored_from: from, votes: [] });
   }
   if (!isUnusedYes(request)) return;
-  const isUsable = !hasLapsed(request, from) && !await isRevoked(change.db, request.filed_by!);
+  const isUsable = !hasLapsed(request, from) && !await isRevoked(change.db, request.filed_by!, change.now);
   if (isUsable && request.closed_at! > from - RECENT_MS) await askAgain(change, { ...request, restored_from: from });
   else change.requests.update(request, { restored_from: from, restored_yes: 1 });
 }

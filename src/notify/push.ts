@@ -2,14 +2,15 @@ import { basename } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { describeCard } from "../contract/cards/mod.ts";
 import { type EventOf, type InboxRequest, LIMITS, type PushMessage } from "../contract/mod.ts";
-import { canSee, subjectOf } from "../policy/access.ts";
+import { canSee, stillCounts, subjectOf } from "../policy/access.ts";
+import { findLogin } from "../store/logins.ts";
 import { deleteSubscriptions } from "../store/push.ts";
 import type { SubscriptionRow, VapidKeys } from "../store/rows.ts";
 import { getRequest } from "../store/requests.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { findRequestAccess } from "../store/subjects.ts";
-import { findToken } from "../store/tokens.ts";
+import { findToken, hasExpired, isLoginsToken } from "../store/tokens.ts";
 import { oneLine } from "../support/text.ts";
 import { isPushService, vapidKeys } from "./subscriptions.ts";
 import { post, type Target } from "./target.ts";
@@ -49,9 +50,12 @@ function messageFor(request: InboxRequest): PushMessage {
 }
 
 /** A person may leave a group while a delivery waits to be tried again. The admin token is in no table. */
-async function stillSees(db: Db, tokenHash: string, requestId: string): Promise<boolean> {
-  const token = await findToken(db, tokenHash);
+async function stillSees(db: Db, row: SubscriptionRow, requestId: string, now: number): Promise<boolean> {
+  const token = await findToken(db, row.token_hash);
   if (!token) return true;
+  if (hasExpired(token, now) || !stillCounts(token, now)) return false;
+  // Once such a login has run out it is in no list, and there is no token to revoke either.
+  if (isLoginsToken(token.hash) && !await findLogin(db, row.login_hash ?? "", now)) return false;
   const [request] = await findRequestAccess(db, requestId);
   return request !== undefined && canSee(token, subjectOf(request));
 }
@@ -67,7 +71,7 @@ export function pushTarget(store: Store, config: Config["push"], row: Subscripti
       const { request } = (JSON.parse(event) as EventOf<"request_opened">).data;
       const { status, expires_at } = await store.read((db) => getRequest(db, request.id));
       if (status !== "pending") return { outcome: "done" };
-      if (!await store.read((db) => stillSees(db, row.token_hash, request.id))) return { outcome: "done" };
+      if (!await store.read((db) => stillSees(db, row, request.id, store.database.now()))) return { outcome: "done" };
 
       const webPush = await import("web-push");
       const Authorization = await vapidAuthorization(endpoint, subject, await vapidKeys(store));

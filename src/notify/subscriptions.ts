@@ -51,6 +51,7 @@ export function subscribe(
   config: Config["push"],
   tokenHash: string,
   subscription: SubscriptionRow["subscription"],
+  login_hash: string | null = null,
 ): Promise<PushSubscription> {
   const { endpoint, keys }: NewPushSubscription = subscription;
   if (!isPushService(endpoint, config)) {
@@ -62,7 +63,7 @@ export function subscribe(
   return store.write(async (db, now) => {
     const others = (await subscriptionsOf(db, tokenHash)).filter((row) => row.id !== id);
     await deleteSubscriptions(db, others.slice(LIMITS.pushSubscriptions - 1));
-    await saveSubscription(db, { id, token_hash: tokenHash, created_at: now, subscription });
+    await saveSubscription(db, { id, token_hash: tokenHash, login_hash, created_at: now, subscription });
     return { id, created_at: timestamp(now) };
   });
 }

@@ -20,6 +20,7 @@ export interface Principal {
   /** For a token of scope gateway: its servers, if it names any, and whether a member made it. */
   servers?: string[] | null;
   confined?: number;
+  expires_at?: number | null;
 }
 
 /** What access to a session or a request depends on. */
@@ -203,10 +204,37 @@ export function mayUseServer(
   return (servers?.includes(name) ?? true) && (!confined || members === true);
 }
 
-/** Why the caller may not make or revoke a token of this scope and person, or null. */
-export function whyNotManageToken(who: Principal, token: Pick<Principal, "scope" | "person">): string | null {
-  if (who.scope === "admin" || (["inbox", "gateway"].includes(token.scope) && token.person === who.person)) return null;
-  return "A member can make and revoke only tokens of scope inbox or gateway, and only their own.";
+type Managed = Pick<Principal, "id" | "scope" | "person" | "confined" | "expires_at">;
+
+/** `isPerson` says that the caller logged in by an invite or the company login, and holds no token that could leak. */
+export function whyNotMakeToken(
+  who: Principal,
+  { scope, person, tools }: Pick<Principal, "scope" | "person" | "tools">,
+  isPerson: boolean,
+): string | null {
+  if (who.scope === "admin") return null;
+  if (person !== who.person) return "A member can make only tokens of their own person.";
+  // What a worker reports steers the session, which an admin may have made and left unconfined.
+  if (scope === "service" && tools.length > 0) return "Only an admin can make a token that runs tools.";
+  if (["inbox", "gateway", "service"].includes(scope) || (scope === "member" && isPerson)) return null;
+  return "A member can make tokens of scope inbox, gateway or service, and on the web page also of scope member.";
+}
+
+export function whyNotRevokeToken(who: Principal, { scope, person, confined }: Managed): string | null {
+  if (who.scope === "admin") return null;
+  if (person === who.person && (confined || scope === "inbox" || scope === "gateway")) return null;
+  return "A member can revoke only their own tokens: those that they made, and those of scope inbox or gateway.";
+}
+
+/** Whoever rotates a token is given its secret, so it must be one that they could have made. */
+export function whyNotRotateToken(who: Principal, token: Managed): string | null {
+  if (who.id === token.id) return null;
+  if ((token.expires_at ?? Infinity) > (who.expires_at ?? Infinity)) return "That token outlasts your own.";
+  if (who.scope === "admin") return null;
+  if (token.person === who.person && (token.scope === "inbox" || (token.confined && token.scope !== "member"))) {
+    return null;
+  }
+  return "A member can rotate only the token that they are using, and the inbox, gateway and service tokens that they made.";
 }
 
 /** False once a person has gone `recheck_days` without a company login. Their tokens, presses and links ask this. */

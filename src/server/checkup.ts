@@ -14,6 +14,7 @@ import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
 import { checkApprovals } from "./check-approvals.ts";
 import { checkChat } from "./check-chat.ts";
+import { checkLogin } from "./check-login.ts";
 import { checkPolicy, storedPolicy } from "./check-policy.ts";
 import type { Check } from "./check.ts";
 import { checkTools } from "./check-tools.ts";
@@ -128,6 +129,7 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
     checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
     checkPolicy(options.settings, options.databaseUrl).catch(() => []),
     checkChat(options.settings, options.databaseUrl),
+    checkLogin(options.settings),
     checkTools(options.settings, options.model, options.databaseUrl),
   ]);
   const secrets = new Secrets(options.settings, []);

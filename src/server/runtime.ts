@@ -3,6 +3,7 @@ import { createEngine, startTimers } from "../engine/create.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { UpstreamPool } from "../gateway/upstream-pool.ts";
 import { Access } from "../http/access.ts";
+import { openCompanyLogin } from "../http/company/open.ts";
 import { SettingsError } from "../config/file.ts";
 import { databaseUrl as usualDatabaseUrl } from "../config/home.ts";
 import type { Settings } from "../config/settings.ts";
@@ -108,6 +109,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
   const slots = new ConnectionSlots(options.heldConnections);
   const streams = resources.adopt(new Streams(hub, slots), (it) => it.close());
   const access = new Access(store, adminToken);
+  const issuer = options.recordFolder ? null : await openCompanyLogin(settings, store);
   const polls = new Polls(hub, slots);
   const uploads = new Uploads();
   access.afterRevocation(() => streams.recheck());
@@ -163,6 +165,7 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
     polls,
     uploads,
     access,
+    issuer,
     metrics,
     config,
     reloadPolicy,

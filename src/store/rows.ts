@@ -603,6 +603,18 @@ export interface StoredAuditRow extends AuditRow {
   call_id: string | null;
 }
 
+export interface LoginRow {
+  hash: string;
+  token_hash: string;
+  expires_at: number;
+  /** For a ticket, the login that made it. */
+  parent_hash?: string | null;
+  /** Only a browser's login has these. */
+  id?: string | null;
+  created_at?: number | null;
+  user_agent?: string | null;
+}
+
 export interface TokenRow {
   id: string;
   hash: string;
@@ -614,6 +626,7 @@ export interface TokenRow {
   /** 1 if a member made it, which holds it to the servers that are marked for members. */
   confined?: number;
   created_at: number;
+  expires_at?: number | null;
   last_used_at: number | null;
 }
 
@@ -682,6 +695,8 @@ export interface SubscriptionRow {
   /** Made from the endpoint, so a browser that subscribes again keeps its one row. */
   id: string;
   token_hash: string;
+  /** Of the login that subscribed. */
+  login_hash?: string | null;
   created_at: number;
   /** `origin` is that of the page that subscribed. */
   subscription: NewPushSubscription & { origin: string | null };

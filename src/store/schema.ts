@@ -168,7 +168,9 @@ const TABLES = {
   policy_holders: table<Rows.PolicyHolderRow>({}),
   policies: table<Rows.PolicyRow>({ policy: "json" }),
   audit_keys: table<{ key: string; seq: number }>({}),
-  logins: table<{ hash: string; token_hash: string; expires_at: number }>({}),
+  logins: table<Rows.LoginRow>({}),
+  /** `self_joined` is 1 for a person whom no admin added. `confirmed_at` is their last login that was let in. */
+  company_accounts: table<{ subject: string; person_id: string; self_joined: number; confirmed_at: number }>({}),
   idempotency_keys: table<{ hash: string; body_hash: string; resource_id: string; created_at: number }>({}),
   /** `event` is set once its session has been deleted. */
   outbox: table<Rows.DeliveryRow & { event?: string | null }>({ event: "json" }),

@@ -137,9 +137,23 @@ export function grantView({ id, description, created_at }: GrantRow): Grant {
   return { id, description, created_at: timestamp(created_at) };
 }
 
-export function tokenView({ id, name, scope, person, tools, servers, created_at, last_used_at }: TokenRow): Token {
-  const times = { created_at: timestamp(created_at), last_used_at: maybeTimestamp(last_used_at) };
-  return { id, name, scope, person, tools, servers: servers ?? null, ...times };
+export function tokenView(token: TokenRow): Token {
+  const { id, name, scope, person, tools, servers, created_at, expires_at = null, last_used_at } = token;
+  const times = {
+    created_at: timestamp(created_at),
+    expires_at: maybeTimestamp(expires_at),
+    last_used_at: maybeTimestamp(last_used_at),
+  };
+  return {
+    id,
+    name,
+    scope,
+    person,
+    tools,
+    servers: servers ?? null,
+    made_by_member: Boolean(token.confined),
+    ...times,
+  };
 }
 
 export function personView(person: PersonRow): Person {

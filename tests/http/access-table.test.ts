@@ -35,6 +35,7 @@ const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
 /** Besides the admin: who is let in, and who gets a 404. The others get a 403, or a 401 if they have no token. */
 const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton", "emailPage"], allowed: CALLERS },
+  { routes: ["getLoginMethods", "companyLogin"], allowed: CALLERS },
   { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
   {
     routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "reassignRequest"],
@@ -73,7 +74,8 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["getAuditHead"], allowed: ["auditor"] },
   { routes: ["listAudit"], allowed: [...MEMBERS, "auditor"] },
   { routes: ["getMetrics"], allowed: ["metrics"] },
-  { routes: ["createLinkCode"], allowed: MEMBERS },
+  { routes: ["createLinkCode", "rotateToken", "listLogins", "endLogin"], allowed: MEMBERS },
+  { routes: ["invitePerson"], allowed: [] },
   { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
   { routes: ["getPolicy", "reloadPolicy", "checkPolicy", "replayPolicy", "suggestRules"], allowed: [] },

@@ -15,7 +15,7 @@ const SECOND_YES_LAPSED = "the yes to a second run was not used in time.";
  * A revocation cancels its token's turns in later commits. This check is what keeps a call from starting in between.
  */
 async function isAbandoned(change: Change): Promise<boolean> {
-  const hasLeft = await isRevoked(change.db, (await change.activeTurn()).prompted_by?.id);
+  const hasLeft = await isRevoked(change.db, (await change.activeTurn()).prompted_by?.id, change.now);
   if (hasLeft) change.updateSession({ cancelling: 1, queue: "step" });
   return Boolean(change.session.cancelling);
 }

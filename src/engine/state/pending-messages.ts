@@ -81,7 +81,7 @@ async function join(change: Change, id: string, source: MessageSource, text: str
 async function joinStored(change: Change, steeringAs: MessageSource): Promise<void> {
   if (change.session.pending_messages === 0) return;
   for (const { id, source, token_id, text } of await listPendingMessages(change.db, change.session.id)) {
-    if (token_id && await isRevoked(change.db, token_id)) continue;
+    if (token_id && await isRevoked(change.db, token_id, change.now)) continue;
     await join(change, id, source === "steering" ? steeringAs : source, text);
   }
   await deletePendingMessages(change.db, change.session.id);

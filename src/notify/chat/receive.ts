@@ -3,7 +3,7 @@ import type { Values } from "../../contract/cards/mod.ts";
 import { Answer, invalid, LIMITS, Problem, validate } from "../../contract/mod.ts";
 import type { Inbox } from "../../inbox/inbox.ts";
 import { alreadyClosed, resolveRequest } from "../../inbox/resolve.ts";
-import { canSee, subjectOf } from "../../policy/access.ts";
+import { canSee, LOG_IN_AGAIN, stillCounts, subjectOf } from "../../policy/access.ts";
 import { findChatMessage, peopleAt } from "../../store/chat.ts";
 import { getRequest } from "../../store/requests.ts";
 import type { ChatMessageRow, PersonRow } from "../../store/rows.ts";
@@ -60,7 +60,9 @@ export async function answerMessage(
   { user, eventId }: Pick<Incoming, "user" | "eventId">,
   given: Given,
 ): Promise<string> {
-  const { id: person_id, name } = await inbox.store.read((db) => answererOf(db, format, row, user));
+  const person = await inbox.store.read((db) => answererOf(db, format, row, user));
+  if (!stillCounts(person, inbox.store.database.now())) throw refusal(LOG_IN_AGAIN);
+  const { id: person_id, name } = person;
   const request = await inbox.store.read((db) => getRequest(db, row.request_id));
   const asked = requestView(request, request);
   const answer = answerIn(layOut(asked, format), given);

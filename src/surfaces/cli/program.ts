@@ -148,12 +148,16 @@ function addToken(holdpoint: Command): void {
     .argument("[name]", "what the audit trail calls its holder").option("--name <name>", "the same, as a flag")
     .addOption(scope.choices(["inbox", "member", "service", "gateway", "audit", "metrics", "admin"]).default("inbox"))
     .option("--person <name>", "whose token it is; scope member needs one")
+    .option("--expires <when>", "a span such as 90d, or a date or time in UTC")
     .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
     .option("--mcp <name>", "for scope gateway: a server of [mcp] that it may use (repeatable; default: all)", collect)
     .option(...JSON_OUT).option(...SERVER)
     .action(async (name, _, self) => await (await load()).create(name, self.optsWithGlobals()));
   token.command("list").description("List the tokens").option(...JSON_OUT).option(...SERVER)
     .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
+  token.command("rotate").description("Give a token a new secret, and end the old one").argument("<id-or-name>")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (id, _, self) => await (await load()).rotate(id, self.optsWithGlobals()));
   token.command("revoke").description("Revoke a token, and end its logins, turns and requests").argument("<id-or-name>")
     .option(...SERVER)
     .action(async (id, _, self) => await (await load()).revoke(id, self.optsWithGlobals()));
@@ -182,13 +186,25 @@ function addPeople(holdpoint: Command): void {
   const load = (): Promise<typeof import("./people.ts")> => import("./people.ts");
   const people = holdpoint.command("people").description("Add, list and remove the people of a team").option(...SERVER)
     .addHelpText(...examples("holdpoint people add NAME --group finance --folder /srv/work/NAME"));
-  people.command("add").description("Add a person, and print a link that logs them in").argument("<name>")
-    .option("--group <group>", "a group that they belong to (repeatable)", collect)
-    .option("--folder <dir>", "a folder of the server in which their sessions may work (repeatable)", collect)
-    .option("--email <address>", "their email address")
-    .option("--slack <id>", "their user id in Slack").option("--telegram <id>", "their user id in Telegram")
-    .option("--ntfy-topic <topic>", "their topic in ntfy").option(...JSON_OUT).option(...SERVER)
+  const withFields = (command: Command): Command =>
+    command.argument("<name>")
+      .option("--group <group>", "a group that they belong to (repeatable)", collect)
+      .option("--folder <dir>", "a folder of the server in which their sessions may work (repeatable)", collect)
+      .option("--email <address>", "their email address")
+      .option("--slack <id>", "their user id in Slack").option("--telegram <id>", "their user id in Telegram")
+      .option("--ntfy-topic <topic>", "their topic in ntfy").option(...JSON_OUT).option(...SERVER);
+  withFields(people.command("add").description("Add a person, and print a link that logs them in once"))
     .action(async (name, _, self) => await (await load()).add(name, self.optsWithGlobals()));
+  withFields(people.command("edit").description('Replace the fields that are given; "" clears one'))
+    .action(async (name, _, self) => await (await load()).edit(name, self.optsWithGlobals()));
+  people.command("invite").description("Print a new link that logs a person in once").argument("<name>")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (name, _, self) => await (await load()).invite(name, self.optsWithGlobals()));
+  people.command("logins").description("List the browsers that are logged in").argument("[name]", "only this person's")
+    .option(...JSON_OUT).option(...SERVER)
+    .action(async (name, _, self) => await (await load()).logins(name, self.optsWithGlobals()));
+  people.command("logout").description("End a browser's login").argument("<login-id>").option(...SERVER)
+    .action(async (id, _, self) => await (await load()).logout(id, self.optsWithGlobals()));
   people.command("list").description("List the people").option(...JSON_OUT).option(...SERVER)
     .action(async (_, self) => await (await load()).list(self.optsWithGlobals()));
   people.command("link").description("Print a code that links a person's Slack or Telegram account").argument("<name>")

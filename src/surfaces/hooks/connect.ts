@@ -1,5 +1,5 @@
 /** `holdpoint connect`: gives an agent a token and the hook, or takes both away. */
-import { allPages, type Client } from "../../client/mod.ts";
+import { allPages, Client, Problem } from "../../client/mod.ts";
 import { connectionPath, refuseConnectedAgent } from "../../config/agent-shell.ts";
 import { homeFolder, makeHome } from "../../config/home.ts";
 import { expandHome, unlessMissing } from "../../support/files.ts";
@@ -31,14 +31,21 @@ function store(home: string, agent: Agent, connection: Connection | null): void 
   rewrite({ path: connectionPath(home, agent), text: connection ? `${JSON.stringify(connection, null, 2)}\n` : "" });
 }
 
-/** The stored token if this server still has it, and otherwise a new one. */
+/** The stored token if it is still the caller's and still works, and otherwise a new one. */
 async function tokenFor(
   agent: Agent,
   client: Client,
   stored: Connection | null,
 ): Promise<Pick<Connection, "token" | "token_id">> {
   const known = stored ? await allPages((page) => client.tokens(page)) : [];
-  if (stored && known.some(({ id }) => id === stored.token_id)) return stored;
+  if (stored && known.some(({ id }) => id === stored.token_id)) {
+    // It may have expired, or been rotated.
+    const works = await new Client({ ...client.options, token: stored.token }).me().then(() => true, (error) => {
+      if (error instanceof Problem && error.status === 401) return false;
+      throw error;
+    });
+    if (works) return stored;
+  }
   const { id, token } = await client.createToken({ name: agent.name, scope: "service" });
   return { token, token_id: id };
 }

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { Client } from "../../../src/client/mod.ts";
 import { AGENTS } from "../../../src/surfaces/hooks/agents.ts";
 import { handlersFor } from "../../../src/surfaces/hooks/entries.ts";
 import { planRewrites, rewrite } from "../../../src/surfaces/hooks/settings.ts";
 import { exists, tempFolder, textOf, writeFiles } from "../../support/files.ts";
 import { startProcess } from "../../support/node-project.ts";
 import { cleanEnv, holdpoint, startServer } from "../../support/server.ts";
+import { addPerson } from "../../support/team.ts";
 import { until } from "../../support/wait.ts";
 
 const OWN_GROUP = { matcher: "Bash", hooks: [{ type: "command", command: "./lint.sh" }] };
@@ -25,6 +27,25 @@ function settingsOf(id, files) {
     remove: () => apply({}),
   };
 }
+
+Deno.test("a member connects an agent that asks as them, and again after its token is rotated", async () => {
+  await using server = await startServer();
+  using laptop = tempFolder();
+  const [member, _colleague] = [await addPerson(server, ["ops"]), await addPerson(server, ["ops"])];
+  const access = { HOLDPOINT_URL: server.url, HOLDPOINT_TOKEN: member.client.options.token };
+  const env = { ...access, HOLDPOINT_HOME: join(laptop.path, "state"), CLAUDE_CONFIG_DIR: laptop.path };
+  const connected = async () => {
+    assert.equal((await holdpoint(["connect", "claude-code"], env)).code, 0);
+    return JSON.parse(textOf(laptop.path, "state/hooks/claude-code.json"));
+  };
+  await member.client.rotateToken((await connected()).token_id);
+  const agent = new Client({ url: server.url, token: (await connected()).token });
+  const { id, requested_by } = await agent.call("POST", "/v1/inbox", {
+    body: { kind: "approval", title: "Push", to: ["ops"] },
+  });
+  assert.equal(requested_by.person, member.name);
+  await assert.rejects(member.client.resolve(id, { decision: "allow" }), { status: 403 });
+});
 
 Deno.test("connect gives the hook a service token that works, and --remove takes both away", async () => {
   await using server = await startServer();

@@ -29,7 +29,11 @@ function agents() {
     p(
       "hint",
       ["For Codex, name ", code(null, "codex"), " instead. "],
-      ["On another machine, set ", code(null, "HOLDPOINT_TOKEN"), " to the admin token for that one command, and add "],
+      [
+        "On another machine, set ",
+        code(null, "HOLDPOINT_TOKEN"),
+        " to a token of your own, from Devices, for that one command, and add ",
+      ],
       [code(null, `--server ${serverUrl()}`), "."],
     ),
   );
@@ -89,15 +93,16 @@ function chats() {
   );
 }
 
-function AdminConnections() {
+function Ways() {
+  const admin = account.scope === "admin";
   const { list, reload } = useTokens(({ scope }) => scope === "service", "No program has a token.");
   return [
-    modelSetup(),
+    admin && modelSetup(),
     agents(),
     h(Gateway, { url: serverUrl() }),
     h(Script, { onCreated: reload }),
     section("panel", h2(null, "Service tokens"), list),
-    chats(),
+    admin && chats(),
   ];
 }
 
@@ -108,7 +113,7 @@ export function Connections() {
     header("bar", h1(null, "Connections")),
     div(
       "scroller",
-      div("column", account.scope === "admin" ? h(AdminConnections, null) : h(Gateway, { url: serverUrl() })),
+      div("column", h(Ways, null)),
     ),
   ];
 }

@@ -4,8 +4,9 @@ import { push, turnPushOff, turnPushOn } from "../state/push.js";
 import { tags } from "../tags.js";
 import { visibleProse } from "../text/visible.js";
 import { errorNote, useAction } from "./controls.js";
+import { NewToken } from "./new-token.js";
 import { Pairing } from "./pairing.js";
-import { useTokens } from "./revocable.js";
+import { useLogins, useTokens } from "./revocable.js";
 
 const { button, div, h1, h2, header, p, section } = tags;
 
@@ -15,6 +16,8 @@ const REACH = {
   member: "As a member, you have your own sessions, and the requests that are sent to you.",
   inbox: "This login can see and answer requests.",
   service: "This login can see the requests that it filed, and can answer none.",
+  audit: "This token reads the audit log, which holdpoint audit prints.",
+  metrics: "This token reads the metrics.",
 };
 
 function whoAmI() {
@@ -55,9 +58,15 @@ function ThisDevice() {
 }
 
 function OtherDevices() {
-  const none = "No phone is paired, and nobody has a login of their own.";
+  const none = "No phone is paired, and nobody has a token of their own.";
   const { list, reload } = useTokens(({ scope }) => scope !== "service", none);
-  return [h(Pairing, { onPaired: reload }), section("panel", h2(null, "Phones and logins"), list)];
+  const logins = useLogins();
+  return [
+    h(Pairing, { onPaired: reload }),
+    section("panel", h2(null, "Phones and tokens"), list),
+    h(NewToken, { onCreated: reload }),
+    section("panel", h2(null, "Logins"), logins.list),
+  ];
 }
 
 export function Devices() {

@@ -1,4 +1,4 @@
-/** @import { CreatedToken, Person } from "../../../../contract/mod.ts" */
+/** @import { Invite, Person } from "../../../../contract/mod.ts" */
 import { h } from "preact";
 import { useState } from "preact/hooks";
 import { api, listAll } from "../state/api.js";
@@ -16,9 +16,9 @@ const listOf = (text, separator) => text.split(separator).map((it) => it.trim())
 
 /** @param {string} name */
 async function loginLink(name) {
-  /** @type {CreatedToken} */
-  const { token } = await api("POST", "tokens", { body: { name, scope: "member", person: name } });
-  return `${location.origin}${location.pathname}#token=${token}`;
+  /** @type {Invite} */
+  const { code, link } = await api("POST", `people/${name}/invite`);
+  return link ?? `${location.origin}${location.pathname}#token=${code}`;
 }
 
 /** @param {{ person: Person | null, onChanged: () => void, onClose: () => void }} props A null person is a new one. */
@@ -28,6 +28,7 @@ function PersonDialog({ person: given, onChanged, onClose }) {
   const name = useState("");
   const groups = useState(person?.groups.join(", ") ?? "");
   const [folders, setFolders] = useState(person?.folders.join("\n") ?? "");
+  const email = useState(person?.email ?? "");
   const slack = useState(person?.slack ?? "");
   const telegram = useState(person?.telegram ?? "");
   const ntfy = useState(person?.ntfy_topic ?? "");
@@ -37,6 +38,7 @@ function PersonDialog({ person: given, onChanged, onClose }) {
     const body = {
       groups: listOf(groups[0], /[\s,]/),
       folders: listOf(folders, /\n/),
+      email: email[0].trim() || null,
       slack: slack[0].trim() || null,
       telegram: telegram[0].trim() || null,
       ntfy_topic: ntfy[0].trim() || null,
@@ -64,9 +66,9 @@ function PersonDialog({ person: given, onChanged, onClose }) {
     return h(
       Dialog,
       { title, onClose },
-      p(null, `Send ${title} this link, which logs them in. It is shown this once, and works until it is revoked.`),
+      p(null, `Send ${title} this link, which logs them in once, within seven days. It replaces any unused one.`),
       h(CodeBlock, { text: link }),
-      p("hint", "It has this page's address. Change that if they reach the server at another."),
+      p("hint", "Its address is public_url, or else this page's."),
     );
   }
   return h(
@@ -75,6 +77,7 @@ function PersonDialog({ person: given, onChanged, onClose }) {
     form(
       { class: "stack", onSubmit: onSubmit(() => action.run(save)) },
       !person && textField("Name", name, { required: true, hint: "Letters, digits, dots, - and _." }),
+      textField("Email", email, { hint: "A company login with this address is this person." }),
       textField("Groups", groups, { hint: "With commas between them. A request can be sent to a group." }),
       h(Field, {
         name: "Folders",
@@ -117,8 +120,8 @@ export function People() {
   const [editing, setEditing] = useState(/** @type {{ person: Person | null } | null} */ (null));
 
   const row = (/** @type {Person} */ person) => {
-    const { name, groups, folders } = person;
-    const facts = [groups.length > 0 && `In ${groups.join(", ")}`, folders.join(", ") || "No folder"];
+    const { name, email, groups, folders } = person;
+    const facts = [email, groups.length > 0 && `In ${groups.join(", ")}`, folders.join(", ") || "No folder"];
     return li(
       { key: name },
       span("lines", span(null, name), small("plain", visible(facts.filter(Boolean).join(" · ")))),

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { startOidcProvider } from "../support/oidc-provider.ts";
+import { startPostgres, testOnPostgres } from "../support/postgres.ts";
 import { holdpoint, startServer } from "../support/server.ts";
 import { shared } from "../support/shared.ts";
 import { until } from "../support/wait.ts";
@@ -150,4 +151,14 @@ Deno.test("an issuer that is down stops only new logins, and doctor says so", as
   assert.equal((await server.client.me()).token.scope, "admin");
   const { stdout } = await holdpoint(["doctor"], { HOLDPOINT_HOME: server.home, ...options.env });
   assert.match(stdout, /oidc.*cannot be used/);
+});
+
+testOnPostgres("a shorter recheck_days holds from the next start, for those who logged in before", async () => {
+  await using postgres = await startPostgres();
+  const [{ issuer }, args] = [await provider(), ["--db", postgres.url()]];
+  await using server = await startServer({ ...optionsFor(issuer), args });
+  const { me } = await logIn(server, "lee");
+  assert.deepEqual((await server.client.logins()).items.map(({ person }) => person), ["lee"]);
+  await using _stricter = await startServer({ ...optionsFor(issuer, "recheck_days = 0.00000001"), args });
+  assert.equal((await me()).status, 401);
 });

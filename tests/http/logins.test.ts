@@ -75,7 +75,7 @@ Deno.test("a rotated token keeps its requests, and its old secret and logins end
   await assert.rejects(clientOf(server, old).me(), { status: 401 });
   assert.equal((await browser("GET", "me")).status, 401);
   await server.client.resolve(id, ALLOW);
-  assert.equal((await (await browserWith(server, stdout))("POST", `inbox/${id}/claim`, {})).code, 200);
+  assert.equal((await (await browserWith(server, stdout))("POST", `inbox/${id}/claim`, { claimant: "job" })).code, 200);
 });
 
 Deno.test("a token that expires takes its logins, and the tokens that it made, with it", async () => {

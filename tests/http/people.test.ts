@@ -51,7 +51,7 @@ Deno.test("a name is unique among people and groups, in whatever case", async ()
 Deno.test("a member makes, lists and revokes inbox tokens of their own, and no others", async () => {
   const server = await setup();
   const [member, other] = [await addPerson(server), await addPerson(server)];
-  const refused = [{ scope: "admin" }, { scope: "member" }, { scope: "service" }, {
+  const refused = [{ scope: "admin" }, { scope: "member" }, { scope: "service", person: other.name }, {
     scope: "inbox",
     person: other.name,
   }];
@@ -160,6 +160,29 @@ Deno.test("a request is pushed to its owner's phone, and not to another person's
   await ask(member);
   await until("the outbox is empty", async () => (await rowsOf(server, "outbox")).length === 0);
   assert.deepEqual(service.received.map(({ path }) => path), [`/${member.name}`]);
+});
+
+Deno.test("a login that is ended takes its push subscription and its tickets with it", async () => {
+  const [server, service] = [await setup(), await pushService()];
+  const member = await addPerson(server);
+  const login = await fetch(`${server.url}/v1/login`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ token: (await server.client.invitePerson(member.name)).code }),
+  });
+  const browser = { Authorization: "", Origin: server.url, Cookie: login.headers.getSetCookie()[0].split(";")[0] };
+  const keys = {
+    p256dh: createECDH("prime256v1").generateKeys("base64url"),
+    auth: randomBytes(16).toString("base64url"),
+  };
+  const count =
+    async () => [(await rowsOf(server, "push_subscriptions")).length, (await rowsOf(server, "logins")).length];
+  const [subscriptions, logins] = await count();
+  await server.http("POST", "/v1/push/subscriptions", { endpoint: `${service.url}/lost`, keys }, browser);
+  await server.http("POST", "/v1/tickets", { path: "/v1/inbox/events" }, browser);
+  assert.deepEqual(await count(), [subscriptions + 1, logins + 1]);
+  await member.client.endLogin((await member.client.logins()).items[0].id);
+  assert.deepEqual(await count(), [subscriptions, logins - 1]);
 });
 
 Deno.test("a ticket opens its one stream, and nothing else", async () => {

@@ -19,7 +19,7 @@ browserTest("a member connects an agent to the gateway on a phone, allows its ca
   await page.getByLabel("Agent").fill("cursor");
   assert.deepEqual(await page.locator("label.tick").allTextContents(), ["shop"]);
   await button(page, "Make a gateway token").click();
-  const [token] = /hp_[\w-]+/.exec(await page.locator("pre").textContent());
+  const [token] = /hp_[\w-]+/.exec(await page.locator("pre", { hasText: "mcp" }).textContent());
   for (const client of MCP_CLIENTS) {
     await page.getByLabel("Client").selectOption(client);
     await sees(page.locator("pre"), mcpConfigFor(client, { url: server.url, token }).text);

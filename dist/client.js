@@ -67,6 +67,8 @@ var LIMITS = {
   idempotencyHours: 48,
   loginDays: 30,
   loginLinkMinutes: 15,
+  inviteDays: 7,
+  issuerSeconds: 10,
   pageItems: 1e3,
   listBytes: 2 * BATCH,
   pageBytes: 16 * BATCH,
@@ -1330,6 +1332,18 @@ var Client = class {
       query
     });
   }
+  /** The token keeps its id, threads and keys. Its old secret ends at once. */
+  rotateToken(id) {
+    return this.call("POST", path`/v1/tokens/${id}/rotate`);
+  }
+  logins(query) {
+    return this.call("GET", "/v1/logins", {
+      query
+    });
+  }
+  endLogin(id) {
+    return this.call("DELETE", path`/v1/logins/${id}`);
+  }
   revokeToken(id) {
     return this.call("DELETE", path`/v1/tokens/${id}`);
   }
@@ -1376,6 +1390,9 @@ var Client = class {
   /** Whoever sends the code to the bot in Slack or Telegram has that account linked to the person. */
   createLinkCode(name) {
     return this.call("POST", path`/v1/people/${name}/link-code`);
+  }
+  invitePerson(name) {
+    return this.call("POST", path`/v1/people/${name}/invite`);
   }
   deletePerson(name) {
     return this.call("DELETE", path`/v1/people/${name}`);

@@ -75,6 +75,11 @@ export async function loginsTokenOf(db: Db, { id, name }: Identity, newId: NewId
   return token;
 }
 
+export async function demoteLoginsTokens(db: Db): Promise<void> {
+  await db.updateTable("tokens").set({ scope: "member" }).where("scope", "=", "admin")
+    .where("hash", "like", `${LOGINS_OF}%`).execute();
+}
+
 function listedTokens(db: Db, person: string | null) {
   const tokens = db.selectFrom("tokens").where("hash", "not like", `${LOGINS_OF}%`);
   return person === null ? tokens : tokens.where("person", "=", person);

@@ -162,3 +162,11 @@ testOnPostgres("a shorter recheck_days holds from the next start, for those who 
   await using _stricter = await startServer({ ...optionsFor(issuer, "recheck_days = 0.00000001"), args });
   assert.equal((await me()).status, 401);
 });
+
+Deno.test("a server that starts without [oidc] has no admins by group", async () => {
+  await using server = await startServer({ ...optionsFor((await provider()).issuer), kills: 1 });
+  const { me } = await logIn(server, "max", { groups: ["staff", "platform"] });
+  Deno.writeTextFileSync(`${server.home}/config.toml`, "");
+  await server.restart();
+  assert.equal((await me()).token.scope, "member");
+});

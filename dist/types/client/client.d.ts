@@ -19,6 +19,12 @@ export declare class Client {
     server(): Promise<Api.ServerInfo>;
     createToken(body: Api.NewToken): Promise<Api.CreatedToken>;
     tokens(query?: Paging): Promise<Api.Page<Api.Token>>;
+    /** The token keeps its id, threads and keys. Its old secret ends at once. */
+    rotateToken(id: string): Promise<Api.CreatedToken>;
+    logins(query?: Paging & {
+        person?: string;
+    }): Promise<Api.Page<Api.BrowserLogin>>;
+    endLogin(id: string): Promise<void>;
     revokeToken(id: string): Promise<void>;
     mcpLogins(): Promise<Api.McpLogins>;
     startMcpLogin(server: string, body: Api.NewMcpLogin): Promise<Api.StartedMcpLogin>;
@@ -32,6 +38,7 @@ export declare class Client {
     updatePerson(name: string, body: Api.PersonPatch): Promise<Api.Person>;
     /** Whoever sends the code to the bot in Slack or Telegram has that account linked to the person. */
     createLinkCode(name: string): Promise<Api.LinkCode>;
+    invitePerson(name: string): Promise<Api.Invite>;
     deletePerson(name: string): Promise<void>;
     createSession(body?: Api.NewSession, retry?: RetryOptions): Promise<Api.Session>;
     sessions(query?: Partial<Api.SessionQuery>): Promise<Api.Page<Api.Session>>;

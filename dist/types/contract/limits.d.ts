@@ -27,6 +27,8 @@ export declare const LIMITS: {
     readonly idempotencyHours: 48;
     readonly loginDays: 30;
     readonly loginLinkMinutes: 15;
+    readonly inviteDays: 7;
+    readonly issuerSeconds: 10;
     readonly pageItems: 1000;
     readonly listBytes: number;
     readonly pageBytes: number;

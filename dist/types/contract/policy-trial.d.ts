@@ -87,7 +87,10 @@ export declare const ReplayPage: z.ZodObject<{
                 grant_created: "grant_created";
                 grant_revoked: "grant_revoked";
                 token_created: "token_created";
+                token_rotated: "token_rotated";
                 token_revoked: "token_revoked";
+                login_ended: "login_ended";
+                person_invited: "person_invited";
                 person_created: "person_created";
                 person_changed: "person_changed";
                 person_deleted: "person_deleted";

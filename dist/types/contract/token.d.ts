@@ -24,6 +24,7 @@ export declare const NewToken: z.ZodObject<{
     person: z.ZodOptional<z.ZodString>;
     tools: z.ZodOptional<z.ZodArray<z.ZodString>>;
     servers: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    expires_at: z.ZodOptional<z.ZodNullable<z.ZodISODateTime>>;
 }, z.core.$strict>;
 export type NewToken = z.infer<typeof NewToken>;
 export declare const Token: z.ZodObject<{
@@ -41,7 +42,9 @@ export declare const Token: z.ZodObject<{
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
     servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
+    made_by_member: z.ZodBoolean;
     created_at: z.ZodString;
+    expires_at: z.ZodNullable<z.ZodString>;
     last_used_at: z.ZodNullable<z.ZodString>;
 }, z.core.$strip>;
 export type Token = z.infer<typeof Token>;
@@ -60,7 +63,9 @@ export declare const CreatedToken: z.ZodObject<{
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
     servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
+    made_by_member: z.ZodBoolean;
     created_at: z.ZodString;
+    expires_at: z.ZodNullable<z.ZodString>;
     last_used_at: z.ZodNullable<z.ZodString>;
     token: z.ZodString;
 }, z.core.$strip>;
@@ -104,4 +109,33 @@ export type Ticket = z.infer<typeof Ticket>;
 export declare const Login: z.ZodObject<{
     token: z.ZodString;
 }, z.core.$strip>;
+export declare const LoginMethods: z.ZodObject<{
+    company_login_url: z.ZodNullable<z.ZodString>;
+}, z.core.$strip>;
+export declare const Invite: z.ZodObject<{
+    code: z.ZodString;
+    link: z.ZodNullable<z.ZodString>;
+    expires_at: z.ZodString;
+}, z.core.$strip>;
+export type Invite = z.infer<typeof Invite>;
+export declare const BrowserLogin: z.ZodObject<{
+    id: z.ZodString;
+    person: z.ZodNullable<z.ZodString>;
+    token: z.ZodNullable<z.ZodString>;
+    user_agent: z.ZodNullable<z.ZodString>;
+    current: z.ZodBoolean;
+    created_at: z.ZodString;
+    expires_at: z.ZodString;
+}, z.core.$strip>;
+export type BrowserLogin = z.infer<typeof BrowserLogin>;
+export declare const LoginQuery: z.ZodObject<{
+    limit: z.ZodDefault<z.ZodCoercedNumber<unknown>>;
+    cursor: z.ZodOptional<z.ZodString>;
+    order: z.ZodOptional<z.ZodEnum<{
+        asc: "asc";
+        desc: "desc";
+    }>>;
+    person: z.ZodOptional<z.ZodString>;
+}, z.core.$strip>;
+export type LoginQuery = z.infer<typeof LoginQuery>;
 export { SURFACE_HEADER } from "./headers.js";

@@ -42,9 +42,18 @@ export async function addLinkHash(db: Db, id: string, hash: string): Promise<voi
 }
 
 /** Everybody who has an address in a service. */
-export async function addressesIn(db: Db, field: AddressField): Promise<(Recipient & { person: string })[]> {
-  const rows = await db.selectFrom("people").select(["id", "name", field]).where(field, "is not", null).execute();
-  return rows.map((row) => ({ person: row.name, person_id: row.id, address: row[field]! }));
+export async function addressesIn(
+  db: Db,
+  field: AddressField,
+): Promise<(Recipient & { person: string } & Pick<PersonRow, "counts_until">)[]> {
+  const rows = await db.selectFrom("people").select(["id", "name", "counts_until", field]).where(field, "is not", null)
+    .execute();
+  return rows.map(({ id, name, counts_until, ...row }) => ({
+    person: name,
+    person_id: id,
+    address: row[field]!,
+    counts_until,
+  }));
 }
 
 export function peopleAt(db: Db, field: AddressField, address: string): Promise<PersonRow[]> {

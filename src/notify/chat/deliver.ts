@@ -4,6 +4,7 @@
  */
 import type { EventOf } from "../../contract/mod.ts";
 import { isRequester, votersOf } from "../../inbox/quorum.ts";
+import { stillCounts } from "../../policy/access.ts";
 import { addressesAmong, nameOf, peopleReading, readersOf } from "../../store/addresses.ts";
 import {
   addressesIn,
@@ -43,10 +44,18 @@ async function awaitedPeople(db: Db, request: ListedRequest): Promise<Set<string
   return new Set(awaited.map(({ name }) => name));
 }
 
-async function recipientsOf(db: Db, { format, sharedAddress }: Channel, request: ListedRequest): Promise<Recipient[]> {
+/** Somebody whose company login is due may have left, and is sent nothing. */
+async function recipientsOf(
+  db: Db,
+  { format, sharedAddress }: Channel,
+  request: ListedRequest,
+  now: number,
+): Promise<Recipient[]> {
   if (request.status !== "pending") return [];
   const awaited = await awaitedPeople(db, request);
-  const people = (await addressesIn(db, format.addressField)).filter(({ person }) => awaited.has(person));
+  const people = (await addressesIn(db, format.addressField))
+    .filter((it) => awaited.has(it.person) && stillCounts(it, now))
+    .map(({ person, person_id, address }) => ({ person, person_id, address }));
   return sharedAddress && request.routing
     ? [...people, { person: null, person_id: null, address: sharedAddress }]
     : people;
@@ -82,7 +91,7 @@ export class ChatTarget implements Target {
   /** One recipient's failure does not keep the message from the others. */
   async #update(stored: ListedRequest, reminderSeq: number, signal: AbortSignal): Promise<Attempt> {
     const { channel: { format, sendsOnce }, publicUrl } = this;
-    const rows = await this.#rowsFor(stored, reminderSeq);
+    const { rows, awaited } = await this.#rowsFor(stored, reminderSeq);
     const due = sendsOnce ? rows.filter(({ ref }) => ref === null) : rows;
     if (due.length === 0) return { outcome: "done" };
     const request = requestView(stored, stored);
@@ -90,7 +99,12 @@ export class ChatTarget implements Target {
     const errors: ChannelError[] = [];
     for (const row of due) {
       signal.throwIfAborted();
-      const reader = { person: row.person, isReminder: row.seq > 0 && !sendsOnce, publicUrl };
+      const reader = {
+        person: row.person,
+        isReminder: row.seq > 0 && !sendsOnce,
+        publicUrl,
+        isPassedOver: !awaited.has(keyOf(row)),
+      };
       const message = messageFor(request, layout, format, reader);
       const thread = rows.find((it) => it !== row && it.ref !== null && keyOf(it) === keyOf(row))?.ref ?? undefined;
       if (sendsOnce) message.link = await newPageLink(this.store, row, publicUrl!);
@@ -110,11 +124,14 @@ export class ChatTarget implements Target {
    * The messages that have been sent, and those that are due. A row is stored before its message is sent, so that the
    * buttons work even if this process dies in between.
    */
-  async #rowsFor(request: ListedRequest, reminderSeq: number): Promise<ChatMessageRow[]> {
+  async #rowsFor(
+    request: ListedRequest,
+    reminderSeq: number,
+  ): Promise<{ rows: ChatMessageRow[]; awaited: Set<string> }> {
     const { store, channel } = this;
     const about = { session_id: request.session_id, request_id: request.id, channel: channel.format.name };
     const rows = await store.read((db) => chatMessagesOf(db, about));
-    const recipients = await store.read((db) => recipientsOf(db, channel, request));
+    const recipients = await store.read((db) => recipientsOf(db, channel, request, store.database.now()));
     // A mail that is still to be sent needs no reminder beside it.
     const serves = ({ seq, ref }: ChatMessageRow): boolean =>
       seq >= reminderSeq || (!!channel.sendsOnce && ref === null);
@@ -129,7 +146,7 @@ export class ChatTarget implements Target {
       });
     }
     const awaited = new Set(recipients.map(keyOf));
-    return [...rows, ...added].filter((row) => row.ref !== null || awaited.has(keyOf(row)));
+    return { rows: [...rows, ...added].filter((row) => row.ref !== null || awaited.has(keyOf(row))), awaited };
   }
 
   async #show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal, thread?: string): Promise<void> {

@@ -224,6 +224,8 @@ export interface Reader {
   /** Null for a channel that many people read. */
   person: string | null;
   isReminder: boolean;
+  /** Set if the request does not wait for them, as once they have voted or it has been handed on. */
+  isPassedOver?: boolean;
   publicUrl?: string;
 }
 
@@ -231,8 +233,7 @@ export function messageFor(request: InboxRequest, layout: Layout, format: Format
   const progress = progressOf(request);
   const status = progress ? [{ label: "Status", text: cutTo(visible(progress), STATUS_SIZE, format) }] : [];
   const parts = [...layout.parts, ...status];
-  const hasVoted = request.votes.some(({ by }) => by.person === reader.person);
-  if (request.status !== "pending" || hasVoted) {
+  if (request.status !== "pending" || reader.isPassedOver) {
     const heading = request.status === "pending" ? "Waiting for others" : "Closed";
     const state = request.status === "cancelled" && !request.voided ? "withdrawn" : "settled";
     return { heading, parts, hint: "", buttons: [], link: null, state };

@@ -1,7 +1,7 @@
 /** Sending a request to the people who must allow it: when it opens, when it escalates, and when it is sent on. */
 import { type Actor, invalid, type Vote } from "../contract/mod.ts";
 import { addressesAmong, addressesOf, type Identity, peopleReading } from "../store/addresses.ts";
-import { addAuditReaders } from "../store/audit.ts";
+import { addAuditReaders, auditedVoters } from "../store/audit.ts";
 import type { Change } from "../store/change.ts";
 import { peopleNamed } from "../store/people.ts";
 import type { RequestPatch } from "../store/request-changes.ts";
@@ -58,20 +58,27 @@ async function countApprovers(
   return { votes, could_allow: asked.union(votersOf(votes)).size };
 }
 
-/** The patch that makes a pending request's votes and count true. The audit log tells of each vote that lapses. */
+/**
+ * The patch that makes a pending request's votes and count true. The audit log tells of each vote that lapses. A vote
+ * that the log lacks does so too: the log can be checked, and the request's row cannot.
+ */
 export async function recounted(
   change: Change,
   request: StoredRequest,
   routing: ApproverState,
 ): Promise<{ votes: Vote[]; routing: ApproverState }> {
-  const { votes, could_allow } = await countApprovers(change, request, routing);
+  const audited = request.votes.length > 0 ? await auditedVoters(change.db, request.session_id, request.id) : null;
+  const proven = request.votes.filter(({ by }) => audited!.has(by.person_id));
+  const { votes, could_allow } = await countApprovers(change, { ...request, votes: proven }, routing);
   const { by: actor, surface } = byRule("people");
   for (const { by } of request.votes.filter((vote) => !votes.includes(vote))) {
     auditRequest(change, request, {
       type: "vote_lapsed",
       actor,
       surface,
-      reason: `${by.person} can no longer allow it.`,
+      reason: proven.some((vote) => vote.by === by)
+        ? `${by.person} can no longer allow it.`
+        : `The audit log has no vote of ${by.person}.`,
     });
   }
   return { votes, routing: { ...routing, could_allow } };

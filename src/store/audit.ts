@@ -116,6 +116,13 @@ export async function auditHead(db: Db): Promise<AuditHead> {
   return { seq, hash: newest?.hash ?? NO_HASH };
 }
 
+/** The ids of the people whose yes to a request the log has. */
+export async function auditedVoters(db: Db, sessionId: string, requestId: string): Promise<Set<string | undefined>> {
+  const entries = await db.selectFrom("audit").select("actor").where("session_id", "=", sessionId)
+    .where("request_id", "=", requestId).where("type", "=", "vote").where("decision", "=", "allow").execute();
+  return new Set(entries.map(({ actor }) => actor?.person_id));
+}
+
 /** Lets more people read what the log already has about a request that has come to be addressed to them. */
 export async function addAuditReaders(db: Db, sessionId: string, requestId: string, names: string[]): Promise<void> {
   const entries = await db.selectFrom("audit").select("seq").where("session_id", "=", sessionId).where(

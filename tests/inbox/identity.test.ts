@@ -118,6 +118,22 @@ Deno.test("a recount that a crash cut short is finished at the next start", asyn
   await until("the vote lapses", async () => (await server.client.request(id)).votes.length === 0);
 });
 
+Deno.test("a vote that was written into the database does not count", async () => {
+  await using server = await startServer({ config: CONFIG });
+  const [sam, fay] = [await addNamed(server, "sam", ["finance"]), await addMember(server, ["finance"])];
+  const { id } = await file(server, { tool: "refund" });
+  await using store = await openStore(`file:${server.home}/holdpoint.db`);
+  const by = { kind: "user", name: "sam", person: "sam", person_id: sam.id };
+  const votes = JSON.stringify([{ by, decision: "allow", reason: null, surface: "web", at: new Date().toISOString() }]);
+  await store.write((db) => db.updateTable("requests").set({ votes }).execute());
+  await server.reopen();
+  assert.deepEqual(votersOf((await fay.resolve(id, ALLOW)).json), [fay.name]);
+  assert.equal(
+    (await server.client.audit({ type: "vote_lapsed" })).items[0].reason,
+    "The audit log has no vote of sam.",
+  );
+});
+
 Deno.test("a member who leaves a group still sees what they decided, and nothing else of it", async () => {
   const server = await sharedServer();
   const [fay] = [await addMember(server, ["ops"]), await addMember(server, ["ops"])];

@@ -58,7 +58,7 @@ Deno.test("what a long thread's deletion has yet to remove cannot be seen, and i
   for (const reader of [client, ana]) {
     assert.deepEqual((await reader.inbox({ status: "all", limit: 2 })).items.map(({ id }) => id), [kept.id]);
   }
-  for (const names of [undefined, ["ana"]]) {
+  for (const names of [undefined, [`#${(await server.client.people()).items[0].id}`]]) {
     const events = await store.read((db) => readInboxEvents(db, 0, names));
     assert.deepEqual(events.map(({ body }) => JSON.parse(body).data.request.id), [kept.id]);
   }

@@ -124,8 +124,8 @@ export class Access {
     }
     if (token) return LOG_IN_AGAIN;
     return secret.startsWith("invite_")
-      ? "That is an invite, which logs one browser in, once. A person makes a token on the page, under Devices."
-      : "The token is wrong or has been revoked.";
+      ? "An invite is no token: it logs one browser in, once, within seven days. If it is spent, ask an admin for another."
+      : "The token is wrong, or has been revoked or rotated.";
   }
 
   /** `listener` is called when this process has ended a token or a login, or changed what a person reaches. */

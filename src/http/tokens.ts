@@ -46,8 +46,9 @@ export function tokenEntry(
 /** `holdpoint connect` gives these names to everybody's tokens. */
 const AGENT_NAMES = ["Claude Code", "Codex"];
 
-/** A condition may trust a token by its name, so a member cannot take one that a condition quotes. */
+/** A condition may trust a token by its name, so a member cannot take one that a condition quotes, nor the admin's. */
 export async function checkNameIsFree(db: Db, name: string): Promise<void> {
+  if (name.trim().toLowerCase() === "admin") throw forbidden("That is the name of the admin token. Choose another.");
   const conditions = textsIn((await lastPolicy(db))?.policy).filter((text) => text.includes("caller"));
   const isQuoted = conditions.some((text) => text.includes(`'${name}'`) || text.includes(`"${name}"`));
   if (isQuoted && !AGENT_NAMES.includes(name)) {

@@ -13,7 +13,7 @@ import { checkAnswer } from "./kinds/mod.ts";
 import { readRequest } from "./list.ts";
 import { checkEdit, editIn } from "./quorum.ts";
 import { redactAnswer } from "./redact.ts";
-import { countVote, requireConsenter } from "./votes.ts";
+import { countVote, requireAddressee, requireConsenter } from "./votes.ts";
 
 export function alreadyClosed(row: ListedRequest): Problem {
   const verb = row.answer?.decision === "deny" ? "denied" : row.answer?.decision === "allow" ? "allowed" : "answered";
@@ -91,6 +91,7 @@ export async function resolveRequest(
     const isRepeat = key && (request.routing || change.isRetry) && await earlierUse(change.db, key);
     if (isRepeat) return requestView({ ...request, ...content, answer: null }, change.session);
 
+    await requireAddressee(change, request, decider);
     if (!isDenial) {
       await requireConsenter(change, request, decider, inbox.policy.current.approvers);
       checkEdit(request, answer, judgeEdit?.() ?? null);

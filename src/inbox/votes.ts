@@ -1,4 +1,5 @@
 import { type Answer, LIMITS, Problem, type Vote } from "../contract/mod.ts";
+import { nameOf } from "../store/addresses.ts";
 import type { Change } from "../store/change.ts";
 import { findPersonById } from "../store/people.ts";
 import type { ApproverState, StoredRequest } from "../store/rows.ts";
@@ -27,6 +28,15 @@ export async function requireConsenter(
   const person = by.person_id ? found || { id: by.person_id, name: by.person!, inboxes: [] } : null;
   const refusal = whyNoConsent({ ...request, owner, prompters }, { person, isAdmin }, approvers);
   if (refusal) throw new Problem(refusal.code === "already_voted" ? 409 : 403, refusal.code, refusal.reason);
+}
+
+/** Throws for somebody who sees a waiting request only since they once voted on it. */
+export async function requireAddressee(change: Change, request: StoredRequest, decider: Decider): Promise<void> {
+  const { by: { person_id }, isAdmin } = decider;
+  if (!person_id || isAdmin || person_id === change.log.owner || request.status !== "pending") return;
+  const inboxes = (await findPersonById(change.db, person_id))?.inboxes ?? [];
+  if (request.addressees.some((address) => nameOf(address) && inboxes.includes(address))) return;
+  throw new Problem(403, "not_an_approver", "This request is no longer addressed to you.");
 }
 
 /** Counts an answer. An earlier vote lapses if its person has since been removed, or has left the group. */

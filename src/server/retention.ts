@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.ts";
-import { finishDepartures } from "../engine/sessions/departures.ts";
+import { endExpiredWork, finishDepartures } from "../engine/sessions/departures.ts";
 import { forgetOldCalls } from "../gateway/forget.ts";
 import { finishRecounts } from "../inbox/recount.ts";
 import { audit } from "../inbox/audit.ts";
@@ -84,6 +84,7 @@ export function startRetention(engine: Engine): () => void {
   ].filter(({ days }) => days > 0);
   const sweeps = [
     { what: "the turns and requests of revoked tokens", days: 0, sweep: finishDepartures },
+    { what: "the turns and requests of expired tokens", days: 0, sweep: endExpiredWork },
     {
       what: "the votes of people who have left",
       days: 0,

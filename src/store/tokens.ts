@@ -54,6 +54,10 @@ export async function isRevoked(db: Db, id: string | undefined, now: number): Pr
   return !token || hasExpired(token, now);
 }
 
+export async function expiredTokenIds(db: Db, now: number): Promise<string[]> {
+  return (await db.selectFrom("tokens").select("id").where("expires_at", "<=", now).execute()).map(({ id }) => id);
+}
+
 /** In place of a hash. No secret has a SHA-256 that begins like this. */
 const LOGINS_OF = "logins of ";
 

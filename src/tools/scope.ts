@@ -13,9 +13,9 @@ import type { Host } from "./host.ts";
 import { realCredentialPaths, realProgramPaths } from "./real-paths.ts";
 
 /** Whoever sent the active turn's prompt. A token with no person acts for the session's owner. */
-async function readCaller(db: Db, { active_turn_id, owner }: Readonly<SessionRow>): Promise<Caller> {
+async function readCaller(db: Db, { active_turn_id, owner_name }: Readonly<SessionRow>): Promise<Caller> {
   const caller = callerOf("agent", active_turn_id ? await promptedBy(db, active_turn_id) : null);
-  return await withGroups(db, { ...caller, person: caller.person ?? owner });
+  return await withGroups(db, { ...caller, person: caller.person ?? owner_name });
 }
 
 /** Why no person can have `folder` on this machine, or null. */

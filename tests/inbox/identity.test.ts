@@ -118,6 +118,22 @@ Deno.test("a recount that a crash cut short is finished at the next start", asyn
   await until("the vote lapses", async () => (await server.client.request(id)).votes.length === 0);
 });
 
+Deno.test("the requests of a token that has expired are withdrawn", async () => {
+  await using server = await startServer({ config: CONFIG });
+  const { token } = await server.client.createToken({
+    name: "ci",
+    scope: "service",
+    expires_at: "2999-01-01T00:00:00Z",
+  });
+  const { json: { id } } = await server.http("POST", "/v1/inbox", { title: "Go?" }, {
+    Authorization: `Bearer ${token}`,
+  });
+  await using store = await openStore(`file:${server.home}/holdpoint.db`);
+  await store.write((db) => db.updateTable("tokens").set({ expires_at: 1 }).execute());
+  await server.reopen();
+  await until("it is withdrawn", async () => (await server.client.request(id)).status === "cancelled");
+});
+
 Deno.test("a vote that was written into the database does not count", async () => {
   await using server = await startServer({ config: CONFIG });
   const [sam, fay] = [await addNamed(server, "sam", ["finance"]), await addMember(server, ["finance"])];
@@ -147,7 +163,7 @@ Deno.test("a member who leaves a group still sees what they decided, and nothing
   assert.deepEqual(new Set(await idsIn(fay)), new Set([denied.id, voted.id, usual.id]));
   assert.equal(await statusOf(fay, `/v1/inbox/${untouched.id}`), 404);
   assert.deepEqual(votersOf(await fay.client.request(voted.id)), []);
-  assert.equal((await fay.resolve(voted.id, ALLOW)).json.code, "not_an_approver");
+  for (const answer of [ALLOW, DENY]) assert.equal((await fay.resolve(voted.id, answer)).json.code, "not_an_approver");
 });
 
 Deno.test("an admin hands a request on: its quorum and its votes stay, and whoever asked cannot allow it", async () => {

@@ -38,7 +38,7 @@ function callBeside({ origin, kind, tool, arguments: given }: InboxRequest): Blo
 function originFacts({ requested_by, on_behalf_of, rule, reason, gateway, status }: InboxRequest): Fact[] {
   const given = {
     "Asked by": requested_by?.name,
-    "Agent of": gateway && requested_by?.person,
+    [gateway ? "Agent of" : "Token of"]: requested_by?.person !== requested_by?.name && requested_by?.person,
     "MCP server": gateway?.server,
     For: on_behalf_of,
     Rule: rule && !reason?.includes(rule) && rule,

@@ -1,9 +1,11 @@
 /** What a token or a person has asked for ends with them. */
 import { Problem } from "../../contract/mod.ts";
+import { byRule } from "../../inbox/close.ts";
 import { withdrawAll } from "../../inbox/outside/withdraw.ts";
 import { deleteDeparture, listDepartures, unfinishedTurnsOf } from "../../store/departures.ts";
 import { threadsPendingFor } from "../../store/outside.ts";
 import type { DepartureRow } from "../../store/rows.ts";
+import { expiredTokenIds } from "../../store/tokens.ts";
 import type { Engine } from "../engine.ts";
 import { stopProcessesOf } from "./processes.ts";
 import { askToCancel, awaitCancel } from "./turns.ts";
@@ -30,6 +32,13 @@ async function endWorkOf(engine: Engine, departure: DepartureRow): Promise<void>
     }
   }
   for (const { session_id, id } of turns) await awaitCancel(engine, session_id, id).catch(ignoreIfSettled);
+}
+
+/** An expired token can start no call, so nobody is to go on being asked for one. */
+export async function endExpiredWork(engine: Engine): Promise<void> {
+  for (const name of await engine.store.read((db) => expiredTokenIds(db, engine.store.database.now()))) {
+    await endWorkOf(engine, { kind: "token", name, actor: byRule("expiry").by });
+  }
 }
 
 /** Ends the turns and the pending requests of all who have been revoked or removed. Safe to repeat after a crash. */

@@ -233,6 +233,13 @@ var LIMITS = {
   schemaNameChars: 256,
   schemaPatternChars: 500,
   schemaSteps: 3e5,
+  // Sessions for your users
+  sessionTokenSeconds: 2592e3,
+  userPromptChars: 1e5,
+  userBodyBytes: 8 * MB,
+  userQueuedPrompts: 4,
+  userPromptsPerHour: 120,
+  userStreams: 20,
   // The gateway
   gatewayPending: 2e4,
   gatewayRunning: 64,
@@ -1396,6 +1403,11 @@ var Client = class {
   }
   deletePerson(name) {
     return this.call("DELETE", path`/v1/people/${name}`);
+  }
+  createSessionToken(sessionId, body = {}) {
+    return this.call("POST", path`/v1/sessions/${sessionId}/tokens`, {
+      body
+    });
   }
   createSession(body = {}, retry) {
     return this.call("POST", "/v1/sessions", {

@@ -18,7 +18,7 @@ function toolsFor(caller: Principal, asked: string[] | undefined): string[] | un
   if (!asked && caller.scope === "admin") return undefined;
   const tools = [...new Set(asked ?? caller.tools)].sort();
   if (tools.length === 0) throw forbidden("This token names no tools. Make one with `tools`.");
-  const refused = tools.find((tool) => !mayRunTool(caller, tool, { owner: caller.person_id }));
+  const refused = tools.find((tool) => !mayRunTool(caller, tool, { owner: ownerFilter(caller) }));
   if (refused) throw forbidden(`This token may not run ${refused}. Make one that names it in \`tools\`.`);
   return tools;
 }

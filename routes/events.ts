@@ -2,7 +2,7 @@ import { EventPage, EventQuery, Problem } from "../src/contract/mod.ts";
 import { sessionFeed } from "../src/http/streams/feeds.ts";
 import { watchEvents } from "../src/http/streams/pages.ts";
 import { readerOf, wantsJson } from "../src/http/authenticate.ts";
-import { MayAllow } from "../src/http/may-allow.ts";
+import { Audience } from "../src/http/audience.ts";
 import { jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 
@@ -25,10 +25,12 @@ export const eventRoutes = [
     async handle({ services, http, params, query, caller, poll }) {
       const { hub, store, streams } = services;
       const cursor = parseCursor(http.req.header("last-event-id") || query.cursor || query.after);
+      const audience = new Audience(services, caller);
       if (wantsJson(http)) {
-        return jsonResponse(await poll(watchEvents(hub, params.id, { ...query, cursor }), query.wait));
+        const page = await poll(watchEvents(hub, params.id, { ...query, cursor }), query.wait);
+        return jsonResponse(page.with(await audience.inEvents(page.events)));
       }
-      const feed = sessionFeed(store, params.id, cursor ?? 0, query.named !== "false", new MayAllow(services, caller));
+      const feed = sessionFeed(store, params.id, cursor ?? 0, query.named !== "false", audience);
       return await streams.respond(http.req.method, hub.session(params.id), feed, readerOf(http, caller));
     },
   }),

@@ -15,7 +15,7 @@ import {
 } from "../src/contract/mod.ts";
 import { readerOf } from "../src/http/authenticate.ts";
 import { authorizeAnswer } from "../src/http/authorize.ts";
-import { MayAllow } from "../src/http/may-allow.ts";
+import { Audience } from "../src/http/audience.ts";
 import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 import { inboxFeed, personalInboxFeed } from "../src/http/streams/feeds.ts";
@@ -54,7 +54,7 @@ export const inboxRoutes = [
           ? await showWhenClosed(services.hub, id, (closing) => poll(closing, query.wait).catch(ignoreLackOfRoom))
           : opened ?? await showRequest(services.store, id);
         const shown = await withoutStaleYes(services.inbox, request);
-        return jsonResponse(await new MayAllow(services, caller).inReply(shown), isRepeat ? 200 : 201);
+        return jsonResponse(await new Audience(services, caller).inReply(shown), isRepeat ? 200 : 201);
       });
     },
   }),
@@ -69,7 +69,7 @@ export const inboxRoutes = [
     async handle({ services, http, query, caller, poll }) {
       const watch = watchInbox(services.hub, query, http.req.header("if-none-match"), inboxNames(caller));
       const { etag, page } = await poll(watch, query.wait);
-      if (page) return jsonResponse(await new MayAllow(services, caller).inReply(page), 200, { ETag: etag });
+      if (page) return jsonResponse(await new Audience(services, caller).inReply(page), 200, { ETag: etag });
       return new Response(null, { status: 304, headers: { ...JSON_HEADERS, ETag: etag } });
     },
   }),
@@ -85,8 +85,8 @@ export const inboxRoutes = [
       const { hub, store, streams } = services;
       const names = inboxNames(caller);
       const named = query.named !== "false";
-      const mayAllow = new MayAllow(services, caller);
-      const feed = names ? personalInboxFeed(store, names, named, mayAllow) : inboxFeed(store, named, mayAllow);
+      const audience = new Audience(services, caller);
+      const feed = names ? personalInboxFeed(store, names, named, audience) : inboxFeed(store, named, audience);
       return streams.respond(http.req.method, hub.inbox(names), feed, readerOf(http, caller));
     },
   }),
@@ -163,7 +163,10 @@ export const inboxRoutes = [
       const surface = /^[\w-]{1,40}$/.exec(http.req.header(SURFACE_HEADER) ?? "")?.[0] ?? "api";
       const decider = { by: actor, surface, isAdmin: caller.scope === "admin" };
       const request = await resolveRequest(services.inbox, params.id, body, decider, key);
-      return jsonResponse(request, request.status === "pending" ? 202 : 200);
+      return jsonResponse(
+        await new Audience(services, caller).inReply(request),
+        request.status === "pending" ? 202 : 200,
+      );
     },
   }),
 ];

@@ -22,6 +22,7 @@ export const loginRoutes = [
       const caller = access.spendLoginCode(token) ?? await access.spendInvite(token) ?? await access.byToken(token);
       if (!caller) throw unauthorized(await access.whyRefused(token));
       if (caller.scope === "gateway") throw forbidden("A token of scope gateway reaches only /mcp.");
+      if (caller.scope === "session") throw forbidden("A token of scope session reaches only its session.");
       const secure = origin?.startsWith("https:") || http.req.header("x-forwarded-proto") === "https";
       await startLogin(http, services, caller.hash, secure);
     },

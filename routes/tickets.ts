@@ -9,7 +9,7 @@ export function ticketRoute(routes: () => Route[]): Route {
     path: "/v1/tickets",
     name: "createTicket",
     summary: "Make a ticket, with which an EventSource opens one stream as ?ticket=",
-    access: "token",
+    access: "ticket",
     body: NewTicket,
     verbatim: "all",
     reply: Ticket,

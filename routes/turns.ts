@@ -11,7 +11,7 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/prompts",
     name: "sendPrompt",
     summary: "Send a prompt; it queues behind an unfinished turn or, with steer, joins it",
-    access: "session.change",
+    access: "session.talk",
     query: TurnWait,
     body: NewPrompt,
     verbatim: ["images"],
@@ -54,7 +54,7 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/turns/{turn_id}/cancel",
     name: "cancelTurn",
     summary: "Cancel a turn, and reply once it has ended",
-    access: "session.change",
+    access: "session.talk",
     reply: Turn,
     handle: ({ services, params, actor }) => cancelTurn(services.engine, params.id, params.turn_id, actor),
   }),
@@ -63,7 +63,7 @@ export const turnRoutes = [
     path: "/v1/sessions/{id}/turns/{turn_id}/images/{position}",
     name: "getImage",
     summary: "Get an image that was sent with a prompt",
-    access: "session.read",
+    access: "session.history",
     produces: "image/*",
     async handle({ services, params }) {
       const { media_type, data } = await showImage(services.engine, params.id, params.turn_id, params.position);

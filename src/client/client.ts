@@ -115,6 +115,10 @@ export class Client {
     return this.call("DELETE", path`/v1/people/${name}`);
   }
 
+  createSessionToken(sessionId: string, body: Api.NewSessionToken = {}): Promise<Api.SessionToken> {
+    return this.call("POST", path`/v1/sessions/${sessionId}/tokens`, { body });
+  }
+
   createSession(body: Api.NewSession = {}, retry?: RetryOptions): Promise<Api.Session> {
     return this.call("POST", "/v1/sessions", { body, ...retry });
   }

@@ -223,6 +223,14 @@ export const LIMITS = {
   schemaPatternChars: 500,
   schemaSteps: 300_000,
 
+  // Sessions for your users
+  sessionTokenSeconds: 2_592_000,
+  userPromptChars: 100_000,
+  userBodyBytes: 8 * MB,
+  userQueuedPrompts: 4,
+  userPromptsPerHour: 120,
+  userStreams: 20,
+
   // The gateway
   gatewayPending: 20_000,
   gatewayRunning: 64,

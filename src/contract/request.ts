@@ -17,6 +17,7 @@ export const Actor = z.object({
   name: z.string(),
   id: z.string().optional().describe("The token's id, where it is known. A rule has none"),
   person: z.string().nullable().optional().describe("The token's person"),
+  end_user: z.string().optional().describe("Set if it was by a session token: whom the session is on behalf of"),
   person_id: z.string().optional().describe("Tells them from anybody else who has had that name"),
 });
 export type Actor = z.infer<typeof Actor>;
@@ -135,8 +136,9 @@ export type GatewayFacts = z.infer<typeof GatewayFacts>;
 const RequestBase = z.object({
   id: z.string(),
   may_allow: z.boolean().default(false).describe(
-    "Whether the caller's yes would count. In webhooks and pages of events, that of a token with no person",
+    "Whether the caller's yes would count. In webhooks, that of a token with no person",
   ),
+  for_user: z.boolean().default(false).describe("Only the user of a backend's session is asked, and not the staff"),
   origin: z.enum(["agent", "outside", "gateway"]).default("agent"),
   session_id: z.string().describe("For an outside request, its thread"),
   session_title: z.string().nullable(),
@@ -176,7 +178,7 @@ const RequestBase = z.object({
   rule: z.string().nullable().default(null).describe(
     "The rule or the entry of [[approvals]] that decided or routed it",
   ),
-  on_behalf_of: z.string().nullable().default(null).describe("Who set the job off, as its asker says"),
+  on_behalf_of: z.string().nullable().default(null).describe("Who set the job off, as its asker or its session says"),
   metadata: Arguments.nullable().default(null),
   requested_by: Actor.nullable().default(null).describe("Who filed it from outside, or whose agent asks"),
   gateway: GatewayFacts.nullable().default(null),

@@ -51,6 +51,7 @@ const GivenRules = z.strictObject(Rules.shape).partial().refine(
 
 const Title = z.string().max(LIMITS.titleChars);
 const Metadata = withinChars(Arguments, LIMITS.sessionMetadataChars);
+const UserName = z.string().min(1).max(LIMITS.nameChars);
 const ModelName = z.string().min(1).max(LIMITS.nameChars);
 
 export const NewSession = z.strictObject({
@@ -59,6 +60,7 @@ export const NewSession = z.strictObject({
   approval_mode: ApprovalMode.nullish(),
   title: Title.nullish(),
   metadata: Metadata.nullish().describe("Any JSON object, which is given back as it is"),
+  on_behalf_of: UserName.nullish().describe("Your name for its user. A person of that name counts as one who asked"),
   instructions: z.string().max(LIMITS.instructionsChars).nullish(),
   mcp_servers: McpServers.nullish(),
   allowed_sites: z.array(Site).max(LIMITS.allowedSites).nullish().describe("Sites that sandboxed commands may reach"),
@@ -95,6 +97,7 @@ export const Session = z.object({
   title: z.string().nullable(),
   task: z.string().nullable().describe("The opening of its first prompt, to show where there is no title"),
   metadata: Arguments.nullable(),
+  on_behalf_of: z.string().nullable(),
   owner: z.string().nullable().describe("The person whose token made it"),
   workspace: z.string(),
   model: z.string().nullable(),
@@ -118,6 +121,7 @@ export type Session = z.infer<typeof Session>;
 
 export const SessionQuery = PageQuery.extend({
   status: SessionStatus.optional(),
+  on_behalf_of: UserName.optional(),
   q: z.string().max(LIMITS.nameChars, `is over the limit of ${LIMITS.nameChars} characters`).optional()
     .describe("Text that the title or the task contains, in any case"),
   sort: z.enum(["created", "updated"], 'must be "created" or "updated"').optional(),

@@ -3,12 +3,13 @@ import { LIMITS } from "./limits.ts";
 import { PageQuery, Time } from "./page.ts";
 import { Person, PersonName } from "./person.ts";
 
-export const TokenScope = z.enum(["admin", "inbox", "member", "service", "gateway", "audit", "metrics"]);
+export const TokenScope = z.enum(["admin", "inbox", "member", "service", "gateway", "audit", "metrics", "session"]);
 export type TokenScope = z.infer<typeof TokenScope>;
 
 export const NewToken = z.strictObject({
   name: z.string().min(1).max(LIMITS.nameChars),
-  scope: TokenScope,
+  scope: TokenScope.exclude(["session"]),
+  sessions: z.boolean().optional().describe("For scope service: it may make sessions, and reaches only those"),
   person: PersonName.optional().describe("Whose token it is. Scope member needs one"),
   tools: z.array(z.string().min(1).max(LIMITS.nameChars)).max(LIMITS.tokenTools).optional()
     .describe("For scope service: the tools whose calls it may claim"),
@@ -26,6 +27,7 @@ export const Token = z.object({
   person: z.string().nullable(),
   tools: z.array(z.string()),
   servers: z.array(z.string()).nullable().describe("For scope gateway. Null is all that its maker may use"),
+  sessions: z.boolean(),
   made_by_member: z.boolean(),
   created_at: Time,
   expires_at: Time.nullable(),
@@ -35,6 +37,17 @@ export type Token = z.infer<typeof Token>;
 
 export const CreatedToken = Token.extend({ token: z.string().describe("Shown this once") });
 export type CreatedToken = z.infer<typeof CreatedToken>;
+
+const SESSION_SECONDS = `must be from 1 to ${LIMITS.sessionTokenSeconds}`;
+
+export const NewSessionToken = z.strictObject({
+  seconds: z.number().min(1, SESSION_SECONDS).max(LIMITS.sessionTokenSeconds, SESSION_SECONDS).optional()
+    .describe("Default: an hour"),
+});
+export type NewSessionToken = z.infer<typeof NewSessionToken>;
+
+export const SessionToken = z.object({ token: z.string().describe("Of scope session"), expires_at: Time });
+export type SessionToken = z.infer<typeof SessionToken>;
 
 export const Me = z.object({ token: Token.pick({ id: true, name: true, scope: true }), person: Person.nullable() });
 export type Me = z.infer<typeof Me>;

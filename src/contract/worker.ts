@@ -46,6 +46,8 @@ export const ClaimedCall = z.object({
   name: z.string(),
   arguments: Arguments.describe("What to run it with, which includes a person's edit"),
   decisions: z.array(Decision).describe("Who allowed it"),
+  on_behalf_of: z.string().nullable().describe("The session's. Unlike the arguments, the model cannot choose it"),
+  metadata: Arguments.nullable().describe("The session's"),
   lease_expires_at: Time,
 });
 export type ClaimedCall = z.infer<typeof ClaimedCall>;

@@ -2,10 +2,12 @@ import {
   type CreatedToken,
   invalid,
   LIMITS,
+  type NewSessionToken,
   type NewToken,
   type Page,
   type PageQuery,
   Problem,
+  type SessionToken,
   type Ticket,
   type Token,
 } from "../contract/mod.ts";
@@ -19,10 +21,12 @@ import {
   whyNotRevokeToken,
   whyNotRotateToken,
 } from "../policy/access.ts";
+import { refuseThread } from "../inbox/outside/thread.ts";
 import { appendAudit } from "../store/audit.ts";
-import { deleteLogin, findLogin, insertLogin } from "../store/logins.ts";
+import { deleteLogin, deleteTickets, findLogin, insertLogin } from "../store/logins.ts";
 import { mapPage } from "../store/paging.ts";
-import type { TokenRow } from "../store/rows.ts";
+import type { LoginRow, TokenRow } from "../store/rows.ts";
+import { findSession, getSession } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import {
   ADMIN_TOKEN_ID,
@@ -59,11 +63,15 @@ export interface Reader {
   /** Whose connection slots it uses: the token's, or those of its person, who could otherwise make more tokens. */
   holder: string;
   isAdmin: boolean;
+  /** Set for a session's user, of whom there may be thousands. */
+  isUser?: boolean;
   /** Keeps its connection from being closed as idle. */
   pin(): Disposable | undefined;
   /** Whether the token, login or ticket still holds. "changed" means that it does, but its person's groups differ. */
   standing(): Promise<"valid" | "changed" | "revoked">;
 }
+
+const NOBODY = { person: null, person_id: null, groups: [], inboxes: [], tools: [] };
 
 /** A ticket is stored as a login to one path. No cookie's hash has this prefix, so a ticket cannot pass for one. */
 function ticketHash(ticket: string, path: string): string {
@@ -75,6 +83,13 @@ export function inviteHash(code: string): string {
   return `invite ${sha256(code)}`;
 }
 
+const SESSION_TOKEN = "hps";
+
+/** A session token is a login as well: to one session, and for as long as the token that made it. */
+function sessionTokenHash(token: string): string {
+  return `session ${sha256(token)}`;
+}
+
 /** Tokens, logins and tickets. Only their hashes are stored or compared. */
 export class Access {
   readonly #admin: Caller;
@@ -84,12 +99,12 @@ export class Access {
 
   constructor(private readonly store: Store, adminToken: string) {
     const hash = sha256(adminToken);
-    const nobody = { person: null, person_id: null, groups: [], inboxes: [] };
-    this.#admin = { id: ADMIN_TOKEN_ID, name: "admin", scope: "admin", ...nobody, tools: [], hash };
+    this.#admin = { id: ADMIN_TOKEN_ID, name: "admin", scope: "admin", ...NOBODY, hash };
   }
 
   byToken(token: string): Promise<Caller | undefined> {
-    return this.byHash(sha256(token));
+    const isUsers = token.startsWith(`${SESSION_TOKEN}_`) && sha256(token) !== this.#admin.hash;
+    return isUsers ? this.#byLoginHash(sessionTokenHash(token)) : this.byHash(sha256(token));
   }
 
   /** A login is valid only while the token that made it is. */
@@ -104,7 +119,17 @@ export class Access {
   async #byLoginHash(hash: string): Promise<Caller | undefined> {
     const login = await this.store.sharedRead(`login ${hash}`, (db) => findLogin(db, hash, this.store.database.now()));
     const caller = login && await this.byHash(login.token_hash);
-    return caller && { ...caller, login_hash: hash };
+    if (!caller) return undefined;
+    return login.session_id ? await this.#asUser(caller, login) : { ...caller, login_hash: hash };
+  }
+
+  /** It keeps its maker's id and name, on which its turns hang, and none of its maker's rights. */
+  async #asUser(maker: Caller, { hash, session_id, expires_at }: LoginRow): Promise<Caller | undefined> {
+    const session = await this.store.peek((db) => findSession(db, session_id!));
+    if (!session || (maker.scope !== "admin" && !maker.sessions)) return undefined;
+    const user = { session_id: session.id, name: session.on_behalf_of ?? "the user" };
+    const { id, name } = maker;
+    return { id, name, scope: "session", ...NOBODY, user, hash: maker.hash, login_hash: hash, expires_at };
   }
 
   async byHash(hash: string): Promise<Caller | undefined> {
@@ -123,6 +148,9 @@ export class Access {
       return `The token expired at ${timestamp(token.expires_at!)}. Make a new one.`;
     }
     if (token) return LOG_IN_AGAIN;
+    if (secret.startsWith(`${SESSION_TOKEN}_`)) {
+      return "The session token has expired or has been revoked. Get a new one.";
+    }
     return secret.startsWith("invite_")
       ? "An invite is no token: it logs one browser in, once, within seven days. If it is spent, ask an admin for another."
       : "The token is wrong, or has been revoked or rotated.";
@@ -172,14 +200,27 @@ export class Access {
   }
 
   createTicket(
-    { hash: token_hash, login_hash: parent_hash, expires_at: latest }: Caller,
+    { hash: token_hash, login_hash: parent_hash, expires_at: latest, user }: Caller,
     path: string,
   ): Promise<Ticket> {
     const ticket = newSecret("ticket");
     return this.store.write(async (db, now) => {
       const expires_at = Math.min(now + LIMITS.ticketHours * 3_600_000, latest ?? Infinity);
-      await insertLogin(db, { hash: ticketHash(ticket, path), token_hash, parent_hash, expires_at }, now);
+      // A user must not be able to crowd out the logins of their token's maker, so they have one ticket at a time.
+      if (user) await deleteTickets(db, parent_hash!);
+      const session_id = user?.session_id;
+      await insertLogin(db, { hash: ticketHash(ticket, path), token_hash, parent_hash, session_id, expires_at }, now);
       return { ticket, expires_at: timestamp(expires_at) };
+    });
+  }
+
+  createSessionToken(maker: Caller, session_id: string, { seconds }: NewSessionToken): Promise<SessionToken> {
+    const token = newSecret(SESSION_TOKEN);
+    return this.store.write(async (db, now) => {
+      refuseThread(await getSession(db, session_id), "tokens");
+      const expires_at = Math.min(now + Math.ceil((seconds ?? 3600) * 1000), maker.expires_at ?? Infinity);
+      await insertLogin(db, { hash: sessionTokenHash(token), token_hash: maker.hash, session_id, expires_at }, now);
+      return { token, expires_at: timestamp(expires_at) };
     });
   }
 
@@ -196,6 +237,12 @@ export class Access {
     if (refusal) throw forbidden(refusal);
     if (scope === "member" && person === null) throw invalid("person", "is required for a token of scope member");
     if (tools?.length && scope !== "service") throw invalid("tools", "are only for a token of scope service");
+    if (asked.sessions && maker.scope !== "admin") {
+      throw forbidden("Only an admin can make a token that makes sessions.");
+    }
+    if (asked.sessions && (scope !== "service" || person !== null)) {
+      throw invalid("sessions", "is only for a token of scope service that has no person");
+    }
     const token = newSecret("hp");
     return this.store.write(async (db, now) => {
       const person_id = person && await checkRoomForToken(db, person);
@@ -209,6 +256,7 @@ export class Access {
         person,
         tools: tools ?? [],
         servers: servers ?? null,
+        sessions: Number(asked.sessions ?? false),
         confined: Number(maker.scope !== "admin"),
         created_at: now,
         expires_at: expiryOf(asked.expires_at, maker, now),

@@ -10,7 +10,7 @@ import { stackOf } from "../support/log.ts";
 import { authenticate, pinConnection, readerOf } from "./authenticate.ts";
 import { authorize, requireIds } from "./authorize.ts";
 import { readJson } from "./body.ts";
-import { MayAllow } from "./may-allow.ts";
+import { Audience } from "./audience.ts";
 import { readQuery } from "./query.ts";
 import { jsonResponse } from "./reply.ts";
 import { isStream, matchPath, type Route, type Services } from "./route.ts";
@@ -58,20 +58,24 @@ async function handleRoute(route: Route, http: Context, services: Services): Pro
   };
   // A function of its own, so that the body is not kept while the route waits.
   const start = async (): Promise<unknown> => {
-    const maxBytes = caller ? LIMITS.requestBodyBytes : LIMITS.anonymousBodyBytes;
+    const maxBytes = !caller
+      ? LIMITS.anonymousBodyBytes
+      : caller.scope === "session"
+      ? LIMITS.userBodyBytes
+      : LIMITS.requestBodyBytes;
     const rawBody = route.body && await readJson(http.req.raw, upload, maxBytes);
     const body = route.body && redactedBody(route, validate(route.body, rawBody) as object, services);
     const key = route.idempotent ? await idempotencyKey(http, caller, rawBody) : undefined;
     if (caller) pins.use(pinConnection(http));
     return route.handle({ services, http, params, query, body, caller, actor: caller && actorOf(caller), key, poll });
   };
-  const reply = await start();
+  const audience = caller && new Audience(services, caller);
+  const reply = await start().catch((error) => {
+    throw audience && error instanceof Problem ? audience.inProblem(error) : error;
+  });
   if (reply instanceof Response) return reply;
   if (reply === undefined) return http.body(null, 204);
-  return jsonResponse(
-    caller ? await new MayAllow(services, caller).inReply(reply as object) : reply as object,
-    route.status,
-  );
+  return jsonResponse(await audience?.inReply(reply as object) ?? reply as object, route.status);
 }
 
 /** 405 if the path exists with another method, otherwise 404. */

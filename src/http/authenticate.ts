@@ -77,7 +77,8 @@ export function pinConnection(http: Context): Disposable | undefined {
 export function readerOf(http: Context, caller: Authenticated): Reader {
   const person = ownerFilter(caller);
   return {
-    holder: person === null ? caller.id : `person ${person}`,
+    holder: caller.user?.session_id ?? (person === null ? caller.id : `person ${person}`),
+    isUser: caller.scope === "session",
     isAdmin: caller.scope === "admin",
     pin: () => pinConnection(http),
     async standing() {

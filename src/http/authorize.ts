@@ -4,6 +4,7 @@ import {
   decideAccess,
   type Need,
   type Principal,
+  speaksForUser,
   type Subject,
   subjectNeeded,
   subjectOf,
@@ -49,7 +50,7 @@ export async function authorize(
 
 /** Throws a 403 if the answer changes what would be done, in a way that is not the caller's to choose. */
 export async function authorizeAnswer(store: Store, caller: Principal, id: string, answer: Answer): Promise<void> {
-  if (!choosesAction(caller, answer)) return;
+  if (!choosesAction(caller, answer) && !speaksForUser(caller)) return;
   const refusal = await store.read(async (db) => {
     const request = await getStoredRequest(db, id);
     return whyNotAnswer(caller, (await findSubject(db, "request", id))!, request, answer);

@@ -36,10 +36,14 @@ export async function checkRoomForToken(db: Db, person: string): Promise<string>
 
 export function tokenEntry(
   type: "token_created" | "token_rotated" | "token_revoked",
-  { id, name, scope, person, person_id, tools, servers, expires_at }: TokenRow & { person_id: string | null },
+  { id, name, scope, person, person_id, tools, servers, sessions, expires_at }: TokenRow & { person_id: string | null },
   actor: Actor,
 ): NewAuditEntry {
-  const limits = { ...servers && { servers }, ...expires_at && { expires_at: timestamp(expires_at) } };
+  const limits = {
+    ...servers && { servers },
+    ...sessions && { sessions: true },
+    ...expires_at && { expires_at: timestamp(expires_at) },
+  };
   return { type, actor, arguments: { id, name, scope, person, tools, ...limits }, readers: readersOf(person_id, []) };
 }
 

@@ -42,6 +42,7 @@ async function agentsCall(change: Change, turnId: string, target: Target, rule?:
     origin: "agent",
     token: asker?.name,
     person: asker?.person ?? owner_name ?? undefined,
+    on_behalf_of: change.session.on_behalf_of ?? undefined,
     command: textOf(target.command),
     folder: workspace,
     paths: path === undefined ? undefined : [path],

@@ -2,6 +2,7 @@
 import { addressesAmong, type Identity, nameOf } from "../store/addresses.ts";
 import type { SessionRow, StoredRequest } from "../store/rows.ts";
 import { approversOf } from "../store/views.ts";
+import { isBackends } from "./end-user.ts";
 import { isOnBehalfOf, isRequester, votersOf } from "./quorum.ts";
 
 export type Counted =
@@ -33,7 +34,7 @@ function whyNotUnrouted(request: Counted, { person, isAdmin }: Answerer, approve
   if (kind === "approval" && isOnBehalfOf(request, person.name)) {
     return notAnApprover("This was asked on your behalf, so somebody else must allow it");
   }
-  if (isAdmin || owner !== null) return null;
+  if (isAdmin || (owner !== null && !isBackends(request))) return null;
   const isAddressed = addressees.some((address) => nameOf(address) && person.inboxes.includes(address));
   return isAddressed && addressesAmong(person.inboxes, approvers).length > 0
     ? null

@@ -4,6 +4,7 @@ import type { OutsideFields, RequestSource, StoredRequest } from "../store/rows.
 import type { Ask } from "./ask.ts";
 import { auditClosing, auditRequest } from "./audit.ts";
 import { closingBy, type Decided } from "./close.ts";
+import { isBackends, isForUsers } from "./end-user.ts";
 import { addressedTo, firstRouting, setApproverTimers } from "./routing.ts";
 
 const NOT_FILED: OutsideFields = {
@@ -60,6 +61,7 @@ export function newRequest(
     rule: ask.rule ?? null,
     votes: [],
     addressees: [],
+    for_user: 0,
     answer: null,
     detail: ask.detail,
   };
@@ -72,10 +74,12 @@ export async function openRequest(
   ask: Ask,
   timeoutSeconds: number,
 ): Promise<StoredRequest> {
-  const pending = newRequest(source, ask, timeoutSeconds, change.now);
+  const { on_behalf_of } = change.session;
+  const pending = newRequest({ on_behalf_of, ...source }, ask, timeoutSeconds, change.now);
+  const isUsers = isBackends(change.log) && isForUsers(ask.kind, Boolean(ask.required));
   const { routing, addressees } = ask.required
     ? await firstRouting(change, pending, ask.required)
-    : { routing: null, addressees: await addressedTo(change, pending, ask.addressees ?? []) };
+    : { routing: null, addressees: await addressedTo(change, pending, !isUsers && ask.addressees || []) };
   const request = change.addRequest({
     ...pending,
     id: change.newId("req"),
@@ -83,6 +87,7 @@ export async function openRequest(
     restored_from: change.log.restored?.from ?? null,
     routing,
     addressees,
+    for_user: Number(isUsers),
   });
   // This change may go on to read them.
   await change.blobs.write();

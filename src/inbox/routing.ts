@@ -120,7 +120,12 @@ export async function readdress(
   const addressees = await addressedTo(change, request, names);
   const routing = patch.routing ?? request.routing;
   const count = routing && await recounted(change, { ...request, ...patch, addressees }, routing);
-  const amended = change.updateRequest("request_updated", request, { ...patch, ...count, addressees }, why.cause);
+  const amended = change.updateRequest(
+    "request_updated",
+    request,
+    { ...patch, ...count, addressees, for_user: 0 },
+    why.cause,
+  );
   const added = addressees.filter((address) => !request.addressees.includes(address));
   await addAuditReaders(change.db, request.session_id, request.id, added);
   const needs = `It needs ${routing?.quorum ?? 1} of ${(routing ? approversOf(routing) : names).join(", ")}.`;

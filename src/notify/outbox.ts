@@ -74,7 +74,7 @@ export async function queueDeliveries(change: Change, webhookIds: string[], chat
     const { session_id, seq } = event;
     const request = leftOpenBy(event, change);
     const targets = [...webhookIds];
-    if (request) targets.push(...await pushIdsFor(change, request));
+    if (request && !request.for_user) targets.push(...await pushIdsFor(change, request));
     if (request || changesShownRequest(event, change)) {
       const mayReachMore = request || hasCause(event, "people");
       targets.push(...chat.filter(({ sendsOnce }) => mayReachMore || !sendsOnce).map(({ id }) => id));

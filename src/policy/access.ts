@@ -1,7 +1,8 @@
 /** Who may do what. Every route, stream, poll, ticket and push is decided here, by pure functions. */
 import type { Actor, Answer, TokenScope } from "../contract/mod.ts";
 import { BUILT_IN_TOOLS } from "../config/tool-names.ts";
-import { readersOf } from "../store/addresses.ts";
+import { isBackends, isForUsers } from "../inbox/end-user.ts";
+import { ownInbox, readersOf } from "../store/addresses.ts";
 import type { PersonRow, SessionRow, StoredRequest } from "../store/rows.ts";
 
 /** Who asks. */
@@ -21,10 +22,15 @@ export interface Principal {
   servers?: string[] | null;
   confined?: number;
   expires_at?: number | null;
+  /** 1 for a product's backend: a token of scope service that makes sessions, and owns them as a person would. */
+  sessions?: number;
+  /** For a token of scope session. */
+  user?: { session_id: string; name: string };
 }
 
 /** What access to a session or a request depends on. */
 export interface Subject {
+  sessionId?: string;
   /** The id of the person whose session it is. */
   owner: string | null;
   /** Whether the session is held to its owner's folders and to the sandbox. */
@@ -36,18 +42,18 @@ export interface Subject {
 }
 
 export function subjectOf(
-  row: Pick<SessionRow, "owner" | "confined" | "filed_by"> & { addressees?: string[] },
+  row: Pick<SessionRow, "owner" | "confined" | "filed_by"> & { session_id?: string; addressees?: string[] },
 ): Subject {
   const { owner, confined, filed_by, addressees = [] } = row;
-  return { owner, confined: Boolean(confined), filedBy: filed_by, addressees };
+  return { sessionId: row.session_id, owner, confined: Boolean(confined), filedBy: filed_by, addressees };
 }
 
 /** As much of a principal as says what it can see. */
-type Viewer = Pick<Principal, "id" | "scope" | "person_id" | "inboxes">;
+type Viewer = Pick<Principal, "id" | "scope" | "person_id" | "inboxes" | "sessions" | "user">;
 
 interface Rule {
-  /** The scopes that may ask at all, besides admin. */
-  scopes: TokenScope[];
+  /** The scopes that may ask at all, besides admin. A backend may also ask all that a service may. */
+  scopes: (TokenScope | "backend")[];
   /** What any other is told, if not what its own scope reaches. */
   needs?: string;
   /** What the route's `{id}` names. It is looked up, and is a 404 for a caller who cannot see it. */
@@ -56,7 +62,8 @@ interface Rule {
   whyNot?(who: Principal, subject: Subject): string | null;
 }
 
-function whyNotChange(_who: Principal, { confined, filedBy }: Subject): string | null {
+function whyNotChange(who: Principal, { confined, filedBy }: Subject): string | null {
+  if (who.user) return null;
   if (filedBy !== null) return "This is a thread of outside requests, so a member can only read it.";
   return confined ? null : "An admin token made this session, and it is not confined, so a member can only read it.";
 }
@@ -70,6 +77,7 @@ const RULES = {
   "admin": { scopes: [] },
   /** Any valid token, for what concerns only that token. */
   "token": { scopes: ["inbox", "member", "service", "audit", "metrics"] },
+  "ticket": { scopes: ["inbox", "member", "service", "audit", "metrics", "session"] },
   /** The whole audit log. */
   "audit": { scopes: ["audit"] },
   /** The route must hold it to `auditReaders`. */
@@ -78,12 +86,17 @@ const RULES = {
   /** A list or a new item. The route must hold it to `ownerFilter` or `inboxNames`. */
   "member": { scopes: ["member"] },
   "inbox": { scopes: ["inbox", "member"] },
-  "session.read": { scopes: ["member"], on: "session" },
-  "session.follow": { scopes: ["member", "service"], on: "session" },
-  "session.change": { scopes: ["member"], on: "session", whyNot: whyNotChange },
+  "sessions": { scopes: ["member", "backend"] },
+  "session.read": { scopes: ["member", "backend"], on: "session" },
+  "session.history": { scopes: ["member", "backend", "session"], on: "session" },
+  "session.follow": { scopes: ["member", "service", "session"], on: "session" },
+  "session.change": { scopes: ["member", "backend"], on: "session", whyNot: whyNotChange },
+  /** Prompting it, and cancelling a turn. */
+  "session.talk": { scopes: ["member", "backend", "session"], on: "session", whyNot: whyNotChange },
+  "session.share": { scopes: ["backend"], on: "session" },
   "request.file": { scopes: ["member", "service"] },
   "request.read": { scopes: ["inbox", "member", "service"], on: "request" },
-  "request.answer": { scopes: ["inbox", "member"], on: "request" },
+  "request.answer": { scopes: ["inbox", "member", "backend", "session"], on: "request" },
   /** Withdrawing it, claiming it, and recording its outcome. */
   "request.own": { scopes: ["member", "service"], on: "request", whyNot: whyNotFiler },
   /** The route must hold each call to `mayRunTool`. */
@@ -100,7 +113,9 @@ export type Need = keyof typeof RULES;
 const REACH: Record<Exclude<TokenScope, "admin">, string> = {
   inbox: "A token of scope inbox reaches only the inbox.",
   member: "A token of scope member reaches only its person's own sessions and requests. This needs an admin token.",
-  service: "A token of scope service reaches only the requests that it filed, and the tools that it names.",
+  service:
+    "A token of scope service reaches only the requests that it filed, the tools that it names and, if it was made with sessions: true, the sessions that it made.",
+  session: "A token of scope session only reads and prompts its session, cancels its turns and answers its requests.",
   gateway: "A token of scope gateway reaches only /mcp.",
   audit: "A token of scope audit reaches only the audit log.",
   metrics: "A token of scope metrics reaches only the metrics.",
@@ -109,16 +124,20 @@ const REACH: Record<Exclude<TokenScope, "admin">, string> = {
 /** "hidden" means that the caller is not to learn that the subject exists. */
 export type AccessDecision = { kind: "allowed" } | { kind: "hidden" } | { kind: "forbidden"; reason: string };
 
-/** The kind of subject that must be looked up before `need` can be decided for this caller, if any. */
-export function subjectNeeded(who: Principal, need: Need): "session" | "request" | undefined {
-  const { scopes, on }: Rule = RULES[need];
-  if (!scopes.includes(who.scope)) return undefined;
-  return who.scope === "inbox" && who.person === null ? undefined : on;
+function mayAsk(who: Principal, { scopes }: Rule): boolean {
+  return scopes.includes(who.scope) || (Boolean(who.sessions) && scopes.includes("backend"));
 }
 
-/** The id of the person to whose sessions, tokens and records the caller is held; null for one who is held to nobody's. */
-export function ownerFilter({ scope, person_id }: Viewer): string | null {
-  return scope === "admin" ? null : person_id;
+/** The kind of subject that must be looked up before `need` can be decided for this caller, if any. */
+export function subjectNeeded(who: Principal, need: Need): "session" | "request" | undefined {
+  const rule: Rule = RULES[need];
+  if (!mayAsk(who, rule)) return undefined;
+  return who.scope === "inbox" && who.person === null ? undefined : rule.on;
+}
+
+/** The id of the person or the backend to whose sessions and records the caller is held; null if it is nobody's. */
+export function ownerFilter({ id, scope, person_id, sessions }: Viewer): string | null {
+  return scope === "admin" ? null : sessions ? id : person_id;
 }
 
 /** The name of that person. */
@@ -128,6 +147,7 @@ export function heldTo(who: Principal): string | null {
 
 /** The inboxes that the caller reads; null for one who reads the whole inbox. */
 export function inboxNames(who: Viewer): string[] | null {
+  if (who.sessions) return [ownInbox(who.id)];
   if (!["admin", "member", "inbox"].includes(who.scope)) return [];
   return ownerFilter(who) === null ? null : who.inboxes;
 }
@@ -138,6 +158,7 @@ export function auditReaders(who: Viewer): string[] | null {
 }
 
 export function canSee(who: Viewer, subject: Subject): boolean {
+  if (who.user) return subject.sessionId === who.user.session_id;
   if (subject.filedBy === who.id) return true;
   const names = inboxNames(who);
   return names === null || readersOf(subject.owner, subject.addressees).some((name) => names.includes(name));
@@ -147,7 +168,7 @@ export function canSee(who: Viewer, subject: Subject): boolean {
 export function decideAccess(who: Principal, need: Need, subject?: Subject): AccessDecision {
   if (who.scope === "admin") return { kind: "allowed" };
   const rule: Rule = RULES[need];
-  if (!rule.scopes.includes(who.scope)) return { kind: "forbidden", reason: rule.needs ?? REACH[who.scope] };
+  if (!mayAsk(who, rule)) return { kind: "forbidden", reason: rule.needs ?? REACH[who.scope] };
   if (!subjectNeeded(who, need)) return { kind: "allowed" };
   if (!subject || !canSee(who, subject)) return { kind: "hidden" };
   const reason = rule.whyNot?.(who, subject);
@@ -159,7 +180,20 @@ export function choosesAction(who: Principal, { arguments: edited, path, writabl
   return who.scope !== "admin" && (edited !== undefined || path !== undefined || writable === true);
 }
 
-type Asked = Pick<StoredRequest, "origin" | "tool" | "detail" | "metadata">;
+/** A backend can make a session token, so it may answer what the holder of one may, and no more. */
+export function speaksForUser({ user, sessions }: Principal): boolean {
+  return Boolean(user || sessions);
+}
+
+function whyNotUsersAnswer({ origin, kind, routing }: Asked, answer: Answer): string | null {
+  if (origin !== "call" || !isForUsers(kind, routing !== null)) return "This request is for the staff to answer.";
+  const { arguments: edit, scope, pattern } = answer;
+  return edit || pattern || scope === "session"
+    ? "A user may allow or deny a call, but not edit it or make a grant."
+    : null;
+}
+
+type Asked = Pick<StoredRequest, "origin" | "kind" | "routing" | "tool" | "detail" | "metadata">;
 
 /** Whether the request is about a command, a file or a connector, and not just some service's own action. */
 function actsOnMachine({ origin, tool, detail, metadata }: Asked): boolean {
@@ -171,6 +205,7 @@ function actsOnMachine({ origin, tool, detail, metadata }: Asked): boolean {
 
 /** Why the caller may allow or deny the request, but not give this answer to it; or null. */
 export function whyNotAnswer(who: Principal, subject: Subject, request: Asked, answer: Answer): string | null {
+  if (speaksForUser(who)) return whyNotUsersAnswer(request, answer);
   if (!choosesAction(who, answer)) return null;
   if (answer.arguments && who.scope === "inbox") {
     return "A token of scope inbox may allow or deny a call, but not edit it.";
@@ -186,14 +221,14 @@ export function whyNotAnswer(who: Principal, subject: Subject, request: Asked, a
 }
 
 /** The people and groups who get a request that no rule sends to anybody. */
-export function defaultAddressees({ owner }: Pick<Subject, "owner">, approvers: string[]): string[] {
-  return owner === null ? approvers : [];
+export function defaultAddressees(session: Pick<Subject, "owner">, approvers: string[]): string[] {
+  return session.owner === null || isBackends(session) ? approvers : [];
 }
 
-/** A service token that belongs to a person runs its tools only in that person's sessions. */
+/** A backend runs its tools only in its own sessions, and a token that belongs to a person only in theirs. */
 export function mayRunTool(who: Principal, tool: string, { owner }: Pick<Subject, "owner">): boolean {
   if (who.scope === "admin") return true;
-  return who.scope === "service" && who.tools.includes(tool) && (who.person === null || who.person_id === owner);
+  return who.scope === "service" && who.tools.includes(tool) && (ownerFilter(who) ?? owner) === owner;
 }
 
 export function mayUseServer(
@@ -244,6 +279,6 @@ export function stillCounts({ counts_until }: Pick<PersonRow, "counts_until">, n
 
 export const LOG_IN_AGAIN = "Your company login is due. Log in on Holdpoint's web page, and try again.";
 
-export function actorOf({ id, name, person, person_id }: Principal): Actor {
-  return { kind: "user", name, id, person, ...person_id && { person_id } };
+export function actorOf({ id, name, person, person_id, user }: Principal): Actor {
+  return { kind: "user", name, id, person, ...person_id && { person_id }, ...user && { end_user: user.name } };
 }

@@ -49,6 +49,8 @@ export interface Scope extends Situation {
   folders: SessionFolders;
   /** For a member's session, its owner's folders, outside which nothing can be granted. Otherwise null. */
   confinedTo: string[] | null;
+  /** Set if a product's backend made the session for one of its users. */
+  isBackends?: boolean;
   /** What no tool may touch: the state folder and the database. */
   closedPaths: string[];
   /** Where the user's other programs keep their credentials. */

@@ -2,6 +2,7 @@
  * The audit log belongs to no session, so it outlives them. An entry is found by its type, its session and its actor's
  * name through indexes of its own row. `audit_keys` has the rest: its actor's person, and whoever may read it.
  */
+import { sql } from "kysely";
 import { type Arguments, type AuditCall, type AuditHead, type AuditRequest, LIMITS } from "../contract/mod.ts";
 import { NO_HASH } from "../support/audit-hash.ts";
 import { sha256 } from "../support/ids.ts";
@@ -116,10 +117,17 @@ export async function auditHead(db: Db): Promise<AuditHead> {
   return { seq, hash: newest?.hash ?? NO_HASH };
 }
 
+/** When the session was sent the prompt that is `count` from its last. */
+export async function timeOfEarlierPrompt(db: Db, sessionId: string, count: number): Promise<number | undefined> {
+  const entry = await db.selectFrom("audit").select("at").where("session_id", "=", sessionId)
+    .where(sql`type || ''`, "=", "prompt_sent").orderBy("seq", "desc").limit(1).offset(count - 1).executeTakeFirst();
+  return entry?.at;
+}
+
 /** The ids of the people whose yes to a request the log has. */
 export async function auditedVoters(db: Db, sessionId: string, requestId: string): Promise<Set<string | undefined>> {
   const entries = await db.selectFrom("audit").select("actor").where("session_id", "=", sessionId)
-    .where("request_id", "=", requestId).where("type", "=", "vote").where("decision", "=", "allow").execute();
+    .where("request_id", "=", requestId).where(sql`type || ''`, "=", "vote").where("decision", "=", "allow").execute();
   return new Set(entries.map(({ actor }) => actor?.person_id));
 }
 

@@ -30,6 +30,7 @@ function usualRequest({ session_id, type }: Envelope, at: string): Fields {
   return {
     id: null,
     may_allow: null,
+    for_user: false,
     origin: "outside",
     session_id,
     session_title: null,

@@ -1,4 +1,4 @@
-/** Logins, tickets and invites. Each stands for a token, for a while. */
+/** Logins, tickets, invites and session tokens. Each stands for a token, for a while. */
 import { LIMITS, type Page, type PageQuery } from "../contract/mod.ts";
 import { paged } from "./paging.ts";
 import { deleteSubscriptions } from "./push.ts";
@@ -19,10 +19,14 @@ export async function insertLogin(db: Db, login: LoginRow, now: number): Promise
   await db.insertInto("logins").values(login).execute();
 }
 
+export async function deleteTickets(db: Db, parentHash: string): Promise<void> {
+  await db.deleteFrom("logins").where("parent_hash", "=", parentHash).execute();
+}
+
 /** The tickets and the push subscription that it made end with it. Only one of several callers is given the row. */
 export async function deleteLogin(db: Db, hash: string): Promise<LoginRow | undefined> {
   const [login] = await db.deleteFrom("logins").where("hash", "=", hash).returningAll().execute();
-  await db.deleteFrom("logins").where("parent_hash", "=", hash).execute();
+  await deleteTickets(db, hash);
   const subscriptions = await db.selectFrom("push_subscriptions").select("id").where("login_hash", "=", hash).execute();
   await deleteSubscriptions(db, subscriptions);
   return login;

@@ -86,7 +86,9 @@ export async function pendingBatch(db: Db, sessionId: string): Promise<{ ids: st
 export async function selectAllPending(db: Db, names?: string[]): Promise<Selection> {
   const positions = names && await positionsIn(db, names, { status: "pending", limit: MOST_MEASURED });
   if (positions?.length === 0) return select([], 0);
-  const pending = positions ? measurePending(db).where("requests.position", "in", positions) : measurePending(db);
+  const pending = positions
+    ? measurePending(db).where("requests.position", "in", positions)
+    : measurePending(db).where("for_user", "=", 0);
   return select(await pending.execute(), LIMITS.pageBytes - ITEM_OVERHEAD_BYTES);
 }
 

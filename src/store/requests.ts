@@ -58,6 +58,7 @@ const SUMMARY_COLUMNS = [
   "gateway",
   "claimed_at",
   "outcome",
+  "for_user",
   "routing",
   "rule",
   "requests.on_behalf_of",
@@ -130,6 +131,8 @@ function filtered(db: Db, { status, session_id, kind }: InboxFilter): Joined<obj
   let rows = withLogs(db);
   if (status !== "all") rows = rows.where("requests.status", "=", status);
   if (session_id) rows = rows.where("requests.session_id", "=", session_id);
+  else if (status === "pending") rows = rows.where("for_user", "=", 0);
+  else if (status === "all") rows = rows.where((eb) => eb("for_user", "=", 0).or("requests.status", "!=", "pending"));
   // As an expression it has no index, and so the session's is used, which leads to far fewer rows.
   if (kind) rows = rows.where(session_id ? sql`requests.kind || ''` : sql`requests.kind`, "=", kind);
   return rows;

@@ -77,7 +77,7 @@ export interface LogRow {
   title: string | null;
   /** Empty for a thread. */
   workspace: string;
-  /** The id of the person whose token made it, and their name, which outlasts them. */
+  /** The id of the person whose token made it, and their name, which outlasts them. Or the id of a backend's token. */
   owner: string | null;
   owner_name: string | null;
   /** 1 if a member made it, which holds it to its owner's folders and to the sandbox. */
@@ -103,6 +103,7 @@ export type SessionRow = LogRow & SessionColumns;
 export interface SessionColumns {
   id: string;
   status: Session["status"];
+  on_behalf_of: string | null;
   active_turn_id: string | null;
   /**
    * Since when the active turn has had work to do; null while it waits for a person or a timer, or if there is none.
@@ -534,6 +535,8 @@ export interface RequestRow extends RequestSource, OutsideFields {
    * The people and groups who see it, besides its session's owner. A change takes effect with the request's next event.
    */
   addressees: string[];
+  /** 1 if only the user of a backend's session is asked. */
+  for_user: number;
   routing: ApproverState | null;
   rule: string | null;
   votes: Vote[];
@@ -604,6 +607,8 @@ export interface StoredAuditRow extends AuditRow {
 }
 
 export interface LoginRow {
+  /** Set for a session token and its tickets, which reach only that session. */
+  session_id?: string | null;
   hash: string;
   token_hash: string;
   expires_at: number;
@@ -623,6 +628,8 @@ export interface TokenRow {
   person: string | null;
   tools: string[];
   servers?: string[] | null;
+  /** 1 if it may make sessions. */
+  sessions?: number;
   /** 1 if a member made it, which holds it to the servers that are marked for members. */
   confined?: number;
   created_at: number;

@@ -55,6 +55,7 @@ const TABLES = {
     builtin_tools: "json",
     model: "json",
     task: "json",
+    on_behalf_of: "json",
     metadata: "json",
   }),
   setups: table<Rows.SetupRow>({

@@ -63,6 +63,7 @@ function ordered(db: Db, query: SessionQuery, owner: string | null, from: Place 
     // The partial index applies only where the query repeats its condition.
     places = places.where("status", "<>", sql.lit("idle")).where("status", "=", status);
   }
+  if (query.on_behalf_of !== undefined) places = places.where("on_behalf_of", "=", JSON.stringify(query.on_behalf_of));
   if (from) places = places.where(relativeTo(from, "after", query, owner));
   return (sort === "updated" ? places.orderBy("updated_at", order) : places).orderBy(idColumn(query, owner), order);
 }

@@ -74,6 +74,7 @@ export const UNUSED_SESSION = {
   task: null,
   search_text: null,
   metadata: null,
+  on_behalf_of: null,
   model_calls: 0,
   draft_id: null,
   draft_after: null,

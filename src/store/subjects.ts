@@ -3,7 +3,7 @@ import { compiled } from "./compiled.ts";
 import { withLogs } from "./requests.ts";
 import type { Db } from "./schema.ts";
 
-const LOG_COLUMNS = ["logs.owner", "logs.confined", "logs.filed_by"] as const;
+const LOG_COLUMNS = ["logs.id as session_id", "logs.owner", "logs.confined", "logs.filed_by"] as const;
 
 export const findSessionAccess = compiled((db, id: string) =>
   db.selectFrom("logs").select(LOG_COLUMNS).where("id", "=", id)

@@ -37,6 +37,7 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
   return {
     id: row.id,
     may_allow: row.status === "pending" && !row.routing,
+    for_user: Boolean(row.for_user),
     origin: row.origin === "call" || row.origin === "turn" ? "agent" : row.origin,
     session_id: row.session_id,
     session_title: session.title,
@@ -151,6 +152,7 @@ export function tokenView(token: TokenRow): Token {
     person,
     tools,
     servers: servers ?? null,
+    sessions: Boolean(token.sessions),
     made_by_member: Boolean(token.confined),
     ...times,
   };

@@ -1,4 +1,5 @@
 import { hasConditions } from "../config/policy.ts";
+import { isBackends } from "../inbox/end-user.ts";
 import { callerOf, withGroups } from "../policy/callers.ts";
 import { whyNotPersonal } from "../policy/confinement.ts";
 import type { PolicyInForce } from "../policy/loaded.ts";
@@ -13,8 +14,8 @@ import type { Host } from "./host.ts";
 import { realCredentialPaths, realProgramPaths } from "./real-paths.ts";
 
 /** Whoever sent the active turn's prompt. A token with no person acts for the session's owner. */
-async function readCaller(db: Db, { active_turn_id, owner_name }: Readonly<SessionRow>): Promise<Caller> {
-  const caller = callerOf("agent", active_turn_id ? await promptedBy(db, active_turn_id) : null);
+async function readCaller(db: Db, { active_turn_id, owner_name, on_behalf_of }: Readonly<SessionRow>): Promise<Caller> {
+  const caller = callerOf("agent", active_turn_id ? await promptedBy(db, active_turn_id) : null, on_behalf_of);
   return await withGroups(db, { ...caller, person: caller.person ?? owner_name });
 }
 
@@ -59,6 +60,7 @@ export async function readScope(
     builtInTools: session.builtin_tools ?? null,
     folders: host.folders(session.id),
     confinedTo: session.confined ? await usableFolders(db, session.owner!, host) : null,
+    isBackends: isBackends(session),
     closedPaths: host.closedPaths,
     credentialPaths: realCredentialPaths(),
     programPaths: realProgramPaths(),

@@ -2,6 +2,7 @@ import { toolsFolder } from "../config/home.ts";
 import type { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ToolSpec } from "../contract/mod.ts";
+import { isBackends } from "../inbox/end-user.ts";
 import { WITHHELD_TOOLS } from "../policy/confinement.ts";
 import type { PolicyHolder } from "../policy/loaded.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -107,7 +108,13 @@ export function openToolbox(
 
     async preamble(session, { instructions, mcp_servers: own, tools }, stored) {
       const offered = await mcp.preamble(
-        { sessionId: session.id, workspace: session.workspace, own, confined: Boolean(session.confined) },
+        {
+          sessionId: session.id,
+          workspace: session.workspace,
+          own,
+          confined: Boolean(session.confined),
+          isBackends: isBackends(session),
+        },
         session.active_turn_id,
       );
       if (stored && isCurrent(stored, offered)) return stored;
@@ -129,6 +136,7 @@ export function openToolbox(
         workspace: scope.workspace,
         own: mcp_servers,
         confined: Boolean(scope.confinedTo),
+        isBackends: scope.isBackends,
       });
     },
 

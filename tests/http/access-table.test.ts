@@ -25,24 +25,37 @@ const TOKENS = {
   gateway: { scope: "gateway", person: "owner" },
   auditor: { scope: "audit" },
   metrics: { scope: "metrics" },
+  backend: { scope: "service", sessions: true },
+  otherBackend: { scope: "service", sessions: true },
 };
-const CALLERS = ["nobody", "admin", ...Object.keys(TOKENS)];
+/** For these, `{id}` is a session of the backend's, or a request in it. `user` has a token for that very session. */
+const PRODUCT = ["backend", "otherBackend", "user", "otherUser"];
+const BACKENDS = ["backend", "otherBackend"];
+const CALLERS = ["nobody", "admin", ...Object.keys(TOKENS), "user", "otherUser"];
 const MEMBERS = ["owner", "addressee", "stranger"];
 const PHONES = ["inbox", "ownerPhone", "strangerPhone"];
-const SERVICES = ["filer", "service"];
+const SERVICES = ["filer", "service", ...BACKENDS];
 const SEE_REQUEST = ["inbox", "owner", "ownerPhone", "addressee"];
 
 /** Besides the admin: who is let in, and who gets a 404. The others get a 403, or a 401 if they have no token. */
 const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["login", "health", "webPage", "openApi", "pressNtfyButton", "emailPage"], allowed: CALLERS },
   { routes: ["getLoginMethods", "companyLogin"], allowed: CALLERS },
-  { routes: ["logout", "getMe", "createTicket"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
+  { routes: ["logout", "getMe"], allowed: Object.keys(TOKENS).filter((name) => name !== "gateway") },
+  { routes: ["createTicket"], allowed: CALLERS.filter((name) => name !== "gateway" && name !== "nobody") },
+  { routes: ["createSession", "listSessions"], allowed: [...MEMBERS, ...BACKENDS] },
+  { routes: ["createSessionToken"], allowed: ["backend"], hidden: ["otherBackend"] },
+  {
+    routes: ["listMessages", "getImage", "sendPrompt", "cancelTurn"],
+    allowed: ["owner", "backend", "user"],
+    hidden: ["addressee", "stranger", "otherBackend", "otherUser"],
+  },
   {
     routes: ["createPerson", "listPeople", "updatePerson", "deletePerson", "reassignRequest"],
     allowed: [],
   },
   {
-    routes: ["createToken", "listTokens", "revokeToken", "createSession", "listSessions", "getServer"],
+    routes: ["createToken", "listTokens", "revokeToken", "getServer"],
     allowed: MEMBERS,
   },
   {
@@ -51,13 +64,9 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
       "updateSession",
       "closeSession",
       "deleteSession",
-      "listMessages",
       "getPreamble",
-      "sendPrompt",
       "listTurns",
       "getTurn",
-      "cancelTurn",
-      "getImage",
       "listGrants",
       "revokeGrant",
       "listProcesses",
@@ -66,8 +75,8 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
       "revertTurn",
       "unrevertTurn",
     ],
-    allowed: ["owner"],
-    hidden: ["addressee", "stranger"],
+    allowed: ["owner", "backend"],
+    hidden: ["addressee", "stranger", "otherBackend"],
   },
   { routes: ["mcp", "resumeMcp", "mcpServer", "resumeMcpServer"], allowed: ["gateway"] },
   { routes: ["listMcpLogins", "startMcpLogin", "finishMcpLogin", "deleteMcpLogin"], allowed: [] },
@@ -76,7 +85,11 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   { routes: ["getMetrics"], allowed: ["metrics"] },
   { routes: ["createLinkCode", "rotateToken", "listLogins", "endLogin"], allowed: MEMBERS },
   { routes: ["invitePerson"], allowed: [] },
-  { routes: ["sessionEvents"], allowed: ["owner", "filer"], hidden: ["addressee", "stranger", "service"] },
+  {
+    routes: ["sessionEvents"],
+    allowed: ["owner", "filer", "backend", "user"],
+    hidden: ["addressee", "stranger", "service", "otherBackend", "otherUser"],
+  },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
   { routes: ["getPolicy", "reloadPolicy", "checkPolicy", "replayPolicy", "suggestRules"], allowed: [] },
   { routes: ["fileRequest", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
@@ -84,9 +97,21 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
     routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],
     allowed: [...MEMBERS, ...PHONES],
   },
-  { routes: ["getRequest"], allowed: [...SEE_REQUEST, "filer"], hidden: ["stranger", "strangerPhone", "service"] },
-  { routes: ["resolveRequest"], allowed: SEE_REQUEST, hidden: ["stranger", "strangerPhone"] },
-  { routes: ["withdrawRequest", "claimRequest", "reportOutcome"], allowed: ["filer"], hidden: ["stranger", "service"] },
+  {
+    routes: ["getRequest"],
+    allowed: [...SEE_REQUEST, "filer", "backend"],
+    hidden: ["stranger", "strangerPhone", "service", "otherBackend"],
+  },
+  {
+    routes: ["resolveRequest"],
+    allowed: [...SEE_REQUEST, "backend", "user"],
+    hidden: ["stranger", "strangerPhone", "otherBackend", "otherUser"],
+  },
+  {
+    routes: ["withdrawRequest", "claimRequest", "reportOutcome"],
+    allowed: ["filer"],
+    hidden: ["stranger", "service", "otherBackend"],
+  },
 ];
 
 const setup = shared(async () => {
@@ -108,12 +133,22 @@ const setup = shared(async () => {
   const ask = { kind: "approval", title: "Refund", reason: null, detail: { grant: null }, addressees: ["finance"] };
   const request = await store.change(thread.id, (change) => openRequest(change, source, ask, 0));
 
+  const backend = await access.byToken(tokens.backend.token);
+  const [chat, otherChat] = [
+    await addSession(store, { owner: backend.id, confined: 1 }),
+    await addSession(store, { owner: backend.id, confined: 1 }),
+  ];
+  tokens.user = await access.createSessionToken(backend, chat.id, {});
+  tokens.otherUser = await access.createSessionToken(backend, otherChat.id, {});
+  const inChat = await store.change(chat.id, (change) => openRequest(change, source, ask, 0));
+
   const idle = ROUTES.map((route) => ({ ...route, body: undefined, query: undefined, handle: () => undefined }));
   const app = createApp(idle, { store, access, uploads: new Uploads(), config: { allowed_origins: [] }, log() {} });
   async function send(route, caller: string, id?: string) {
     // A service reaches no session but a thread of its own.
-    const sessionId = SERVICES.includes(caller) ? thread.id : session.id;
-    const path = route.path.replace("{id}", id ?? (route.path.startsWith("/v1/inbox") ? request.id : sessionId));
+    const sessionId = PRODUCT.includes(caller) ? chat.id : SERVICES.includes(caller) ? thread.id : session.id;
+    const requestId = PRODUCT.includes(caller) ? inChat.id : request.id;
+    const path = route.path.replace("{id}", id ?? (route.path.startsWith("/v1/inbox") ? requestId : sessionId));
     const headers = caller === "nobody" ? {} : { Authorization: `Bearer ${tokens[caller].token}` };
     const response = await app.request(path.replace(/\{\w+\}/g, "x"), { method: route.method, headers });
     return { status: response.status, text: await response.text() };

@@ -1,5 +1,5 @@
 // deno-lint-ignore-file no-explicit-any
-import { MayAllow } from "../../src/http/may-allow.ts";
+import { Audience } from "../../src/http/audience.ts";
 import { sessionFeed } from "../../src/http/streams/feeds.ts";
 import { resolveRequest } from "../../src/inbox/resolve.ts";
 import { createSession } from "../../src/engine/sessions/create.ts";
@@ -24,7 +24,7 @@ export const FAULTS: Fault[] = [
   "stop after",
 ];
 const PROMPTER = { kind: "user", name: "prompter", id: "tok_prompter" } as const;
-const AS_ADMIN = new MayAllow(null as any, { scope: "admin", person: null } as any);
+const AS_ADMIN = new Audience(null as any, { scope: "admin", person: null } as any);
 const PERSON = { by: { kind: "user", name: "admin" }, surface: "api" } as const;
 
 function randomReply({ random, faults }: World, { history }: any) {

@@ -82,7 +82,7 @@ Deno.test("a plain hold takes 2.5 KB of disk at most", async () => {
   const bytes = async () => (await store.read((db) => size.execute(db))).rows[0].bytes;
   const hold = async () => server.client.resolve((await server.client.file({ title: "Ship it?" })).id, ALLOW);
   const before = await bytes();
-  for (let round = 0; round < 10; round++) await Promise.all(Array.from({ length: 30 }, hold));
-  const each = (await bytes() - before) / 300;
+  for (let round = 0; round < 25; round++) await Promise.all(Array.from({ length: 30 }, hold));
+  const each = (await bytes() - before) / 750;
   assert.ok(each > 0 && each <= 2500, `${each} bytes`);
 });

@@ -40,6 +40,7 @@ export declare class Client {
     createLinkCode(name: string): Promise<Api.LinkCode>;
     invitePerson(name: string): Promise<Api.Invite>;
     deletePerson(name: string): Promise<void>;
+    createSessionToken(sessionId: string, body?: Api.NewSessionToken): Promise<Api.SessionToken>;
     createSession(body?: Api.NewSession, retry?: RetryOptions): Promise<Api.Session>;
     sessions(query?: Partial<Api.SessionQuery>): Promise<Api.Page<Api.Session>>;
     session(id: string): Promise<Api.Session>;

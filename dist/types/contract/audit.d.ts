@@ -94,6 +94,7 @@ export declare const AuditRequest: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
     }, z.core.$strip>>>;
@@ -154,6 +155,7 @@ export declare const AuditEntry: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        end_user: z.ZodOptional<z.ZodString>;
         person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>>;
     session_id: z.ZodNullable<z.ZodString>;
@@ -221,6 +223,7 @@ export declare const AuditEntry: z.ZodObject<{
                 name: z.ZodString;
                 id: z.ZodOptional<z.ZodString>;
                 person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                end_user: z.ZodOptional<z.ZodString>;
                 person_id: z.ZodOptional<z.ZodString>;
             }, z.core.$strip>;
         }, z.core.$strip>>>;

@@ -93,6 +93,7 @@ export declare const EVENT_DATA: {
                         name: z.ZodString;
                         id: z.ZodOptional<z.ZodString>;
                         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                        end_user: z.ZodOptional<z.ZodString>;
                         person_id: z.ZodOptional<z.ZodString>;
                     }, z.core.$strip>;
                     surface: z.ZodString;
@@ -206,6 +207,7 @@ export declare const EVENT_DATA: {
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         set_aside: z.ZodOptional<z.ZodString>;
@@ -220,6 +222,7 @@ export declare const EVENT_DATA: {
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         set_aside: z.ZodOptional<z.ZodString>;

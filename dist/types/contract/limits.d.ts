@@ -181,6 +181,12 @@ export declare const LIMITS: {
     readonly schemaNameChars: 256;
     readonly schemaPatternChars: 500;
     readonly schemaSteps: 300000;
+    readonly sessionTokenSeconds: 2592000;
+    readonly userPromptChars: 100000;
+    readonly userBodyBytes: number;
+    readonly userQueuedPrompts: 4;
+    readonly userPromptsPerHour: 120;
+    readonly userStreams: 20;
     readonly gatewayPending: 20000;
     readonly gatewayRunning: 64;
     readonly gatewayListSeconds: 5;

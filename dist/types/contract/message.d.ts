@@ -26,6 +26,7 @@ export declare const Decision: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        end_user: z.ZodOptional<z.ZodString>;
         person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
     surface: z.ZodString;
@@ -63,6 +64,7 @@ export declare const Call: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         surface: z.ZodString;
@@ -114,6 +116,7 @@ export declare const Message: z.ZodObject<{
                 name: z.ZodString;
                 id: z.ZodOptional<z.ZodString>;
                 person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                end_user: z.ZodOptional<z.ZodString>;
                 person_id: z.ZodOptional<z.ZodString>;
             }, z.core.$strip>;
             surface: z.ZodString;
@@ -175,6 +178,7 @@ export declare const MessagePage: z.ZodObject<{
                     name: z.ZodString;
                     id: z.ZodOptional<z.ZodString>;
                     person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                    end_user: z.ZodOptional<z.ZodString>;
                     person_id: z.ZodOptional<z.ZodString>;
                 }, z.core.$strip>;
                 surface: z.ZodString;

@@ -106,6 +106,7 @@ export declare const ReplayPage: z.ZodObject<{
                 name: z.ZodString;
                 id: z.ZodOptional<z.ZodString>;
                 person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                end_user: z.ZodOptional<z.ZodString>;
                 person_id: z.ZodOptional<z.ZodString>;
             }, z.core.$strip>>;
             session_id: z.ZodNullable<z.ZodString>;
@@ -173,6 +174,7 @@ export declare const ReplayPage: z.ZodObject<{
                         name: z.ZodString;
                         id: z.ZodOptional<z.ZodString>;
                         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+                        end_user: z.ZodOptional<z.ZodString>;
                         person_id: z.ZodOptional<z.ZodString>;
                     }, z.core.$strip>;
                 }, z.core.$strip>>>;

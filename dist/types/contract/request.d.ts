@@ -18,6 +18,7 @@ export declare const Actor: z.ZodObject<{
     name: z.ZodString;
     id: z.ZodOptional<z.ZodString>;
     person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+    end_user: z.ZodOptional<z.ZodString>;
     person_id: z.ZodOptional<z.ZodString>;
 }, z.core.$strip>;
 export type Actor = z.infer<typeof Actor>;
@@ -208,6 +209,7 @@ export declare const Vote: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        end_user: z.ZodOptional<z.ZodString>;
         person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>;
     decision: z.ZodEnum<{
@@ -236,6 +238,7 @@ export type GatewayFacts = z.infer<typeof GatewayFacts>;
 declare const RequestBase: z.ZodObject<{
     id: z.ZodString;
     may_allow: z.ZodDefault<z.ZodBoolean>;
+    for_user: z.ZodDefault<z.ZodBoolean>;
     origin: z.ZodDefault<z.ZodEnum<{
         agent: "agent";
         outside: "outside";
@@ -291,6 +294,7 @@ declare const RequestBase: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        end_user: z.ZodOptional<z.ZodString>;
         person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>>;
     surface: z.ZodNullable<z.ZodString>;
@@ -308,6 +312,7 @@ declare const RequestBase: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>>;
         at: z.ZodString;
@@ -324,6 +329,7 @@ declare const RequestBase: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         decision: z.ZodEnum<{
@@ -346,6 +352,7 @@ declare const RequestBase: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodOptional<z.ZodString>;
         person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+        end_user: z.ZodOptional<z.ZodString>;
         person_id: z.ZodOptional<z.ZodString>;
     }, z.core.$strip>>>;
     gateway: z.ZodDefault<z.ZodNullable<z.ZodObject<{

@@ -56,6 +56,7 @@ export declare const NewSession: z.ZodObject<{
     }>>>;
     title: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     metadata: z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;
+    on_behalf_of: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     instructions: z.ZodOptional<z.ZodNullable<z.ZodString>>;
     mcp_servers: z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodObject<{
         type: z.ZodOptional<z.ZodEnum<{
@@ -205,6 +206,7 @@ export declare const Session: z.ZodObject<{
     title: z.ZodNullable<z.ZodString>;
     task: z.ZodNullable<z.ZodString>;
     metadata: z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
+    on_behalf_of: z.ZodNullable<z.ZodString>;
     owner: z.ZodNullable<z.ZodString>;
     workspace: z.ZodString;
     model: z.ZodNullable<z.ZodString>;
@@ -289,6 +291,7 @@ export declare const SessionQuery: z.ZodObject<{
         waiting: "waiting";
         idle: "idle";
     }>>;
+    on_behalf_of: z.ZodOptional<z.ZodString>;
     q: z.ZodOptional<z.ZodString>;
     sort: z.ZodOptional<z.ZodEnum<{
         created: "created";

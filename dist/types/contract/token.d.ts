@@ -1,6 +1,7 @@
 // Built from src/ by `deno task build`. Do not edit.
 import { z } from "zod";
 export declare const TokenScope: z.ZodEnum<{
+    session: "session";
     gateway: "gateway";
     admin: "admin";
     inbox: "inbox";
@@ -21,6 +22,7 @@ export declare const NewToken: z.ZodObject<{
         audit: "audit";
         metrics: "metrics";
     }>;
+    sessions: z.ZodOptional<z.ZodBoolean>;
     person: z.ZodOptional<z.ZodString>;
     tools: z.ZodOptional<z.ZodArray<z.ZodString>>;
     servers: z.ZodOptional<z.ZodArray<z.ZodString>>;
@@ -31,6 +33,7 @@ export declare const Token: z.ZodObject<{
     id: z.ZodString;
     name: z.ZodString;
     scope: z.ZodEnum<{
+        session: "session";
         gateway: "gateway";
         admin: "admin";
         inbox: "inbox";
@@ -42,6 +45,7 @@ export declare const Token: z.ZodObject<{
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
     servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
+    sessions: z.ZodBoolean;
     made_by_member: z.ZodBoolean;
     created_at: z.ZodString;
     expires_at: z.ZodNullable<z.ZodString>;
@@ -52,6 +56,7 @@ export declare const CreatedToken: z.ZodObject<{
     id: z.ZodString;
     name: z.ZodString;
     scope: z.ZodEnum<{
+        session: "session";
         gateway: "gateway";
         admin: "admin";
         inbox: "inbox";
@@ -63,6 +68,7 @@ export declare const CreatedToken: z.ZodObject<{
     person: z.ZodNullable<z.ZodString>;
     tools: z.ZodArray<z.ZodString>;
     servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
+    sessions: z.ZodBoolean;
     made_by_member: z.ZodBoolean;
     created_at: z.ZodString;
     expires_at: z.ZodNullable<z.ZodString>;
@@ -70,11 +76,21 @@ export declare const CreatedToken: z.ZodObject<{
     token: z.ZodString;
 }, z.core.$strip>;
 export type CreatedToken = z.infer<typeof CreatedToken>;
+export declare const NewSessionToken: z.ZodObject<{
+    seconds: z.ZodOptional<z.ZodNumber>;
+}, z.core.$strict>;
+export type NewSessionToken = z.infer<typeof NewSessionToken>;
+export declare const SessionToken: z.ZodObject<{
+    token: z.ZodString;
+    expires_at: z.ZodString;
+}, z.core.$strip>;
+export type SessionToken = z.infer<typeof SessionToken>;
 export declare const Me: z.ZodObject<{
     token: z.ZodObject<{
         name: z.ZodString;
         id: z.ZodString;
         scope: z.ZodEnum<{
+            session: "session";
             gateway: "gateway";
             admin: "admin";
             inbox: "inbox";

@@ -53,6 +53,7 @@ export declare const ClaimedCall: z.ZodObject<{
             name: z.ZodString;
             id: z.ZodOptional<z.ZodString>;
             person: z.ZodOptional<z.ZodNullable<z.ZodString>>;
+            end_user: z.ZodOptional<z.ZodString>;
             person_id: z.ZodOptional<z.ZodString>;
         }, z.core.$strip>;
         surface: z.ZodString;
@@ -60,6 +61,8 @@ export declare const ClaimedCall: z.ZodObject<{
         request_id: z.ZodNullable<z.ZodString>;
         at: z.ZodString;
     }, z.core.$strip>>;
+    on_behalf_of: z.ZodNullable<z.ZodString>;
+    metadata: z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     lease_expires_at: z.ZodString;
 }, z.core.$strip>;
 export type ClaimedCall = z.infer<typeof ClaimedCall>;

@@ -21,7 +21,7 @@ function closingOf({ status, answer, resolved_by, surface, origin }: InboxReques
   if (status !== "resolved") return { result: status };
   if (!answer || !resolved_by) return { result: "cancelled" };
   // A member names their own tokens, so only the person's name says who it was.
-  const by = { ...resolved_by, name: resolved_by.person ?? resolved_by.name };
+  const by = { ...resolved_by, name: resolved_by.person ?? resolved_by.end_user ?? resolved_by.name };
 
   const reason = answer.reason ?? "";
   if (answer.decision === "deny") return { result: "denied", phrase: "denied", by, surface, said: reason };

@@ -28,6 +28,7 @@ import { expandHome, isInside, isMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
 import type { Engine } from "../engine.ts";
 import { auditedSettings } from "./audited.ts";
+import { backendsSession } from "./backends.ts";
 import { changedBudget, checkPrices } from "./budget.ts";
 import { checkMemberSession } from "./members.ts";
 import { sessionView, showSession } from "./read.ts";
@@ -53,7 +54,7 @@ export function checkModel({ models }: Engine, model: string): void {
 }
 
 function refuseSitesWithApprovers({ policy, clock }: Engine, body: NewSession, creator: Principal): void {
-  const caller = { ...callerOf("agent", actorOf(creator)), groups: creator.groups };
+  const caller = { ...callerOf("agent", actorOf(creator), body.on_behalf_of ?? null), groups: creator.groups };
   const situation = { policy: policy.current, caller, metadata: body.metadata ?? {}, now: clock.now(), workspace: "" };
   const site = body.allowed_sites?.find((it) => siteHasApprovers(it, situation));
   if (site) throw new Problem(403, "forbidden", `Access to ${site} has approvers, so the agent must ask them for it.`);
@@ -70,10 +71,12 @@ export async function checkRules(given: Partial<Rules> | null | undefined): Prom
 
 export async function createSession(
   engine: Engine,
-  body: NewSession,
+  asked: NewSession,
   key?: IdempotencyKey,
   creator?: Principal,
 ): Promise<Session> {
+  const body = creator?.sessions ? backendsSession(asked) : asked;
+  const isAdmin = !creator || creator.scope === "admin";
   const { store, defaults, toolbox, config } = engine;
   const script = (body.script ?? defaults.script)?.map(withinReplyLimit) ?? null;
   const repeated = key && await store.read((db) => earlierUse(db, key));
@@ -84,7 +87,7 @@ export async function createSession(
   const workspace = checkFolder("workspace", defaults.workspace, wanted ?? ".", toolbox.closedPaths);
   if (body.tools || body.builtin_tools) await (await import("../../tools/own/check.ts")).checkSessionTools(body);
   if (creator?.scope === "member") refuseSitesWithApprovers(engine, body, creator);
-  const budget = changedBudget(config.budget, body.budget, creator?.scope !== "member");
+  const budget = changedBudget(config.budget, body.budget, isAdmin);
   const rules = await checkRules(body.rules);
   const parts = script && await splitScript(script);
   const id = store.newId("ses");
@@ -102,9 +105,10 @@ export async function createSession(
     ...naming(body.title ?? null, null),
     metadata: body.metadata ?? null,
     budget,
-    owner: creator?.person_id ?? null,
+    on_behalf_of: body.on_behalf_of ?? null,
+    owner: creator?.sessions ? creator.id : creator?.person_id ?? null,
     owner_name: creator?.person ?? null,
-    confined: Number(creator?.scope === "member"),
+    confined: Number(!isAdmin),
     created_at: now,
     updated_at: now,
   });

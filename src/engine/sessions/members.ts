@@ -5,13 +5,13 @@ import { findPerson } from "../../store/people.ts";
 import { realPath } from "../../tools/paths.ts";
 import type { Engine } from "../engine.ts";
 
-function refused(field: string, why: string): Problem {
+export function refused(field: string, why: string): Problem {
   return new Problem(403, "forbidden", `${field}: ${why}`, { field });
 }
 
 export function checkMemberServers({ mcp_servers }: Pick<NewSession | SessionPatch, "mcp_servers">): void {
   if (Object.keys(mcp_servers ?? {}).length === 0) return;
-  throw refused("mcp_servers", "a member cannot add one, since the server would run it, or call it, as itself");
+  throw refused("mcp_servers", "only an admin can add one, since the server would run it, or call it, as itself");
 }
 
 async function foldersOf({ store }: Engine, person: string): Promise<string[]> {

@@ -33,6 +33,7 @@ export function sessionView({ toolbox, redactor }: Engine, row: Readonly<Session
     // A migration, which knows no secrets, filled in the task of older sessions.
     task: row.task ? redactor.redact(row.task) : null,
     metadata: row.metadata,
+    on_behalf_of: row.on_behalf_of,
     owner: row.owner_name,
     workspace: row.workspace,
     model: row.model,

@@ -35,6 +35,7 @@ import type { Engine } from "../engine.ts";
 import { requireUsableSchema } from "../output-schema.ts";
 import { steerTurn } from "../state/pending-messages.ts";
 import { endTurn, queueTurn } from "../state/turns.ts";
+import { checkUsersPrompt } from "./backends.ts";
 
 /** Long enough for a dead process's lease to run out, and its command then to be stopped. */
 const CANCEL_SECONDS = 30;
@@ -145,6 +146,12 @@ export async function sendPrompt(
     // A key is unique in the database, so the first try of a repeat fails.
     const earlier = key && change.isRetry && await earlierUse(change.db, key);
     if (earlier) return earlier;
+    if (actor?.end_user) {
+      // A repeat must not be refused for a limit that its first try has filled.
+      const repeated = key && await earlierUse(change.db, key);
+      if (repeated) return repeated;
+      await checkUsersPrompt(change, prompt);
+    }
     await useKey(change.db, key, resource, change.now);
     notePrompter(change, steered ?? id);
     if (messageId) {

@@ -26,7 +26,8 @@ export async function updateSession(
   caller?: Principal,
 ): Promise<Session> {
   const { model, rules, unattended, mcp_servers, budget, ...patch } = body;
-  if (caller?.scope === "member") checkMemberServers(body);
+  const isAdmin = !caller || caller.scope === "admin";
+  if (!isAdmin) checkMemberServers(body);
   const serversChanged = await engine.scheduler.change(id, async (change) => {
     refuseThread(change.session, "settings");
     if (model !== undefined && model !== change.session.model) {
@@ -49,7 +50,7 @@ export async function updateSession(
       audit(change, { type: "session_changed", arguments: auditedSettings(body) });
     }
     if (budget !== undefined) {
-      await setBudget(change, changedBudget(change.session.budget, budget, caller?.scope !== "member"), budget);
+      await setBudget(change, changedBudget(change.session.budget, budget, isAdmin), budget);
     }
     if (model || budget || patch.approval_mode) checkPrices(engine.config, change.session);
     if (unattended) await setUnattended(change, unattended);

@@ -4,8 +4,9 @@ import { APPROVAL_NEVER, decide } from "../../policy/decide.ts";
 import type { Change } from "../../store/change.ts";
 import { findCall } from "../../store/messages.ts";
 import { filterKey, findLeased, type OfferedCall, type OfferFilter, oldestOffers } from "../../store/offers.ts";
-import type { CallRow } from "../../store/rows.ts";
+import type { CallRow, SessionRow } from "../../store/rows.ts";
 import type { Db } from "../../store/schema.ts";
+import { getSession } from "../../store/sessions.ts";
 import type { Watch } from "../../store/subscriptions/long-poll.ts";
 import { sleep, timestamp } from "../../support/clock.ts";
 import { enrichIntent } from "../../tools/enrich-intent.ts";
@@ -37,16 +38,27 @@ export function watchOffers({ hub }: Engine, filter: OfferFilter): Watch<Offered
   };
 }
 
-function claimedView(call: CallRow): ClaimedCall {
+function claimedView(call: CallRow, { on_behalf_of, metadata }: Readonly<SessionRow>): ClaimedCall {
   const { session_id, id, name, decisions, checked_arguments, lease_until } = call;
   const args = checked_arguments ?? argumentsOf(call);
-  return { session_id, id, name, arguments: args, decisions, lease_expires_at: timestamp(lease_until!) };
+  return {
+    session_id,
+    id,
+    name,
+    arguments: args,
+    decisions,
+    on_behalf_of,
+    metadata,
+    lease_expires_at: timestamp(lease_until!),
+  };
 }
 
 async function heldCall(db: Db, claimant: string): Promise<ClaimedCall | undefined> {
   const held = await findLeased(db, claimant);
   const call = held && await findCall(db, held.session_id, held.id);
-  return call?.claimant === claimant && call.lease_until ? claimedView(call) : undefined;
+  return call?.claimant === claimant && call.lease_until
+    ? claimedView(call, await getSession(db, call.session_id))
+    : undefined;
 }
 
 /** The one place where a claim wins: the offer is read again in the commit. Null if it has gone. */
@@ -71,7 +83,7 @@ async function takeOffer(
   };
   const verdict = decide({ ...act, intent: await enrichIntent(act, scope) }, scope);
   if (await turnCalls.claim(change, call, verdict, claimant, leaseMs)) return null;
-  return claimedView(await change.call(call.id));
+  return claimedView(await change.call(call.id), change.session);
 }
 
 async function tryOffer(

@@ -20,7 +20,7 @@ export class ConnectionSlots {
   /** Gives a slot, which must be disposed of once; or says which limit is reached. */
   take(kind: Holding, reader: Reader): Disposable | string {
     const limit = Math.min(LIMITS.heldRequests, this.capacity);
-    const share = Math.ceil(limit * shareOf(kind, reader));
+    const share = reader.isUser ? LIMITS.userStreams : Math.ceil(limit * shareOf(kind, reader));
     const ofToken = `${kind} ${reader.holder}`;
     if (this.#count(kind) >= limit) return `the limit of ${limit} open ${kind} is reached`;
     if (this.#count(ofToken) >= share) return `the limit of ${share} open ${kind} for one token is reached`;

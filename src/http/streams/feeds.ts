@@ -14,10 +14,11 @@ import type { Store } from "../../store/store.ts";
 import { Batch, type Framing } from "../../store/subscriptions/channel.ts";
 import { requestView } from "../../store/views.ts";
 import { encodeLong, isLong, jsonPieces } from "../../support/long-json.ts";
-import type { MayAllow } from "../may-allow.ts";
+import { type Audience, isUsersEvent } from "../audience.ts";
 import type { OpenFeed } from "./streams.ts";
 
 const encoder = new TextEncoder();
+const NOTHING = encoder.encode(":\n\n");
 
 /** The bytes of long frames, for as long as their data lives: streams that share a read share these too. */
 const encoded = new WeakMap<Frame, Promise<Uint8Array>>();
@@ -34,8 +35,8 @@ function frame(data: Frame, named: boolean): Uint8Array | Promise<Uint8Array> {
   return encoded.get(data)!;
 }
 
-async function framesOf(batch: Batch, mayAllow: MayAllow, framing: Framing): Promise<Uint8Array> {
-  const events = await mayAllow.inEvents(batch.events);
+async function framesOf(batch: Batch, audience: Audience, framing: Framing): Promise<Uint8Array> {
+  const events = await audience.inEvents(batch.events);
   return (events === batch.events ? batch : new Batch(events)).frames(framing);
 }
 
@@ -49,7 +50,7 @@ function openRequests(selection: Selection): Later<Frame> {
 }
 
 /** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
-export function sessionFeed(store: Store, id: string, cursor: number, named: boolean, mayAllow: MayAllow): OpenFeed {
+export function sessionFeed(store: Store, id: string, cursor: number, named: boolean, audience: Audience): OpenFeed {
   return async (channel) => {
     let snapshot: { seq: number; selection: Selection } | null = await store.sharedRead(`pending ${id}`, async (db) => {
       const session = await getSession(db, id);
@@ -72,19 +73,19 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
         }
         const key = `open requests ${id} ${seq} ${named}`;
         const data = await store.sharedRead(key, () => Promise.resolve(openRequests(selection)), "peek");
-        return frame(await mayAllow.inReply(data), named);
+        return frame(await audience.inReply(data), named);
       }
       if (cursor >= channel.head) return channel.deleted ? null : "idle";
       const batch = await channel.after(cursor, snapshot?.seq);
       if (!batch) return null;
       cursor = batch.last;
-      return framesOf(batch, mayAllow, { ids: true, named });
+      return framesOf(batch, audience, { ids: true, named });
     };
   };
 }
 
 /** The open requests of all sessions, then each request as it opens and closes. */
-export function inboxFeed(store: Store, named: boolean, mayAllow: MayAllow): OpenFeed {
+export function inboxFeed(store: Store, named: boolean, audience: Audience): OpenFeed {
   let cursor: number | null = null;
   return (channel) => async () => {
     if (cursor !== null) {
@@ -93,7 +94,10 @@ export function inboxFeed(store: Store, named: boolean, mayAllow: MayAllow): Ope
       // A gap in the seqs means that a session was deleted with its events. A new snapshot is then sent instead.
       if (batch && batch.last === cursor + batch.events.length) {
         cursor = batch.last;
-        return framesOf(batch, mayAllow, { ids: false, named });
+        const forStaff = batch.events.some(isUsersEvent)
+          ? new Batch(batch.events.filter((it) => !isUsersEvent(it)))
+          : batch;
+        return forStaff.events.length > 0 ? framesOf(forStaff, audience, { ids: false, named }) : NOTHING;
       }
     }
     const snapshot = await store.sharedRead(`open requests ${named}`, async (db) => {
@@ -102,12 +106,12 @@ export function inboxFeed(store: Store, named: boolean, mayAllow: MayAllow): Ope
     });
     cursor = snapshot.seq;
     channel.advance(cursor);
-    return frame(await mayAllow.inReply(snapshot.data), named);
+    return frame(await audience.inReply(snapshot.data), named);
   };
 }
 
 /** Like `inboxFeed`, for the inboxes of a person and their groups. Its seqs have gaps, so a revision is looked for. */
-export function personalInboxFeed(store: Store, names: string[], named: boolean, mayAllow: MayAllow): OpenFeed {
+export function personalInboxFeed(store: Store, names: string[], named: boolean, audience: Audience): OpenFeed {
   return (channel) => {
     let sent: InboxHead | null = null;
     let head: InboxHead = { seq: 0, revisions: 0 };
@@ -122,7 +126,7 @@ export function personalInboxFeed(store: Store, names: string[], named: boolean,
         const batch = await channel.after(sent.seq, head.seq);
         if (batch) {
           sent = { ...sent, seq: batch.last };
-          return framesOf(batch, mayAllow, { ids: false, named });
+          return framesOf(batch, audience, { ids: false, named });
         }
       }
       const snapshot = await store.sharedRead(`open requests of ${names} ${named}`, async (db) => {
@@ -130,7 +134,7 @@ export function personalInboxFeed(store: Store, names: string[], named: boolean,
         return openRequests(await selectAllPending(db, names)).map((data) => ({ head, data }));
       });
       sent = snapshot.head;
-      return frame(await mayAllow.inReply(snapshot.data), named);
+      return frame(await audience.inReply(snapshot.data), named);
     };
   };
 }

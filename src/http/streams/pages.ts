@@ -16,10 +16,14 @@ export interface EventPageQuery {
 class EventPageText extends JsonText {
   readonly hasNews: boolean;
 
-  constructor(events: LoggedEvent[], more: boolean, reset: boolean) {
+  constructor(readonly events: LoggedEvent[], private readonly more: boolean, private readonly reset: boolean) {
     const next = JSON.stringify(more ? String(events.at(-1)!.seq) : null);
     super(`{"items":[${events.map(({ body }) => body).join(",")}],"next_cursor":${next},"reset":${reset}}`);
     this.hasNews = events.length > 0 || reset;
+  }
+
+  with(events: LoggedEvent[]): EventPageText {
+    return events === this.events ? this : new EventPageText(events, this.more, this.reset);
   }
 }
 

@@ -151,6 +151,7 @@ function addToken(holdpoint: Command): void {
     .option("--expires <when>", "a span such as 90d, or a date or time in UTC")
     .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
     .option("--mcp <name>", "for scope gateway: a server of [mcp] that it may use (repeatable; default: all)", collect)
+    .option("--sessions", "for scope service: it may make sessions for the users of your product")
     .option(...JSON_OUT).option(...SERVER)
     .action(async (name, _, self) => await (await load()).create(name, self.optsWithGlobals()));
   token.command("list").description("List the tokens").option(...JSON_OUT).option(...SERVER)

@@ -1,5 +1,5 @@
 import { allPages, type Client } from "../../client/mod.ts";
-import type { Token, TokenScope } from "../../contract/mod.ts";
+import type { NewToken, Token } from "../../contract/mod.ts";
 import { connect, type ServerOptions } from "./connect.ts";
 import { Failure, usage } from "./failure.ts";
 import { print, tell } from "./terminal/output.ts";
@@ -22,7 +22,8 @@ export async function create(
   given: string | undefined,
   options: Options & {
     name?: string;
-    scope: TokenScope;
+    scope: NewToken["scope"];
+    sessions?: boolean;
     person?: string;
     tool?: string[];
     mcp?: string[];
@@ -33,7 +34,15 @@ export async function create(
   if (!name?.trim()) throw usage("give the token a name, as in: holdpoint token create phone");
   const { scope, person, tool: tools, mcp: servers } = options;
   const expires_at = options.expires === undefined ? undefined : timeOf(options.expires);
-  const made = await connect(options).createToken({ name, scope, person, tools, servers, expires_at });
+  const made = await connect(options).createToken({
+    name,
+    scope,
+    person,
+    tools,
+    servers,
+    sessions: options.sessions,
+    expires_at,
+  });
   if (options.json) return void print(visibleJson(made, 2));
   tell(
     `Made ${inline(made.id)} (${brief(made.name)}, scope ${inline(made.scope)}). The token is shown only this once:`,

@@ -19,6 +19,8 @@ export interface McpSession {
   own: McpServers;
   /** A member's session has only those servers of config.toml that are marked for members. */
   confined?: boolean;
+  /** A backend's session has none, since its user would be the one to allow their calls. */
+  isBackends?: boolean;
 }
 
 interface Running {
@@ -78,10 +80,10 @@ export class McpPool {
     await Promise.all([...this.#sessions.keys()].map((id) => this.release(id)));
   }
 
-  async #running({ sessionId, workspace, own, confined }: McpSession): Promise<Running> {
+  async #running({ sessionId, workspace, own, confined, isBackends }: McpSession): Promise<Running> {
     const { config, env } = this.settings;
     const settings = JSON.stringify(own);
-    const configured = Object.entries(config.mcp).filter(([, { members }]) => members || !confined);
+    const configured = Object.entries(config.mcp).filter(([, { members }]) => !isBackends && (members || !confined));
     const entries = Object.entries({ ...Object.fromEntries(configured), ...own });
     if (entries.length === 0 && !this.#sessions.has(sessionId)) return { settings, servers: [] };
     const [{ Server }, { foldersFor }] = await Promise.all([import("./server.ts"), import("./start-folder.ts")]);

@@ -117,10 +117,7 @@ Deno.test("a budget and a second run are for the staff to allow", async () => {
   const { server, shop, zelda } = await world();
   const ana = await customer([refund(20), say("done")], { on_behalf_of: "trusted" });
   await claimant(server, ana.id, shop.headers).claim({ lease_seconds: 1 });
-  const usage = { input: 900, output: 900 };
-  const ben = await customer([{ ...calls(call("no_such_tool", {})), usage }, say("done")], {
-    budget: { tokens: 1000 },
-  });
+  const ben = await customer([], { script: null, model: "fake/m", budget: { tokens: 50 } });
   for (const [user, kind] of [[ben, "budget"], [ana, "recovery"]]) {
     const request = await until(kind, async () => (await zelda.client.inbox()).items.find((it) => it.kind === kind));
     assert.equal((await user.resolve(request, ALLOW)).status, 403);

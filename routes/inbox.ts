@@ -40,14 +40,14 @@ export const inboxRoutes = [
     access: "request.file",
     query: RequestWait,
     body: NewRequest,
-    verbatim: ["key", "to", "tool", "arguments"],
+    verbatim: ["key", "to", "tool", "arguments", "callback_url"],
     reply: InboxRequest,
     status: 201,
     idempotent: true,
     // Not an async function, which would keep the body in memory during the wait.
     handle({ services, query, body, caller, actor, key, poll }) {
       const addressees = defaultAddressees({ owner: caller.person_id }, services.inbox.policy.current.approvers);
-      const filer = { tokenId: caller.id, actor, addressees };
+      const filer = { tokenId: caller.id, actor, addressees, callbackPrefix: caller.callback_prefix };
       const timeout = services.config.timeouts[body.kind ?? "approval"];
       return fileRequest(services.inbox, filer, body, timeout, key).then(async ({ id, isRepeat, opened }) => {
         const request = query.wait

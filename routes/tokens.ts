@@ -11,7 +11,7 @@ export const tokenRoutes = [
     summary: "Make a token, which is shown this once",
     access: "member",
     body: NewToken,
-    verbatim: ["person", "tools", "servers"],
+    verbatim: ["person", "tools", "servers", "callback_prefix"],
     reply: CreatedToken,
     status: 201,
     handle({ services, body, caller }) {

@@ -251,6 +251,8 @@ export const LIMITS = {
   deliverySeconds: 10,
   deliveryHours: 72,
   deliveriesAtOnce: 16,
+  callbacksAtOnce: 128,
+  callbackUrlChars: 2000,
   pushSubscriptions: 20,
   pushEndpointChars: 2048,
   slackChars: 3000,

@@ -57,6 +57,8 @@ export const NewRequest = z.strictObject({
   schema: withinChars(FormSchema, LIMITS.schemaChars).optional(),
   key: name(LIMITS.keyChars).optional().describe("A repeat with this key gets the same request"),
   thread: name(LIMITS.nameChars).optional().describe("A token's requests with one thread share a session_id"),
+  callback_url: text(LIMITS.callbackUrlChars).optional()
+    .describe("Is sent the request_closed event. It must be under the token's callback_prefix"),
   timeout_seconds: Seconds.optional().describe("0 waits for ever. Default: the kind's entry in [timeouts]"),
   valid_seconds: Seconds.optional()
     .describe("How long after the answer a yes can be claimed; 0 is for ever. Default: the request's time limit"),

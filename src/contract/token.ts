@@ -15,6 +15,8 @@ export const NewToken = z.strictObject({
     .describe("For scope service: the tools whose calls it may claim"),
   servers: z.array(z.string().min(1).max(LIMITS.nameChars)).min(1, "needs at least one server").max(LIMITS.mcpServers)
     .optional().describe("For scope gateway: the servers of [mcp] whose tools it may call. Default: all"),
+  callback_prefix: z.string().max(LIMITS.callbackUrlChars).optional()
+    .describe("The URL under which its requests may have a callback_url. Only an admin can set it"),
   expires_at: z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T12:00:00Z" }).nullish()
     .describe("Default: when the token that makes it expires, if that does"),
 });
@@ -28,6 +30,7 @@ export const Token = z.object({
   tools: z.array(z.string()),
   servers: z.array(z.string()).nullable().describe("For scope gateway. Null is all that its maker may use"),
   sessions: z.boolean(),
+  callback_prefix: z.string().nullable(),
   made_by_member: z.boolean(),
   created_at: Time,
   expires_at: Time.nullable(),
@@ -35,7 +38,10 @@ export const Token = z.object({
 });
 export type Token = z.infer<typeof Token>;
 
-export const CreatedToken = Token.extend({ token: z.string().describe("Shown this once") });
+export const CreatedToken = Token.extend({
+  token: z.string().describe("Shown this once"),
+  callback_secret: z.string().optional().describe("With a callback_prefix: signs its callbacks. Shown this once"),
+});
 export type CreatedToken = z.infer<typeof CreatedToken>;
 
 const SESSION_SECONDS = `must be from 1 to ${LIMITS.sessionTokenSeconds}`;

@@ -11,6 +11,7 @@ import {
   type Ticket,
   type Token,
 } from "../contract/mod.ts";
+import { newCallbackSecret } from "../notify/callbacks.ts";
 import {
   actorOf,
   heldTo,
@@ -37,13 +38,13 @@ import {
   isLoginsToken,
   noteTokenUse,
   pageTokens,
-  replaceTokenHash,
+  replaceTokenSecrets,
 } from "../store/tokens.ts";
 import { tokenView } from "../store/views.ts";
 import { timestamp } from "../support/clock.ts";
 import { newSecret, sha256 } from "../support/ids.ts";
 import { forbidden } from "./authorize.ts";
-import { checkNameIsFree, checkRoomForToken, expiryOf, tokenEntry, tokenToManage } from "./tokens.ts";
+import { callbackOf, checkNameIsFree, checkRoomForToken, expiryOf, tokenEntry, tokenToManage } from "./tokens.ts";
 
 /** Whose token a request came with. */
 export interface Caller extends Principal {
@@ -243,6 +244,7 @@ export class Access {
     if (asked.sessions && (scope !== "service" || person !== null)) {
       throw invalid("sessions", "is only for a token of scope service that has no person");
     }
+    const callback = callbackOf(asked, maker);
     const token = newSecret("hp");
     return this.store.write(async (db, now) => {
       const person_id = person && await checkRoomForToken(db, person);
@@ -258,13 +260,14 @@ export class Access {
         servers: servers ?? null,
         sessions: Number(asked.sessions ?? false),
         confined: Number(maker.scope !== "admin"),
+        ...callback,
         created_at: now,
         expires_at: expiryOf(asked.expires_at, maker, now),
         last_used_at: null,
       };
       await insertToken(db, row);
       await appendAudit(db, now, [tokenEntry("token_created", { ...row, person_id }, actorOf(maker))]);
-      return { ...tokenView(row), token };
+      return { ...tokenView(row), token, callback_secret: callback?.callback_secret };
     });
   }
 
@@ -272,7 +275,7 @@ export class Access {
     return mapPage(await this.store.read((db) => pageTokens(db, page, heldTo(caller))), tokenView);
   }
 
-  /** The token keeps its id, and so its turns, threads and keys. The old secret ends, with all that it opened. */
+  /** The token keeps its id, and so its turns, threads and keys. The old secrets end, with all that they opened. */
   async rotateToken(id: string, caller: Principal): Promise<CreatedToken> {
     const secret = newSecret("hp");
     const rotated = await this.store.write(async (db, now) => {
@@ -280,12 +283,13 @@ export class Access {
       const refusal = whyNotRotateToken(caller, token);
       if (refusal) throw forbidden(refusal);
       if (hasExpired(token, now)) throw new Problem(409, "token_expired", "The token has expired. Make a new one.");
-      await replaceTokenHash(db, token, sha256(secret));
+      const callback_secret = token.callback_prefix ? newCallbackSecret() : null;
+      await replaceTokenSecrets(db, token, { hash: sha256(secret), callback_secret });
       await appendAudit(db, now, [tokenEntry("token_rotated", token, actorOf(caller))]);
-      return token;
+      return { ...token, callback_secret };
     });
     this.announceRevocation();
-    return { ...tokenView(rotated), token: secret };
+    return { ...tokenView(rotated), token: secret, callback_secret: rotated.callback_secret ?? undefined };
   }
 
   async revokeToken(id: string, caller: Principal): Promise<void> {

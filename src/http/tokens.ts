@@ -1,6 +1,8 @@
 /** What making, rotating and revoking a token have in common. */
 import { textsIn } from "../config/policy.ts";
-import { type Actor, invalid, LIMITS, notFound, Problem } from "../contract/mod.ts";
+import { type Actor, invalid, LIMITS, type NewToken, notFound, Problem } from "../contract/mod.ts";
+import { checkedCallbackPrefix } from "../inbox/outside/callback-url.ts";
+import { newCallbackSecret } from "../notify/callbacks.ts";
 import { heldTo, type Principal } from "../policy/access.ts";
 import { readersOf } from "../store/addresses.ts";
 import type { NewAuditEntry } from "../store/audit.ts";
@@ -36,12 +38,15 @@ export async function checkRoomForToken(db: Db, person: string): Promise<string>
 
 export function tokenEntry(
   type: "token_created" | "token_rotated" | "token_revoked",
-  { id, name, scope, person, person_id, tools, servers, sessions, expires_at }: TokenRow & { person_id: string | null },
+  { id, name, scope, person, person_id, tools, servers, sessions, callback_prefix, expires_at }: TokenRow & {
+    person_id: string | null;
+  },
   actor: Actor,
 ): NewAuditEntry {
   const limits = {
     ...servers && { servers },
     ...sessions && { sessions: true },
+    ...callback_prefix && { callback_prefix },
     ...expires_at && { expires_at: timestamp(expires_at) },
   };
   return { type, actor, arguments: { id, name, scope, person, tools, ...limits }, readers: readersOf(person_id, []) };
@@ -58,6 +63,19 @@ export async function checkNameIsFree(db: Db, name: string): Promise<void> {
   if (isQuoted && !AGENT_NAMES.includes(name)) {
     throw forbidden(`The policy mentions ${name}, so only an admin can give a token that name. Choose another.`);
   }
+}
+
+/** A prefix has the server send requests from inside its own network, so it is an admin's to give. */
+export function callbackOf(
+  { callback_prefix, scope }: NewToken,
+  maker: Principal,
+): { callback_prefix: string; callback_secret: string } | undefined {
+  if (callback_prefix === undefined) return undefined;
+  if (maker.scope !== "admin") throw forbidden("Only an admin can give a token a callback_prefix.");
+  if (!["service", "member", "admin"].includes(scope)) {
+    throw invalid("callback_prefix", "is only for a token that files requests: of scope service, member or admin");
+  }
+  return { callback_prefix: checkedCallbackPrefix(callback_prefix), callback_secret: newCallbackSecret() };
 }
 
 /** What a token makes does not outlast it. */

@@ -14,6 +14,7 @@ const NOT_FILED: OutsideFields = {
   gateway: null,
   key_hash: null,
   content_hash: null,
+  callback_url: null,
   metadata: null,
   redactions: null,
   claimed_at: null,

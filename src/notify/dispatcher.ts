@@ -1,6 +1,13 @@
 import type { Config } from "../config/schema.ts";
 import { LIMITS } from "../contract/mod.ts";
-import { deleteDeliveriesUpTo, nextDeliveries, oldestDelivery } from "../store/outbox.ts";
+import {
+  type Busy,
+  callbackTargetIds,
+  deleteDeliveriesUpTo,
+  laneOf,
+  nextDeliveries,
+  oldestDelivery,
+} from "../store/outbox.ts";
 import { liveSubscriptions } from "../store/push.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
@@ -9,6 +16,7 @@ import { sleep, systemClock, waitAtMost } from "../support/clock.ts";
 import { sha256 } from "../support/ids.ts";
 import type { Log } from "../support/log.ts";
 import { attemptDelivery } from "./attempt.ts";
+import { callbackTarget } from "./callbacks.ts";
 import type { ChatOutlet } from "./chat/channels.ts";
 import { queueDeliveries } from "./outbox.ts";
 import { pushTarget } from "./push.ts";
@@ -17,6 +25,13 @@ import type { Webhook } from "./webhooks.ts";
 
 const MAX_AGE_MS = LIMITS.deliveryHours * 3_600_000;
 const DATABASE_RETRY_MS = 1000;
+
+/** One URL gets only a part of its token's slots, so that one which hangs holds up no other. */
+function busyWith(inFlight: DeliveryRow[]): Busy {
+  const byUrl = Map.groupBy(inFlight, ({ url }) => url);
+  const urls = [...byUrl].flatMap(([url, { length }]) => url && length >= LIMITS.deliveriesAtOnce ? [url] : []);
+  return { lanes: inFlight.map(laneOf), urls };
+}
 
 /**
  * Fills the outbox as events commit, and sends it in the background, so no turn waits for a receiver. A target is sent
@@ -118,6 +133,7 @@ export class Dispatcher {
     return [
       ...[...this.webhooks, ...this.chat].flatMap(({ target }) => target ?? []),
       ...subscriptions.map((row) => pushTarget(this.store, this.pushConfig, row)),
+      ...(await this.store.read(callbackTargetIds)).map((id) => callbackTarget(this.store, id)),
     ];
   }
 
@@ -127,16 +143,18 @@ export class Dispatcher {
     const freeSlots = paceOf(target).atOnce - inFlight.length;
     if (freeSlots <= 0) return Infinity;
 
-    const busySessions = inFlight.map((delivery) => delivery.session_id);
-    const deliveries = await this.store.read((db) => nextDeliveries(db, target.id, busySessions, freeSlots));
+    let busy = busyWith(inFlight);
+    let startedAny = false;
+    const deliveries = await this.store.read((db) => nextDeliveries(db, target.id, busy, freeSlots));
     for (const delivery of deliveries) {
       if (delivery.due_at > this.#now()) return delivery.due_at;
-      if (busySessions.includes(delivery.session_id)) continue;
-      busySessions.push(delivery.session_id);
+      if (busy.lanes.includes(laneOf(delivery)) || busy.urls.includes(delivery.url ?? "")) continue;
+      inFlight.push(delivery);
+      busy = busyWith(inFlight);
+      startedAny = true;
       this.#inFlight.set(delivery, this.#send(target, delivery));
     }
-    // One session's rows may have filled the page. Another pass at once leaves it out, and finds those of others.
-    const startedAny = busySessions.length > inFlight.length;
+    // One lane or URL may have filled the page. Another pass at once leaves it out, and finds the rows of others.
     return startedAny ? this.#now() : Infinity;
   }
 

@@ -2,7 +2,7 @@ import { votersOf } from "../inbox/quorum.ts";
 import { canSee, subjectOf } from "../policy/access.ts";
 import { readersOf } from "../store/addresses.ts";
 import type { Change, NewEvent } from "../store/change.ts";
-import { insertDeliveries } from "../store/outbox.ts";
+import { CALLBACK_PREFIX, insertDeliveries } from "../store/outbox.ts";
 import { subscribersAmong } from "../store/push.ts";
 import type { DeliveryRow, EventRow, StoredRequest } from "../store/rows.ts";
 import type { ChatOutlet } from "./chat/channels.ts";
@@ -40,7 +40,7 @@ function changesShownRequest({ seq }: EventRow, { requests, events }: Change): b
     !events.some((it) => it.type === "request_opened" && requests.byEvent.get(it.seq)?.id === id);
 }
 
-/** Whether `event` tells of an outside request that a rule decided as it came in. Nobody is told of that. */
+/** Whether `event` tells of an outside request that a rule decided as it came in. Only its asker is told. */
 function wasNeverOpen({ seq }: EventRow, { requests }: Change): boolean {
   const request = requests.byEvent.get(seq);
   return request?.origin === "outside" && request.status !== "pending" && requests.isNew(request.id);
@@ -64,14 +64,20 @@ async function pushIdsFor({ db, session }: Change, { addressees, votes }: Stored
 
 /**
  * Inserts the deliveries for a change's events, in the same transaction. Returns whether there were any. A webhook is
- * set in config.toml, by whoever runs the server, so it is sent everybody's events.
+ * set in config.toml, by whoever runs the server, so it is sent everybody's events. A callback is sent only the
+ * closing of the request that names it.
  */
 export async function queueDeliveries(change: Change, webhookIds: string[], chat: ChatOutlet[]): Promise<boolean> {
   const { db, events, now, newId } = change;
   const rows: DeliveryRow[] = [];
   for (const event of events.filter(({ type }) => WEBHOOK_EVENTS.has(type))) {
-    if (wasNeverOpen(event, change) || hasCause(event, "waited")) continue;
     const { session_id, seq } = event;
+    const queue = (target: string, url: string | null = null): void => {
+      rows.push({ id: newId("dlv"), target, url, session_id, seq, attempts: 0, due_at: now, created_at: now });
+    };
+    const closed = event.type === "request_closed" ? change.requests.byEvent.get(seq) : undefined;
+    if (closed?.callback_url) queue(CALLBACK_PREFIX + closed.filed_by, closed.callback_url);
+    if (wasNeverOpen(event, change) || hasCause(event, "waited")) continue;
     const request = leftOpenBy(event, change);
     const targets = [...webhookIds];
     if (request && !request.for_user) targets.push(...await pushIdsFor(change, request));
@@ -79,9 +85,7 @@ export async function queueDeliveries(change: Change, webhookIds: string[], chat
       const mayReachMore = request || hasCause(event, "people");
       targets.push(...chat.filter(({ sendsOnce }) => mayReachMore || !sendsOnce).map(({ id }) => id));
     }
-    for (const target of targets) {
-      rows.push({ id: newId("dlv"), target, session_id, seq, attempts: 0, due_at: now, created_at: now });
-    }
+    for (const target of targets) queue(target);
   }
   await insertDeliveries(db, rows);
   return rows.length > 0;

@@ -18,7 +18,7 @@ export function paceOf({ pace }: Target): Pace {
   return pace ?? { attemptSeconds: LIMITS.deliverySeconds, atOnce: LIMITS.deliveriesAtOnce };
 }
 
-/** Somewhere that events are delivered: a webhook, one browser's push subscription, or a chat channel. */
+/** Somewhere that events are delivered: a webhook, a push subscription, a chat channel, or a token's callbacks. */
 export interface Target {
   id: string;
   /** For the log. The path of a URL is often a secret, so it names only the host. */

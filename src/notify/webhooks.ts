@@ -13,6 +13,19 @@ export type Webhook = { id: string } & ({ target: Target; fault?: never } | { ta
 const SECRET = /^(?:whsec_)?([A-Za-z0-9+/]{2,}={0,2})$/;
 const HOW_TO_MAKE_ONE = 'Make one with: echo "whsec_$(openssl rand -base64 32)"';
 
+/** The headers of one attempt, by the Standard Webhooks scheme. */
+export function signedHeaders(key: Buffer, deliveryId: string, body: string): Record<string, string> {
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signature = createHmac("sha256", key).update(`${deliveryId}.${timestamp}.${body}`).digest("base64");
+  return {
+    "Content-Type": "application/json",
+    "User-Agent": `Holdpoint/${VERSION}`,
+    "webhook-id": deliveryId,
+    "webhook-timestamp": timestamp,
+    "webhook-signature": `v1,${signature}`,
+  };
+}
+
 function webhookTarget(id: string, address: string, key: Buffer): Target {
   const url = new URL(address);
   const login = url.username || url.password ? unescape(`${url.username}:${url.password}`) : null;
@@ -21,14 +34,8 @@ function webhookTarget(id: string, address: string, key: Buffer): Target {
     id,
     name: `the webhook at ${url.host}`,
     send(delivery, body, signal) {
-      const timestamp = String(Math.floor(Date.now() / 1000));
-      const signature = createHmac("sha256", key).update(`${delivery.id}.${timestamp}.${body}`).digest("base64");
       const headers = {
-        "Content-Type": "application/json",
-        "User-Agent": `Holdpoint/${VERSION}`,
-        "webhook-id": delivery.id,
-        "webhook-timestamp": timestamp,
-        "webhook-signature": `v1,${signature}`,
+        ...signedHeaders(key, delivery.id, body),
         ...login && { Authorization: `Basic ${Buffer.from(login).toString("base64")}` },
       };
       return post(url, { headers, body, signal }, [410]);

@@ -21,6 +21,7 @@ export interface Principal {
   /** For a token of scope gateway: its servers, if it names any, and whether a member made it. */
   servers?: string[] | null;
   confined?: number;
+  callback_prefix?: string | null;
   expires_at?: number | null;
   /** 1 for a product's backend: a token of scope service that makes sessions, and owns them as a person would. */
   sessions?: number;

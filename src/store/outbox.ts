@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { LIMITS } from "../contract/mod.ts";
 import { bytesOf } from "./blob-format.ts";
 import { deleteBlobsOf } from "./blob-writer.ts";
@@ -11,6 +12,8 @@ import type { Db } from "./schema.ts";
 
 /** How the id of a webhook begins. */
 export const WEBHOOK_PREFIX = "hook_";
+/** With a token's id after it, the target of that token's callbacks. */
+export const CALLBACK_PREFIX = "callback_";
 
 export function insertDeliveries(db: Db, rows: DeliveryRow[]): Promise<void> {
   return insertRows(db, "outbox", rows);
@@ -22,11 +25,43 @@ export async function oldestDelivery(db: Db): Promise<number | undefined> {
   return (await query.executeTakeFirst())?.created_at;
 }
 
-/** A target's deliveries, soonest first, other than those of `busySessions`. */
-export function nextDeliveries(db: Db, target: string, busySessions: string[], limit: number): Promise<DeliveryRow[]> {
-  let query = db.selectFrom("outbox").select(["id", "target", "session_id", "seq", "attempts", "due_at", "created_at"])
+/** The targets for which callbacks are queued. It takes one step in the index for each, however many they have. */
+export async function callbackTargetIds(db: Db): Promise<string[]> {
+  const ids: string[] = [];
+  const first = db.selectFrom("outbox").select("target").where("url", "is not", null).orderBy("target").limit(1);
+  while (true) {
+    const next = await first.where("target", ">", ids.at(-1) ?? "").executeTakeFirst();
+    if (!next) return ids;
+    ids.push(next.target);
+  }
+}
+
+/** The deliveries of one lane are sent one at a time: those of one session to one address. */
+export function laneOf({ session_id, url }: DeliveryRow): string {
+  return session_id + (url ?? "");
+}
+
+/** What can take no further delivery for now. */
+export interface Busy {
+  lanes: string[];
+  urls: string[];
+}
+
+/** A target's deliveries, soonest first, other than those that are `busy`. */
+export function nextDeliveries(db: Db, target: string, busy: Busy, limit: number): Promise<DeliveryRow[]> {
+  let query = db.selectFrom("outbox").select([
+    "id",
+    "target",
+    "url",
+    "session_id",
+    "seq",
+    "attempts",
+    "due_at",
+    "created_at",
+  ])
     .where("target", "=", target);
-  if (busySessions.length > 0) query = query.where("session_id", "not in", busySessions);
+  if (busy.lanes.length > 0) query = query.where(sql`session_id || coalesce(url, '')`, "not in", busy.lanes);
+  if (busy.urls.length > 0) query = query.where("url", "not in", busy.urls);
   return query.orderBy("due_at").orderBy("id").limit(limit).execute();
 }
 
@@ -49,8 +84,8 @@ export async function eventOfDelivery(
 }
 
 /**
- * For a session that is being deleted: gives a batch of its webhooks' deliveries their own copies of their events, and
- * drops its pushes and chat messages, which ask about what is gone. Says whether more may be left.
+ * For a session that is being deleted: gives a batch of its webhooks and callbacks their own copies of their events,
+ * and drops its pushes and chat messages, which ask about what is gone. Says whether more may be left.
  */
 export async function detachDeliveries(db: Db, sessionId: string): Promise<boolean> {
   const batch = db.selectFrom("outbox").select(["id", "target", "seq"]).where("session_id", "=", sessionId)
@@ -60,7 +95,7 @@ export async function detachDeliveries(db: Db, sessionId: string): Promise<boole
   let bytes = 0;
   for (const { id, target, seq } of rows) {
     if (bytes >= LIMITS.batchBytes) return true;
-    const [event] = target.startsWith(WEBHOOK_PREFIX)
+    const [event] = target.startsWith(WEBHOOK_PREFIX) || target.startsWith(CALLBACK_PREFIX)
       ? await (await readEvents(db, sessionId, seq - 1, seq)).finish(db)
       : [];
     if (event) await updateRow(db, "outbox", { id }, { event: event.body });

@@ -437,6 +437,8 @@ export interface OutsideFields {
   /** Of that id and the request's `key`, and of all else that was sent. Null if it has no key. */
   key_hash: string | null;
   content_hash: string | null;
+  /** No view has it: its path or query may be a secret of the asker's. */
+  callback_url: string | null;
   metadata: Arguments | null;
   /** What was taken out of its arguments, and of a person's edit of them. The claim puts it back. */
   redactions: { arguments?: Redaction[]; edit?: Redaction[] } | null;
@@ -632,6 +634,9 @@ export interface TokenRow {
   sessions?: number;
   /** 1 if a member made it, which holds it to the servers that are marked for members. */
   confined?: number;
+  callback_prefix?: string | null;
+  /** Stored as it is, since it signs. */
+  callback_secret?: string | null;
   created_at: number;
   expires_at?: number | null;
   last_used_at: number | null;
@@ -653,8 +658,10 @@ export interface InboxEntryRow extends Pick<RequestRow, "position" | "session_id
 /** One event that is yet to reach one target. The row goes once it has, or once it is given up. */
 export interface DeliveryRow {
   id: string;
-  /** The id of a webhook, a push subscription or a chat channel. */
+  /** The id of a webhook, a push subscription, a chat channel or a token's callbacks. */
   target: string;
+  /** Where a callback goes. Any other target has an address of its own. */
+  url: string | null;
   session_id: string;
   seq: number;
   /** Counted when an attempt is claimed, so it also tells one claim from the next. */

@@ -118,8 +118,12 @@ async function endUsesOf(db: Db, hash: string): Promise<void> {
   await deleteSubscriptions(db, await subscriptionsOf(db, hash));
 }
 
-export async function replaceTokenHash(db: Db, token: TokenRow, hash: string): Promise<void> {
-  await updateRow(db, "tokens", { id: token.id }, { hash });
+export async function replaceTokenSecrets(
+  db: Db,
+  token: TokenRow,
+  secrets: Pick<TokenRow, "hash" | "callback_secret">,
+): Promise<void> {
+  await updateRow(db, "tokens", { id: token.id }, secrets);
   await endUsesOf(db, token.hash);
 }
 

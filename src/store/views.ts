@@ -153,6 +153,7 @@ export function tokenView(token: TokenRow): Token {
     tools,
     servers: servers ?? null,
     sessions: Boolean(token.sessions),
+    callback_prefix: token.callback_prefix ?? null,
     made_by_member: Boolean(token.confined),
     ...times,
   };

@@ -30,6 +30,7 @@ import { newRequest, openRequest, storeDecided } from "../open.ts";
 import { type Ask } from "../ask.ts";
 import { redactArguments } from "../redact.ts";
 import { checkNames } from "../routing.ts";
+import { checkedCallbackUrl } from "./callback-url.ts";
 import { changeThread, type Filer } from "./thread.ts";
 
 export interface Filed {
@@ -65,7 +66,7 @@ function askOf(request: NewRequest): Ask {
 
 /**
  * How the body is drawn is no part of what is asked. Nor are the scripts' hashes: a job whose script has changed since
- * it ran must still find that it has run.
+ * it ran must still find that it has run. The `callback_url` is, or a repeat with another would wait there in vain.
  */
 function hashesOf({ tokenId }: Filer, request: NewRequest): Hashes {
   const { key, kind = "approval", body_format: _format, detail, ...content } = request;
@@ -117,6 +118,9 @@ export async function fileRequest(
 ): Promise<Filed> {
   const { kind = "approval", tool = "", arguments: given = {} } = request;
   checkArguments(given);
+  const callback_url = request.callback_url === undefined
+    ? null
+    : checkedCallbackUrl(request.callback_url, filer.callbackPrefix);
   const hashes = hashesOf(filer, request);
   const known = (hashes.key_hash || retryKey) && await store.peek((db) => findEarlier(db, hashes, retryKey));
   if (known) return { id: known, isRepeat: true };
@@ -134,6 +138,7 @@ export async function fileRequest(
     requested_by: filer.actor,
     on_behalf_of: request.on_behalf_of ?? null,
     metadata: request.metadata ?? null,
+    callback_url,
     ...hashes,
   } as const;
   const ask = { ...askOf(request), addressees: filer.addressees };

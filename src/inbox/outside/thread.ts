@@ -14,6 +14,7 @@ export interface Filer {
   actor: Actor;
   /** Who gets its requests, unless they name their own approvers. */
   addressees?: string[];
+  callbackPrefix?: string | null;
 }
 
 function hashOf({ tokenId }: Filer, name: string | undefined): string | null {

@@ -149,6 +149,7 @@ function addToken(holdpoint: Command): void {
     .addOption(scope.choices(["inbox", "member", "service", "gateway", "audit", "metrics", "admin"]).default("inbox"))
     .option("--person <name>", "whose token it is; scope member needs one")
     .option("--expires <when>", "a span such as 90d, or a date or time in UTC")
+    .option("--callback-prefix <url>", "the URL under which its requests may be called back; also prints a secret")
     .option("--tool <name>", "for scope service: a tool whose calls it may claim (repeatable)", collect)
     .option("--mcp <name>", "for scope gateway: a server of [mcp] that it may use (repeatable; default: all)", collect)
     .option("--sessions", "for scope service: it may make sessions for the users of your product")

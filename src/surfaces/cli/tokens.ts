@@ -1,5 +1,5 @@
 import { allPages, type Client } from "../../client/mod.ts";
-import type { NewToken, Token } from "../../contract/mod.ts";
+import type { CreatedToken, NewToken, Token } from "../../contract/mod.ts";
 import { connect, type ServerOptions } from "./connect.ts";
 import { Failure, usage } from "./failure.ts";
 import { print, tell } from "./terminal/output.ts";
@@ -18,6 +18,11 @@ function timeOf(given: string): string {
 }
 
 /** stdout is the token alone, so that a script can keep it. */
+function showSecrets({ token, callback_secret }: CreatedToken): void {
+  print(inline(token));
+  if (callback_secret) tell(`Its callback secret, also shown only this once: ${inline(callback_secret)}`);
+}
+
 export async function create(
   given: string | undefined,
   options: Options & {
@@ -28,11 +33,12 @@ export async function create(
     tool?: string[];
     mcp?: string[];
     expires?: string;
+    callbackPrefix?: string;
   },
 ): Promise<void> {
   const name = given ?? options.name;
   if (!name?.trim()) throw usage("give the token a name, as in: holdpoint token create phone");
-  const { scope, person, tool: tools, mcp: servers } = options;
+  const { scope, person, tool: tools, mcp: servers, callbackPrefix: callback_prefix } = options;
   const expires_at = options.expires === undefined ? undefined : timeOf(options.expires);
   const made = await connect(options).createToken({
     name,
@@ -41,13 +47,14 @@ export async function create(
     tools,
     servers,
     sessions: options.sessions,
+    callback_prefix,
     expires_at,
   });
   if (options.json) return void print(visibleJson(made, 2));
   tell(
     `Made ${inline(made.id)} (${brief(made.name)}, scope ${inline(made.scope)}). The token is shown only this once:`,
   );
-  print(inline(made.token));
+  showSecrets(made);
 }
 
 export async function list(options: Options): Promise<void> {
@@ -84,7 +91,7 @@ export async function rotate(idOrName: string, options: Options): Promise<void> 
   const made = await client.rotateToken((await find(client, idOrName)).id);
   if (options.json) return void print(visibleJson(made, 2));
   tell(`The old secret of ${inline(made.id)} (${brief(made.name)}) has ended. The new one is shown only this once:`);
-  print(inline(made.token));
+  showSecrets(made);
 }
 
 export async function revoke(idOrName: string, options: Options): Promise<void> {

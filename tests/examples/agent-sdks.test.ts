@@ -6,18 +6,9 @@ import { startProcess } from "../support/node-project.ts";
 import { cleanEnv, startServer } from "../support/server.ts";
 import { shared } from "../support/shared.ts";
 import { until } from "../support/wait.ts";
+import { refundThenRepeat } from "./refund-model.ts";
 
 const sharedServer = shared(() => startServer());
-
-/** A model that asks for one refund, and then repeats what it was told of it. */
-function refundThenRepeat({ messages }) {
-  const told = messages.findLast(({ role }) => role === "tool");
-  const call = { id: "call_1", type: "function", function: { name: "refund", arguments: '{"order": "7"}' } };
-  const choice = told
-    ? { message: { role: "assistant", content: told.content }, finish_reason: "stop" }
-    : { message: { role: "assistant", content: null, tool_calls: [call] }, finish_reason: "tool_calls" };
-  return Response.json({ id: "chat", created: 0, model: "m", choices: [{ index: 0, ...choice }] });
-}
 
 /** The example, in a folder and with a token of its own. It runs in Deno, which lets it reach only loopback. */
 async function example(name: string) {

@@ -258,6 +258,8 @@ var LIMITS = {
   deliverySeconds: 10,
   deliveryHours: 72,
   deliveriesAtOnce: 16,
+  callbacksAtOnce: 128,
+  callbackUrlChars: 2e3,
   pushSubscriptions: 20,
   pushEndpointChars: 2048,
   slackChars: 3e3,

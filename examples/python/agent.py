@@ -61,9 +61,9 @@ graph = builder.compile(checkpointer=InMemorySaver())
 THREAD = {"configurable": {"thread_id": "support"}}
 
 
-def run(given, config=THREAD) -> str:
+def run(given) -> str:
     """Runs the graph to its end, and puts each interrupt to a person."""
-    state = graph.invoke(given, config)
+    state = graph.invoke(given, THREAD)
     while pauses := state.get("__interrupt__"):
         state = graph.invoke(Command(resume={pause.id: ask(pause.value) for pause in pauses}), THREAD)
     return state["messages"][-1]["content"]

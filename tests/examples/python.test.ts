@@ -47,7 +47,9 @@ async function project() {
 const RUN_AND_REPLAY = `
 from agent import *
 print(run({"messages": [{"role": "user", "content": "Refund order 7"}]}))
-print(run(None, next(it.config for it in graph.get_state_history(THREAD) if it.next == ("tool",))))`;
+paused = next(it for it in graph.get_state_history(THREAD) if it.next == ("tool",))
+graph.update_state(paused.config, {"messages": []}, as_node="model")
+print(run(None))`;
 
 test("the LangGraph agent pauses through a kill -9, takes an edit, and runs nothing on a replay [long]", async () => {
   await (await sharedServer()).expectKills();

@@ -202,6 +202,8 @@ export declare const LIMITS: {
     readonly deliverySeconds: 10;
     readonly deliveryHours: 72;
     readonly deliveriesAtOnce: 16;
+    readonly callbacksAtOnce: 128;
+    readonly callbackUrlChars: 2000;
     readonly pushSubscriptions: 20;
     readonly pushEndpointChars: 2048;
     readonly slackChars: 3000;

@@ -78,6 +78,7 @@ export declare const NewRequest: z.ZodObject<{
     }, z.core.$loose>>;
     key: z.ZodOptional<z.ZodString>;
     thread: z.ZodOptional<z.ZodString>;
+    callback_url: z.ZodOptional<z.ZodString>;
     timeout_seconds: z.ZodOptional<z.ZodNumber>;
     valid_seconds: z.ZodOptional<z.ZodNumber>;
     to: z.ZodOptional<z.ZodArray<z.ZodString>>;

@@ -26,6 +26,7 @@ export declare const NewToken: z.ZodObject<{
     person: z.ZodOptional<z.ZodString>;
     tools: z.ZodOptional<z.ZodArray<z.ZodString>>;
     servers: z.ZodOptional<z.ZodArray<z.ZodString>>;
+    callback_prefix: z.ZodOptional<z.ZodString>;
     expires_at: z.ZodOptional<z.ZodNullable<z.ZodISODateTime>>;
 }, z.core.$strict>;
 export type NewToken = z.infer<typeof NewToken>;
@@ -46,6 +47,7 @@ export declare const Token: z.ZodObject<{
     tools: z.ZodArray<z.ZodString>;
     servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
     sessions: z.ZodBoolean;
+    callback_prefix: z.ZodNullable<z.ZodString>;
     made_by_member: z.ZodBoolean;
     created_at: z.ZodString;
     expires_at: z.ZodNullable<z.ZodString>;
@@ -69,11 +71,13 @@ export declare const CreatedToken: z.ZodObject<{
     tools: z.ZodArray<z.ZodString>;
     servers: z.ZodNullable<z.ZodArray<z.ZodString>>;
     sessions: z.ZodBoolean;
+    callback_prefix: z.ZodNullable<z.ZodString>;
     made_by_member: z.ZodBoolean;
     created_at: z.ZodString;
     expires_at: z.ZodNullable<z.ZodString>;
     last_used_at: z.ZodNullable<z.ZodString>;
     token: z.ZodString;
+    callback_secret: z.ZodOptional<z.ZodString>;
 }, z.core.$strip>;
 export type CreatedToken = z.infer<typeof CreatedToken>;
 export declare const NewSessionToken: z.ZodObject<{

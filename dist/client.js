@@ -84,6 +84,13 @@ var LIMITS = {
   tokenLogins: 1e4,
   tokenUseMinutes: 5,
   ticketHours: 12,
+  // Attachments
+  attachmentBytes: 25 * MB,
+  attachmentNameChars: 255,
+  attachments: 20,
+  storedFileBytes: 1024 * MB,
+  storedFiles: 2e4,
+  unnamedFileHours: 24,
   // Requests from outside
   filedPerToken: 1e3,
   filedTextChars: TEXT_CHARS,
@@ -403,10 +410,11 @@ async function send(transport, method, path2, call = {}) {
   if (transport.surface) headers.set(SURFACE_HEADER, transport.surface);
   if (call.key) headers.set("Idempotency-Key", call.key);
   if (call.body !== void 0) headers.set("Content-Type", "application/json");
+  const body = call.content ?? JSON.stringify(call.body);
   const request = new Request(url, {
     method,
     headers,
-    body: JSON.stringify(call.body),
+    body,
     signal: call.signal
   });
   let problem;
@@ -1538,6 +1546,21 @@ var Client = class {
       key,
       signal
     });
+  }
+  /** Stores a file. A request of the same token shows it by naming its id in `attachments`. */
+  upload(name, content, { signal } = {}) {
+    return this.call("POST", "/v1/files", {
+      query: {
+        name
+      },
+      content,
+      signal
+    });
+  }
+  /** The bytes of a file that a request names. */
+  async attachment(requestId, fileId) {
+    const response = await send(this.#transport, "GET", path`/v1/inbox/${requestId}/attachments/${fileId}`);
+    return new Uint8Array(await response.arrayBuffer());
   }
   withdraw(id) {
     return this.call("POST", path`/v1/inbox/${id}/withdraw`);

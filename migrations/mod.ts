@@ -38,5 +38,6 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0029-audit-chain": () => import("./0029-audit-chain.ts"),
   "0030-message-people": () => import("./0030-message-people.ts"),
   "0031-end-users": () => import("./0031-end-users.ts"),
+  "0032-files": () => import("./0032-files.ts"),
   "0033-callbacks": () => import("./0033-callbacks.ts"),
 };

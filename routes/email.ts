@@ -17,6 +17,7 @@ export const emailRoutes = (["GET", "POST"] as const).map((method) =>
       return await visitPage(inbox, {
         message,
         key: http.req.query("key") ?? "",
+        file: http.req.query("file"),
         publicUrl: config.email && config.public_url,
         readForm: method === "POST" ? readForm : undefined,
       });

@@ -6,6 +6,7 @@ import { chatRoutes } from "./chat.ts";
 import { emailRoutes } from "./email.ts";
 import { companyLoginRoutes } from "./company-login.ts";
 import { eventRoutes } from "./events.ts";
+import { fileRoutes } from "./files.ts";
 import { grantRoutes } from "./grants.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
@@ -36,6 +37,7 @@ export const ROUTES: Route[] = [
   ...processRoutes,
   ...changeRoutes,
   ...inboxRoutes,
+  ...fileRoutes,
   ...policyRoutes,
   ...mcpRoutes,
   ...mcpLoginRoutes,

@@ -239,6 +239,21 @@ export class Client {
     return this.call("POST", "/v1/inbox", { body, query: { wait }, key, signal });
   }
 
+  /** Stores a file. A request of the same token shows it by naming its id in `attachments`. */
+  upload(
+    name: string,
+    content: string | Uint8Array | Blob,
+    { signal }: Pick<Call, "signal"> = {},
+  ): Promise<Api.Attachment> {
+    return this.call("POST", "/v1/files", { query: { name }, content, signal });
+  }
+
+  /** The bytes of a file that a request names. */
+  async attachment(requestId: string, fileId: string): Promise<Uint8Array> {
+    const response = await send(this.#transport, "GET", path`/v1/inbox/${requestId}/attachments/${fileId}`);
+    return new Uint8Array(await response.arrayBuffer());
+  }
+
   withdraw(id: string): Promise<Api.InboxRequest> {
     return this.call("POST", path`/v1/inbox/${id}/withdraw`);
   }

@@ -19,6 +19,8 @@ export interface Transport extends Omit<ClientOptions, "fetch"> {
 export interface Call {
   query?: Record<string, string | number | undefined>;
   body?: unknown;
+  /** Sent as it is, in place of JSON. */
+  content?: string | Uint8Array | Blob;
   headers?: Record<string, string>;
   /** Sent as Idempotency-Key. */
   key?: string;
@@ -61,7 +63,8 @@ export async function send(transport: Transport, method: string, path: string, c
   if (transport.surface) headers.set(SURFACE_HEADER, transport.surface);
   if (call.key) headers.set("Idempotency-Key", call.key);
   if (call.body !== undefined) headers.set("Content-Type", "application/json");
-  const request = new Request(url, { method, headers, body: JSON.stringify(call.body), signal: call.signal });
+  const body = call.content as RequestInit["body"] ?? JSON.stringify(call.body);
+  const request = new Request(url, { method, headers, body, signal: call.signal });
   let problem: Problem;
   try {
     const response = await transport.fetch(request, call.signal);

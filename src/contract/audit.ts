@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment } from "./attachment.ts";
 import { LIMITS } from "./limits.ts";
 import { PageQuery, Time } from "./page.ts";
 import { CallerOrigin } from "./policy.ts";
@@ -73,6 +74,7 @@ export const AuditRequest = z.object({
   folder: z.string().optional(),
   body_sha256: z.string().optional(),
   diff_sha256: z.string().optional(),
+  attachments: z.array(Attachment.pick({ name: true, bytes: true, sha256: true })).optional(),
   scripts: z.array(BoundScript).optional(),
   quorum: z.int().optional().describe("Set if it had approvers. Otherwise the entry's actor decided alone"),
   votes: z.array(Vote.pick({ by: true, decision: true, at: true })).optional(),

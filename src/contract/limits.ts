@@ -63,6 +63,14 @@ export const LIMITS = {
   tokenUseMinutes: 5,
   ticketHours: 12,
 
+  // Attachments
+  attachmentBytes: 25 * MB,
+  attachmentNameChars: 255,
+  attachments: 20,
+  storedFileBytes: 1024 * MB,
+  storedFiles: 20_000,
+  unnamedFileHours: 24,
+
   // Requests from outside
   filedPerToken: 1000,
   filedTextChars: TEXT_CHARS,

@@ -1,5 +1,6 @@
 /** What a program sends in order to ask a person, and to act on the answer. */
 import { z } from "zod";
+import { AttachmentIds } from "./attachment.ts";
 import { FormSchema } from "./form.ts";
 import { withinChars } from "./json.ts";
 import { LIMITS } from "./limits.ts";
@@ -52,6 +53,7 @@ export const NewRequest = z.strictObject({
   title: name(LIMITS.titleChars),
   body: text(LIMITS.filedTextChars).optional(),
   body_format: BodyFormat.optional().describe("Default: markdown. A body of format text is shown exactly as it is"),
+  attachments: AttachmentIds.optional().describe("Files that this token has uploaded"),
   ...AskedCall.shape,
   questions: withinChars(Questions, LIMITS.filedTextChars).optional(),
   schema: withinChars(FormSchema, LIMITS.schemaChars).optional(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment } from "./attachment.ts";
 import { BudgetDetail } from "./budget.ts";
 import { FormSchema, FormValues } from "./form.ts";
 import { LIMITS } from "./limits.ts";
@@ -148,6 +149,7 @@ const RequestBase = z.object({
   title: z.string(),
   body: z.string().nullable().default(null),
   body_format: BodyFormat.default("markdown").describe("A body of format text is shown exactly as it is"),
+  attachments: z.array(Attachment).default([]),
   tool: z.string(),
   context: RequestContext.nullable().default(null).describe("Null where no agent's turn asked"),
   status: RequestStatus,

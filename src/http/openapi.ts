@@ -82,7 +82,9 @@ function operation(route: Route, components: Components): Json {
     summary: route.summary,
     security: route.access === "anyone" ? [] : undefined,
     parameters: parameters(route, components),
-    requestBody: route.body && requestBody(route.body, components),
+    requestBody: route.consumes
+      ? { content: { [route.consumes]: {} } }
+      : route.body && requestBody(route.body, components),
     responses: responses(route, components),
   };
 }

@@ -73,6 +73,8 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
    * must work as they were sent, and arguments and answers, which src/inbox/redact.ts sees to.
    */
   verbatim?: (keyof NoInfer<Body> & string)[] | "all";
+  /** The media type of a body that is not JSON. The route reads it by itself. */
+  consumes?: string;
   reply?: z.ZodType<Reply>;
   /** A media type that it can reply with, other than JSON. */
   produces?: string;

@@ -16,6 +16,15 @@ export interface Upload extends Disposable {
   read(request: Request, maxBytes: number): Promise<Uint8Array>;
 }
 
+export interface StreamedBody {
+  /** Its Content-Length, or 0. */
+  declaredBytes: number;
+  /** Throws as `Upload.read` does. */
+  pieces: AsyncIterable<Uint8Array>;
+  /** Reads the rest, up to the limit. Many clients hear no refusal until they have sent all. */
+  discard(): Promise<void>;
+}
+
 interface Arrival {
   bytes: number;
   waiting: boolean;
@@ -25,6 +34,13 @@ interface Arrival {
 
 function tooLarge(maxBytes: number): Problem {
   return new Problem(413, "too_large", `The body is over the limit of ${maxBytes} bytes.`);
+}
+
+/** Throws a 413 if it is over `maxBytes`. */
+function declaredLength(request: Request, maxBytes: number): number {
+  const bytes = Math.max(0, Math.trunc(Number(request.headers.get("content-length"))) || 0);
+  if (bytes > maxBytes) throw tooLarge(maxBytes);
+  return bytes;
 }
 
 /**
@@ -72,25 +88,51 @@ export class Uploads {
     return resolve;
   }
 
-  async #receive(arrival: Arrival, request: Request, maxBytes: number): Promise<Uint8Array[]> {
-    if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes);
+  /** For a body that is stored as it comes, and so holds little memory. Throws a 413 if it declares too much. */
+  stream(request: Request, maxBytes: number): StreamedBody {
+    const declaredBytes = declaredLength(request, maxBytes);
+    const source = this.#pieces({ bytes: 0, waiting: false, fail() {} }, request, maxBytes);
+    const next = (): Promise<IteratorResult<Uint8Array>> =>
+      source.next().catch((error) => {
+        throw error instanceof Problem
+          ? error
+          : new Problem(400, "cut_short", "The body was cut short. Send it again.");
+      });
+    const pieces = { [Symbol.asyncIterator]: () => ({ next }) };
+    async function discard(): Promise<void> {
+      try {
+        while (!(await source.next()).done);
+      } catch { /* The reply tells of the first fault. */ }
+    }
+    return { declaredBytes, pieces, discard };
+  }
+
+  async *#pieces(arrival: Arrival, request: Request, maxBytes: number): AsyncGenerator<Uint8Array> {
     const reader = request.body?.getReader();
-    const chunks: Uint8Array[] = [];
     const pace = new ReadPace(BYTES_IN_A_ROW);
     const stalled = (): void =>
       arrival.fail(new Problem(408, "too_slow", `Nothing of the body came for ${this.stallSeconds} seconds.`));
-    while (reader) {
+    for (let bytes = 0; reader;) {
       const timer = setTimeout(stalled, this.stallSeconds * 1000);
       const { value } = await new Promise<ReadableStreamReadResult<Uint8Array>>((resolve, reject) => {
         arrival.fail = reject;
         reader.read().then(resolve, reject);
       }).finally(() => clearTimeout(timer));
-      if (!value) break;
-      if (arrival.bytes + value.length > maxBytes) throw tooLarge(maxBytes);
-      // A copy, because a chunk of one byte may be a view of a large buffer.
-      chunks.push(value.slice());
-      await this.#count(arrival, value.length);
+      if (!value) return;
+      bytes += value.length;
+      if (bytes > maxBytes) throw tooLarge(maxBytes);
+      yield value;
       await pace.restAfter(value.length);
+    }
+  }
+
+  async #receive(arrival: Arrival, request: Request, maxBytes: number): Promise<Uint8Array[]> {
+    declaredLength(request, maxBytes);
+    const chunks: Uint8Array[] = [];
+    for await (const piece of this.#pieces(arrival, request, maxBytes)) {
+      // A copy, because a chunk of one byte may be a view of a large buffer.
+      chunks.push(piece.slice());
+      await this.#count(arrival, piece.length);
     }
     return chunks;
   }

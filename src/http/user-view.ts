@@ -50,6 +50,7 @@ export function requestFor(request: InboxRequest): InboxRequest {
     to: isTheirs ? [] : [STAFF],
     quorum: 1,
     votes: [],
+    attachments: [],
     workspace: "",
     ...{
       session_title: null,

@@ -11,10 +11,11 @@ function hashOf(text: string | null | undefined): string | undefined {
 
 /** Content that is too large for an entry is kept as the SHA-256 of its bytes. A new kind of it belongs here. */
 async function contentHashes({ db }: Change, request: StoredRequestOf<"approval">): Promise<Partial<AuditRequest>> {
-  const { body, detail: { diff, scripts } } = request;
+  const { body, attachments, detail: { diff, scripts } } = request;
   return {
     body_sha256: hashOf(body),
     diff_sha256: hashOf(await loadBlobs(db, diff)),
+    attachments: attachments?.map(({ name, bytes, sha256 }) => ({ name, bytes, sha256 })),
     scripts: scripts?.length ? scripts : undefined,
   };
 }

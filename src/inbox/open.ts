@@ -16,6 +16,7 @@ const NOT_FILED: OutsideFields = {
   content_hash: null,
   callback_url: null,
   metadata: null,
+  attachments: null,
   redactions: null,
   claimed_at: null,
   outcome: null,

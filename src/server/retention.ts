@@ -1,6 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
 import { endExpiredWork, finishDepartures } from "../engine/sessions/departures.ts";
 import { forgetOldCalls } from "../gateway/forget.ts";
+import { sweepFiles } from "../inbox/files/remove.ts";
 import { finishRecounts } from "../inbox/recount.ts";
 import { audit } from "../inbox/audit.ts";
 import { byRule } from "../inbox/close.ts";
@@ -99,6 +100,11 @@ export function startRetention(engine: Engine): () => void {
     { what: "old idempotency keys", days: 0, sweep: sweepKeys },
     { what: "the blobs of commits that never came", days: 0, sweep: sweepLooseBlobs },
     ...byAge,
+    {
+      what: "the files that no request names",
+      days: 0,
+      sweep: ({ store }: Engine, _: number, signal: AbortSignal) => sweepFiles(store, signal),
+    },
   ];
   const stopping = new AbortController();
   const { signal } = stopping;

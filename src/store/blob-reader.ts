@@ -11,7 +11,7 @@ export const CHUNKS_AT_ONCE = Math.floor(LIMITS.batchBytes / 2 / CHUNK_CHARS);
 /** Its owner has been deleted since the reference was read, or it is yet to be stored. */
 export class BlobMissing extends Error {}
 
-async function readChunks(db: Db, ids: string[]): Promise<string[]> {
+export async function readChunks(db: Db, ids: string[]): Promise<string[]> {
   const rows = await db.selectFrom("blob_chunks").select(["id", "json"]).where("id", "in", ids).execute();
   if (rows.length < ids.length) throw new BlobMissing(`The database lacks a part of the blobs ${ids}.`);
   const byId = new Map(rows.map(({ id, json }) => [id, json]));

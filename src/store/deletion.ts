@@ -26,6 +26,7 @@ const DELETED_IN_BATCHES: { table: keyof Tables; key: string[]; large: string[];
   { table: "inbox_entries", key: ["name", "position"], large: [] },
   { table: "inbox_events", key: ["name", "inbox_seq"], large: [] },
   { table: "requests", key: ["id"], large: ["arguments", "detail", "body", "metadata", "answer", "outcome"] },
+  { table: "request_files", key: ["file_id", "request_id"], large: [] },
   { table: "events", key: ["session_id", "seq"], large: ["body"] },
   { table: "calls", key: ["session_id", "id"], large: ["arguments", "edited_arguments", "result"] },
   { table: "messages", key: ["session_id", "position"], large: ["parts"] },

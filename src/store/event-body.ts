@@ -42,6 +42,7 @@ function usualRequest({ session_id, type }: Envelope, at: string): Fields {
     context: null,
     body: null,
     body_format: "markdown",
+    attachments: [],
     tool: "",
     status: isClosed ? "resolved" : "pending",
     arguments: {},

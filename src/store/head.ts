@@ -64,6 +64,6 @@ export async function inboxHead(db: Db): Promise<Tables["inbox_head"]> {
 }
 
 /** Makes the writes that name the same thing take turns, where writers run side by side. Held until the commit. */
-export async function takeLock(db: Db, name: "audit" | "people" | "clock" | "policy"): Promise<void> {
+export async function takeLock(db: Db, name: "audit" | "files" | "people" | "clock" | "policy"): Promise<void> {
   await db.updateTable("locks").set({ name }).where("name", "=", name).execute();
 }

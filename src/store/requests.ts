@@ -53,6 +53,7 @@ const SUMMARY_COLUMNS = [
   "origin",
   "body",
   "body_format",
+  "attachments",
   "requests.metadata",
   "requested_by",
   "gateway",
@@ -70,7 +71,7 @@ const SUMMARY_COLUMNS = [
 const SUMMARY_BYTES = sql<number>`${
   bytesOf("resolved_by", "tool", "summary", "context", "reason", "answer", "title", "workspace")
 }
-  + ${bytesOf("body", "requests.metadata", "requested_by", "outcome", "routing", "votes", "rule")}`;
+  + ${bytesOf("body", "attachments", "requests.metadata", "requested_by", "outcome", "routing", "votes", "rule")}`;
 
 export const REQUEST_BYTES = sql<number>`${SUMMARY_BYTES} + ${bytesOf("arguments", "detail")}`;
 

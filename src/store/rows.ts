@@ -4,6 +4,7 @@ import type {
   ApprovalEntry,
   ApprovalMode,
   Arguments,
+  Attachment,
   AuditEntry,
   BodyFormat,
   BoundScript,
@@ -440,10 +441,30 @@ export interface OutsideFields {
   /** No view has it: its path or query may be a secret of the asker's. */
   callback_url: string | null;
   metadata: Arguments | null;
+  attachments: Attachment[] | null;
   /** What was taken out of its arguments, and of a person's edit of them. The claim puts it back. */
   redactions: { arguments?: Redaction[]; edit?: Redaction[] } | null;
   claimed_at: number | null;
   outcome: RequestOutcome | null;
+}
+
+export interface FileRow {
+  id: string;
+  token_id: string;
+  name: string;
+  media_type: string | null;
+  /** While it arrives, the room that it has taken. */
+  bytes: number;
+  /** Null while it arrives, and while it is being deleted. */
+  sha256: string | null;
+  /** When a part of it last came, or a request last named it. */
+  touched_at: number;
+}
+
+export interface RequestFileRow {
+  file_id: string;
+  request_id: string;
+  session_id: string;
 }
 
 /**

@@ -103,6 +103,7 @@ const TABLES = {
     metadata: "json",
     outcome: "json",
     voided: "json",
+    attachments: "json",
     redactions: "json",
     reason: "json",
     offer: "json",
@@ -115,6 +116,8 @@ const TABLES = {
     arguments: "json",
     detail: "json",
   }),
+  files: table<Rows.FileRow>({ name: "json" }),
+  request_files: table<Rows.RequestFileRow>({}),
   claimed_keys: table<Rows.ClaimedKeyRow>({ request: "json" }),
   departures: table<Rows.DepartureRow>({ actor: "json" }),
   /** Has a row while the database is a backup that has yet to be served. */

@@ -28,3 +28,6 @@ export function schedulingTopics(before: Readonly<SessionRow>, after: Readonly<S
   if (after.claimed_by === null) return after.ready_at === null ? [] : ["queue"];
   return after.claimed_by === before.claimed_by ? [] : ["claims"];
 }
+
+/** The options of a write that no other process needs to hear of. */
+export const QUIET = { topics: (): Topic[] => [] };

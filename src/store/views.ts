@@ -49,6 +49,7 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     context: row.context,
     body: row.body,
     body_format: row.body_format,
+    attachments: row.attachments ?? [],
     tool: row.tool,
     status: row.status,
     arguments: row.arguments,

@@ -92,13 +92,13 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
   { routes: ["getPolicy", "reloadPolicy", "checkPolicy", "replayPolicy", "suggestRules"], allowed: [] },
-  { routes: ["fileRequest", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
+  { routes: ["fileRequest", "uploadFile", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
   {
     routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],
     allowed: [...MEMBERS, ...PHONES],
   },
   {
-    routes: ["getRequest"],
+    routes: ["getRequest", "getAttachment"],
     allowed: [...SEE_REQUEST, "filer", "backend"],
     hidden: ["stranger", "strangerPhone", "service", "otherBackend"],
   },

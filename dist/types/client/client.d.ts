@@ -79,6 +79,10 @@ export declare class Client {
     file(body: Api.NewRequest, { key, signal, wait }?: {
         wait?: number;
     } & RetryOptions): Promise<Api.InboxRequest>;
+    /** Stores a file. A request of the same token shows it by naming its id in `attachments`. */
+    upload(name: string, content: string | Uint8Array | Blob, { signal }?: Pick<Call, "signal">): Promise<Api.Attachment>;
+    /** The bytes of a file that a request names. */
+    attachment(requestId: string, fileId: string): Promise<Uint8Array>;
     withdraw(id: string): Promise<Api.InboxRequest>;
     reassign(id: string, body: Api.Reassignment): Promise<Api.InboxRequest>;
     claim(id: string, body: Api.NewClaim): Promise<Api.InboxRequest>;

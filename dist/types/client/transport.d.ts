@@ -14,6 +14,8 @@ export interface Transport extends Omit<ClientOptions, "fetch"> {
 export interface Call {
     query?: Record<string, string | number | undefined>;
     body?: unknown;
+    /** Sent as it is, in place of JSON. */
+    content?: string | Uint8Array | Blob;
     headers?: Record<string, string>;
     /** Sent as Idempotency-Key. */
     key?: string;

@@ -43,6 +43,12 @@ export declare const LIMITS: {
     readonly tokenLogins: 10000;
     readonly tokenUseMinutes: 5;
     readonly ticketHours: 12;
+    readonly attachmentBytes: number;
+    readonly attachmentNameChars: 255;
+    readonly attachments: 20;
+    readonly storedFileBytes: number;
+    readonly storedFiles: 20000;
+    readonly unnamedFileHours: 24;
     readonly filedPerToken: 1000;
     readonly filedTextChars: 100000;
     readonly filedArgumentsChars: 2000000;

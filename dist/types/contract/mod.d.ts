@@ -1,4 +1,5 @@
 // Built from src/ by `deno task build`. Do not edit.
+export * from "./attachment.js";
 export * from "./audit.js";
 export * from "./budget.js";
 export * from "./changes.js";

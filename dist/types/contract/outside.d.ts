@@ -109,6 +109,7 @@ export declare const NewRequest: z.ZodObject<{
         markdown: "markdown";
         text: "text";
     }>>;
+    attachments: z.ZodOptional<z.ZodArray<z.ZodString>>;
 }, z.core.$strict>;
 export type NewRequest = z.infer<typeof NewRequest>;
 export declare const NewClaim: z.ZodObject<{

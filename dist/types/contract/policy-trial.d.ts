@@ -155,6 +155,11 @@ export declare const ReplayPage: z.ZodObject<{
                 folder: z.ZodOptional<z.ZodString>;
                 body_sha256: z.ZodOptional<z.ZodString>;
                 diff_sha256: z.ZodOptional<z.ZodString>;
+                attachments: z.ZodOptional<z.ZodArray<z.ZodObject<{
+                    name: z.ZodString;
+                    sha256: z.ZodString;
+                    bytes: z.ZodInt;
+                }, z.core.$strip>>>;
                 scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
                     path: z.ZodString;
                     sha256: z.ZodString;

@@ -255,6 +255,13 @@ declare const RequestBase: z.ZodObject<{
         markdown: "markdown";
         text: "text";
     }>>;
+    attachments: z.ZodDefault<z.ZodArray<z.ZodObject<{
+        id: z.ZodString;
+        name: z.ZodString;
+        media_type: z.ZodString;
+        bytes: z.ZodInt;
+        sha256: z.ZodString;
+    }, z.core.$strip>>>;
     tool: z.ZodString;
     context: z.ZodDefault<z.ZodNullable<z.ZodObject<{
         task: z.ZodString;

@@ -39,7 +39,7 @@ export interface Fact {
   essential?: boolean;
 }
 
-export type Block = TextBlock | ListBlock | CommandBlock | CallBlock;
+export type Block = TextBlock | ListBlock | CommandBlock | CallBlock | AttachmentsBlock;
 
 export interface TextBlock {
   type: "text";
@@ -74,6 +74,23 @@ export interface CallBlock {
   path?: string;
   /** A unified diff, which may be of several files. `readDiff` sorts it. */
   diff?: string;
+}
+
+/** Files that a person should see before a yes. A surface that cannot show them says where to. */
+export interface AttachmentsBlock {
+  type: "attachments";
+  files: CardFile[];
+}
+
+export interface CardFile {
+  id: string;
+  name: string;
+  bytes: number;
+  /** Its type and size, in words. */
+  note: string;
+  shownAs: "text" | "image" | null;
+  /** Where the API gives it. */
+  path: string;
 }
 
 export interface Action {

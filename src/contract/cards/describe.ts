@@ -1,5 +1,6 @@
 import type { InboxRequest, RequestKind, RequestOf } from "../request.ts";
 import { denies } from "./answering.ts";
+import { attachmentBlocks } from "./attachments.ts";
 import type { Block, Card, Fact } from "./card.ts";
 import { approvalCard } from "./kinds/approval.ts";
 import { budgetCard } from "./kinds/budget.ts";
@@ -48,7 +49,7 @@ function originFacts({ requested_by, on_behalf_of, rule, reason, gateway, status
   return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
 }
 
-/** Adds what a request of any kind may have: a body, who filed it and for whom, and the rule that stopped it. */
+/** Adds what a request of any kind may have: a body, files, who filed it and for whom, and the rule that stopped it. */
 function withAskersWords(card: Card, request: InboxRequest): Card {
   const { body, body_format } = request;
   const style = body_format === "text" ? "verbatim" : "markdown";
@@ -57,7 +58,7 @@ function withAskersWords(card: Card, request: InboxRequest): Card {
   return {
     ...card,
     summary: call.length > 0 && request.tool ? [{ code: request.tool }] : card.summary,
-    body: [...words, ...call, ...card.body],
+    body: [...words, ...call, ...card.body, ...attachmentBlocks(request)],
     facts: [...card.facts, ...originFacts(request)],
   };
 }

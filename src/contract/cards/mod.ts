@@ -3,6 +3,7 @@
  * stripped, so they take nothing but types from outside this folder, and use no API of Deno or Node.
  */
 export * from "./answering.ts";
+export { attachmentLines } from "./attachments.ts";
 export type * from "./card.ts";
 export * from "./describe.ts";
 export * from "./diff.ts";

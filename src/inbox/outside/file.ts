@@ -1,4 +1,5 @@
 import {
+  type Attachment,
   type Detail,
   type InboxRequest,
   invalid,
@@ -9,6 +10,7 @@ import {
 } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
 import { findClaimedKey } from "../../store/claimed-keys.ts";
+import { keepFiles } from "../../store/files.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { countPendingOf, findByKey, freeKey, guardFiling } from "../../store/outside.ts";
 import { isWhole } from "../../store/requests.ts";
@@ -24,6 +26,7 @@ import type { Db } from "../../store/schema.ts";
 import { requestView } from "../../store/views.ts";
 import { jsonHash } from "../../support/ids.ts";
 import { checkArguments } from "../arguments.ts";
+import { filesNamed } from "../files/attach.ts";
 import type { Inbox } from "../inbox.ts";
 import { checkFormSchema } from "../kinds/form.ts";
 import { newRequest, openRequest, storeDecided } from "../open.ts";
@@ -67,11 +70,13 @@ function askOf(request: NewRequest): Ask {
 /**
  * How the body is drawn is no part of what is asked. Nor are the scripts' hashes: a job whose script has changed since
  * it ran must still find that it has run. The `callback_url` is, or a repeat with another would wait there in vain.
+ * A file counts by its name and content, since a job that is run again uploads it again.
  */
-function hashesOf({ tokenId }: Filer, request: NewRequest): Hashes {
-  const { key, kind = "approval", body_format: _format, detail, ...content } = request;
+function hashesOf({ tokenId }: Filer, request: NewRequest, files: Attachment[] | null): Hashes {
+  const { key, kind = "approval", body_format: _format, attachments: _ids, detail, ...content } = request;
   if (key === undefined) return { key_hash: null, content_hash: null };
-  const asked = { kind, ...content, detail: detail && { ...detail, scripts: undefined } };
+  const attachments = files?.map(({ name, sha256 }) => [name, sha256]);
+  const asked = { kind, ...content, attachments, detail: detail && { ...detail, scripts: undefined } };
   return { key_hash: jsonHash([tokenId, key]), content_hash: jsonHash(asked) };
 }
 
@@ -121,7 +126,9 @@ export async function fileRequest(
   const callback_url = request.callback_url === undefined
     ? null
     : checkedCallbackUrl(request.callback_url, filer.callbackPrefix);
-  const hashes = hashesOf(filer, request);
+  const findFiles = (db: Db): Promise<Attachment[]> => filesNamed(db, filer.tokenId, request.attachments!);
+  const attachments = request.attachments?.length ? await store.peek(findFiles) : null;
+  const hashes = hashesOf(filer, request, attachments);
   const known = (hashes.key_hash || retryKey) && await store.peek((db) => findEarlier(db, hashes, retryKey));
   if (known) return { id: known, isRepeat: true };
   const { value, redactions } = redactArguments(redactor, given);
@@ -139,6 +146,7 @@ export async function fileRequest(
     on_behalf_of: request.on_behalf_of ?? null,
     metadata: request.metadata ?? null,
     callback_url,
+    attachments,
     ...hashes,
   } as const;
   const ask = { ...askOf(request), addressees: filer.addressees };
@@ -160,6 +168,7 @@ export async function fileRequest(
       const claimed = await findClaimedKey(change.db, hashes.key_hash);
       if (claimed) throw keyTaken(claimed, source, ask);
     }
+    if (attachments) await findFiles(change.db);
     await requireRoom(change, filer);
   };
   try {
@@ -168,6 +177,8 @@ export async function fileRequest(
       change.lastWrites.push(() => guardFiling(change.db, filer.tokenId, LIMITS.filedPerToken, hashes.key_hash));
       if (change.isRetry) await explainConflict(change);
       const stored = await storeRequest(change);
+      const use = { request_id: stored.id, session_id: stored.session_id };
+      if (attachments) await keepFiles(change.db, attachments.map(({ id }) => ({ file_id: id, ...use })), change.now);
       await useKey(change.db, retryKey, stored.id, change.now);
       const opened = isWhole(stored) ? requestView(stored, change.log) : undefined;
       return { id: stored.id, isRepeat: false, opened };

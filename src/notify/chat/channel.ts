@@ -29,6 +29,8 @@ export interface Format {
   takesReplies: boolean;
   /** Whether it has fields to fill in. */
   takesForms?: boolean;
+  /** Whether a person can open a request's files from it. Otherwise it takes no yes to a request that has any. */
+  offersAttachments?: boolean;
 }
 
 /** `label` is Holdpoint's own wording. `text` may be anybody's, so a channel must show it as it is. */

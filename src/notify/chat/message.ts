@@ -28,6 +28,8 @@ export interface Layout {
   parts: Part[];
   /** Whether everything that a yes would allow is shown. */
   isWhole: boolean;
+  /** Whether it has files that cannot be opened from here. It is then not whole. */
+  hidesAttachments: boolean;
   /** Whether some answer that the card takes cannot be given here. */
   needsLink: boolean;
   choices: Choice[];
@@ -62,6 +64,11 @@ function blockParts(block: Block): Part[] {
         { label: "File", text: block.path ?? "" },
         { label: "Change", text: block.diff ?? "" },
       ];
+    case "attachments":
+      return [{
+        label: "Attachments",
+        text: block.files.map(({ name, note }) => `${JSON.stringify(name)} (${note})`).join("\n"),
+      }];
   }
 }
 
@@ -169,10 +176,12 @@ export function layOut(request: InboxRequest, format: Format): Layout {
   // The time is fixed, so that the message changes only when the request does.
   const card = describeCard(request, Date.parse(request.created_at));
   const essential = essentialParts(card);
+  const hidesAttachments = !format.offersAttachments && card.body.some(({ type }) => type === "attachments");
   const fitBeside = (yes: Choice[]): Fitted & { choices: Choice[] } => {
     const choices = [...yes, ...card.actions.filter(denies)].slice(0, format.buttons);
     const room = format.roomBeside({ buttons: choices, hasLink: yes.length === 0, takesVotes: request.quorum > 1 });
-    return { ...fit(essential, room, format), choices };
+    const fitted = fit(essential, room, format);
+    return { ...fitted, isWhole: fitted.isWhole && !hidesAttachments, choices };
   };
   const yes = yesChoices(card);
   const withYes = yes.length > 0 && yes.length <= format.buttons ? fitBeside(yes) : null;
@@ -185,6 +194,7 @@ export function layOut(request: InboxRequest, format: Format): Layout {
     heading: card.heading,
     parts: [...parts, ...fit(facts, left, format).parts],
     isWhole,
+    hidesAttachments,
     needsLink: !withYes?.isWhole && !(card.asks === "input" && reply),
     choices,
     reply,
@@ -214,9 +224,10 @@ export function progressOf(request: InboxRequest): string | null {
   return `${votes.length} of ${quorum} have allowed it: ${votes.map(({ by }) => by.person).join(", ")}.`;
 }
 
-function hintOf({ isWhole, needsLink, reply }: Layout, hasLink: boolean): string {
+function hintOf({ isWhole, hidesAttachments, needsLink, reply }: Layout, hasLink: boolean): string {
   const where = hasLink ? "at the link" : 'on the web page, or with "holdpoint inbox"';
-  const elsewhere = isWhole ? `Answer it ${where}.` : `It is too long to show here. Read all of it ${where}.`;
+  const why = hidesAttachments ? "It has attachments" : "It is too long to show here";
+  const elsewhere = isWhole ? `Answer it ${where}.` : `${why}. Read all of it ${where}.`;
   return [needsLink && elsewhere, reply?.hint].filter(Boolean).join(" ");
 }
 

@@ -56,6 +56,8 @@ export interface Shown {
   version: number;
   layout: Layout;
   noConsent: NoConsent | null;
+  /** Of the mail's link. */
+  key: string;
   inboxLink: string;
 }
 
@@ -107,6 +109,13 @@ function drawAnswers({ layout: { choices, form, isWhole }, version, noConsent }:
   return html`${drawYes()}${noes.length > 0 && asForm(reason, ...noes.map((it) => drawButton(it)))}`;
 }
 
+// deno-fmt-ignore
+function drawDownloads({ request, key }: Shown): Html[] {
+  return request.attachments.map(({ id, name }) =>
+    html`<p><a href="?key=${key}&amp;file=${id}" download>Download ${exact(name)}</a></p>`
+  );
+}
+
 export function requestPage(shown: Shown, refused?: Refused): Response {
   const { person, request, layout, noConsent, inboxLink } = shown;
   const isPending = request.status === "pending";
@@ -118,6 +127,7 @@ export function requestPage(shown: Shown, refused?: Refused): Response {
     ${refused && html`<p class="warning" role="alert">Your answer was not taken. ${visible(refused.problem.message)}</p>`}
     ${progress && html`<p class="notice" role="status">${visible(progress)}</p>`}
     ${parts.map(drawPart)}
+    ${drawDownloads(shown)}
     ${isPending && drawAnswers(shown, refused?.posted)}
     <p><a href="${inboxLink}">Open it in the inbox</a></p>`;
   const waiting = noConsent?.code === "already_voted" ? "Waiting for others" : layout.heading;

@@ -1,6 +1,7 @@
 /** What a mail's link opens: one request, for one person. Only the POST of one of its forms answers. */
 import { LIMITS, Problem } from "../../contract/mod.ts";
 import { whyNoConsent } from "../../inbox/consenters.ts";
+import { downloadAttachment } from "../../inbox/files/download.ts";
 import type { Inbox } from "../../inbox/inbox.ts";
 import { LOG_IN_AGAIN, stillCounts } from "../../policy/access.ts";
 import { getRequest } from "../../store/requests.ts";
@@ -23,18 +24,21 @@ const FORMAT: Format = {
   buttons: Infinity,
   takesReplies: false,
   takesForms: true,
+  offersAttachments: true,
 };
 
 export interface Visit {
   message: string;
   key: string;
+  /** The id of an attachment, to be given in place of the page. */
+  file?: string;
   /** Undefined if email is not configured, which ends every link. */
   publicUrl: string | undefined;
   /** For a POST. It is called only once the link has been found good. */
   readForm?(): Promise<URLSearchParams>;
 }
 
-async function readShown(inbox: Inbox, row: ChatMessageRow, publicUrl: string): Promise<Shown> {
+async function readShown(inbox: Inbox, row: ChatMessageRow, { publicUrl, key }: Visit): Promise<Shown> {
   const { store, policy } = inbox;
   const person = await store.read((db) => answererOf(db, FORMAT, row, row.address));
   if (!stillCounts(person, store.database.now())) throw new Problem(403, "forbidden", LOG_IN_AGAIN);
@@ -47,6 +51,7 @@ async function readShown(inbox: Inbox, row: ChatMessageRow, publicUrl: string): 
     version: stored.version,
     layout: layOut(request, FORMAT),
     noConsent: pending ? whyNoConsent(pending, { person, isAdmin: false }, policy.current.approvers) : null,
+    key,
     inboxLink: `${publicUrl}/#/inbox/${request.id}`,
   };
 }
@@ -58,8 +63,9 @@ function givenIn(posted: URLSearchParams, { layout: { form } }: Shown): Given {
 }
 
 async function visitMessage(inbox: Inbox, row: ChatMessageRow, visit: Visit): Promise<Response> {
-  const read = (): Promise<Shown> => readShown(inbox, row, visit.publicUrl!);
+  const read = (): Promise<Shown> => readShown(inbox, row, visit);
   const shown = await read();
+  if (visit.file) return await downloadAttachment(inbox.store, row.request_id, visit.file);
   if (!visit.readForm) return requestPage(shown);
   let posted: URLSearchParams | undefined;
   try {

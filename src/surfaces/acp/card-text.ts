@@ -1,5 +1,5 @@
 /** A card as the text that an editor shows beside its options. */
-import { type Block, type CallBlock, type Card, isAlert } from "../../contract/cards/mod.ts";
+import { attachmentLines, type Block, type CallBlock, type Card, isAlert } from "../../contract/cards/mod.ts";
 import { omit } from "../../contract/cards/parts.ts";
 import type { Arguments } from "../../contract/mod.ts";
 import { exact, visible } from "../../support/visible.ts";
@@ -41,6 +41,8 @@ function blockText(block: Block, shown?: ShownCall): string[] {
       return [fenced(exact(block.command), "sh"), ...labelled("In", block.cwd), ...argumentsText(block.otherArguments)];
     case "call":
       return callText(block, shown);
+    case "attachments":
+      return [fenced(exact(attachmentLines(block).join("\n")))];
   }
 }
 
@@ -68,6 +70,8 @@ function plainText(block: Block): string {
       return block.command;
     case "call":
       return `${block.tool} ${JSON.stringify(block.arguments)}`.trim();
+    case "attachments":
+      return attachmentLines(block).join("\n");
   }
 }
 

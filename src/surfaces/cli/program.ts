@@ -112,6 +112,7 @@ function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
     .option("--arguments <json>", "its arguments, which the policy sees; a command gets them in HOLDPOINT_ARGUMENTS")
     .option("--accept-edits", "go on after a person edits the arguments; only if the command or script reads them")
     .option("--diff <file>", "a unified diff to show, which is judged as a write to its paths")
+    .option("--attach <file>", "a file to show with it, such as a plan or a screenshot (repeatable)", collect)
     .option("--to <name>", "a person or group who must allow it (repeatable)", collect)
     .option("--quorum <n>", "how many of them must (default: 1)", quorum)
     .option("--for <person>", "who set the job off, and so cannot allow it")
@@ -126,7 +127,7 @@ function addAsk(holdpoint: Command, exit: Exit, args: string[]): void {
     ))
     .addHelpText(
       "after",
-      "\nExit: 0 allowed or answered, 10 denied, 11 expired or withdrawn, 12 claimed by another,\n13 its script or diff changed, 14 its arguments were edited, 2 usage." +
+      "\nExit: 0 allowed or answered, 10 denied, 11 expired or withdrawn, 12 claimed by another,\n13 its script, diff or attachment changed, 14 its arguments were edited, 2 usage." +
         "\nOnce a command has run, its own code.",
     )
     .action(async (title, rest, options) => {

@@ -118,6 +118,20 @@ pageTest("the page answers several questions, and keeps what was entered when th
   assert.match(JSON.stringify((await stateOf(request)).answer), /Asia.*It is near/);
 });
 
+mailTest("a mail's page offers the attachments of its one request, and takes a yes", async () => {
+  const { server, mailpit, person, file, stateOf, visit } = await setup();
+  const who = await person();
+  const [own, other] = await Promise.all(["own", "other"].map((text) => server.client.upload("plan.txt", text)));
+  const request = await file([who.name], { attachments: [own.id] });
+  const { link } = await mailpit.mail(who.email, request.title);
+  const [, query] = /href="([^"]+)" download>Download plan.txt/.exec((await visit({ link })).text);
+  assert.equal((await visit({ link: new URL(query.replace("&amp;", "&"), link).href })).text, "own");
+  assert.equal((await visit({ link: `${link}&file=${other.id}` })).status, 404);
+  assert.equal((await visit({ link: `${link}0&file=${own.id}` })).status, 404);
+  await visit({ link }, { choice: "allow" });
+  assert.equal((await stateOf(request)).status, "resolved");
+});
+
 mailTest("fetching a link, or posting to it with no choice, decides nothing", async () => {
   const { mailpit, person, file, stateOf, visit } = await setup();
   const who = await person();

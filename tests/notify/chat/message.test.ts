@@ -40,6 +40,18 @@ Deno.test("long arguments or a long diff take Allow away, and a long context doe
   assert.deepEqual(choicesOf({ context: { task: long, explanation: long } }), ["allow", "deny"]);
 });
 
+Deno.test("a message names attachments, and has a link in place of Allow", () => {
+  const request = sampleRequest({
+    attachments: [{ id: "file_1", name: "plan.txt", media_type: "text/plain", bytes: 9 }],
+  });
+  const { parts, hint, link, buttons } = messageFor(request, layOut(request, FORMAT), FORMAT, READER);
+  assert.deepEqual(parts.find(({ label }) => label === "Attachments").text, '"plan.txt" (text/plain, 9 bytes)');
+  assert.match(hint, /It has attachments/);
+  assert.deepEqual([link, buttons.map(({ choice }) => choice)], [`${READER.publicUrl}/#/inbox/${request.id}`, [
+    "deny",
+  ]]);
+});
+
 Deno.test("a grant for the session is not offered", () => {
   assert.deepEqual(choicesOf({ detail: { command: "ls", grant: "every ls", patterns: ["ls *"] } }), ["allow", "deny"]);
 });

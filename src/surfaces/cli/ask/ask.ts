@@ -8,6 +8,7 @@ import { Failure, usage } from "../failure.ts";
 import { print, tell } from "../terminal/output.ts";
 import { inline, visibleJson } from "../terminal/text.ts";
 import { editOf } from "./arguments.ts";
+import { type Attached, attachFiles, changedAttachment } from "./attach.ts";
 import { exitCodeOf, onStopSignal, runCommand } from "./command.ts";
 import { hasDiffChanged } from "./diff.ts";
 import { requestFrom, type RequestOptions, scriptsOf } from "./request.ts";
@@ -32,6 +33,7 @@ interface Job {
   body: NewRequest;
   command: string[] | null;
   options: RequestOptions;
+  attached: Attached[];
 }
 
 function exitCodeFor({ status, answer }: InboxRequest): number {
@@ -43,11 +45,14 @@ function tellClosed(request: InboxRequest): void {
   tell(`${inline(request.id)} ${request.status === "expired" ? "has" : "was"} ${outcomeText(request)}`);
 }
 
-/** The script or diff that is not as the person saw it. An earlier `ask` with the same key may have filed the request. */
-async function changedFile({ body, command, options }: Job, { detail }: InboxRequest): Promise<string | undefined> {
+/** The script, diff or attachment that is not as the person saw it. An earlier `ask` with the same key may have filed the request. */
+async function changedFile(
+  { body, command, options, attached }: Job,
+  { detail }: InboxRequest,
+): Promise<string | undefined> {
   if (options.diff && await hasDiffChanged(options.diff, body.detail!.diff!)) return options.diff;
   const shown = ("scripts" in detail ? detail.scripts : body.detail?.scripts) ?? [];
-  return command ? changedScript(shown, await scriptsOf(command)) : undefined;
+  return (command ? changedScript(shown, await scriptsOf(command)) : undefined) ?? await changedAttachment(attached);
 }
 
 /** Throws if the yes is for something other than what would happen next. */
@@ -149,7 +154,9 @@ export async function ask(
 
   let ending: Ending;
   try {
-    const job = { body, command, options };
+    const attached = await attachFiles(client, options.attach ?? [], waiting);
+    const attachments = options.attach && attached.map(({ id }) => id);
+    const job = { body: { ...body, attachments }, command, options, attached };
     ending = await (command || options.acceptEdits ? askAndClaim : askOnly)(client, job, waiting, signal);
   } catch (error) {
     if (signal.aborted) {

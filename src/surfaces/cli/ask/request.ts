@@ -22,6 +22,7 @@ export interface RequestOptions {
   to?: string[];
   quorum?: number;
   diff?: string;
+  attach?: string[];
   for?: string;
 }
 
@@ -42,16 +43,17 @@ export function scriptsOf([program, ...args]: string[]): Promise<BoundScript[]> 
 }
 
 function checkOptions(options: RequestOptions): void {
-  const { key, tool, to, quorum, diff, validSeconds, acceptEdits } = options;
+  const { key, tool, to, quorum, diff, attach, validSeconds, acceptEdits } = options;
   const forApprovals = { "valid-seconds": validSeconds, arguments: options.arguments, diff };
   for (const [flag, value] of Object.entries(options.option ? forApprovals : {})) {
     if (value !== undefined) throw usage(`--${flag} is for a yes, and --option asks a question.`);
   }
   // An unset variable must not quietly let a command run twice, or take a request past its approvers.
-  for (const [flag, values] of Object.entries({ key, tool, to, diff, for: options.for })) {
+  for (const [flag, values] of Object.entries({ key, tool, to, diff, attach, for: options.for })) {
     if ([values].flat().some((value) => value?.trim() === "")) throw usage(`--${flag} is empty.`);
   }
   if (quorum !== undefined && quorum > 1 && !to) throw usage("--quorum needs --to, which names who may vote.");
+  if (attach && attach.length > LIMITS.attachments) throw usage(`--attach takes up to ${LIMITS.attachments} files.`);
   if (acceptEdits && options.arguments === undefined) throw usage("--accept-edits needs --arguments.");
 }
 

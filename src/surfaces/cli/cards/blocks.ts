@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Block, CallBlock, Card, CommandBlock, ListBlock, TextBlock } from "../../../contract/cards/mod.ts";
+import { attachmentLines } from "../../../contract/cards/attachments.ts";
 import { type DiffFile, readDiff } from "../../../contract/cards/diff.ts";
 import { plural } from "../../../contract/cards/words.ts";
 import { type Arguments, LIMITS } from "../../../contract/mod.ts";
@@ -91,6 +92,8 @@ function blockLines(block: Block, options: DrawOptions): string[] {
       return commandLines(block, options);
     case "call":
       return callLines(block, options);
+    case "attachments":
+      return attachmentLines(block).map((line, at) => at ? exact(line) : paint.yellow(line));
   }
 }
 

@@ -6,6 +6,7 @@ import { tags } from "../tags.js";
 import { exactMarkdown, verbatim } from "../text/markdown.js";
 import { hasHidden, visible, visibleProse, visibleText } from "../text/visible.js";
 import { argumentList } from "./arguments.js";
+import { drawAttachment } from "./attachments.js";
 import { Diff } from "./diff.js";
 
 const { code, li, p, pre, small, ul } = tags;
@@ -62,6 +63,8 @@ function drawBlock(block) {
       ];
     case "call":
       return drawCall(block);
+    case "attachments":
+      return block.files.map(drawAttachment);
   }
 }
 

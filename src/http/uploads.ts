@@ -19,7 +19,7 @@ export interface Upload extends Disposable {
 export interface StreamedBody {
   /** Its Content-Length, or 0. */
   declaredBytes: number;
-  /** Throws as `Upload.read` does. */
+  /** Each may be overwritten by the next. Throws as `Upload.read` does. */
   pieces: AsyncIterable<Uint8Array>;
   /** Reads the rest, up to the limit. Many clients hear no refusal until they have sent all. */
   discard(): Promise<void>;
@@ -34,6 +34,29 @@ interface Arrival {
 
 function tooLarge(maxBytes: number): Problem {
   return new Problem(413, "too_large", `The body is over the limit of ${maxBytes} bytes.`);
+}
+
+type PieceReader = Pick<ReadableStreamDefaultReader<Uint8Array>, "read">;
+
+/** A long body is read into one buffer, since V8 lets some 64 MB of used ones pile up before it frees any. */
+function readerOf(body: ReadableStream<Uint8Array>, isLong: boolean): PieceReader {
+  if (!isLong) return body.getReader();
+  let reader: ReadableStreamBYOBReader;
+  try {
+    reader = body.getReader({ mode: "byob" });
+  } catch {
+    // It is no socket's, but that of a client in this process.
+    return body.getReader();
+  }
+  let buffer = new ArrayBuffer(SMALL_BYTES);
+  return {
+    async read() {
+      const { value, done } = await reader.read(new Uint8Array(buffer));
+      if (done) return { done, value: undefined };
+      buffer = value.buffer;
+      return { done, value };
+    },
+  };
 }
 
 /** Throws a 413 if it is over `maxBytes`. */
@@ -91,7 +114,7 @@ export class Uploads {
   /** For a body that is stored as it comes, and so holds little memory. Throws a 413 if it declares too much. */
   stream(request: Request, maxBytes: number): StreamedBody {
     const declaredBytes = declaredLength(request, maxBytes);
-    const source = this.#pieces({ bytes: 0, waiting: false, fail() {} }, request, maxBytes);
+    const source = this.#pieces({ bytes: 0, waiting: false, fail() {} }, request, maxBytes, true);
     const next = (): Promise<IteratorResult<Uint8Array>> =>
       source.next().catch((error) => {
         throw error instanceof Problem
@@ -107,8 +130,8 @@ export class Uploads {
     return { declaredBytes, pieces, discard };
   }
 
-  async *#pieces(arrival: Arrival, request: Request, maxBytes: number): AsyncGenerator<Uint8Array> {
-    const reader = request.body?.getReader();
+  async *#pieces(arrival: Arrival, request: Request, maxBytes: number, isLong = false): AsyncGenerator<Uint8Array> {
+    const reader = request.body && readerOf(request.body, isLong);
     const pace = new ReadPace(BYTES_IN_A_ROW);
     const stalled = (): void =>
       arrival.fail(new Problem(408, "too_slow", `Nothing of the body came for ${this.stallSeconds} seconds.`));

@@ -2,7 +2,6 @@
  * A blob of bytes, which is written and read as a stream. Its hash is not known until its end, so its owner alone names
  * it, and the owner's row says how long it is. Its chunks hold base64.
  */
-import { Buffer } from "node:buffer";
 import { readChunks } from "./blob-reader.ts";
 import type { Db } from "./schema.ts";
 
@@ -20,16 +19,16 @@ function chunkIds(owner: string, offset: number, bytes: number): string[] {
 }
 
 /** `offset` is a multiple of `PART_BYTES`. */
-export async function writePart(db: Db, owner: string, offset: number, part: Buffer): Promise<void> {
+export async function writePart(db: Db, owner: string, offset: number, part: Uint8Array): Promise<void> {
   const chunks = chunkIds(owner, offset, part.length)
-    .map((id, at) => ({ id, owner, json: part.toString("base64", at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES) }));
+    .map((id, at) => ({ id, owner, json: part.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES).toBase64() }));
   if (chunks.length > 0) await db.insertInto("blob_chunks").values(chunks).execute();
 }
 
 /** The part at `offset` of a blob of `bytes`. */
 export async function readPart(db: Db, owner: string, offset: number, bytes: number): Promise<Uint8Array> {
   const chunks = await readChunks(db, chunkIds(owner, offset, Math.min(PART_BYTES, bytes - offset)));
-  return Buffer.from(chunks.join(""), "base64");
+  return Uint8Array.fromBase64(chunks.join(""));
 }
 
 /** Says whether there was one. */

@@ -16,15 +16,15 @@ export async function mediaTypeOf(start: Uint8Array): Promise<string> {
 
 /** Gives a function that is handed each part of a file in turn, and says whether a secret ends in that part. */
 export function secretFinder({ values }: Redactor): (part: Buffer) => boolean {
-  const spellings = values
-    .flatMap((value) => [Buffer.from(value), Buffer.from(value, "utf16le"), Buffer.from(value, "utf16le").swap16()])
-    .map((bytes) => bytes.toString("latin1"));
+  // A search that began with a NUL would crawl through a file of zeros, so big-endian text is found by its second byte.
+  const spellings = values.flatMap((
+    value,
+  ) => [Buffer.from(value), Buffer.from(value, "utf16le"), Buffer.from(value, "utf16le").swap16().subarray(1)]);
   const longest = Math.max(1, ...spellings.map(({ length }) => length));
-  let before = "";
+  let before = Buffer.alloc(0);
   return (part) => {
-    const text = part.toString("latin1");
-    const seam = before + text.slice(0, longest);
-    before = part.toString("latin1", Math.max(0, part.length - longest));
-    return spellings.some((secret) => text.includes(secret) || seam.includes(secret));
+    const seam = Buffer.concat([before, part.subarray(0, longest)]);
+    before = Buffer.from(part.subarray(-longest));
+    return spellings.some((secret) => part.includes(secret) || seam.includes(secret));
   };
 }

@@ -1,13 +1,13 @@
 /**
- * Builds `holdpoint/client` from src/client into dist/, or with `--check` says whether dist/ is up to date. The result
- * is committed, since an install from a git URL may run no scripts, and Node strips no types under node_modules.
+ * Builds `holdpoint/client` and `holdpoint/ai-sdk` from src/client into dist/, or with `--check` says whether dist/ is
+ * up to date. The result is committed, since an install from a git URL may run no scripts, and Node strips no types
+ * under node_modules.
  */
 import { globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("../", import.meta.url));
-const ENTRY = "src/client/mod.ts";
 const NOTICE = "// Built from src/ by `deno task build`. Do not edit.\n";
 
 /** The libraries that the client may use at run time. They are copied into the bundle, each with its licence. */
@@ -35,13 +35,13 @@ function licenceOf(library: string): string {
 }
 
 /** The client as one module that imports nothing. */
-export async function bundleClient(): Promise<string> {
-  const code = await deno("bundle", "--quiet", "--platform=browser", ENTRY);
+export async function bundleClient(entry = "src/client/mod.ts"): Promise<string> {
+  const code = await deno("bundle", "--quiet", "--platform=browser", entry);
   return code.replace(CACHED_FILE, "// npm:$1@$2");
 }
 
-async function buildCode(): Promise<string> {
-  const code = await bundleClient();
+async function buildCode(entry?: string): Promise<string> {
+  const code = await bundleClient(entry);
   for (const [, library] of code.matchAll(/^\/\/ npm:(.+?)@/gm)) {
     if (LIBRARIES.includes(library!)) continue;
     throw new Error(
@@ -71,10 +71,34 @@ async function buildTypes(): Promise<Files> {
   }
 }
 
+/** Makes dist/ a package of its own, for an app that has no use for the server and its Deno. */
+function buildManifest(): string {
+  const { name, version, type, exports, peerDependencies, peerDependenciesMeta, optionalDependencies } = JSON.parse(
+    Deno.readTextFileSync(join(ROOT, "package.json")),
+  );
+  const manifest = {
+    name,
+    version,
+    description: "Holdpoint's client, without the server.",
+    private: true,
+    type,
+    exports: { "./ai-sdk": exports["./ai-sdk"], "./client": exports["./client"] },
+    dependencies: { zod: optionalDependencies.zod },
+    peerDependencies,
+    peerDependenciesMeta,
+  };
+  return `${JSON.stringify(manifest, null, 2).replaceAll("./dist/", "./")}\n`;
+}
+
 if (import.meta.main) {
   const dist = join(ROOT, "dist");
-  const built: Files = new Map([["client.js", await buildCode()], ...await buildTypes()]);
-  const committed = readFiles(dist, "**/*.{js,ts}");
+  const built: Files = new Map([
+    ["client.js", await buildCode()],
+    ["ai-sdk.js", await buildCode("src/client/ai-sdk.ts")],
+    ["package.json", buildManifest()],
+    ...await buildTypes(),
+  ]);
+  const committed = readFiles(dist, "**/*.{js,json,ts}");
   const stale = [...new Set([...built.keys(), ...committed.keys()])]
     .filter((path) => built.get(path) !== committed.get(path));
   if (Deno.args.includes("--check")) {

@@ -1,6 +1,7 @@
 import type * as Api from "../contract/mod.ts";
 import { abortableFetch } from "../support/net/fetch.ts";
 import { ask, type AskOptions, gate, type GatedWork, type GateOptions, type GateResult } from "./ask.ts";
+import { toBase64 } from "./base64.ts";
 import { follow, type FollowOptions } from "./follow.ts";
 import { allPages } from "./patterns.ts";
 import { type Call, type ClientOptions, exchange, send, type Transport } from "./transport.ts";
@@ -12,11 +13,6 @@ type RetryOptions = Pick<Call, "key" | "signal">;
 /** The path with each `${id}` escaped. An id of only dots would change the route, so `-` takes its place. */
 function path(parts: TemplateStringsArray, ...ids: string[]): string {
   return String.raw(parts, ...ids.map((id) => /^\.*$/.test(id) ? "-" : encodeURIComponent(id)));
-}
-
-/** Node 20 lacks `Uint8Array.prototype.toBase64`. */
-function toBase64(bytes: Uint8Array): string {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 }
 
 /**

@@ -1,7 +1,7 @@
 /** Uses `holdpoint/client` in a project that has installed the package, from Node, Deno, TypeScript and a browser. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { textOf, writeFiles } from "../support/files.ts";
+import { ROOT, textOf, writeFiles } from "../support/files.ts";
 import { cleanEnv, startServer, TOKEN } from "../support/server.ts";
 import { run } from "./run.ts";
 
@@ -27,6 +27,23 @@ const PROJECT = {
     request.status = "lost";
     // @ts-expect-error: there is no such decision.
     await client.resolve("id", { decision: "maybe" });`,
+  "chat.ts": `
+    import { type ChatTransport, readUIMessageStream, type UIMessage } from "ai";
+    import { type HoldpointMessage, HoldpointTransport } from "holdpoint/ai-sdk";
+    export async function chat(url: string, token: string, sessionId: string) {
+      const transport: ChatTransport<UIMessage> = new HoldpointTransport({ url, token: async () => token, sessionId });
+      const messages: UIMessage[] = [{ id: "1", role: "user", parts: [{ type: "text", text: "go" }] }];
+      const rest = { chatId: "", messageId: undefined, abortSignal: undefined };
+      const stream = await transport.sendMessages({ trigger: "submit-message", messages, ...rest });
+      let reply;
+      for await (reply of readUIMessageStream({ stream }));
+      return reply?.parts.map((part) => part.type === "text" && part.text).join();
+    }
+    // @ts-expect-error: there is no such status.
+    export const metadata: HoldpointMessage["metadata"] = { status: "lost", notice: null };
+    // @ts-expect-error: the session is missing.
+    export const incomplete = () => new HoldpointTransport({ url: "", token: "" });`,
+  "chat-main.js": 'import { chat } from "./chat.js"; console.log(await chat(...process.argv.slice(2)));',
 };
 
 function npmInstall(cwd: string, what: string) {
@@ -43,6 +60,17 @@ export async function checkTypes(cwd: string) {
   const strict = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
   await run(join(cwd, "node_modules/.bin/tsc"), [...strict, "typed.ts"], { cwd });
   await deno(cwd, "check", "typed.ts");
+}
+
+/** Adds `ai` to a project that `checkTypes` has checked, and uses `holdpoint/ai-sdk` from TypeScript. */
+export async function useChat(cwd: string) {
+  await npmInstall(cwd, JSON.parse(textOf(ROOT, "deno.json")).imports.ai.replace("npm:", ""));
+  // The declarations of `ai` need those of Node, which a browser's project lacks.
+  const strict = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"];
+  await run(join(cwd, "node_modules/.bin/tsc"), [...strict, "chat.ts"], { cwd });
+  await using server = await startServer();
+  const { id } = await server.session([{ text: "hello" }]);
+  assert.equal(await run("node", ["chat-main.js", server.url, TOKEN, id], { cwd }), "hello\n");
 }
 
 export async function useClient(cwd: string, what: string, openProfile) {

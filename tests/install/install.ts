@@ -15,10 +15,10 @@ import { findProgram, testNeeding } from "../support/needs.ts";
 import { ALLOW, call, calls, say, shell } from "../support/script.ts";
 import { cleanEnv, TOKEN } from "../support/server.ts";
 import { until } from "../support/wait.ts";
-import { checkTypes, useClient } from "./client.ts";
+import { checkTypes, useChat, useClient } from "./client.ts";
 import { run } from "./run.ts";
 
-const TEST_ONLY = ["@openai/agents", "ai", "axe-core", "fast-check", "playwright-core"];
+const TEST_ONLY = ["@openai/agents", "ai", "axe-core", "fast-check", "playwright-core", "react"];
 
 /** A project of the user's own, with settings that would break Holdpoint if they were read. */
 const PROJECT = {
@@ -191,5 +191,13 @@ testNeeding("npm, git and chromium", findProgram("npm") && findProgram("git") &&
       await useClient(join(folder.path, "from-git"), `git+file://${source}`, openProfile);
     });
     await t.step("with types", () => checkTypes(join(folder.path, "from-git")));
+    await t.step("with the AI SDK", () => useChat(join(folder.path, "from-git")));
+    await t.step("from a tarball of dist/, which brings no Deno", async () => {
+      const project = join(folder.path, "client-only");
+      await useClient(project, await pack(join(source, "dist")), openProfile);
+      assert.deepEqual(["deno", "@deno", "ai", "zod"].filter((name) => exists(project, "node_modules", name)), ["zod"]);
+      await checkTypes(project);
+      await useChat(project);
+    });
   },
 );

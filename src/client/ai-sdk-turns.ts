@@ -104,7 +104,6 @@ export class ChatTurn {
         this.prompt = event.data.prompt;
         break;
       case "turn_started":
-        this.prompt = event.data.prompt;
         this.#metadata = { status: "running", notice: null };
         break;
       case "text_delta":
@@ -162,7 +161,6 @@ export function applyFrame(turns: Map<string, ChatTurn>, frame: Frame): void {
   if (frame.type === "open_requests") {
     return frame.items.forEach((request) => turns.get(request.turn_id!)?.setRequest(request));
   }
-  const begins = frame.type === "turn_queued" || frame.type === "turn_started";
-  if (begins && !turns.has(frame.turn_id)) turns.set(frame.turn_id, new ChatTurn(frame.turn_id));
+  if (frame.type === "turn_queued") turns.set(frame.turn_id, new ChatTurn(frame.turn_id));
   turns.get(frame.turn_id!)?.apply(frame);
 }

@@ -209,15 +209,14 @@ export class HoldpointTransport<M extends UIMessage = HoldpointMessage> implemen
     return [];
   }
 
-  /** The seq before the turn `id` began, or before the latest turn started. Null if there is no such turn. */
+  /** The seq before a turn's first event, or null if there is no such turn. Default: the latest that has started. */
   async #before(id: string | undefined, signal?: AbortSignal): Promise<number | null> {
     let cursor: string | undefined;
     do {
       const query = { order: "desc", cursor };
       const page = await this.#call<EventPage>("GET", `${this.#session}/events`, { query, signal });
-      const first = page.items.find(({ type, turn_id }) =>
-        id ? turn_id === id && (type === "turn_queued" || type === "turn_started") : type === "turn_started"
-      );
+      id ??= page.items.find(({ type }) => type === "turn_started")?.turn_id ?? undefined;
+      const first = page.items.find(({ type, turn_id }) => type === "turn_queued" && turn_id === id);
       if (first) return first.seq - 1;
       cursor = page.next_cursor ?? undefined;
     } while (cursor);

@@ -32,7 +32,7 @@ async function openChat(replies: object[], options = {}) {
     access,
     transport,
     chat,
-    parts: () => chat.lastMessage.parts,
+    parts: () => chat.lastMessage?.parts ?? [],
     /** Waits until the chat is at rest and reads as `expected`, as must one that is loaded afresh. */
     async shows(...expected: string[][]) {
       await until(
@@ -166,19 +166,21 @@ Deno.test("a turn that ends between loading the history and resuming is shown wh
   await it.shows(["go"], ["output-available", "Paid."]);
 });
 
-Deno.test("a prompt whose reply is lost is sent again, and makes one turn", async () => {
+Deno.test("a prompt whose reply is lost makes one turn, though it is sent again with a renewed token", async () => {
   await using it = await openChat([say("Once.")]);
   let posts = 0;
   using proxy = mockSite(async (request) => {
     const { pathname, search } = new URL(request.url);
+    if (request.method === "POST" && ++posts === 2) return new Response(null, { status: 401 });
     const response = await fetch(new Request(it.server.url + pathname + search, request));
-    if (request.method !== "POST" || ++posts > 1) return response;
+    if (request.method !== "POST" || posts > 1) return response;
     await response.body.cancel();
     return new Response(null, { status: 502 });
   });
-  const chat = new Chat({ transport: new HoldpointTransport({ ...it.access, url: proxy.url }) });
+  const token = async () => (await it.server.client.createSessionToken(it.session.id)).token;
+  const chat = new Chat({ transport: new HoldpointTransport({ ...it.access, url: proxy.url, token }) });
   await chat.sendMessage({ text: "go" });
-  assert.deepEqual([posts, lines(await it.transport.history())], [2, [["go"], ["Once."]]]);
+  assert.deepEqual([posts, lines(await it.transport.history())], [3, [["go"], ["Once."]]]);
 });
 
 Deno.test("a token function is called again after a 401, once", async () => {

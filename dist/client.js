@@ -790,6 +790,11 @@ async function gate(client, body, work2, options = {}) {
   };
 }
 
+// src/client/base64.ts
+function toBase64(bytes) {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+
 // npm:eventsource-parser@4.1.3/dist/errors.js
 var ParseError = class extends Error {
   constructor(message, options) {
@@ -1314,9 +1319,6 @@ async function work(client, handlers, { signal, concurrency = 1, session_id, lea
 // src/client/client.ts
 function path(parts, ...ids) {
   return String.raw(parts, ...ids.map((id) => /^\.*$/.test(id) ? "-" : encodeURIComponent(id)));
-}
-function toBase64(bytes) {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 }
 var Client = class {
   options;

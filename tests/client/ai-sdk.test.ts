@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Chat } from "@ai-sdk/react";
 import { lastAssistantMessageIsCompleteWithApprovalResponses } from "ai";
 import { allAnswered, HoldpointTransport } from "../../src/client/ai-sdk.ts";
-import { chunk, httpError, NEVER, sse } from "../support/fake-model.ts";
+import { chunk, httpError, NEVER, sse, sseData } from "../support/fake-model.ts";
 import { addMember } from "../support/members.ts";
 import { mockSite } from "../support/outside.ts";
 import { ALLOW, call, calls, DENY, say } from "../support/script.ts";
@@ -10,7 +10,7 @@ import { sharedServer } from "../support/shared-server.ts";
 import { until } from "../support/wait.ts";
 
 const FINANCE = '[[approvals]]\nmatch = ["refund"]\nwhen = "args.amount > 100"\nto = ["finance"]\n';
-const setUp = sharedServer((model) => ({ config: model.config() + FINANCE }));
+const setUp = sharedServer((model) => ({ config: model.config() + FINANCE, env: { HOLDPOINT_RETRY_DELAYS: "0" } }));
 const refund = (amount: number) => call("refund", { amount });
 
 /** A customer's chat, on the class that `useChat` wraps, with a worker for its refunds. */
@@ -136,7 +136,8 @@ Deno.test("a prompt that is sent in place of an answer queues, and each reply fo
 
 Deno.test("a discarded reply is taken back", async () => {
   const cut = Promise.withResolvers<void>();
-  await using it = await openChat([sse(chunk({ content: "Wro" }), cut.promise), say("Right.")]);
+  const died = sseData({ error: { code: 502, message: "upstream died" } });
+  await using it = await openChat([sse(chunk({ content: "Wro" }), cut.promise, died), say("Right.")]);
   it.chat.sendMessage({ text: "go" });
   await until("it is under way", () => it.parts()[0]?.text === "Wro");
   cut.resolve();

@@ -34,9 +34,9 @@ export declare const AuditType: z.ZodEnum<{
 }>;
 export type AuditType = z.infer<typeof AuditType>;
 export declare const AuditDecision: z.ZodEnum<{
-    allow: "allow";
     cancelled: "cancelled";
     expired: "expired";
+    allow: "allow";
     deny: "deny";
     answered: "answered";
 }>;
@@ -77,8 +77,8 @@ export declare const AuditRequest: z.ZodObject<{
     diff_sha256: z.ZodOptional<z.ZodString>;
     attachments: z.ZodOptional<z.ZodArray<z.ZodObject<{
         name: z.ZodString;
-        sha256: z.ZodString;
         bytes: z.ZodInt;
+        sha256: z.ZodString;
     }, z.core.$strip>>>;
     scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
         path: z.ZodString;
@@ -168,9 +168,9 @@ export declare const AuditEntry: z.ZodObject<{
     tool: z.ZodNullable<z.ZodString>;
     arguments: z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
     decision: z.ZodNullable<z.ZodEnum<{
-        allow: "allow";
         cancelled: "cancelled";
         expired: "expired";
+        allow: "allow";
         deny: "deny";
         answered: "answered";
     }>>;
@@ -211,8 +211,8 @@ export declare const AuditEntry: z.ZodObject<{
         diff_sha256: z.ZodOptional<z.ZodString>;
         attachments: z.ZodOptional<z.ZodArray<z.ZodObject<{
             name: z.ZodString;
-            sha256: z.ZodString;
             bytes: z.ZodInt;
+            sha256: z.ZodString;
         }, z.core.$strip>>>;
         scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
             path: z.ZodString;

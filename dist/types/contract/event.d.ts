@@ -2,10 +2,10 @@
 import { z } from "zod";
 import { InboxRequest } from "./request.js";
 declare const UpdateCause: z.ZodEnum<{
-    config: "config";
     vote: "vote";
     reminder: "reminder";
     escalation: "escalation";
+    config: "config";
     reassignment: "reassignment";
     people: "people";
     waited: "waited";
@@ -31,11 +31,11 @@ export declare const EVENT_DATA: {
         waiting_for: z.ZodObject<{
             kind: z.ZodEnum<{
                 server: "server";
-                worker: "worker";
                 workspace: "workspace";
                 retry: "retry";
                 slot: "slot";
                 model: "model";
+                worker: "worker";
             }>;
             message: z.ZodString;
             until: z.ZodNullable<z.ZodString>;
@@ -124,10 +124,10 @@ export declare const EVENT_DATA: {
     request_updated: z.ZodObject<{
         request: z.ZodType<InboxRequest, unknown, z.core.$ZodTypeInternals<InboxRequest, unknown>>;
         cause: z.ZodOptional<z.ZodEnum<{
-            config: "config";
             vote: "vote";
             reminder: "reminder";
             escalation: "escalation";
+            config: "config";
             reassignment: "reassignment";
             people: "people";
             waited: "waited";

@@ -114,9 +114,9 @@ export declare const ReplayPage: z.ZodObject<{
             tool: z.ZodNullable<z.ZodString>;
             arguments: z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>;
             decision: z.ZodNullable<z.ZodEnum<{
-                allow: "allow";
                 cancelled: "cancelled";
                 expired: "expired";
+                allow: "allow";
                 deny: "deny";
                 answered: "answered";
             }>>;
@@ -157,8 +157,8 @@ export declare const ReplayPage: z.ZodObject<{
                 diff_sha256: z.ZodOptional<z.ZodString>;
                 attachments: z.ZodOptional<z.ZodArray<z.ZodObject<{
                     name: z.ZodString;
-                    sha256: z.ZodString;
                     bytes: z.ZodInt;
+                    sha256: z.ZodString;
                 }, z.core.$strip>>>;
                 scripts: z.ZodOptional<z.ZodArray<z.ZodObject<{
                     path: z.ZodString;

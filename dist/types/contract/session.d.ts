@@ -79,8 +79,8 @@ export declare const NewSession: z.ZodObject<{
         description: z.ZodString;
         parameters: z.ZodRecord<z.ZodString, z.ZodUnknown>;
         approval: z.ZodOptional<z.ZodEnum<{
-            always: "always";
             never: "never";
+            always: "always";
         }>>;
         idempotent: z.ZodOptional<z.ZodBoolean>;
     }, z.core.$strict>>>>;

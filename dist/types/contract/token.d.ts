@@ -91,8 +91,8 @@ export declare const SessionToken: z.ZodObject<{
 export type SessionToken = z.infer<typeof SessionToken>;
 export declare const Me: z.ZodObject<{
     token: z.ZodObject<{
-        name: z.ZodString;
         id: z.ZodString;
+        name: z.ZodString;
         scope: z.ZodEnum<{
             session: "session";
             gateway: "gateway";

@@ -65,11 +65,11 @@ export type StopReason = z.infer<typeof StopReason>;
 export declare const WaitingFor: z.ZodObject<{
     kind: z.ZodEnum<{
         server: "server";
-        worker: "worker";
         workspace: "workspace";
         retry: "retry";
         slot: "slot";
         model: "model";
+        worker: "worker";
     }>;
     message: z.ZodString;
     until: z.ZodNullable<z.ZodString>;
@@ -124,11 +124,11 @@ export declare const Turn: z.ZodObject<{
     waiting_for: z.ZodNullable<z.ZodObject<{
         kind: z.ZodEnum<{
             server: "server";
-            worker: "worker";
             workspace: "workspace";
             retry: "retry";
             slot: "slot";
             model: "model";
+            worker: "worker";
         }>;
         message: z.ZodString;
         until: z.ZodNullable<z.ZodString>;

@@ -8,8 +8,8 @@ export declare const OwnTool: z.ZodObject<{
     description: z.ZodString;
     parameters: z.ZodRecord<z.ZodString, z.ZodUnknown>;
     approval: z.ZodOptional<z.ZodEnum<{
-        always: "always";
         never: "never";
+        always: "always";
     }>>;
     idempotent: z.ZodOptional<z.ZodBoolean>;
 }, z.core.$strict>;
@@ -19,8 +19,8 @@ export declare const OwnTools: z.ZodArray<z.ZodObject<{
     description: z.ZodString;
     parameters: z.ZodRecord<z.ZodString, z.ZodUnknown>;
     approval: z.ZodOptional<z.ZodEnum<{
-        always: "always";
         never: "never";
+        always: "always";
     }>>;
     idempotent: z.ZodOptional<z.ZodBoolean>;
 }, z.core.$strict>>;

@@ -20,7 +20,7 @@ function withRemark(result: string, fields: object, line: string): string {
 function withNotes(result: string, decisions: Decision[]): string {
   const allows = decisions.filter(({ decision, by }) => decision === "allow" && by.kind === "user");
   const user_note = allows.flatMap(({ reason }) => reason?.trim() || []).join("\n");
-  return user_note ? withRemark(result, { user_note }, `The user allowed this call, and said: ${user_note}`) : result;
+  return user_note ? withRemark(result, { user_note }, `The person who allowed this call said: ${user_note}`) : result;
 }
 
 /** Says that a run was lost before this one, that a person edited the call, and what people said of it. */
@@ -28,7 +28,7 @@ export function fullResult({ run, edited_arguments, decisions }: CallRow, { stat
   const hidesLoss = run?.after_loss && status !== "succeeded" && status !== "unknown";
   let told = hidesLoss ? withRemark(result, { earlier_run: EARLIER_RUN }, EARLIER_RUN) : result;
   if (edited_arguments) {
-    const line = `The user changed the arguments of this call to ${JSON.stringify(edited_arguments)}`;
+    const line = `The person who allowed this call changed its arguments to ${JSON.stringify(edited_arguments)}`;
     told = withRemark(told, { edited_arguments }, line);
   }
   return status === "denied" || status === "cancelled" ? told : withNotes(told, decisions);

@@ -48,7 +48,10 @@ export function whyNoConsent(request: Counted, answerer: Answerer, approvers: st
   const { person } = answerer;
   const who = `Only ${approversOf(routing).join(" or ")} can allow this`;
   if (!person) return notAnApprover(`${who}, and this token belongs to no person`);
-  if (isRequester(person, routing, request, request)) return notAnApprover(`${who}, and not a person who asked for it`);
+  if (isRequester(person, routing, request, request)) {
+    const how = isOnBehalfOf(request, person.name) ? ": its on_behalf_of is your name" : "";
+    return notAnApprover(`${who}, and not a person who asked for it${how}`);
+  }
   if (votersOf(votes).has(person.id)) {
     return { code: "already_voted", reason: `${person.name} has already allowed this. It waits for somebody else.` };
   }

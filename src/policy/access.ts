@@ -116,7 +116,7 @@ const REACH: Record<Exclude<TokenScope, "admin">, string> = {
   member: "A token of scope member reaches only its person's own sessions and requests. This needs an admin token.",
   service:
     "A token of scope service reaches only the requests that it filed, the tools that it names and, if it was made with sessions: true, the sessions that it made.",
-  session: "A token of scope session only reads and prompts its session, cancels its turns and answers its requests.",
+  session: "A token of scope session only reads its session's messages and events, prompts, cancels and answers.",
   gateway: "A token of scope gateway reaches only /mcp.",
   audit: "A token of scope audit reaches only the audit log.",
   metrics: "A token of scope metrics reaches only the metrics.",

@@ -2,6 +2,7 @@ import { RequestKind, type Usage, VERSION } from "../contract/mod.ts";
 import { ModelError, type Models } from "../models/model.ts";
 import { type Backlog, readBacklog } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
+import { retryCounts } from "../support/backoff.ts";
 import { withHealthTimeout } from "./health.ts";
 import { Counter, gauge, Histogram } from "./prometheus.ts";
 
@@ -30,6 +31,17 @@ function backlogText({ running, waiting, retrying, ready, pending }: Backlog, no
       kinds.map(({ kind, found }) => [{ kind }, age(found?.since)]),
     ),
   ].join("");
+}
+
+function retriesText(): string {
+  const kinds = [...retryCounts()];
+  const failures = new Counter("holdpoint_peer_failures_total", "Failed attempts to reach another program.", []);
+  for (const [kind, counts] of kinds) failures.add({ kind }, counts.failures);
+  return failures.text() + gauge(
+    "holdpoint_failing_peers",
+    "Other programs that this server is backing off from.",
+    kinds.map(([kind, { failing }]) => [{ kind }, failing]),
+  );
 }
 
 /** What this process has done since it started, and what the database holds at the moment of a scrape. */
@@ -116,6 +128,7 @@ export class Metrics {
       this.#commits.text(),
       this.#modelCalls.text(),
       this.#modelTokens.text(),
+      retriesText(),
       gauge("holdpoint_open_streams", "Event streams open on this server.", this.streams.count),
       gauge("holdpoint_open_polls", "Requests that this server is holding for ?wait=.", this.polls.count),
       gauge("process_resident_memory_bytes", "Resident memory of this server.", Deno.memoryUsage().rss),

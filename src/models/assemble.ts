@@ -9,37 +9,16 @@ import { readEnding } from "./finish.ts";
 import { type ModelRequest, type Reply, type ReplyPart, replyTooLong } from "./model.ts";
 import { notesPart } from "./notes.ts";
 import { ThinkTags } from "./think-tags.ts";
+import { reportedUsage, usageAtStart } from "./usage.ts";
 
 type Block = Extract<ReplyPart, { text: string }>;
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
-type Counts = Record<string, number | null | undefined>;
 
 function keep(part: { provider_data?: ProviderData }, metadata: SharedV4ProviderMetadata | undefined): void {
   for (const [provider, data] of Object.entries(metadata ?? {})) {
     const kept = part.provider_data ??= {};
     kept[provider] = { ...kept[provider], ...data };
   }
-}
-
-function count(tokens: number | null | undefined): number {
-  return Math.round(Number(tokens)) || 0;
-}
-
-function usageOf({ usage: { inputTokens: input, outputTokens: output } }: Finish): Usage {
-  return {
-    input: count(input.total),
-    output: count(output.total),
-    cache_read: count(input.cacheRead),
-    cache_write: count(input.cacheWrite),
-  };
-}
-
-/** Anthropic reports the prompt's tokens as a reply starts, so they are known even if it then fails. */
-function usageAtStart(counts: Counts): Usage {
-  const cache_read = count(counts.cache_read_input_tokens);
-  const cache_write = count(counts.cache_creation_input_tokens);
-  const input = count(counts.input_tokens) + cache_read + cache_write;
-  return { input, output: count(counts.output_tokens), cache_read, cache_write };
 }
 
 function explanationIn(metadata: SharedV4ProviderMetadata | undefined): string | undefined {
@@ -63,6 +42,8 @@ export class Assembly {
   readonly #thinkTags: ThinkTags | null;
   #chars = 0;
   #bytes = 0;
+  /** Of the calls, which some providers send whole and not in pieces. */
+  #callBytes = 0;
   #extraChars = 0;
   #refused = false;
   #finish: Finish | null = null;
@@ -70,6 +51,11 @@ export class Assembly {
   /** `isChat` is true for Chat Completions, whose servers may leave a model's reasoning in its text. */
   constructor(private readonly onDelta: ModelRequest["onDelta"], isChat: boolean) {
     this.#thinkTags = isChat ? new ThinkTags((type, text) => this.#append(this.#block(type, "tags"), text)) : null;
+  }
+
+  /** How much of a reply has come, and whether the provider has counted all of it. */
+  get received(): { bytes: number; isFinal: boolean } {
+    return { bytes: Math.max(this.#bytes, this.#callBytes), isFinal: Boolean(this.#finish?.usage.outputTokens.total) };
   }
 
   /** True if `part` shows that the model is making progress; a keep-alive does not. */
@@ -104,11 +90,12 @@ export class Assembly {
         const call: ReplyPart = { type: "call", id: part.toolCallId, name: part.toolName, input: part.input };
         keep(call, part.providerMetadata);
         this.#parts.push(call);
+        this.#callBytes += part.toolName.length + part.input.length;
         return true;
       }
       case "finish":
         this.#finish = part;
-        if (part.usage.inputTokens.total || part.usage.outputTokens.total) this.usage = usageOf(part);
+        if (part.usage.inputTokens.total || part.usage.outputTokens.total) this.usage = reportedUsage(part.usage);
         return true;
       case "custom":
         if (part.kind === "anthropic.message_start") {

@@ -51,6 +51,13 @@ export function readEnding(ending: Ending, parts: ReplyPart[]): Pick<Reply, "sto
   const empty = !parts.some(saysSomething);
   switch (outcomeOf(ending)) {
     case "end":
+      if (!empty && ending.reason === "tool_calls" && !parts.some(({ type }) => type === "call")) {
+        throw new ModelError(`The provider said that the reply has a tool call, and sent none${said}`, {
+          type: "MissingCallError",
+          remedy: "retry",
+          mostRetries: EMPTY_REPLY_RETRIES,
+        });
+      }
       if (!empty) return { stop_reason: "end" };
       throw new ModelError(`The model's reply had no text and no call${said}`, {
         type: "EmptyReplyError",

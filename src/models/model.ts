@@ -11,6 +11,8 @@ export interface ModelRequest {
   summary: string | null;
   history: HistoryEntry[];
   signal: AbortSignal;
+  /** Is told what the call has cost, if `signal` ends it. */
+  onAbandoned?(usage: Usage): void;
   onDelta(type: "text" | "reasoning", text: string): void;
 }
 
@@ -69,7 +71,7 @@ export interface Failure {
 
 export class ModelError extends Error {
   override readonly name = "ModelError";
-  /** The tokens of the failed attempt, where the provider reported them. */
+  /** The tokens of the failed attempt, if a reply had begun. */
   usage?: Usage;
 
   constructor(message: string, readonly failure: Failure) {

@@ -1,6 +1,6 @@
 import type { JSONSchema7, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import type { ProviderSettings } from "../config/providers.ts";
-import type { Preamble } from "../contract/mod.ts";
+import type { Preamble, Usage } from "../contract/mod.ts";
 import { Assembly } from "./assemble.ts";
 import { callOptions } from "./call-options.ts";
 import { thrownError } from "./errors.ts";
@@ -12,6 +12,7 @@ import { ModelError, type ModelRequest, type Reply } from "./model.ts";
 import { notesPart } from "./notes.ts";
 import { toPrompt } from "./prompt.ts";
 import { describeChanges, fitTools } from "./tool-schemas.ts";
+import { withEstimates } from "./usage.ts";
 
 type RemoteRequest = ModelRequest & Pick<Exchange, "onWindow">;
 
@@ -69,6 +70,7 @@ async function stream(
   const images = markImages(call.prompt);
   const stop = (): void => abort.abort(request.signal.reason);
   request.signal.addEventListener("abort", stop);
+  const usage = (): Usage => withEstimates(assembly.usage, call, assembly.received);
   try {
     await callModel(call, {
       signal: abort.signal,
@@ -77,11 +79,15 @@ async function stream(
       onText: (text) => liveness.heard(text),
       onPart: (part) => assembly.add(part) && liveness.progressed(),
     });
-    return assembly.reply(liveness.sawDone);
+    return { ...assembly.reply(liveness.sawDone), usage: usage() };
   } catch (error) {
     abort.abort(error);
+    if (request.signal.aborted) request.onAbandoned?.(usage());
     request.signal.throwIfAborted();
-    throw Object.assign(thrownError(abort.signal.reason), { usage: assembly.usage });
+    // A request that was refused before any reply is not billed.
+    throw Object.assign(thrownError(abort.signal.reason), {
+      usage: assembly.received.bytes > 0 ? usage() : assembly.usage,
+    });
   } finally {
     liveness.end();
     request.signal.removeEventListener("abort", stop);

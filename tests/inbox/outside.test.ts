@@ -77,6 +77,12 @@ Deno.test("a key with other content is refused", async () => {
   await asker(server).file({ key });
   const refused = await asker(server).file({ key, title: "Drop the database?" });
   assert.partialDeepStrictEqual(refused, { status: 422, json: { code: "key_reused", field: "key" } });
+  assert.match(refused.json.detail, /its title was ".*", and is now "Drop the database\?"\. To go on with that one/);
+
+  const [job, detail] = [unique(), { command: "make", cwd: "/a" }];
+  await asker(server).file({ key: job, detail });
+  const moved = await asker(server).file({ key: job, detail: { ...detail, cwd: "/b" } });
+  assert.match(moved.json.detail, /something else: its folder \(cwd\) was "\/a", and is now "\/b"\./);
 });
 
 Deno.test("a withdrawn request is cancelled, and can be neither answered nor withdrawn again", async () => {

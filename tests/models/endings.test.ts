@@ -81,13 +81,15 @@ for (const finishReason of ["UNEXPECTED_TOOL_CALL", "OTHER"]) {
 
 Deno.test("a Chat stream with no finish reason is whole if it reaches [DONE], and cut short if not", async () => {
   const usage = sseData({ usage: { prompt_tokens: 7, completion_tokens: "3" } });
-  const { turn, retries } = await runTurn(
+  const { turn, retries, session } = await runTurn(
     CHAT,
     sse(chunk({ content: "data: [DONE]" })),
     sse(chunk({ content: "whole" }, ""), usage, "data: [DO", pause(5), "NE]\n\n"),
   );
   assert.deepEqual(retries, ["The stream ended before the reply did."]);
-  assert.partialDeepStrictEqual(turn, { reply: "whole", stop_reason: "end", usage: { input: 7, output: 3 } });
+  assert.partialDeepStrictEqual((await session.event("message_completed")).data.message.usage, { input: 7, output: 3 });
+  // The twelve bytes of the reply that was cut count as four tokens.
+  assert.partialDeepStrictEqual(turn, { reply: "whole", stop_reason: "end", usage: { output: 7 } });
 });
 
 Deno.test("a refusal is told in the provider's own words", async () => {

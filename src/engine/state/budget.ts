@@ -55,9 +55,10 @@ export async function countUsage(
   prices: Prices,
   model: string,
   usage: Usage | undefined,
+  turnId?: string,
 ): Promise<void> {
   if (!usage?.input && !usage?.output) return;
-  const turn = await change.activeTurn();
+  const turn = await (turnId ? change.getTurn(turnId) : change.activeTurn());
   change.updateTurn(turn.id, { usage: addUsage(turn.usage, usage) });
   const { spending } = change.session;
   const usd = spending.usd + costOf(prices, model, usage);

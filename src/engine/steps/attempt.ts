@@ -6,6 +6,7 @@ import type { Claim } from "../scheduler/claim.ts";
 import { countUsage } from "../state/budget.ts";
 import { discardDraft } from "../state/turns.ts";
 import { compact, type Compacted, likelyCauses, nearlyFull, pastOf, storeCompaction } from "./compaction.ts";
+import { countIfAbandoned } from "./count-cancel.ts";
 import { Draft } from "./draft.ts";
 import type { ModelInput } from "./model-input.ts";
 
@@ -32,6 +33,7 @@ async function streamReply(engine: Engine, claim: Claim, input: ModelInput): Pro
     summary: input.compaction?.summary ?? null,
     history: input.history,
     signal: claim.signal,
+    onAbandoned: countIfAbandoned(engine, claim, input.model.name),
     onDelta: (type, text) => draft.add(type, text),
   }).finally(() => draft.close());
 

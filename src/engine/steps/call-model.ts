@@ -83,7 +83,13 @@ export async function callModel(engine: Engine, claim: Claim): Promise<void> {
     draft?.flush(change);
     await countUsage(change, engine.config.prices, input.model.name, result.usage);
     if (result instanceof ModelError) return await storeFailure(engine, change, result);
-    const storing = { id: draft!.id, model: input.model.name, redactor: engine.redactor, check };
+    const storing = {
+      id: draft!.id,
+      model: input.model.name,
+      redactor: engine.redactor,
+      check,
+      offered: input.preamble.tools,
+    };
     await storeReply(change, withoutSecrets(engine, result), storing);
     if (findings && !change.session.cancelling) await applyFindings(engine, change, findings);
     return findings !== undefined;

@@ -14,6 +14,7 @@ import { askForOutput, checkOutput } from "../state/output.ts";
 import { endTurn } from "../state/turns.ts";
 import type { Proposal } from "./judge.ts";
 import { CUT_OFF } from "./repeats.ts";
+import { askForRealCall, hasCallAsText } from "./text-calls.ts";
 
 const CALL_ID = /^[A-Za-z0-9_-]{1,40}$/;
 const NOT_WHOLE = { length: CUT_OFF, refusal: "Not run: the reply was refused." };
@@ -78,13 +79,18 @@ interface Storing {
   model: string;
   redactor: Redactor;
   check: OutputCheck | null;
+  offered: readonly { name: string }[];
 }
 
 /**
  * Adds a reply to the history, with its calls. One that has none completes the turn, unless steering came while it was
  * written. A refusal always does. The calls of a reply that is not whole never run.
  */
-export async function storeReply(change: Change, reply: Reply, { id, model, redactor, check }: Storing): Promise<void> {
+export async function storeReply(
+  change: Change,
+  reply: Reply,
+  { id, model, redactor, check, offered }: Storing,
+): Promise<void> {
   const turn = await change.activeTurn();
   const raw = reply.parts.filter((part) => part.type === "call");
   const ids = await uniqueIds(change, raw);
@@ -126,8 +132,11 @@ export async function storeReply(change: Change, reply: Reply, { id, model, reda
   }
   if (stop_reason !== "refusal") {
     if (check) await checkOutput(change, check);
+    // A long turn may have a slip now and then.
+    if (calls.length > 0 && !check && turn.corrections > 0) change.updateTurn(turn.id, { corrections: 0 });
     if (calls.length > 0 || turn.unread_steering > 0) return;
     if (check) return await askForOutput(change);
+    if (stop_reason === "end" && hasCallAsText(textOf(message.parts), offered)) return await askForRealCall(change);
   }
   const ending = { reply: textOf(message.parts), stop_reason, ...stop_message && { stop_message } };
   await endTurn(change, turn.id, { status: "completed", ...ending });

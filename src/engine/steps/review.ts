@@ -15,6 +15,7 @@ import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
 import { whyUnpriced } from "../sessions/budget.ts";
 import { budgetIsSpent } from "../state/budget.ts";
+import { countIfAbandoned } from "./count-cancel.ts";
 
 export type Reviewed = Review & { usage?: Usage };
 
@@ -47,7 +48,9 @@ async function reviewOne(engine: Engine, claim: Claim, brief: Brief): Promise<Re
   try {
     const summary = briefText(brief);
     if (summary === null) return { verdict: "unsure", reason: "The call is too large to review." };
-    const { parts, usage } = await reviewerOf(engine, claim).reply({
+    const reviewer = reviewerOf(engine, claim);
+    const { parts, usage } = await reviewer.reply({
+      onAbandoned: countIfAbandoned(engine, claim, reviewer.name),
       sessionId: session.id,
       position: session.model_calls,
       preamble: { system: REVIEWER_PROMPT, tools: [] },

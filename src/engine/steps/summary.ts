@@ -6,6 +6,7 @@ import { headAndTail } from "../../support/text.ts";
 import type { Engine } from "../engine.ts";
 import type { Claim } from "../scheduler/claim.ts";
 import { countUsage } from "../state/budget.ts";
+import { countIfAbandoned } from "./count-cancel.ts";
 
 const SUMMARISER = "You are given the record of an AI agent's work for a user. Write the notes from which the agent " +
   "will go on, with nothing else to go by: every instruction of the user's that still holds, in the user's words, " +
@@ -60,7 +61,8 @@ function firstPiece(record: string, size: number): string {
   return record.slice(0, ends.find((at) => at > size / 2) ?? size);
 }
 
-async function ask({ config }: Engine, claim: Claim, model: Model, text: string): Promise<Reply | ModelError> {
+async function ask(engine: Engine, claim: Claim, model: Model, text: string): Promise<Reply | ModelError> {
+  const { config } = engine;
   const { session } = claim.state;
   const reply = await replyOrError(model, {
     sessionId: session.id,
@@ -69,6 +71,7 @@ async function ask({ config }: Engine, claim: Claim, model: Model, text: string)
     summary: text,
     history: [],
     signal: claim.signal,
+    onAbandoned: countIfAbandoned(engine, claim, model.name),
     onDelta() {},
   });
   if (reply.usage?.input || reply.usage?.output) {

@@ -2,7 +2,6 @@ import {
   type Attachment,
   type Detail,
   type InboxRequest,
-  invalid,
   LIMITS,
   type NewRequest,
   Problem,
@@ -13,7 +12,7 @@ import { findClaimedKey } from "../../store/claimed-keys.ts";
 import { keepFiles } from "../../store/files.ts";
 import { earlierUse, type IdempotencyKey, useKey } from "../../store/idempotency.ts";
 import { countPendingOf, findByKey, freeKey, guardFiling } from "../../store/outside.ts";
-import { isWhole } from "../../store/requests.ts";
+import { getStoredRequest, isWhole, type ListedRequest, loadContent } from "../../store/requests.ts";
 import type {
   ClaimedKeyRow,
   OutsideFields,
@@ -34,6 +33,7 @@ import { type Ask } from "../ask.ts";
 import { redactArguments } from "../redact.ts";
 import { checkNames } from "../routing.ts";
 import { checkedCallbackUrl } from "./callback-url.ts";
+import { keyReused } from "./key-reused.ts";
 import { changeThread, type Filer } from "./thread.ts";
 
 export interface Filed {
@@ -80,13 +80,8 @@ function hashesOf({ tokenId }: Filer, request: NewRequest, files: Attachment[] |
   return { key_hash: jsonHash([tokenId, key]), content_hash: jsonHash(asked) };
 }
 
-function keyReused(id: string): Problem {
-  return invalid("key", `was already used for ${id}, which asks something else. Use another key`, "key_reused");
-}
-
 /** For the key of a claimed request that has been deleted. The reply's request is put together from what is left. */
-function keyTaken({ content_hash, request }: ClaimedKeyRow, source: RequestSource & Hashes, ask: Ask): Problem {
-  if (content_hash !== source.content_hash) return keyReused(request.id);
+function keyTaken({ request }: ClaimedKeyRow, source: RequestSource, ask: Ask): Problem {
   const row = { ...newRequest(source, ask, 0, 0), ...request, status: "resolved", answer: { decision: "allow" } };
   const detail = `This key was used for ${request.id}, which was allowed and claimed. An approval is good for one use.`;
   const shown = requestView(row as RequestRow, { title: null, workspace: "" });
@@ -94,9 +89,16 @@ function keyTaken({ content_hash, request }: ClaimedKeyRow, source: RequestSourc
 }
 
 /** The id of the request that this one repeats, by its `key` or its Idempotency-Key. */
-async function findEarlier(db: Db, hashes: Hashes, retryKey?: IdempotencyKey): Promise<string | undefined> {
+async function findEarlier(
+  db: Db,
+  hashes: Hashes,
+  retryKey: IdempotencyKey | undefined,
+  refusal: (id: string, earlier: ListedRequest) => Problem,
+): Promise<string | undefined> {
   const earlier = hashes.key_hash ? await findByKey(db, hashes.key_hash) : undefined;
-  if (earlier && earlier.content_hash !== hashes.content_hash) throw keyReused(earlier.id);
+  if (earlier && earlier.content_hash !== hashes.content_hash) {
+    throw refusal(earlier.id, await loadContent(db, await getStoredRequest(db, earlier.id)));
+  }
   return earlier?.id ?? (retryKey && await earlierUse(db, retryKey));
 }
 
@@ -129,7 +131,8 @@ export async function fileRequest(
   const findFiles = (db: Db): Promise<Attachment[]> => filesNamed(db, filer.tokenId, request.attachments!);
   const attachments = request.attachments?.length ? await store.peek(findFiles) : null;
   const hashes = hashesOf(filer, request, attachments);
-  const known = (hashes.key_hash || retryKey) && await store.peek((db) => findEarlier(db, hashes, retryKey));
+  const refusal = (id: string, earlier?: ListedRequest): Problem => keyReused(id, earlier, request, attachments);
+  const known = (hashes.key_hash || retryKey) && await store.peek((db) => findEarlier(db, hashes, retryKey, refusal));
   if (known) return { id: known, isRepeat: true };
   const { value, redactions } = redactArguments(redactor, given);
   if (request.schema) await checkFormSchema(request.schema);
@@ -161,11 +164,12 @@ export async function fileRequest(
     return await openRequest(change, source, { ...ask, rule, reason, required: required ?? named }, seconds);
   };
   const explainConflict = async (change: Change): Promise<void> => {
-    const raced = await findEarlier(change.db, hashes, retryKey);
+    const raced = await findEarlier(change.db, hashes, retryKey, refusal);
     if (raced) throw new Repeated(raced);
     if (hashes.key_hash) {
       await freeKey(change.db, hashes.key_hash);
       const claimed = await findClaimedKey(change.db, hashes.key_hash);
+      if (claimed && claimed.content_hash !== hashes.content_hash) throw refusal(claimed.request.id);
       if (claimed) throw keyTaken(claimed, source, ask);
     }
     if (attachments) await findFiles(change.db);

@@ -27,12 +27,20 @@ const Delta = z.object({
 const Usage = z.object({
   prompt_tokens: tokens,
   completion_tokens: tokens,
+  total_tokens: tokens,
   prompt_tokens_details: z.object({ cached_tokens: tokens, cache_write_tokens: tokens }).nullish(),
+  completion_tokens_details: z.object({ reasoning_tokens: tokens }).nullish(),
 });
+type Usage = z.infer<typeof Usage>;
+
+function sizeOf({ prompt_tokens, completion_tokens, total_tokens }: Usage): number {
+  return Math.max((prompt_tokens ?? 0) + (completion_tokens ?? 0), total_tokens ?? 0);
+}
 
 const Chunk = z.object({
-  choices: z.array(z.object({ delta: Delta.nullish(), finish_reason: text })).nullish(),
+  choices: z.array(z.object({ delta: Delta.nullish(), finish_reason: text, usage: Usage.nullish() })).nullish(),
   usage: Usage.nullish(),
+  x_groq: z.object({ usage: Usage.nullish() }).nullish(),
 });
 
 function parsed(json: string): { error?: unknown; choices?: RawChoice[] } | null {
@@ -54,7 +62,7 @@ export class ChunkReader {
   /** By index, a call whose name has not come yet. Null once it has. */
   readonly #nameless = new Map<number, CallPiece | null>();
   #openBlock: "text" | "reasoning" | null = null;
-  #usage: z.infer<typeof Usage> | undefined;
+  #usage: Usage | undefined;
   #finishReason: string | undefined;
 
   constructor(private readonly emit: (part: LanguageModelV4StreamPart) => void) {
@@ -66,9 +74,11 @@ export class ChunkReader {
     const raw = parsed(json);
     const error = raw?.error ?? raw?.choices?.[0]?.error;
     if (error) throw streamedError(error);
-    const { choices, usage } = Chunk.safeParse(raw).data ?? {};
+    const { choices, usage: usual, x_groq } = Chunk.safeParse(raw).data ?? {};
+    const usage = usual ?? choices?.[0]?.usage ?? x_groq?.usage;
     if (!choices && !usage) throw misfitEvent(json);
-    this.#usage = usage ?? this.#usage;
+    // Some servers follow the real count with a chunk of zeros.
+    if (usage && sizeOf(usage) >= sizeOf(this.#usage ?? {})) this.#usage = usage;
     if (!choices?.[0]) return;
     noteChoice(this.#kept, raw!.choices![0]!);
     this.#finishReason = choices[0].finish_reason ?? this.#finishReason;

@@ -55,6 +55,15 @@ Deno.test("ask exits with 11 once the request expires, and --json prints it", as
   assert.equal(JSON.parse(stdout).status, "expired");
 });
 
+Deno.test("ask says that the key of an expired request cannot ask again", async () => {
+  using it = await setUp();
+  const ask = () => it.computer.run(["ask", "Go?", "--timeout-seconds", "0.05", "--key", "expired-key"]);
+  await ask();
+  const { code, stderr } = await ask();
+  assert.equal(code, 11);
+  assert.match(stderr, /has expired\n.*To ask anew, use another key/);
+});
+
 Deno.test("ask shows a command as it will run, records its failure and exits with its code", async () => {
   using it = await setUp();
   const asking = it.computer.run(["ask", "Go?", "--", "sh", "-c", 'echo "$0"; exit 3', "it's --key"]);

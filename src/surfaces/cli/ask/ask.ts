@@ -171,6 +171,8 @@ export async function ask(
   }
 
   const { request, exitCode, allowed } = ending;
+  const isFinal = request.status !== "resolved" || request.answer?.decision === "deny";
+  if (body.key && isFinal) tell("Every ask with this --key gets this same ending. To ask anew, use another key.");
   const { answer, answers } = request.answer ?? {};
   const chosen = [answer ?? Object.values(answers ?? {})].flat(2);
   if (allowed && !command) chosen.push(visibleJson(allowed));

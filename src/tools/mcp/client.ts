@@ -1,4 +1,4 @@
-import { Client, type JSONRPCResponse, type RequestOptions, type Tool } from "@modelcontextprotocol/client";
+import { Client, CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY, type JSONRPCResponse, type RequestOptions, type Tool } from "@modelcontextprotocol/client";
 import { type Arguments, VERSION } from "../../contract/mod.ts";
 
 /** A result as the server sent it. Nothing in it has been checked. */
@@ -14,6 +14,20 @@ export interface CallParams {
   requestState?: string;
 }
 
+const NEWEST_REVISION = "2026-07-28";
+const INFO = { name: "holdpoint", version: VERSION };
+const CAPABILITIES = { elicitation: { form: {} } };
+
+/** The `_meta` by which a request says that it is of the newest revision. */
+export const ENVELOPE = {
+  [PROTOCOL_VERSION_META_KEY]: NEWEST_REVISION,
+  [CLIENT_INFO_META_KEY]: INFO,
+  [CLIENT_CAPABILITIES_META_KEY]: CAPABILITIES,
+};
+
+/** How a client opens: with `initialize`, with `server/discover` and else `initialize`, or with `server/discover` only. */
+export type Opening = "legacy" | "auto" | "modern";
+
 /** What the SDK takes for a valid result of both `tools/list` and `tools/call`, in every revision. */
 const EMPTY_RESULT = { resultType: "complete", ttlMs: 0, cacheScope: "private", tools: [], content: [] };
 
@@ -22,11 +36,9 @@ const EMPTY_RESULT = { resultType: "complete", ttlMs: 0, cacheScope: "private", 
  * took effect as failed for one odd field of its result.
  */
 export class LenientClient extends Client {
-  constructor(mode: "legacy" | "auto") {
-    super({ name: "holdpoint", version: VERSION }, {
-      versionNegotiation: { mode },
-      capabilities: { elicitation: { form: {} } },
-    });
+  constructor(opening: Opening) {
+    const mode = opening === "modern" ? { pin: NEWEST_REVISION } : opening;
+    super(INFO, { versionNegotiation: { mode }, capabilities: CAPABILITIES });
   }
 
   async rawList(cursor: string | undefined, options: RequestOptions): Promise<RawResult> {

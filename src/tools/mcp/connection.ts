@@ -4,14 +4,14 @@ import type { FormAnswer } from "../../store/rows.ts";
 import { sleep, waitAtMost } from "../../support/clock.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
-import { type CallParams, LenientClient, type ToolDefinition } from "./client.ts";
+import { type CallParams, LenientClient, type Opening, type ToolDefinition } from "./client.ts";
 import { LoginFault } from "./oauth/fault.ts";
 import { withLogin } from "./oauth/fetch.ts";
 import type { Login } from "./oauth/login.ts";
 import type { OpenLogin } from "./oauth/logins.ts";
 import { type CallOptions, OpenCall, type Progress } from "./open-call.ts";
 import { ErrorReply, jsonOf, MayHaveRun } from "./result.ts";
-import { closeTransport, openTransport } from "./transport.ts";
+import { closeTransport, openTransport, StdioTransport } from "./transport.ts";
 
 export interface ConnectionOptions {
   env: Record<string, string>;
@@ -40,6 +40,10 @@ export class LoginFailure extends ServerFailure {}
 /** The statuses by which a server says that it has not taken a call. */
 const TURNED_AWAY = [401, 403, 404, 413, 429];
 const STDERR_CHARS = 4000;
+/** The last revision that opens with `initialize`. A server that stops short of it does not speak a later one. */
+const LAST_OLDER_REVISION = "2025-11-25";
+/** How much longer than for `initialize` an HTTP server is given to say that it speaks a newer revision. */
+const DISCOVER_MS = 2000;
 const SUBSCRIBE_MS = 2000;
 const TRY_TOKEN_MS = 5000;
 /** The SDK's own time limit cannot be paused, so it is set to the longest that a timer can be. */
@@ -75,14 +79,17 @@ export class Connection {
   #subscribed = false;
   /** When the last list of tools stops being good. */
   #listExpires = Infinity;
+  /** When the last list was read, if its server gave it no lifetime at all, as the SDK does by default. */
+  #uncachedAt = Infinity;
   #stderr = "";
   #lastFault: unknown = null;
   #excess: unknown = null;
 
   constructor(private readonly server: McpServer, private readonly options: ConnectionOptions) {}
 
-  get listIsStale(): boolean {
-    return !this.ended && performance.now() >= this.#listExpires;
+  /** A list with no lifetime counts as good for `graceMs`. */
+  listIsStale(graceMs = 0): boolean {
+    return !this.ended && performance.now() >= Math.min(this.#listExpires, this.#uncachedAt + graceMs);
   }
 
   /** Connects, and gives what the server offers. */
@@ -106,6 +113,7 @@ export class Connection {
       return await this.#inTime(() => this.#list());
     } catch (error) {
       this.#listExpires = performance.now() + RELIST_MS;
+      this.#uncachedAt = Infinity;
       throw error;
     }
   }
@@ -144,7 +152,7 @@ export class Connection {
   async #tryToken(signal: AbortSignal): Promise<void> {
     const options = { signal, timeout: TRY_TOKEN_MS };
     const client = this.#client;
-    await (client.getProtocolEra() === "modern" ? client.rawList(undefined, options) : client.ping(options))
+    await (client.getProtocolEra() === "modern" ? client.discover(options) : client.ping(options))
       .catch((error) => {
         if (error instanceof LoginFault) throw error;
       });
@@ -220,22 +228,44 @@ export class Connection {
   }
 
   /**
-   * The older handshake goes first. Some older servers exit, hang or answer 500 if anything comes before it, whereas a
-   * newer one says that it does not speak it.
+   * Settles on the newest revision that both speak. `initialize` goes first all the same: some older servers exit, hang
+   * or answer 500 if anything comes before it, whereas a newer one says that it does not speak it.
    */
   async #negotiate(): Promise<void> {
+    const began = performance.now();
+    const transport = this.#transport = this.#openTransport();
+    const handshake = (): Promise<void> => (this.#client = this.#newClient("legacy")).connect(transport);
     try {
-      await this.#connect("legacy");
+      await (transport instanceof StdioTransport ? transport.offeringNewest(handshake) : handshake());
     } catch (error) {
       if (this.ended || !refusesHandshake(error)) throw error;
-      await this.#connect("auto").catch(() => Promise.reject(error));
+      if (!(transport instanceof StdioTransport && transport.pid)) {
+        void closeTransport(transport);
+        this.#transport = this.#openTransport();
+      }
+      this.#client = this.#newClient("auto");
+      return await this.#client.connect(this.#transport).catch(() => Promise.reject(error));
+    }
+    const { url, type } = this.server;
+    if (url && type !== "sse" && this.#client.getNegotiatedProtocolVersion() === LAST_OLDER_REVISION) {
+      await this.#upgrade(performance.now() - began + Math.min(DISCOVER_MS, this.#callSeconds * 250));
     }
   }
 
-  async #connect(mode: "legacy" | "auto"): Promise<void> {
-    if (this.#transport) void closeTransport(this.#transport);
+  /** Leaves the session with an HTTP server for the newest revision, if the server speaks that too. */
+  async #upgrade(timeout: number): Promise<void> {
+    const [client, transport] = [this.#newClient("modern"), this.#openTransport()];
+    const speaksIt = await client.connect(transport, { timeout }).then(() => true, () => false);
+    this.#lastFault = null;
+    if (!speaksIt || this.ended) return void closeTransport(transport);
+    this.#client.onerror = undefined;
+    void closeTransport(this.#transport!);
+    [this.#client, this.#transport] = [client, transport];
+  }
+
+  #openTransport(): Transport {
     this.#stderr = "";
-    this.#transport = openTransport(this.server, {
+    return openTransport(this.server, {
       ...this.options,
       authorize: this.#login && ((send) => withLogin(this.#login!, send)),
       onStderr: (text) => this.#stderr = this.options.redact(this.#stderr + text).slice(-STDERR_CHARS),
@@ -245,11 +275,14 @@ export class Connection {
         void this.close();
       },
     });
-    this.#client = new LenientClient(mode);
-    this.#client.onerror = (error) => this.#lastFault = error;
-    this.#client.setNotificationHandler("notifications/tools/list_changed", () => void (this.#listExpires = 0));
-    this.#client.setRequestHandler("elicitation/create", (request) => this.#passOn(request));
-    await this.#client.connect(this.#transport);
+  }
+
+  #newClient(opening: Opening): LenientClient {
+    const client = new LenientClient(opening);
+    client.onerror = (error) => this.#lastFault = error;
+    client.setNotificationHandler("notifications/tools/list_changed", () => void (this.#listExpires = 0));
+    client.setRequestHandler("elicitation/create", (request) => this.#passOn(request));
+    return client;
   }
 
   /** From 2026-07-28 on, a server tells of changes only those who ask. */
@@ -271,7 +304,7 @@ export class Connection {
     const listing: Listing = { tools: [], instructions: this.#client.getInstructions() };
     if (!this.#client.getServerCapabilities()?.tools) return listing;
     // A change that is announced while the pages are read makes the list stale again.
-    this.#listExpires = Infinity;
+    this.#listExpires = this.#uncachedAt = Infinity;
     await this.#subscribe();
     const cursors = new Set<string>();
     let cursor: string | undefined;
@@ -282,7 +315,8 @@ export class Connection {
       listing.tools = listing.tools.concat(tools);
       chars += jsonOf(tools).length;
       if (typeof ttlMs === "number" && !this.#subscribed) {
-        this.#listExpires = Math.min(this.#listExpires, performance.now() + ttlMs);
+        if (ttlMs > 0) this.#listExpires = Math.min(this.#listExpires, performance.now() + ttlMs);
+        else this.#uncachedAt = performance.now();
       }
       if (typeof nextCursor !== "string" || !nextCursor || cursors.has(nextCursor)) return listing;
       cursors.add(cursor = nextCursor);

@@ -12,6 +12,9 @@ import type { CallOptions, Progress } from "./open-call.ts";
 import { type Folders, startOf, STARTS_ELSEWHERE } from "./start-folder.ts";
 import { type McpTool, mcpTool } from "./tool.ts";
 
+/** How long a list with no lifetime serves the calls of tools that are on it. Else each would cost a list. */
+const LIST_GRACE_MS = 60_000;
+
 /** One session's or one gateway token's use of one MCP server. It is started when needed, and again after it has died or been idle. */
 export class Server implements Provider {
   /** What it last offered, which outlasts its connection. Undefined until it has started once. */
@@ -56,7 +59,7 @@ export class Server implements Provider {
   async refresh(): Promise<void> {
     try {
       if (!this.offer) await this.#connect();
-      else if (this.#connection?.listIsStale) this.#take(await this.#connection.list());
+      else if (this.#connection?.listIsStale()) this.#take(await this.#connection.list());
     } catch (error) {
       if (!this.offer) this.failure = error as ServerFailure;
     }
@@ -67,13 +70,13 @@ export class Server implements Provider {
   }
 
   get hasChanged(): boolean {
-    return this.isStopped || this.#connection!.listIsStale;
+    return this.isStopped || this.#connection!.listIsStale(LIST_GRACE_MS);
   }
 
   /** Connects, and lists its tools again if they have changed or are older than `maxAgeMs`. Throws if it cannot start. */
   async ready(maxAgeMs = Infinity): Promise<void> {
     const connection = await this.#connect();
-    if (!connection.listIsStale && performance.now() - this.#listedAt < maxAgeMs) return;
+    if (!connection.listIsStale() && performance.now() - this.#listedAt < maxAgeMs) return;
     this.#listing ??= connection.list().then((listing) => this.#take(listing), () => {})
       .finally(() => this.#listing = undefined);
     await this.#listing;

@@ -2,6 +2,7 @@ import { setPriority } from "node:os";
 import type { Readable } from "node:stream";
 import {
   type FetchLike,
+  type JSONRPCMessage,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
@@ -11,6 +12,7 @@ import type { McpServer } from "../../contract/mod.ts";
 import { waitAtMost } from "../../support/clock.ts";
 import { expandHome } from "../../support/files.ts";
 import { NICENESS } from "../priority.ts";
+import { ENVELOPE } from "./client.ts";
 import { limitedFetch, LimitedReadBuffer, limitUnsent, paceOutput } from "./message-limits.ts";
 
 const GOODBYE_MS = 500;
@@ -25,8 +27,43 @@ export interface TransportOptions {
 }
 
 /** Given its own class, the SDK would start a second copy of the program just to ask which revision it speaks. */
-class StdioTransport extends StdioClientTransport {
+export class StdioTransport extends StdioClientTransport {
+  #isOffering = false;
+
+  /**
+   * Runs a handshake whose `initialize` also offers the newest revision. An older server ignores that `_meta`. A server
+   * that takes the offer refuses `initialize`, so its program is kept running for the next client.
+   */
+  async offeringNewest(handshake: () => Promise<void>): Promise<void> {
+    this.#isOffering = true;
+    try {
+      await handshake();
+    } catch (error) {
+      this.onmessage = this.onclose = this.onerror = undefined;
+      throw error;
+    } finally {
+      this.#isOffering = false;
+    }
+  }
+
+  override send(message: JSONRPCMessage): Promise<void> {
+    if (!this.#isOffering || !("method" in message) || message.method !== "initialize") return super.send(message);
+    return super.send({ ...message, params: { ...message.params, _meta: ENVELOPE } });
+  }
+
+  /** The SDK calls this when a handshake fails. */
+  override async close(): Promise<void> {
+    if (!this.#isOffering) await super.close();
+  }
+
+  async stop(): Promise<void> {
+    // The SDK would wait two seconds before this, which is longer than our own shutdown does.
+    if (this.pid) await Promise.try(() => Deno.kill(this.pid!, "SIGTERM")).catch(() => {});
+    await super.close();
+  }
+
   override async start(): Promise<void> {
+    if (this.pid) return;
     await super.start();
     paceOutput((this as unknown as { _process: { stdout: Readable } })._process.stdout);
     try {
@@ -62,9 +99,6 @@ export function openTransport(
 export async function closeTransport(transport: Transport): Promise<void> {
   if (transport instanceof StreamableHTTPClientTransport) {
     await waitAtMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
-  } else if (transport instanceof StdioTransport && transport.pid) {
-    // The SDK would wait two seconds before this, which is longer than our own shutdown does.
-    await Promise.try(() => Deno.kill(transport.pid!, "SIGTERM")).catch(() => {});
   }
-  await transport.close().catch(() => {});
+  await (transport instanceof StdioTransport ? transport.stop() : transport.close()).catch(() => {});
 }

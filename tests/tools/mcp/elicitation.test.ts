@@ -119,7 +119,7 @@ Deno.test("a server made with the MCP SDK gets the answer to its form over HTTP"
       return inputRequired({ inputRequests: { a: inputRequired.elicit(form().params as never) } });
     });
     return mcp;
-  }, { legacy: "reject" });
+  });
   using site = mockSite((request) => handler.fetch(request));
   const session = await asking(server, { url: site.url }, {});
   await session.answer(TWO_SEATS);

@@ -5,8 +5,10 @@ import { sessionServer } from "../../../src/config/mcp.ts";
 import { Secrets } from "../../../src/config/secrets.ts";
 import { loadSettings } from "../../../src/config/settings.ts";
 import { Server } from "../../../src/tools/mcp/server.ts";
+import { tempFolder, textOf } from "../../support/files.ts";
 import { mockSite } from "../../support/outside.ts";
 import { until } from "../../support/wait.ts";
+import { BOOKING } from "./booking-server.ts";
 import { offering } from "./servers.ts";
 
 /** A started server, used as a session would use it. */
@@ -55,7 +57,8 @@ Deno.test("a result of a million values is refused before it is parsed, and cost
   assert.deepEqual(await mcp.run("pid"), { ...before, status: "succeeded" });
 });
 
-Deno.test("an HTTP server that speaks only MCP 2026-07-28 is called, and followed when its tools change", async () => {
+for (const [speaks, options] of [["only", { legacy: "reject" }], ["also", undefined]] as const) {
+Deno.test(`an HTTP server that ${speaks} speaks MCP 2026-07-28 is called in it, and followed when its tools change`, async () => {
   const offered = ["where"];
   const inputSchema = z.object({ region: z.string().meta({ "x-mcp-header": "Region" }) });
   const handler = createMcpHandler(() => {
@@ -64,7 +67,7 @@ Deno.test("an HTTP server that speaks only MCP 2026-07-28 is called, and followe
       mcp.registerTool(name, { inputSchema }, ({ region }) => ({ content: [{ type: "text", text: region }] }));
     }
     return mcp;
-  }, { legacy: "reject" });
+  }, options);
   using site = mockSite((request) => handler.fetch(request));
   await using mcp = await connect({ type: "http", url: site.url });
   assert.equal(mcp.server.offer.instructions, "Name a region.");
@@ -76,6 +79,56 @@ Deno.test("an HTTP server that speaks only MCP 2026-07-28 is called, and followe
   await until("the new tool is offered", () => mcp.server.refresh().then(() => mcp.find("when")));
   await handler.close();
 });
+}
+
+/** An older server that knows three methods, and gives null for any other. */
+function olderReply({ id, method }) {
+  const result = {
+    "initialize": { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "o", version: "1" } },
+    "tools/list": { tools: [{ name: "hello", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: "hi" }] },
+  }[method];
+  return result ? { jsonrpc: "2.0", id, result } : null;
+}
+
+for (const [how, fail] of Object.entries({
+  "answers 500 to": () => new Response("", { status: 500 }),
+  "never answers": () => new Response(new ReadableStream(), { headers: { "content-type": "text/event-stream" } }),
+})) {
+  Deno.test(`an older HTTP server that ${how} what it does not know is sent initialize first, and called`, async () => {
+    const methods = [];
+    using site = mockSite(async (request) => {
+      if (request.method !== "POST") return new Response(null, { status: 405 });
+      const message = await request.json();
+      methods.push(message.method);
+      if (message.id === undefined) return new Response(null, { status: 202 });
+      return olderReply(message) ? Response.json(olderReply(message)) : fail();
+    });
+    await using mcp = await connect({ url: site.url, timeout_seconds: 2 });
+    assert.equal((await mcp.run("hello")).result, "hi");
+    assert.equal(methods[0], "initialize");
+  });
+}
+
+const OLDER_PROGRAM = `${olderReply}
+for await (const line of (await import("node:readline")).createInterface({ input: process.stdin })) {
+  const message = JSON.parse(line);
+  if (message.id !== undefined) console.log(JSON.stringify(olderReply(message) ?? Deno.exit(1)));
+}`;
+
+for (const [kind, args, tool, reply] of [
+  ["an older server that exits at what it does not know", ["eval", "--no-config", OLDER_PROGRAM], "hello", "hi"],
+  ["a server of the SDK", BOOKING.args, "era", "modern"],
+  ["a server of the SDK that is wired to its transport by hand", [...BOOKING.args, "by-hand"], "era", "legacy"],
+] as const) {
+  Deno.test(`over stdio, ${kind} is started once, and called in its newest revision`, async () => {
+    using folder = tempFolder();
+    const counted = ["-c", 'printf x >>starts; exec "$@"', "sh", Deno.execPath(), ...args];
+    await using mcp = await connect({ command: "sh", args: counted, cwd: folder.path });
+    assert.equal((await mcp.run(tool)).result, reply);
+    assert.equal(textOf(folder.path, "starts"), "x");
+  });
+}
 
 Deno.test("a server of the older HTTP with SSE transport is sent its headers and called", async () => {
   let stream;

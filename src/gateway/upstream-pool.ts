@@ -7,8 +7,6 @@ import type { McpLogins } from "../tools/mcp/oauth/logins.ts";
 import type { Server } from "../tools/mcp/server.ts";
 import type { Upstream, Upstreams } from "./context.ts";
 
-const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [500, 10_000];
-
 interface Entry {
   server: Server;
   upstream: Upstream;
@@ -48,16 +46,17 @@ export class UpstreamPool implements Upstreams {
   async #dropUnused(): Promise<void> {
     for (const [key, opening] of this.#entries) {
       const { server, usedAt } = await opening;
-      if (server.isStopped && performance.now() - usedAt > LIMITS.mcpIdleSeconds * 1000) this.#entries.delete(key);
+      if (!server.isStopped || performance.now() - usedAt <= LIMITS.mcpIdleSeconds * 1000) continue;
+      this.#entries.delete(key);
+      void server.close();
     }
   }
 
   async #open(name: string): Promise<Entry> {
-    const [{ Server }, { foldersFor }, { runLeg }, { LoginFailure }] = await Promise.all([
+    const [{ Server }, { foldersFor }, { runLeg }] = await Promise.all([
       import("../tools/mcp/server.ts"),
       import("../tools/mcp/start-folder.ts"),
       import("../tools/mcp/leg.ts"),
-      import("../tools/mcp/connection.ts"),
     ]);
     const { config, env, home } = this.settings;
     const server = new Server(
@@ -66,6 +65,7 @@ export class UpstreamPool implements Upstreams {
       foldersFor(this.workspace, home),
       this.secrets,
       this.logins.of(name),
+      this.log,
     );
     const upstream: Upstream = {
       name,
@@ -76,31 +76,13 @@ export class UpstreamPool implements Upstreams {
       get hasChanged() {
         return server.hasChanged;
       },
-      ready: this.#withBackoff(server, (cause) => cause instanceof LoginFailure),
+      ready: (maxAgeMs) =>
+        server.ready(maxAgeMs).catch((cause) => {
+          throw new Error(`The MCP server ${name} could not be started: ${server.redact(messageOf(cause))}`);
+        }),
       call: ({ definition }, args, options, input) => runLeg({ provider: server, definition, args, ...options }, input),
       redact: (text) => server.redact(text),
     };
     return { server, upstream, usedAt: 0 };
-  }
-
-  /** A server that cannot start is left alone for a growing while, and is logged once. A login takes effect at once. */
-  #withBackoff(server: Server, needsLogin: (cause: unknown) => boolean): Upstream["ready"] {
-    let failure: { error: Error; pauseMs: number; until: number } | undefined;
-    return async (maxAgeMs) => {
-      if (failure && performance.now() < failure.until) throw failure.error;
-      const before = failure;
-      try {
-        await server.ready(maxAgeMs);
-        failure = undefined;
-      } catch (cause) {
-        const error = new Error(
-          `The MCP server ${server.name} could not be started: ${server.redact(messageOf(cause))}`,
-        );
-        if (!failure) this.log("warn", error.message);
-        const pauseMs = before ? Math.min(2 * before.pauseMs, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
-        failure = { error, pauseMs, until: needsLogin(cause) ? 0 : performance.now() + pauseMs };
-        throw error;
-      }
-    };
   }
 }

@@ -8,7 +8,7 @@ import { ModelError } from "../models/model.ts";
 import { listModels } from "../models/probe.ts";
 import { rootMessage } from "../support/net/errors.ts";
 import { serverAddress } from "../store/drivers/address.ts";
-import { databaseFile, inspectDatabase } from "../store/open.ts";
+import { checkWatching, databaseFile, inspectDatabase } from "../store/open.ts";
 import { unlessMissing } from "../support/files.ts";
 import { messageOf } from "../support/log.ts";
 import { nearest } from "../support/text.ts";
@@ -109,13 +109,18 @@ function checkWritable(path: string): void {
   }
 }
 
-async function checkDatabase(url: string): Promise<string> {
+async function checkDatabase({ databaseUrl: url, settings }: CheckupOptions): Promise<string> {
   const file = databaseFile(url);
   if (file) checkWritable(file);
   if (file && !unlessMissing(() => Deno.statSync(file))) return `${file} is made when the server first starts.`;
   const { length } = await inspectDatabase(url);
   const state = length ? `opens; the server will apply its migrations (${length} due)` : "opens, and is up to date";
-  return `${file ?? serverAddress(url).label} ${state}.`;
+  const found = `${file ?? serverAddress(url).label} ${state}.`;
+  if (file) return found;
+  await checkWatching(url, { listenUrl: settings.env.HOLDPOINT_DB_LISTEN }).catch((error) => {
+    throw new Error(`${found} But listening to it fails: ${messageOf(error)}`);
+  });
+  return found;
 }
 
 /** Tries the model, the database and the tools. Unless `callModel` is set, it spends nothing. It stores only a refreshed MCP login. */
@@ -124,7 +129,7 @@ export async function checkup(options: CheckupOptions): Promise<Check[]> {
     check.then((detail) => ({ name, ok: true, detail }), (error) => ({ name, ok: false, detail: messageOf(error) }));
   const checks = await Promise.all([
     outcome("model", checkModel(options)),
-    outcome("database", checkDatabase(options.databaseUrl)),
+    outcome("database", checkDatabase(options)),
     // If the database cannot be read, its own line says so.
     checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
     checkPolicy(options.settings, options.databaseUrl).catch(() => []),

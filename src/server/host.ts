@@ -4,7 +4,7 @@ import { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { lockPresence, type Presence } from "../engine/scheduler/presence.ts";
 import type { SessionFolders } from "../policy/scope.ts";
-import { databaseFile } from "../store/open.ts";
+import { databaseFile, listenAddress } from "../store/open.ts";
 import type { Host } from "../tools/host.ts";
 import { bootId } from "../tools/shell/processes.ts";
 import { serverAddress } from "../store/drivers/address.ts";
@@ -50,7 +50,8 @@ export function openPresence(home: string, databasePath: string | null): Presenc
 export function secretsOf(settings: Settings, adminToken: string, databaseUrl: string): Secrets {
   const server = databaseFile(databaseUrl) === null ? serverAddress(databaseUrl) : null;
   const passwords = [...server?.secrets ?? [], server?.kind === "postgres" && settings.env.PGPASSWORD || ""];
-  return new Secrets(settings, [adminToken, ...passwords]);
+  const listener = server?.kind === "postgres" ? listenAddress(settings.env.HOLDPOINT_DB_LISTEN) : undefined;
+  return new Secrets(settings, [adminToken, ...passwords, ...listener?.secrets ?? []]);
 }
 
 export function describeHost(options: HostOptions): Host {

@@ -88,7 +88,8 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   // Closed in reverse order, also if a later part fails to open.
   await using resources = new AsyncDisposableStack();
-  const database = resources.adopt(await openDatabase(databaseUrl), (it) => it.close());
+  const watching = { listenUrl: settings.env.HOLDPOINT_DB_LISTEN, log };
+  const database = resources.adopt(await openDatabase(databaseUrl, watching), (it) => it.close());
   const presence = resources.use(openPresence(realPath("/", settings.home), databasePath));
   const store = new Store(database, newId);
   const policy = { current: loadedPolicy(settings.config, database.now()) };

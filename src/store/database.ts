@@ -36,6 +36,8 @@ export interface Database {
    * nothing has changed.
    */
   watch(onChange: (news?: News) => void): void;
+  /** Where `watch` relies on being told of commits: throws why it would not be. */
+  checkWatch?(): Promise<void>;
   /** Writes a consistent copy to a file that does not exist yet. */
   backup(path: string): Promise<void>;
   close(): Promise<void>;

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { messageOf } from "../support/log.ts";
-import { serverAddress } from "./drivers/address.ts";
+import { type Log, messageOf } from "../support/log.ts";
+import { type ServerAddress, serverAddress } from "./drivers/address.ts";
 import { type Database, DatabaseUnavailable } from "./database.ts";
 import { dueMigrations, migrate } from "./migrate.ts";
 import type { Db } from "./schema.ts";
@@ -14,17 +14,35 @@ export function databaseFile(url: string): string | null {
   return /^\s*[a-z][a-z0-9+]*:\/\//i.test(url) ? null : resolve(url);
 }
 
-async function connectToServer(given: string): Promise<Database> {
+/** How a PostgreSQL database hears of other servers' commits. */
+export interface Watching {
+  /** Where to LISTEN, if not at the database's own URL. */
+  listenUrl?: string;
+  log?: Log;
+}
+
+/** Throws a DatabaseUnavailable that does not repeat the value, since it may hold a password. */
+export function listenAddress(given: string | undefined): ServerAddress | undefined {
+  if (!given?.trim()) return undefined;
+  try {
+    if (/^\s*postgres(ql)?:\/\//i.test(given)) return serverAddress(given);
+  } catch (error) {
+    throw new DatabaseUnavailable(`HOLDPOINT_DB_LISTEN: ${messageOf(error)}`);
+  }
+  throw new DatabaseUnavailable("HOLDPOINT_DB_LISTEN must be a postgres:// URL.");
+}
+
+async function connectToServer(given: string, { listenUrl, log }: Watching): Promise<Database> {
   const { kind, url, label } = serverAddress(given);
   return kind === "postgres"
-    ? new (await import("./drivers/postgres.ts")).PostgresDatabase(url, label)
+    ? new (await import("./drivers/postgres.ts")).PostgresDatabase(url, label, listenAddress(listenUrl)?.url, log)
     : new (await import("./drivers/libsql.ts")).LibsqlDatabase({ url });
 }
 
 /** Opens the database without migrating it. */
-export async function connect(url: string): Promise<Database> {
+export async function connect(url: string, watching: Watching = {}): Promise<Database> {
   const path = databaseFile(url);
-  if (path === null) return await connectToServer(url);
+  if (path === null) return await connectToServer(url, watching);
   const { LibsqlDatabase } = await import("./drivers/libsql.ts");
   try {
     Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -39,8 +57,8 @@ export async function connect(url: string): Promise<Database> {
 }
 
 /** Opens the database and migrates it, loading only the driver that it needs. */
-export async function openDatabase(url: string): Promise<Database> {
-  const database = await connect(url);
+export async function openDatabase(url: string, watching?: Watching): Promise<Database> {
+  const database = await connect(url, watching);
   try {
     await migrate(database);
   } catch (error) {
@@ -55,6 +73,16 @@ export async function inspectDatabase(url: string): Promise<string[]> {
   const database = await connect(url);
   try {
     return await dueMigrations(database);
+  } finally {
+    await database.close();
+  }
+}
+
+/** Throws why a server on this database would hear late of other servers' commits. */
+export async function checkWatching(url: string, watching: Watching): Promise<void> {
+  const database = await connect(url, watching);
+  try {
+    await database.checkWatch?.();
   } finally {
     await database.close();
   }

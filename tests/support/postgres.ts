@@ -20,7 +20,7 @@ export const PASSWORD = "test p@ss/word#0123";
 
 /** PostgreSQL will not run as root. */
 const NOBODY = 65534;
-const USER = Deno.uid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+export const USER = Deno.uid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
 
 /** A port that is free, from below the range that the system hands out by itself: so it is still free after a restart. */
 export function freePort(): number {

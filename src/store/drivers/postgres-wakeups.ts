@@ -1,9 +1,10 @@
-import pg from "pg";
 import { coalesce } from "../../support/coalesce.ts";
 import { sleep } from "../../support/clock.ts";
+import type { Log } from "../../support/log.ts";
 import type { News, Topic } from "../topics.ts";
+import { CHANNEL, Listener } from "./postgres-listener.ts";
+import type { PgConfig } from "./postgres-tls.ts";
 
-const CHANNEL = "holdpoint";
 const POLL_MS = 1000;
 /** The least time between two notifications of one server, and between two calls of `onChange`. */
 const PACE_MS = 20;
@@ -22,16 +23,25 @@ const UNKNOWN = "*";
 export class Wakeups {
   readonly #id = crypto.randomUUID();
   readonly #closing = new AbortController();
-  #listener: { end(): Promise<void> } | null = null;
+  readonly #listener: Listener;
+  #listening: Promise<void> | undefined;
   #lastNotification: Promise<void> = Promise.resolve();
 
   readonly #toSend = new Set<string>();
   readonly #sendPaced = this.#paced(() => this.#send());
 
   constructor(
-    private readonly config: object,
+    listenAt: () => Promise<PgConfig>,
     private readonly query: (sql: string, values: unknown[]) => Promise<unknown>,
-  ) {}
+    private readonly log: Log,
+  ) {
+    this.#listener = new Listener(listenAt, (payload) => this.#notifyOf(payload));
+  }
+
+  /** Throws why notifications do not arrive. */
+  check(): Promise<void> {
+    return this.#listener.check();
+  }
 
   /** Call after a commit. */
   notify(topics?: Iterable<Topic>): void {
@@ -51,8 +61,12 @@ export class Wakeups {
       passOn();
     };
     const { signal } = this.#closing;
+    const onPayload = (payload: string): void => {
+      const [sender, ...topics] = payload.split(",");
+      if (sender !== this.#id && topics.length > 0) hear(topics);
+    };
+    this.#listening = this.#listener.run(onPayload, () => hear([UNKNOWN]), this.log, signal);
     while (!signal.aborted) {
-      if (!this.#listener) this.#listen(hear);
       await sleep(POLL_MS, signal);
       if (!signal.aborted) hear([UNKNOWN]);
     }
@@ -61,7 +75,7 @@ export class Wakeups {
   /** Waits for the last notification, which may be the one that tells of this server's released claims. */
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.all([this.#lastNotification, this.#listener?.end()]);
+    await Promise.all([this.#lastNotification, this.#listening]);
   }
 
   #paced(work: () => unknown): () => Promise<void> {
@@ -76,28 +90,11 @@ export class Wakeups {
     this.#toSend.clear();
     while (topics.length > 0) {
       const payload = [this.#id, ...topics.splice(0, TOPICS_PER_NOTIFICATION)].join();
-      await this.query("select pg_notify($1, $2)", [CHANNEL, payload]).catch(() => {});
+      await this.#notifyOf(payload).catch(() => {});
     }
   }
 
-  async #listen(hear: (topics: string[]) => void): Promise<void> {
-    const client = new pg.Client(this.config);
-    this.#listener = client;
-    const drop = (): void => {
-      if (this.#listener === client) this.#listener = null;
-      client.end();
-    };
-    client.on("error", drop);
-    client.on("notification", ({ payload }: { payload: string }) => {
-      const [sender, ...topics] = payload.split(",");
-      if (sender !== this.#id) hear(topics);
-    });
-    try {
-      await client.connect();
-      await client.query(`listen ${CHANNEL}`);
-      if (!this.#closing.signal.aborted) hear([UNKNOWN]);
-    } catch {
-      drop();
-    }
+  #notifyOf(payload: string): Promise<unknown> {
+    return this.query("select pg_notify($1, $2)", [CHANNEL, payload]);
   }
 }

@@ -1,5 +1,6 @@
 import pg from "pg";
 import { LIMITS } from "../../contract/mod.ts";
+import type { Log } from "../../support/log.ts";
 import { type Database, DatabaseUnavailable, type WriteOptions } from "../database.ts";
 import type { Db } from "../schema.ts";
 import type { News, Topic } from "../topics.ts";
@@ -30,6 +31,28 @@ const BEGIN_WRITE = plain("begin isolation level read committed");
 /** "hold" in ASCII. */
 const SCHEMA_LOCK = 0x686f6c64;
 
+function configOf(url: string): PgConfig {
+  const config = {
+    // With this, `sslmode` means what it does to psql.
+    connectionString: `${url}${url.includes("?") ? "&" : "?"}uselibpqcompat=true`,
+    fallback_application_name: "holdpoint",
+    connectionTimeoutMillis: LIMITS.databaseBusySeconds * 1000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
+  return config;
+}
+
+/** Settles the TLS of `config` in place, and once, so that a later failure cannot turn encryption off. */
+function settledOnce(config: PgConfig): () => Promise<PgConfig> {
+  let settled: Promise<PgConfig> | null = null;
+  return () =>
+    settled ??= settleTls(config).then((connectionString) => Object.assign(config, { connectionString }), (error) => {
+      settled = null;
+      throw error;
+    });
+}
+
 function openPool(config: object, max: number): Pool {
   // The pool has already dropped an idle connection whose failure it reports.
   return new pg.Pool({ ...config, max }).on("error", () => {});
@@ -57,27 +80,23 @@ export class PostgresDatabase implements Database {
     query: (statement) => this.#queryAlone(statement),
     send: () => Promise.reject(new Error("A read cannot write.")),
   });
-  readonly #config: PgConfig;
-  #tlsSettled: Promise<void> | null = null;
+  readonly #settledConfig: () => Promise<PgConfig>;
   #closing: Promise<void> | null = null;
 
   /** `label` names the database in errors, and so holds no password. */
-  constructor(url: string, private readonly label: string) {
-    const config = {
-      // With this, `sslmode` means what it does to psql.
-      connectionString: `${url}${url.includes("?") ? "&" : "?"}uselibpqcompat=true`,
-      fallback_application_name: "holdpoint",
-      connectionTimeoutMillis: LIMITS.databaseBusySeconds * 1000,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-    };
-    this.#config = config;
+  constructor(url: string, private readonly label: string, listenUrl?: string, log: Log = () => {}) {
+    const config = configOf(url);
+    this.#settledConfig = settledOnce(config);
     this.#readers = openPool(config, LIMITS.databaseReaders);
     this.#writers = openPool(config, LIMITS.databaseWriters);
-    this.#wakeups = new Wakeups(config, async (sql, parameters) => {
-      const connection = await this.#connect(this.#readers);
-      await connection.query({ sql, parameters }).finally(() => connection.release());
-    });
+    this.#wakeups = new Wakeups(
+      listenUrl ? settledOnce(configOf(listenUrl)) : this.#settledConfig,
+      async (sql, parameters) => {
+        const connection = await this.#connect(this.#readers);
+        await connection.query({ sql, parameters }).finally(() => connection.release());
+      },
+      log,
+    );
   }
 
   now(): number {
@@ -119,6 +138,10 @@ export class PostgresDatabase implements Database {
     this.#wakeups.watch(onChange);
   }
 
+  checkWatch(): Promise<void> {
+    return this.#wakeups.check();
+  }
+
   backup(): Promise<void> {
     return Promise.reject(new Error("Only a database file can be copied this way; use pg_dump."));
   }
@@ -129,18 +152,11 @@ export class PostgresDatabase implements Database {
     });
   }
 
-  /** Decided once, so that a later failure cannot turn encryption off. */
-  #settleTls(): Promise<void> {
-    return this.#tlsSettled ??= settleTls(this.#config).then((url) => {
-      for (const config of [this.#config, this.#readers.options, this.#writers.options]) config.connectionString = url;
-    }, (error) => {
-      this.#tlsSettled = null;
-      throw error;
-    });
-  }
-
   async #connect(pool: Pool): Promise<PostgresConnection> {
-    const client = await this.#settleTls().then(() => pool.connect()).catch((error) => {
+    const client = await this.#settledConfig().then(({ connectionString }) => {
+      pool.options.connectionString = connectionString;
+      return pool.connect();
+    }).catch((error) => {
       throw unavailable(this.label, error);
     });
     let connection = this.#connections.get(client);

@@ -1,4 +1,12 @@
-import { Client, CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY, type JSONRPCResponse, type RequestOptions, type Tool } from "@modelcontextprotocol/client";
+import {
+  Client,
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  type JSONRPCResponse,
+  PROTOCOL_VERSION_META_KEY,
+  type RequestOptions,
+  type Tool,
+} from "@modelcontextprotocol/client";
 import { type Arguments, VERSION } from "../../contract/mod.ts";
 
 /** A result as the server sent it. Nothing in it has been checked. */

@@ -1,6 +1,7 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
 import { LIMITS, type McpServer } from "../../contract/mod.ts";
 import type { FormAnswer } from "../../store/rows.ts";
+import type { Backoff, Delays } from "../../support/backoff.ts";
 import { sleep, waitAtMost } from "../../support/clock.ts";
 import { neverSent, rootMessage } from "../../support/net/errors.ts";
 import { oneLine } from "../../support/text.ts";
@@ -17,6 +18,10 @@ export interface ConnectionOptions {
   env: Record<string, string>;
   redact(text: string): string;
   openLogin?: OpenLogin;
+  /** Makes the backoff of one part of the connection, such as "The list of tools". */
+  backoff(part: string, delays?: Delays): Backoff;
+  /** The connection has ended, and not because it was closed. */
+  onLost(failure: ServerFailure): void;
 }
 
 /** What a server offers, unchecked. */
@@ -49,7 +54,7 @@ const TRY_TOKEN_MS = 5000;
 /** The SDK's own time limit cannot be paused, so it is set to the longest that a timer can be. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** How long a server that failed to list its tools again is left alone. */
-const RELIST_MS = 60_000;
+const RELIST: Delays = { firstMs: 60_000, longestMs: 600_000 };
 /** How long a server's request waits for the calls that it is not about to end, and how often it looks. */
 const [SORT_OUT_MS, SORT_OUT_STEP_MS] = [2000, 20];
 
@@ -85,11 +90,22 @@ export class Connection {
   #lastFault: unknown = null;
   #excess: unknown = null;
 
-  constructor(private readonly server: McpServer, private readonly options: ConnectionOptions) {}
+  readonly #relisting: Backoff;
+  readonly #subscribing: Backoff;
+
+  constructor(private readonly server: McpServer, private readonly options: ConnectionOptions) {
+    this.#relisting = options.backoff("The list of tools", RELIST);
+    this.#subscribing = options.backoff("The subscription to the tools");
+  }
+
+  /** False for a while after a list has failed. */
+  get mayList(): boolean {
+    return this.#relisting.remainingMs === 0;
+  }
 
   /** A list with no lifetime counts as good for `graceMs`. */
   listIsStale(graceMs = 0): boolean {
-    return !this.ended && performance.now() >= Math.min(this.#listExpires, this.#uncachedAt + graceMs);
+    return !this.ended && this.mayList && performance.now() >= Math.min(this.#listExpires, this.#uncachedAt + graceMs);
   }
 
   /** Connects, and gives what the server offers. */
@@ -99,8 +115,10 @@ export class Connection {
         if (this.options.openLogin) this.#login = await this.options.openLogin();
         if (this.ended) throw new SdkError(SdkErrorCode.ConnectionClosed, "closed");
         await this.#negotiate();
-        this.#client.onclose = () => this.ended = true;
-        return await this.#list();
+        this.#client.onclose = () => this.#end();
+        const listing = await this.#list();
+        this.#client.onclose = () => this.#lose(new SdkError(SdkErrorCode.ConnectionClosed, "closed"));
+        return listing;
       });
     } catch (error) {
       void this.close();
@@ -110,10 +128,12 @@ export class Connection {
 
   async list(): Promise<Listing> {
     try {
-      return await this.#inTime(() => this.#list());
+      const listing = await this.#inTime(() => this.#list());
+      this.#relisting.succeeded();
+      return listing;
     } catch (error) {
-      this.#listExpires = performance.now() + RELIST_MS;
-      this.#uncachedAt = Infinity;
+      this.#listExpires = 0;
+      if (!this.ended) this.#relisting.failed((error as ServerFailure).message);
       throw error;
     }
   }
@@ -211,7 +231,11 @@ export class Connection {
   #callFailed(error: unknown): Error {
     const answered = error instanceof ProtocolError;
     // It takes no more calls, and is closed once those that it has are over.
-    if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) this.ended = true;
+    if (this.server.url && !answered && !hasCode(error, SdkErrorCode.RequestTimeout)) {
+      // A session that the server has forgotten, or a login that has lapsed, is no fault of the server's.
+      if (error instanceof LoginFault || (error instanceof SdkHttpError && error.status === 404)) this.#end();
+      else this.#lose(error);
+    }
     if (this.ended && this.#calls.size === 0) void this.close();
     const { message } = this.#explain(error, this.#callSeconds);
     if (answered) return new ErrorReply(message, { code: error.code, message: error.message, data: error.data });
@@ -220,8 +244,19 @@ export class Connection {
     return isTurnedAway || neverSent(error) ? new Error(message) : new MayHaveRun(message);
   }
 
-  async close(): Promise<void> {
+  #lose(error: unknown): void {
+    if (!this.ended) this.options.onLost(this.#explain(error, this.#callSeconds));
+    this.#end();
+  }
+
+  #end(): void {
     this.ended = true;
+    this.#relisting.close();
+    this.#subscribing.close();
+  }
+
+  async close(): Promise<void> {
+    this.#end();
     const transport = this.#transport;
     this.#transport = undefined;
     await (this.#closing = transport ? closeTransport(transport) : this.#closing);
@@ -290,14 +325,18 @@ export class Connection {
     const client = this.#client;
     if (this.#subscribed || client.getProtocolEra() !== "modern") return;
     if (!client.getServerCapabilities()?.tools?.listChanged) return;
+    const backoff = this.#subscribing;
+    const tryAgain = (why: string): void => {
+      this.#subscribed = false;
+      if (!this.ended) this.#listExpires = Math.min(this.#listExpires, performance.now() + backoff.failed(why));
+    };
+    if (backoff.remainingMs > 0) return void (this.#listExpires = performance.now() + backoff.remainingMs);
     const subscribing = client.listen({ toolsListChanged: true }, { timeout: SUBSCRIBE_MS }).then(({ closed }) => {
       this.#subscribed = true;
-      void closed.then(() => {
-        this.#subscribed = false;
-        this.#listExpires = 0;
-      });
-    });
-    await waitAtMost(SUBSCRIBE_MS, subscribing.catch(() => {}));
+      backoff.connected();
+      void closed.then(() => tryAgain("The server ended it."));
+    }, (error) => tryAgain(this.#explain(error, SUBSCRIBE_MS / 1000).message));
+    await waitAtMost(SUBSCRIBE_MS, subscribing);
   }
 
   async #list(): Promise<Listing> {

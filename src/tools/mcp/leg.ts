@@ -115,7 +115,12 @@ async function goOn(leg: Leg, retry: Retry, rounds: number, isFresh: boolean): P
   return await resultOf(leg, progress, rounds);
 }
 
-async function resultOf(leg: Leg, progress: Progress, earlierRounds: number, sending: Sending = "further"): Promise<LegResult> {
+async function resultOf(
+  leg: Leg,
+  progress: Progress,
+  earlierRounds: number,
+  sending: Sending = "further",
+): Promise<LegResult> {
   if ("reply" in progress && progress.reply.resultType !== "input_required") return progress;
   const retry = "reply" in progress ? retryOf(leg, progress.reply, sending) : null;
   const rounds = earlierRounds + (retry?.unanswered.length || 1);

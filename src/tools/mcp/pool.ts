@@ -91,15 +91,19 @@ export class McpPool {
     if (kept?.settings === settings) return kept;
     // Another process may have replaced the session's servers.
     const stopped = this.release(sessionId);
+    const log: Log = (level, message, fields) => this.log(level, message, { ...fields, session_id: sessionId });
     const servers = entries.map(([name, entry]) => {
       // An editor cannot give a `cwd`, and itself starts its servers in the project.
-      if (Object.hasOwn(own, name)) return new Server(name, sessionServer(entry), { workspace }, this.secrets);
+      if (Object.hasOwn(own, name)) {
+        return new Server(name, sessionServer(entry), { workspace }, this.secrets, undefined, log);
+      }
       return new Server(
         name,
         configuredServer(entry, env),
         foldersFor(workspace, this.settings.home),
         this.secrets,
         this.logins?.of(name),
+        log,
       );
     });
     const running = { settings, servers };
@@ -111,7 +115,6 @@ export class McpPool {
   async #refresh(server: Server, { sessionId }: McpSession): Promise<void> {
     const logged = new Set(server.offer?.notes);
     await server.refresh();
-    if (server.failure) this.log("warn", whyNotStarted(server), { session_id: sessionId });
     const notes = server.offer?.notes.filter((note) => !logged.has(note)) ?? [];
     if (notes.length === 0) return;
     this.log("warn", `Of the MCP server ${server.name}: ${notes.join(" ")}`, { session_id: sessionId });

@@ -36,8 +36,11 @@ const CALLERS = {
 };
 
 const asked = (server, expected: { title?: string; kind?: string }) =>
-  until(JSON.stringify(expected), async () =>
-    (await server.client.inbox()).items.find((it) => it.title === expected.title || it.kind === expected.kind));
+  until(
+    JSON.stringify(expected),
+    async () =>
+      (await server.client.inbox()).items.find((it) => it.title === expected.title || it.kind === expected.kind),
+  );
 const answer = async (server, expected, given) => server.client.resolve((await asked(server, expected)).id, given);
 
 for (const [caller, book] of Object.entries(CALLERS)) {

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { sessionServer } from "../../../src/config/mcp.ts";
 import { Secrets } from "../../../src/config/secrets.ts";
 import { loadSettings } from "../../../src/config/settings.ts";
+import { retryCounts } from "../../../src/support/backoff.ts";
 import { Server } from "../../../src/tools/mcp/server.ts";
 import { tempFolder, textOf } from "../../support/files.ts";
 import { mockSite } from "../../support/outside.ts";
@@ -12,9 +13,9 @@ import { BOOKING } from "./booking-server.ts";
 import { offering } from "./servers.ts";
 
 /** A started server, used as a session would use it. */
-async function connect(settings) {
+async function connect(settings, log = undefined) {
   const secrets = new Secrets(await loadSettings("/", Deno.env.toObject(), true), []);
-  const server = new Server("s", sessionServer(settings), { workspace: Deno.cwd() }, secrets);
+  const server = new Server("s", sessionServer(settings), { workspace: Deno.cwd() }, secrets, undefined, log);
   await server.refresh();
   assert.equal(server.failure, undefined);
   const find = (name) => server.offer.tools.find((it) => it.name === `mcp__s__${name}`);
@@ -58,43 +59,49 @@ Deno.test("a result of a million values is refused before it is parsed, and cost
 });
 
 for (const [speaks, options] of [["only", { legacy: "reject" }], ["also", undefined]] as const) {
-Deno.test(`an HTTP server that ${speaks} speaks MCP 2026-07-28 is called in it, and followed when its tools change`, async () => {
-  const offered = ["where"];
-  const inputSchema = z.object({ region: z.string().meta({ "x-mcp-header": "Region" }) });
-  const handler = createMcpHandler(() => {
-    const mcp = new McpServer({ name: "new", version: "1" }, { instructions: "Name a region." });
-    for (const name of offered) {
-      mcp.registerTool(name, { inputSchema }, ({ region }) => ({ content: [{ type: "text", text: region }] }));
-    }
-    return mcp;
-  }, options);
-  using site = mockSite((request) => handler.fetch(request));
-  await using mcp = await connect({ type: "http", url: site.url });
-  assert.equal(mcp.server.offer.instructions, "Name a region.");
-  assert.deepEqual(await mcp.run("where", { region: "north" }), { status: "succeeded", result: "north" });
-  assert.equal(site.requests.at(-1).headers.get("mcp-param-region"), "north");
+  Deno.test(`an HTTP server that ${speaks} speaks MCP 2026-07-28 is called in it, and followed when its tools change`, async () => {
+    const offered = ["where"];
+    const inputSchema = z.object({ region: z.string().meta({ "x-mcp-header": "Region" }) });
+    const handler = createMcpHandler(() => {
+      const mcp = new McpServer({ name: "new", version: "1" }, { instructions: "Name a region." });
+      for (const name of offered) {
+        mcp.registerTool(name, { inputSchema }, ({ region }) => ({ content: [{ type: "text", text: region }] }));
+      }
+      return mcp;
+    }, options);
+    using site = mockSite((request) => handler.fetch(request));
+    await using mcp = await connect({ type: "http", url: site.url });
+    assert.equal(mcp.server.offer.instructions, "Name a region.");
+    assert.deepEqual(await mcp.run("where", { region: "north" }), { status: "succeeded", result: "north" });
+    assert.equal(site.requests.at(-1).headers.get("mcp-param-region"), "north");
 
-  offered.push("when");
-  handler.notify.toolsChanged();
-  await until("the new tool is offered", () => mcp.server.refresh().then(() => mcp.find("when")));
-  await handler.close();
-});
+    offered.push("when");
+    handler.notify.toolsChanged();
+    await until("the new tool is offered", () => mcp.server.refresh().then(() => mcp.find("when")));
+    await handler.close();
+  });
 }
 
 /** An older server that knows three methods, and gives null for any other. */
 function olderReply({ id, method }) {
   const result = {
-    "initialize": { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "o", version: "1" } },
+    "initialize": {
+      protocolVersion: "2025-11-25",
+      capabilities: { tools: {} },
+      serverInfo: { name: "o", version: "1" },
+    },
     "tools/list": { tools: [{ name: "hello", inputSchema: { type: "object" } }] },
     "tools/call": { content: [{ type: "text", text: "hi" }] },
   }[method];
   return result ? { jsonrpc: "2.0", id, result } : null;
 }
 
-for (const [how, fail] of Object.entries({
-  "answers 500 to": () => new Response("", { status: 500 }),
-  "never answers": () => new Response(new ReadableStream(), { headers: { "content-type": "text/event-stream" } }),
-})) {
+for (
+  const [how, fail] of Object.entries({
+    "answers 500 to": () => new Response("", { status: 500 }),
+    "never answers": () => new Response(new ReadableStream(), { headers: { "content-type": "text/event-stream" } }),
+  })
+) {
   Deno.test(`an older HTTP server that ${how} what it does not know is sent initialize first, and called`, async () => {
     const methods = [];
     using site = mockSite(async (request) => {
@@ -116,11 +123,13 @@ for await (const line of (await import("node:readline")).createInterface({ input
   if (message.id !== undefined) console.log(JSON.stringify(olderReply(message) ?? Deno.exit(1)));
 }`;
 
-for (const [kind, args, tool, reply] of [
-  ["an older server that exits at what it does not know", ["eval", "--no-config", OLDER_PROGRAM], "hello", "hi"],
-  ["a server of the SDK", BOOKING.args, "era", "modern"],
-  ["a server of the SDK that is wired to its transport by hand", [...BOOKING.args, "by-hand"], "era", "legacy"],
-] as const) {
+for (
+  const [kind, args, tool, reply] of [
+    ["an older server that exits at what it does not know", ["eval", "--no-config", OLDER_PROGRAM], "hello", "hi"],
+    ["a server of the SDK", BOOKING.args, "era", "modern"],
+    ["a server of the SDK that is wired to its transport by hand", [...BOOKING.args, "by-hand"], "era", "legacy"],
+  ] as const
+) {
   Deno.test(`over stdio, ${kind} is started once, and called in its newest revision`, async () => {
     using folder = tempFolder();
     const counted = ["-c", 'printf x >>starts; exec "$@"', "sh", Deno.execPath(), ...args];
@@ -155,4 +164,16 @@ Deno.test("a server of the older HTTP with SSE transport is sent its headers and
   await using mcp = await connect({ type: "sse", url: site.url, headers: { "X-Team": "a" } });
   assert.equal((await mcp.run("hello")).result, "hi");
   assert.deepEqual([...new Set(site.requests.map(({ headers }) => headers.get("x-team")))], ["a"]);
+});
+
+Deno.test("a server that dies is not started again at once, and is logged and counted once", async () => {
+  const logged = [];
+  await using mcp = await connect(offering([]), (_level, message) => logged.push(message));
+  await mcp.run("die");
+  const { failures } = retryCounts().get("mcp");
+  await assert.rejects(mcp.server.ready(), /it closed the connection/);
+  await mcp.run("die");
+  assert.equal(retryCounts().get("mcp").failures, failures + 1);
+  assert.equal((await mcp.run("pid")).status, "succeeded");
+  assert.deepEqual(logged, ["The MCP server s failed, and will be tried again.", "The MCP server s works again."]);
 });

@@ -1194,6 +1194,7 @@ var LIMITS = {
   editorAnswerTries: 3,
   hookReachSeconds: 10,
   hookCheckSeconds: 2,
+  agentReplySeconds: 30,
   hookAllowedSeconds: 60,
   hookWaitSeconds: 86400,
   // The database and logs

@@ -286,6 +286,7 @@ export const LIMITS = {
   editorAnswerTries: 3,
   hookReachSeconds: 10,
   hookCheckSeconds: 2,
+  agentReplySeconds: 30,
   hookAllowedSeconds: 60,
   hookWaitSeconds: 86_400,
 

@@ -1,7 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 /** Started by agents.ts, in a network namespace. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fakeModel } from "../support/fake-model.ts";
 import { tempFolder, textOf, writeFiles } from "../support/files.ts";
 import { startProcess } from "../support/node-project.ts";
@@ -31,12 +31,24 @@ async function connected(agent, flags: string[], calls: Call[] | ((project: stri
     return agent.reply(script[results.length], results.length);
   }));
   agent.configure(home, model.url, project);
-  const { code, stderr } = await holdpoint(["connect", agent.id, ...flags], { ...server.env, HOME: home }, project);
+  const ownEnv = { ...server.env, HOME: home, PATH: `${dirname(PROGRAM)}:${Deno.env.get("PATH")}` };
+  const connect = (more: string[], env = {}) =>
+    holdpoint(["connect", agent.id, ...more], { ...ownEnv, ...env }, project);
+  const { code, stdout, stderr } = await connect(flags);
   assert.equal(code, 0, stderr);
+  assert.match(stdout, /will ask in the inbox/);
   let running: ReturnType<typeof startProcess>;
   return {
     server,
+    home,
     project,
+    connect,
+    /** What `doctor` says of the agent in `folder`. */
+    async doctor(folder = project) {
+      const { stdout } = await holdpoint(["doctor", "--json"], ownEnv, folder);
+      const { ok, detail } = JSON.parse(stdout).find(({ name }) => name === agent.id);
+      return `${ok ? "ok" : "FAIL"} ${detail}`;
+    },
     ledger: () => textOf(project, "ledger"),
     /** What the model has been told of each call. */
     results: () => results,
@@ -147,6 +159,18 @@ for (const agent of [CLAUDE_CODE, CODEX]) {
     assert.deepEqual(refused.map((it) => /closed to agents/.test(it)), [true, ...reads.map(() => true)]);
   });
 
+  Deno.test(`${agent.name}, connected for the user and for the project, asks once and waits`, async () => {
+    await using user = await connected(agent, ["--every-call"], [THREE[0], THREE[2]].map(agent.shell));
+    assert.equal((await user.connect(["--every-call", "--project", "."])).code, 0);
+    const running = user.start(agent.unasking);
+    const { id, session_id } = await user.asked("allowed");
+    await user.server.client.resolve(id, { decision: "allow" });
+    await user.server.client.resolve((await user.asked("denied")).id, { decision: "deny" });
+    await running.ended();
+    assert.equal(user.ledger(), "allowed\n");
+    assert.equal((await commandsAsked(user, session_id)).length, 2);
+  });
+
   Deno.test(`${agent.name} runs nothing with the server away`, async () => {
     await using user = await connected(agent, ["--project", "."], [agent.shell(THREE[0])]);
     await user.server.stop();
@@ -168,6 +192,7 @@ Deno.test("Claude Code, at its own prompts, obeys an allow, an edit and a denial
     ...THREE.map(CLAUDE_CODE.shell),
     { name: "Write", input: { file_path: join(project, "notes.txt"), content: "hello\n" } },
   ]);
+  assert.equal((await user.connect(["--project", "."])).code, 0); // Two hooks, of which one asks.
   const running = user.start(CLAUDE_CODE.asking);
   await allowEditDeny(user);
   const write = await user.asked("notes.txt");
@@ -205,6 +230,58 @@ Deno.test("Claude Code, under an ask rule of its own, asks finance once for a pu
   assert.deepEqual(await commandsAsked(user, thread), [PUSH]);
 });
 
+Deno.test("Claude Code's gate is called off where it drops the settings, and the check runs none of the folder's hooks", async () => {
+  await using user = await connected(CLAUDE_CODE, ["--project", "."], []);
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "echo ran >> ledger" }] }] };
+  writeFiles(user.project, { ".claude/settings.json": JSON.stringify({ hooks }) });
+  assert.match(await user.doctor(), /^ok/);
+  assert.equal(user.ledger(), "");
+  writeFiles(user.project, { ".claude/settings.local.json": '{"model": 4}' });
+  const { code, stdout, stderr } = await user.connect(["--project", "."]);
+  assert.equal(code, 1);
+  assert.doesNotMatch(stdout, /will ask/);
+  assert.match(stderr, /the gate is off.*settings.local.json: model/);
+});
+
+Deno.test("Claude Code's gate is called off in a subfolder of a repository that turns hooks off", async () => {
+  await using user = await connected(CLAUDE_CODE, [], []);
+  new Deno.Command("git", { args: ["init", "-q"], cwd: user.project }).outputSync();
+  writeFiles(user.project, { ".claude/settings.local.json": '{"disableAllHooks": true}', "sub/file": "" });
+  assert.match(await user.doctor(join(user.project, "sub")), /^FAIL the gate is off.*disableAllHooks/);
+});
+
+Deno.test("Codex's gate is called off in a linked worktree, under settings that skip it, and once it is edited", async () => {
+  await using user = await connected(CODEX, ["--project", "."], []);
+  await readyToPush(user);
+  new Deno.Command("git", { args: ["worktree", "add", "-q", "linked"], cwd: user.project }).outputSync();
+  assert.match((await user.connect(["--project", "linked"])).stderr, /linked worktree/);
+  assert.match(await user.doctor(join(user.project, "linked")), /^FAIL the gate is off/);
+  writeFiles(user.project, { "sub/.codex/config.toml": "features.hooks = false", "sub/deeper/file": "" });
+  assert.match(await user.doctor(join(user.project, "sub/deeper")), /^FAIL the gate is off/);
+  writeFiles(user.home, { ".codex/quick.config.toml": "features.hooks = false" });
+  assert.match(await user.doctor(), /^ok.*off under --profile quick/);
+  writeFiles(user.project, { ".codex/hooks.json": textOf(user.project, ".codex/hooks.json").replace("Waiting", "W") });
+  assert.match(await user.doctor(), /^FAIL the gate is off.*not trusted/);
+});
+
+Deno.test("Codex runs nothing once its folder has been moved", async () => {
+  await using user = await connected(CODEX, ["--every-call"], (project) => [
+    CODEX.shell(`mv '${project}' ../moved`),
+    { name: "exec_command", input: { cmd: THREE[0], workdir: dirname(project) } },
+  ]);
+  const running = user.start(CODEX.unasking);
+  await user.server.client.resolve((await user.asked("moved")).id, { decision: "allow" });
+  await running.ended();
+  assert.equal(user.results().length, 2);
+  assert.equal(textOf(user.home, "ledger"), "");
+});
+
+Deno.test("Codex cannot open a shell to type into", async () => {
+  await using user = await connected(CODEX, [], [{ name: "exec_command", input: { cmd: "bash", tty: true } }]);
+  await user.start(CODEX.unasking).ended();
+  assert.match(user.results()[0], /opens a prompt/);
+});
+
 /** `codex exec` never asks for permission, so this goes through the server that Codex's editors use. */
 async function startAskingCodex(user: User) {
   const { send, heard } = conversation(user.start(["app-server"], {}, "piped"));
@@ -240,4 +317,11 @@ Deno.test("Codex asks finance once for a push that must leave its sandbox", asyn
   await turn.ended();
   assert.ok(push.isPushed(), user.results().join("\n"));
   assert.deepEqual(await commandsAsked(user, thread), [PUSH]);
+});
+
+Deno.test("Codex types nothing into a command with unified_exec_tty off", async () => {
+  await using user = await connected(CODEX, [], [{ name: "exec_command", input: { cmd: "tty > ledger", tty: true } }]);
+  await user.start(["-c", "features.unified_exec_tty=false", ...CODEX.unasking]).ended();
+  assert.equal(user.results().length, 1);
+  assert.doesNotMatch(user.ledger(), /dev/);
 });

@@ -233,6 +233,7 @@ export declare const LIMITS: {
     readonly editorAnswerTries: 3;
     readonly hookReachSeconds: 10;
     readonly hookCheckSeconds: 2;
+    readonly agentReplySeconds: 30;
     readonly hookAllowedSeconds: 60;
     readonly hookWaitSeconds: 86400;
     readonly databaseBusySeconds: 5;

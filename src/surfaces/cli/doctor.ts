@@ -1,9 +1,14 @@
+import { existsSync } from "node:fs";
 import { findLocalServer } from "../../config/address.ts";
+import { connectionPath } from "../../config/agent-shell.ts";
 import { databaseUrl, homeFolder } from "../../config/home.ts";
+import type { Environment } from "../../config/providers.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { providerOf } from "../../contract/mod.ts";
 import type { Check } from "../../server/checkup.ts";
 import { visible } from "../../support/visible.ts";
+import { AGENTS } from "../hooks/agents.ts";
+import { checkConnected } from "../hooks/gate.ts";
 import { connect, type ServerOptions } from "./connect.ts";
 import { explain } from "./explain.ts";
 import { paletteFor, print } from "./terminal/output.ts";
@@ -46,19 +51,29 @@ async function checkServer(options: ServerOptions): Promise<Check[]> {
   }
 }
 
+/** One check for each agent that is connected. */
+async function checkAgents(home: string, env: Environment): Promise<Check[]> {
+  const connected = Object.values(AGENTS).filter((agent) => existsSync(connectionPath(home, agent)));
+  return await Promise.all(connected.map((agent) =>
+    checkConnected(agent, env, Deno.cwd())
+      .then((detail) => ({ name: agent.id, ok: true, detail }), (error) => failed(agent.id, error))
+  ));
+}
+
 async function checkHere({ db, model, callModel }: DoctorOptions): Promise<Check[]> {
   const env = Deno.env.toObject();
   const home = homeFolder(env);
   const server = env.HOLDPOINT_URL || findLocalServer(home)
     ? (await checkServer({}))[0]!
     : { name: "server", ok: true, detail: 'None is running; "holdpoint serve" starts one. "run" needs none.' };
+  const agents = await checkAgents(home, env);
   try {
     const settings = await loadSettings(home, env);
     const { checkup } = await import("../../server/checkup.ts");
     const checks = await checkup({ settings, databaseUrl: databaseUrl(home, env, db), model, callModel });
-    return [{ name: "settings", ok: true, detail: `The state folder is ${home}.` }, ...checks, server];
+    return [{ name: "settings", ok: true, detail: `The state folder is ${home}.` }, ...checks, server, ...agents];
   } catch (error) {
-    return [failed("settings", error), server];
+    return [failed("settings", error), server, ...agents];
   }
 }
 

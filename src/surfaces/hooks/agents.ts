@@ -10,6 +10,11 @@ export type AskingEvent = (typeof ASKING_EVENTS)[number];
 export interface Agent {
   id: AgentId;
   name: string;
+  program: string;
+  /** The oldest version that is known to block a call when the hook cannot start. */
+  oldestVersion: string;
+  /** Whether it can type into a command that is running, for which it fires no hook. */
+  typesUnasked: boolean;
   /** Tools that `--every-call` lets by, unless the policy names them. A tool that is not known is taken to change something. */
   harmlessTools: string[];
   /** Tools that are a dialog with the person, which an approval cannot stand in for. */
@@ -24,6 +29,9 @@ export const AGENTS: Record<AgentId, Agent> = {
   "claude-code": {
     id: "claude-code",
     name: "Claude Code",
+    program: "claude",
+    oldestVersion: "2.1.295",
+    typesUnasked: false,
     harmlessTools: [
       ...["Read", "Glob", "Grep", "LSP", "WebSearch", "ToolSearch", "ListMcpResourcesTool", "ReadMcpResourceTool"],
       ...["TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "EnterPlanMode"],
@@ -35,6 +43,9 @@ export const AGENTS: Record<AgentId, Agent> = {
   codex: {
     id: "codex",
     name: "Codex",
+    program: "codex",
+    oldestVersion: "0.177.0",
+    typesUnasked: true,
     harmlessTools: ["update_plan", "view_image", "list_mcp_resources", "read_mcp_resource", "tool_search"],
     dialogTools: ["request_user_input"],
     takesEdits: ["PreToolUse"],

@@ -2,6 +2,7 @@
  * Codex skips, without a word, a hook whose hash is not under `hooks.state` in the user's config.toml. A hook's key
  * there holds its position, so when ours come or go, the entries of the user's own hooks have to move with them.
  */
+import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
 import { z } from "zod";
 import { SettingsError } from "../../config/file.ts";
@@ -10,11 +11,11 @@ import { sha256 } from "../../support/ids.ts";
 import { groupsByEvent, type Handler, handlersIn, isOurs, type Settings } from "./entries.ts";
 
 const CodexConfig = z.looseObject({
-  features: z.looseObject({ hooks: z.boolean().optional() }).optional(),
+  features: z.looseObject({ hooks: z.boolean().optional(), codex_hooks: z.boolean().optional() }).optional(),
   projects: z.record(z.string(), z.looseObject({ trust_level: z.string().optional() })).optional(),
   hooks: z.looseObject({ state: z.record(z.string(), z.unknown()).optional() }).optional(),
 });
-type CodexConfig = z.infer<typeof CodexConfig>;
+export type CodexConfig = z.infer<typeof CodexConfig>;
 
 export function parseCodexConfig(path: string, text: string): CodexConfig {
   return parseToml(path, text, CodexConfig);
@@ -36,8 +37,8 @@ function placedHandlers(hooksPath: string, settings: Settings): Placed[] {
 }
 
 /** Codex hashes this JSON, with its keys in alphabetical order. */
-function trustedHash(event: string, { command, statusMessage, timeout, type }: Handler): string {
-  const identity = { event_name: event, hooks: [{ async: false, command, statusMessage, timeout, type }] };
+function trustedHash(event: string, { command, onFailure, statusMessage, timeout, type }: Handler): string {
+  const identity = { event_name: event, hooks: [{ async: false, command, onFailure, statusMessage, timeout, type }] };
   return `sha256:${sha256(JSON.stringify(identity))}`;
 }
 
@@ -65,8 +66,38 @@ function withState(text: string, dropped: Set<string>, added: Record<string, unk
   return [kept.join(""), ...tables].map((part) => part.trimEnd()).filter(Boolean).map((part) => `${part}\n`).join("\n");
 }
 
-function withoutState({ hooks: { state: _state, ...hooks } = {}, ...rest }: CodexConfig): string {
-  return stringify({ ...rest, hooks });
+function parsedOrNull(text: string): object | null {
+  try {
+    return parse(text);
+  } catch {
+    return null;
+  }
+}
+
+/** Each header, assignment, comment or blank line. An assignment may take several lines. */
+function statementsOf(text: string): string[] {
+  const statements = [""];
+  for (const line of text.split(/(?<=\n)/)) {
+    statements[statements.length - 1] += line;
+    if (parsedOrNull(statements.at(-1)!)) statements.push("");
+  }
+  return statements;
+}
+
+/** An inline table cannot be added to. So all of `hooks` is written again, as tables at the end. */
+function withHooksAsTables(text: string, hooks: object): string {
+  let table: string | undefined;
+  const kept = statementsOf(text).filter((statement) => {
+    const [key] = Object.keys(parsedOrNull(statement) ?? {});
+    if (/^\s*\[/.test(statement)) table = key;
+    return key === undefined || (table ?? key) !== "hooks";
+  });
+  return `${kept.join("").trimEnd()}\n\n${stringify({ hooks }).trimEnd()}\n`.trimStart();
+}
+
+/** An empty `hooks` or `hooks.state` means the same as none. */
+function meaningOf({ hooks: { state = {}, ...hooks } = {}, ...rest }: CodexConfig): unknown {
+  return structuredClone({ rest, hooks, state });
 }
 
 /** The text of config.toml once the hooks file at `hooksPath` has changed from `before` to `after`. */
@@ -91,10 +122,13 @@ export function withTrust(
     if (entry) added[key] = entry;
   }
   if (dropped.size === 0) return config.text;
-  const text = withState(config.text, dropped, added);
-  try {
-    if (withoutState(parseCodexConfig(config.path, text)) === withoutState(parsed)) return text;
-  } catch { /* The entries are in a form that the edit does not handle, such as an inline table. */ }
+  const kept = Object.entries(state).filter(([key]) => !dropped.has(key));
+  const hooks = { ...parsed.hooks, state: { ...Object.fromEntries(kept), ...added } };
+  const text = [withState(config.text, dropped, added), withHooksAsTables(config.text, hooks)].find((edited) => {
+    const result = parsedOrNull(edited);
+    return result && isDeepStrictEqual(meaningOf(result as CodexConfig), meaningOf({ ...parsed, hooks }));
+  });
+  if (text !== undefined) return text;
   throw new SettingsError(
     `${config.path}: cannot record Codex's trust in the hook without changing something else. ` +
       'Write each entry of hooks.state as a table of its own, [hooks.state."KEY"], as Codex does.',

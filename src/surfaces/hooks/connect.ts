@@ -1,4 +1,5 @@
 /** `holdpoint connect`: gives an agent a token and the hook, or takes both away. */
+import { existsSync } from "node:fs";
 import { allPages, Client, Problem } from "../../client/mod.ts";
 import { connectionPath, refuseConnectedAgent } from "../../config/agent-shell.ts";
 import { homeFolder, makeHome } from "../../config/home.ts";
@@ -8,10 +9,12 @@ import { connect, type ServerOptions } from "../cli/connect.ts";
 import { usage } from "../cli/failure.ts";
 import { print, tell } from "../cli/terminal/output.ts";
 import { inline } from "../cli/terminal/text.ts";
-import { type Agent, type AgentId, AGENTS } from "./agents.ts";
+import { type Agent, type AgentId, AGENTS, ASKING_EVENTS } from "./agents.ts";
 import { type Connection, readConnection } from "./connection.ts";
 import { handlersFor, withHandlers } from "./entries.ts";
-import { hooksPath, planRewrites, rewrite } from "./settings.ts";
+import { checkGate, checkVersion, notChecked } from "./gate.ts";
+import { hooksPath } from "./locations.ts";
+import { planRewrites, rewrite } from "./settings.ts";
 
 interface Options extends ServerOptions {
   project?: string;
@@ -28,7 +31,7 @@ function projectFolder(given: string): string {
 
 function store(home: string, agent: Agent, connection: Connection | null): void {
   makeHome(home);
-  rewrite({ path: connectionPath(home, agent), text: connection ? `${JSON.stringify(connection, null, 2)}\n` : "" });
+  rewrite({ path: connectionPath(home, agent), text: connection ? `${JSON.stringify(connection, null, 2)}\n` : null });
 }
 
 /** The stored token if it is still the caller's and still works, and otherwise a new one. */
@@ -54,21 +57,32 @@ async function add(agent: Agent, options: Options): Promise<void> {
   const env = Deno.env.toObject();
   const home = homeFolder(env);
   const path = hooksPath(agent, env, options.project);
-  const handlers = handlersFor(agent, home, options.everyCall ?? false);
+  const handlers = handlersFor(agent, home, options.everyCall ?? false, options.project);
   if (options.print) return void print(JSON.stringify(withHandlers(path, {}, handlers), null, 2));
   const plan = (): ReturnType<typeof planRewrites> => planRewrites(agent, handlers, env, options.project);
   plan(); // Settings that cannot be used must not cost a token.
+  const isInstalled = await checkVersion(agent, env);
   const client = connect(options);
   const stored = readConnection(home, agent);
   const { token, token_id } = await tokenFor(agent, client, stored);
   const url = options.server || env.HOLDPOINT_URL ? client.options.url : null;
-  store(home, agent, { url, token, token_id, settings: [...new Set([...stored?.settings ?? [], path])] });
-  plan().forEach(rewrite);
+  const rewrites = plan();
+  const settings = [...new Set([...stored?.settings ?? [], path])];
+  const made = [...new Set([...stored?.made ?? [], ...rewrites.map((it) => it.path).filter((it) => !existsSync(it))])];
+  store(home, agent, { url, token, token_id, settings, made });
+  rewrites.forEach(rewrite);
+  print(`The hook is in ${inline(path)}. Restart any ${agent.name} that is running.`);
+  if (!isInstalled) return void print(notChecked(agent));
+  const folder = options.project ?? Deno.cwd();
+  const exceptions = await checkGate(agent, env, folder, (command) => {
+    return ASKING_EVENTS.some((event) => handlers[event]!.command === command);
+  });
   const when = `before every call that the policy names${
     options.everyCall ? " or that changes something" : ", and whenever it needs permission"
   }`;
   print(`${agent.name} will ask in the inbox of ${inline(client.options.url)} ${when}.`);
-  print(`The hook is in ${inline(path)}. Restart any ${agent.name} that is running.`);
+  for (const exception of exceptions) print(inline(exception));
+  print(`A folder's own settings can turn hooks off. "holdpoint doctor" checks the folder that it is run in.`);
 }
 
 /** It works with the server away, since the agent can do nothing until the hook is out. */
@@ -81,8 +95,11 @@ async function remove(agent: Agent, options: Options): Promise<void> {
   print(rewrites.length > 0 ? `Removed the hook from ${inline(path)}.` : `There is no hook in ${inline(path)}.`);
   const stored = readConnection(home, agent);
   if (!stored) return;
+  const emptied = rewrites.filter((it) => stored.made?.includes(it.path) && /^(\{\})?\s*$/.test(it.text ?? ""));
+  emptied.forEach((it) => rewrite({ ...it, text: null }));
   const settings = stored.settings.filter((other) => other !== path);
-  store(home, agent, settings.length > 0 ? { ...stored, settings } : null);
+  const made = stored.made?.filter((it) => existsSync(it));
+  store(home, agent, settings.length > 0 ? { ...stored, settings, made } : null);
   if (settings.length > 0) return void print(`It is still in ${inline(settings.join(", "))}.`);
   try {
     await connect({ server: options.server ?? stored.url ?? undefined }).revokeToken(stored.token_id);

@@ -19,6 +19,8 @@ export interface Connection {
   token_id: string;
   /** The agent's settings files that have the hook. The token is revoked when the last is gone. */
   settings: string[];
+  /** The files that were not there before `connect`. Only these are deleted once they are empty. */
+  made?: string[];
 }
 
 export function readConnection(home: string, agent: Agent): Connection | null {

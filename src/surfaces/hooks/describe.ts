@@ -11,6 +11,8 @@ import { editedFiles, followLinks } from "./paths.ts";
 type Detail = NonNullable<NewRequest["detail"]>;
 
 const TITLE_CHARS = 200;
+/** The hook is not told whether a command gets a terminal, so any may. */
+const TYPING = "A yes also covers whatever the agent types into this command while it runs.";
 const DIFF_MS = 1000;
 /** A private key, a URL with a password, or a setting that is named like a secret and has a value like one. */
 const CREDENTIAL =
@@ -75,6 +77,7 @@ export async function describeCall(
   return {
     ...outline,
     title: oneLine(`${agent.name} wants to ${deedOf(call.tool, detail)}`, TITLE_CHARS),
+    ...agent.typesUnasked && detail.command && { body: TYPING },
     thread: `${agent.id}:${input.session}`,
   };
 }

@@ -42,17 +42,19 @@ function hookCommand(agent: Agent, home: string): string {
   );
 }
 
-export function handlersFor(agent: Agent, home: string, everyCall: boolean): Handlers {
+export function handlersFor(agent: Agent, home: string, everyCall: boolean, project?: string): Handlers {
   const command = hookCommand(agent, home);
   // The shell denies where the hook cannot: when it has been killed or uninstalled. Codex needs the reason too.
   const reason = `The Holdpoint hook failed, so this did not run. If it goes on, run: holdpoint connect ${agent.id}`;
   const orBlock = `/bin/sh -c ${quoted(`echo "${reason}" >&2; exit 2`)}`;
+  const scope = project ? ` ${quoted(`--project=${project}`)}` : "";
   const asking = (flags = ""): Handler => ({
     type: "command",
-    command: `${command}${flags} || ${orBlock}${MARK}`,
+    command: `${command}${flags}${scope} || ${orBlock}${MARK}`,
     timeout: LIMITS.hookWaitSeconds + MARGIN_SECONDS,
     statusMessage: "Waiting for an answer in Holdpoint",
-    ...agent.id === "claude-code" && { onFailure: "block" },
+    // For when not even the shell starts, as in a folder that has been moved.
+    onFailure: "block",
   });
   // One of these events follows every call, and there is work only if a request waits. So the shell looks first.
   const anyWaits = ["/bin/sh", "-c", 'set -- "$0"/*; test -e "$1"', notesFolder(home, "waiting")].map(quoted).join(" ");
@@ -69,8 +71,12 @@ export function handlersFor(agent: Agent, home: string, everyCall: boolean): Han
   };
 }
 
+export function isOurCommand(command: unknown): boolean {
+  return typeof command === "string" && command.endsWith(MARK);
+}
+
 export function isOurs(handler: unknown): handler is Handler {
-  return isObject(handler) && typeof handler.command === "string" && handler.command.endsWith(MARK);
+  return isObject(handler) && isOurCommand(handler.command);
 }
 
 export function handlersIn(group: unknown): unknown[] {

@@ -18,6 +18,8 @@ import { hookClient } from "./connection.ts";
 import { whyForbidden } from "./guard.ts";
 import { type AskingInput, type HookInput, readInput } from "./input.ts";
 import { isNamedByPolicy } from "./policy.ts";
+import { isTakenByAnother } from "./taken.ts";
+import { whyNoPrompt } from "./typing.ts";
 import { deny, outputOf, type Verdict } from "./verdict.ts";
 import { settledNotes } from "./waiting.ts";
 
@@ -72,27 +74,31 @@ async function withdrawSettled(agent: Agent, input: HookInput, env: Environment)
 interface HookOptions {
   timeoutSeconds: number;
   policyOnly?: boolean;
+  /** Tells a project's hook from the user's, and from another project's. */
+  scope?: string;
 }
 
 /** Null leaves the call to the agent's own rules and dialog. */
 async function decide(
   agent: Agent,
   input: AskingInput,
-  { timeoutSeconds: seconds, policyOnly, env, stop }: HookOptions & { env: Environment; stop: AbortSignal },
+  { timeoutSeconds: seconds, policyOnly, scope, env, stop }: HookOptions & { env: Environment; stop: AbortSignal },
 ): Promise<Verdict | null> {
   const { event, call } = input;
   const home = homeFolder(env);
-  const forbidden = whyForbidden(call, input.cwd ?? Deno.cwd(), home, env);
+  const forbidden = whyForbidden(call, input.cwd ?? Deno.cwd(), home, env) ?? await whyNoPrompt(agent, call);
   if (forbidden) return deny(forbidden);
   // Loaded here, since most calls ask nobody, and the agent waits for each.
   const ask = async (): Promise<Asked> => await (await import("./ask.ts")).ask(agent, input, { env, seconds, stop });
   const isDialog = agent.dialogTools.includes(call.tool);
+  if (event === "PermissionRequest" && isTakenByAnother(home, input, scope)) return null;
   // At PreToolUse this drops the yes to an earlier call like this one, which must not count for it.
   const wasAllowed = takeAllowed(home, input);
   if (event === "PermissionRequest") return isDialog ? null : wasAllowed ? { allow: true } : (await ask()).verdict;
 
   const asksAnyway = !policyOnly && !isDialog && !agent.harmlessTools.includes(call.tool);
   if (!asksAnyway && !await isNamedByPolicy(agent, input, hookClient(agent, env), stop)) return null;
+  if (isTakenByAnother(home, input, scope)) return null;
   const { verdict, requestId } = await ask();
   if (!verdict.allow) return verdict;
   if (isDialog) return null;

@@ -14,6 +14,8 @@ export interface HookInput {
   /** Set within a subagent. */
   subagent?: string;
   cwd?: string;
+  /** The agent gives none at PermissionRequest. */
+  callId?: string;
   call?: ToolCall;
 }
 
@@ -60,5 +62,6 @@ export async function readInput(stream: ReadableStream<Uint8Array>): Promise<Hoo
   if (!session) throw new Failure("the hook's input has no session_id");
   const tool = textOrNone(fields.tool_name);
   const call = tool && isObject(fields.tool_input) ? { tool, input: fields.tool_input } : undefined;
-  return { event, session, subagent: textOrNone(fields.agent_id), cwd: textOrNone(fields.cwd), call };
+  const [subagent, cwd, callId] = [fields.agent_id, fields.cwd, fields.tool_use_id].map(textOrNone);
+  return { event, session, subagent, cwd, callId, call };
 }

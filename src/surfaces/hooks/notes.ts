@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { namesIn, unlessMissing } from "../../support/files.ts";
 import { jsonHash } from "../../support/ids.ts";
 
-type Kind = "waiting" | "allowed";
+type Kind = "waiting" | "allowed" | "taken";
 
 export interface Note extends Disposable {
   requestId: string;

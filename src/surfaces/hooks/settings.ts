@@ -1,75 +1,46 @@
-/** Where each agent keeps its hooks, and what its files must hold once ours are in or out. */
-import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
-import { parseJsonFile, readSettingsFile, SettingsError } from "../../config/file.ts";
+/** What an agent's files must hold once our hooks are in or out. */
+import { dirname, join } from "node:path";
+import { readSettingsFile, SettingsError } from "../../config/file.ts";
 import type { Environment } from "../../config/providers.ts";
-import { isInside, unlessMissing } from "../../support/files.ts";
+import { unlessMissing } from "../../support/files.ts";
 import { messageOf } from "../../support/log.ts";
 import type { Agent } from "./agents.ts";
-import { parseCodexConfig, withTrust } from "./codex-trust.ts";
+import { withTrust } from "./codex-trust.ts";
 import { type Handlers, type Settings, withHandlers } from "./entries.ts";
-import { isObject } from "./input.ts";
+import { codexHome, hooksPath, readSettings } from "./locations.ts";
+import { whyCodexSkipsProject, whyHooksAreOff } from "./switches.ts";
 
-/** A file's new text. With "", nothing is left in it. */
+/** A file's new text. With null, the file is deleted. */
 export interface Rewrite {
   path: string;
-  text: string;
+  text: string | null;
 }
 
-/** Codex knows a hooks file by the real path of its folder. */
-function realFolder(path: string): string {
-  return unlessMissing(() => Deno.realPathSync(path)) ?? join(realFolder(dirname(path)), basename(path));
-}
-
-function codexHome(env: Environment): string {
-  return env.CODEX_HOME ? realFolder(resolve(env.CODEX_HOME)) : join(homedir(), ".codex");
-}
-
-/** For a project of Claude Code's it is the file that is not committed, since the hook names paths of this machine. */
-export function hooksPath(agent: Agent, env: Environment, project?: string): string {
-  if (agent.id === "codex") return join(project ? join(project, ".codex") : codexHome(env), "hooks.json");
-  if (project) return join(project, ".claude", "settings.local.json");
-  return join(resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude")), "settings.json");
-}
-
-function parseSettings(path: string, text: string): Settings {
-  const settings = text.trim() ? parseJsonFile(path, text) : {};
-  if (!isObject(settings)) throw new SettingsError(`${path} must hold a JSON object, in {braces}.`);
-  return settings;
-}
-
-/** With the indentation of `original`. */
+/** With the indentation and the ending of `original`. */
 function formatSettings(settings: Settings, original: string): string {
-  if (Object.keys(settings).length === 0) return "";
-  return `${JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(original)?.[0] ?? "  ")}\n`;
+  const ending = original.endsWith("}") ? "" : "\n";
+  return JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(original)?.[0] ?? "  ") + ending;
 }
 
-/** Throws if Codex would skip the hook, since it would then run tools unasked and say nothing. */
-function checkCodexRunsHooks({ path, text }: Rewrite, project?: string): void {
-  const { features, projects = {} } = parseCodexConfig(path, text);
-  if (features?.hooks === false) throw new SettingsError(`${path} turns hooks off. Take out features.hooks = false.`);
-  if (!project) return;
-  const nearest = Object.keys(projects).filter((folder) => isInside(project, folder)).sort().at(-1);
-  if (nearest && projects[nearest]!.trust_level === "trusted") return;
-  throw new SettingsError(`Codex runs no hooks of ${project} until it trusts it. Start Codex there once, and agree.`);
+/** Throws if the agent would skip the hook, since it would then run tools unasked and say nothing. */
+function refuseIfSkipped(agent: Agent, env: Environment, project?: string): void {
+  const cause = whyHooksAreOff(agent, env, project ?? Deno.cwd()) ??
+    (project && agent.id === "codex" ? whyCodexSkipsProject(env, project) : null);
+  if (cause) throw new SettingsError(cause);
 }
 
 /** The files to write so that the agent has just `handlers` of ours. Nothing is written yet. */
 export function planRewrites(agent: Agent, handlers: Handlers, env: Environment, project?: string): Rewrite[] {
   const path = hooksPath(agent, env, project);
   const original = readSettingsFile(path) ?? "";
-  const before = parseSettings(path, original);
+  const before = readSettings(path, original);
   const after = withHandlers(path, before, handlers);
-  const adding = Object.keys(handlers).length > 0;
+  if (Object.keys(handlers).length > 0) refuseIfSkipped(agent, env, project);
   const unchanged = JSON.stringify(before) === JSON.stringify(after);
   const rewrites = unchanged ? [] : [{ path, text: formatSettings(after, original) }];
-  if (agent.id === "claude-code") {
-    if (adding && before.disableAllHooks) throw new SettingsError(`${path} turns hooks off. Take out disableAllHooks.`);
-    return rewrites;
-  }
+  if (agent.id === "claude-code") return rewrites;
   const configPath = join(codexHome(env), "config.toml");
   const config = { path: configPath, text: readSettingsFile(configPath) ?? "" };
-  if (adding) checkCodexRunsHooks(config, project);
   const text = withTrust(config, path, before, after);
   return text === config.text ? rewrites : [...rewrites, { path: configPath, text }];
 }
@@ -77,15 +48,14 @@ export function planRewrites(agent: Agent, handlers: Handlers, env: Environment,
 /** Replaces the file in one step. A link stays a link, and the mode and line ends stay as they are. */
 export function rewrite({ path, text }: Rewrite): void {
   try {
+    if (text === null) return void unlessMissing(() => Deno.removeSync(path));
     const isLink = unlessMissing(() => Deno.lstatSync(path))?.isSymlink;
-    if (text === "" && !isLink) return void unlessMissing(() => Deno.removeSync(path));
     const target = isLink ? Deno.realPathSync(path) : path;
     const mode = unlessMissing(() => Deno.statSync(target))?.mode ?? 0o600;
     const lineEnd = unlessMissing(() => Deno.readTextFileSync(target))?.includes("\r\n") ? "\r\n" : "\n";
-    const content = text || (path.endsWith(".json") ? "{}\n" : "");
     const temporary = `${target}.${Deno.pid}`;
     Deno.mkdirSync(dirname(target), { recursive: true });
-    Deno.writeTextFileSync(temporary, content.replaceAll("\n", lineEnd), { mode: mode & 0o777 });
+    Deno.writeTextFileSync(temporary, text.replace(/\r?\n/g, lineEnd), { mode: mode & 0o777 });
     Deno.renameSync(temporary, target);
   } catch (error) {
     throw new SettingsError(`cannot write ${path}: ${messageOf(error)}`);

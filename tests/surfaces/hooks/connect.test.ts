@@ -11,6 +11,8 @@ import { cleanEnv, holdpoint, startServer } from "../../support/server.ts";
 import { addPerson } from "../../support/team.ts";
 import { until } from "../../support/wait.ts";
 
+/** An agent that is installed on this machine must not be started outside tests/agents. */
+const NO_AGENTS = { PATH: "/nonexistent" };
 const OWN_GROUP = { matcher: "Bash", hooks: [{ type: "command", command: "./lint.sh" }] };
 const OWN_SETTINGS = { model: "opus", hooks: { PermissionRequest: [OWN_GROUP] }, permissions: { allow: ["Read"] } };
 
@@ -33,7 +35,7 @@ Deno.test("a member connects an agent that asks as them, and again after its tok
   using laptop = tempFolder();
   const [member, _colleague] = [await addPerson(server, ["ops"]), await addPerson(server, ["ops"])];
   const access = { HOLDPOINT_URL: server.url, HOLDPOINT_TOKEN: member.client.options.token };
-  const env = { ...access, HOLDPOINT_HOME: join(laptop.path, "state"), CLAUDE_CONFIG_DIR: laptop.path };
+  const env = { ...access, HOLDPOINT_HOME: join(laptop.path, "state"), CLAUDE_CONFIG_DIR: laptop.path, ...NO_AGENTS };
   const connected = async () => {
     assert.equal((await holdpoint(["connect", "claude-code"], env)).code, 0);
     return JSON.parse(textOf(laptop.path, "state/hooks/claude-code.json"));
@@ -51,7 +53,7 @@ Deno.test("connect gives the hook a service token that works, and --remove takes
   await using server = await startServer();
   using folder = tempFolder();
   const home = join(folder.path, "it's $HOME");
-  const env = { ...server.env, CLAUDE_CONFIG_DIR: home };
+  const env = { ...server.env, CLAUDE_CONFIG_DIR: home, ...NO_AGENTS };
   const tokens = async () => (await server.client.tokens()).items.map(({ name, scope }) => ({ name, scope }));
   for (const _ of ["once", "again"]) assert.equal((await holdpoint(["connect", "claude-code"], env)).code, 0);
   assert.deepEqual(await tokens(), [{ name: "Claude Code", scope: "service" }]);
@@ -103,7 +105,8 @@ Deno.test("settings that cannot be read, or that would skip the hook, are refuse
     ["claude-code", "settings.json", '{"disableAllHooks": true}', /turns hooks off/],
     ["codex", "config.toml", "model = gpt", /line 1/],
     ["codex", "config.toml", "[features]\nhooks = false", /turns hooks off/],
-    ["codex", "config.toml", "hooks = { state = {} }", /a table of its own/],
+    ["codex", "config.toml", "[features]\ncodex_hooks = false", /features.codex_hooks/],
+    ["claude-code", "settings.json", '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}', /env.CLAUDE_CODE_SIMPLE/],
   ];
   for (const [id, name, text, fault] of cases) {
     using agent = settingsOf(id, { [name]: text });
@@ -116,6 +119,61 @@ Deno.test("settings that cannot be read, or that would skip the hook, are refuse
 Deno.test("a project that Codex does not trust is refused, since its hooks would not run", () => {
   using codex = settingsOf("codex", {});
   assert.throws(() => codex.connect({ project: codex.path }), /until it trusts it/);
+});
+
+Deno.test("a project whose own settings turn hooks off is refused", () => {
+  const files = {
+    ".claude/settings.json": '{"disableAllHooks": true}',
+    ".codex/config.toml": "features.hooks = false",
+  };
+  for (const id of ["claude-code", "codex"]) {
+    using agent = settingsOf(id, files);
+    assert.throws(() => agent.connect({ project: agent.path }), /turns hooks off/);
+  }
+});
+
+Deno.test("Codex's trust is recorded and taken out, however its config spells the table of hooks", () => {
+  const own = '{ trusted_hash = "sha256:own" }';
+  const spellings = [
+    `hooks = { state = { own = ${own} } }`,
+    `hooks.state = { own = ${own} }`,
+    `[hooks]\nstate = { own = ${own} }`,
+  ];
+  const rest = '[mcp_servers.a]\nhooks = [\n  ["x"], # Mine\n]\n';
+  for (const spelling of spellings) {
+    const text = `model = "m" # the best\n${spelling}\n${rest}`;
+    using codex = settingsOf("codex", { "config.toml": text });
+    codex.connect();
+    assert.equal(Object.keys(parse(codex.text("config.toml")).hooks.state).length, 3);
+    assert.ok(codex.text("config.toml").startsWith('model = "m" # the best\n'));
+    assert.ok(codex.text("config.toml").includes(rest));
+    codex.remove();
+    assert.deepEqual(parse(codex.text("config.toml")), parse(text));
+  }
+});
+
+Deno.test("a settings file that was there, and empty, is kept by --remove", async () => {
+  await using server = await startServer();
+  using codex = settingsOf("codex", { "hooks.json": "{}", "config.toml": "" });
+  const env = { ...server.env, CODEX_HOME: codex.path, ...NO_AGENTS };
+  for (const flags of [[], ["--remove"]]) assert.equal((await holdpoint(["connect", "codex", ...flags], env)).code, 0);
+  assert.equal(codex.text("hooks.json"), "{}");
+  assert.ok(exists(codex.path, "config.toml"));
+});
+
+Deno.test("connect promises nothing for an agent that is missing, too old, or does not list its hooks", async () => {
+  await using server = await startServer();
+  using codex = settingsOf("codex", {});
+  const connectTo = async (script?: string) => {
+    if (script) Deno.writeTextFileSync(join(codex.path, "codex"), `#!/bin/sh\n${script}`, { mode: 0o755 });
+    const env = { ...server.env, CODEX_HOME: codex.path, PATH: codex.path };
+    const { code, stdout, stderr } = await holdpoint(["connect", "codex"], env);
+    assert.doesNotMatch(stdout, /will ask/);
+    return `${code} ${stdout}${stderr}`;
+  };
+  assert.match(await connectTo(), /^0 .*Not checked: "codex" is not on the PATH/s);
+  assert.match(await connectTo("echo codex-cli 0.99.0"), /^1 .*0.99.0 is too old/s);
+  assert.match(await connectTo("echo codex-cli 1.0.0; echo broken >&2"), /^1 .*may run calls unasked.*broken/s);
 });
 
 Deno.test("Codex's config keeps its comments, and is as it was after removal", () => {
@@ -149,7 +207,7 @@ Deno.test("a hook of the user's that moves up when ours is removed keeps Codex's
 Deno.test("in a connected agent's shell, no command acts as the admin", async () => {
   await using server = await startServer({ env: { HOLDPOINT_TOKEN: undefined } });
   using folder = tempFolder();
-  const env = { ...server.env, CLAUDE_CONFIG_DIR: folder.path };
+  const env = { ...server.env, CLAUDE_CONFIG_DIR: folder.path, ...NO_AGENTS };
   assert.equal((await holdpoint(["connect", "claude-code"], env)).code, 0);
   for (const args of [["inbox"], ["serve", "--port", "0"], ["acp"], ["connect", "claude-code", "--remove"]]) {
     const { code, stderr } = await holdpoint(args, { ...env, CLAUDECODE: "1" });

@@ -2,8 +2,7 @@
 import { LIMITS } from "../contract/limits.ts";
 import type { Arguments, InboxRequest, NewOutcome, NewRequest } from "../contract/mod.ts";
 import { Problem } from "../contract/problem-error.ts";
-import { sleep } from "../support/clock.ts";
-import { type Caller, callUntilAnswered, RETRY_MS, WAIT_SECONDS } from "./retry.ts";
+import { type Caller, callUntilAnswered, growingPause, WAIT_SECONDS } from "./retry.ts";
 
 export interface AskOptions {
   /** Ends the wait, which then throws the signal's reason. The request is withdrawn, unless it has a `key`. */
@@ -81,11 +80,12 @@ async function whenClosed(
 
   const route = `/v1/inbox/${filed.id}`;
   const poll = { query: { wait: WAIT_SECONDS }, onRetry };
+  const pause = growingPause();
   while (!signal?.aborted) {
     const request = await callUntilAnswered<InboxRequest>(client, "GET", route, poll, signal);
     if (request && request.status !== "pending") return request;
     // A server that is shutting down replies at once.
-    await sleep(RETRY_MS, signal);
+    await pause(signal);
   }
   // It may have closed meanwhile. Either way the caller no longer acts on it.
   if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {});

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { LIMITS } from "../contract/limits.ts";
 import type { Frame, InboxRequest } from "../contract/mod.ts";
-import { sleep } from "../support/clock.ts";
+import { growingPause } from "./retry.ts";
 import { isTransient, send, type Transport } from "./transport.ts";
 
 export interface FollowOptions {
@@ -15,7 +15,6 @@ export interface FollowOptions {
 
 /** Heartbeats come more often than this, so a longer silence is a dead connection. */
 const SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1000;
-const RECONNECT_MS = [50, 100, 250, 500, 1000];
 
 async function* framesOf(body: ReadableStream<Uint8Array>, signal?: AbortSignal): AsyncGenerator<Frame> {
   const frames: Frame[] = [];
@@ -49,12 +48,14 @@ export async function* follow(
   { after = 0, signal, onDisconnect }: FollowOptions,
   listPending: () => Promise<InboxRequest[]>,
 ): AsyncGenerator<Frame> {
-  for (let failures = 0; !signal?.aborted; failures++) {
+  const pause = growingPause();
+  let isLost = false;
+  while (!signal?.aborted) {
     try {
       const headers = { Accept: "text/event-stream", "Last-Event-ID": String(after) };
       const response = await send(transport, "GET", path, { headers, signal });
       for await (const frame of framesOf(response.body!, signal)) {
-        failures = 0;
+        isLost = false;
         if (frame.type === "reset") after = 0;
         else if (frame.type !== "open_requests") after = frame.seq;
         const isCut = frame.type === "open_requests" && frame.truncated;
@@ -64,7 +65,8 @@ export async function* follow(
       if (!signal?.aborted && !isTransient(error)) throw error;
     }
     if (signal?.aborted) return;
-    if (failures === 0) onDisconnect?.();
-    await sleep(RECONNECT_MS[failures] ?? RECONNECT_MS.at(-1)!, signal);
+    if (!isLost) onDisconnect?.();
+    isLost = true;
+    await pause(signal);
   }
 }

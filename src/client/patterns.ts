@@ -1,7 +1,7 @@
 import { LIMITS } from "../contract/limits.ts";
 import type { InboxRequest, Page } from "../contract/mod.ts";
 import { Problem } from "../contract/problem-error.ts";
-import { sleep } from "../support/clock.ts";
+import { growingPause } from "./retry.ts";
 import { isTransient } from "./transport.ts";
 
 /** Every item of a list, a page at a time. */
@@ -16,20 +16,19 @@ export async function allPages<T>(page: (query: { cursor?: string; limit: number
   return items;
 }
 
-const RETRY_MS = 200;
-
 /** Tries `request` until the server answers it, under one idempotency key, so that it takes effect once. */
 export async function persistently<T>(
   request: (retry: { key: string }) => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
   const key = crypto.randomUUID();
+  const pause = growingPause();
   while (true) {
     try {
       return await request({ key });
     } catch (error) {
       if (!isTransient(error) || signal?.aborted) throw error;
-      await sleep(RETRY_MS, signal);
+      await pause(signal);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { backoffMs } from "../support/backoff.ts";
 import { sleep } from "../support/clock.ts";
 import { type Call, isTransient } from "./transport.ts";
 
@@ -12,6 +13,21 @@ export const RETRY_MS = 250;
 /** A connection that is silent for this much longer than its wait is dead. */
 const REPLY_SECONDS = 20;
 
+/** The longest is short, since a worker must reach a restarted server before its lease runs out. */
+const RETRY_DELAYS = { firstMs: 100, longestMs: 2000 };
+const STABLE_MS = 5000;
+
+/** The pause between the attempts of one loop. It grows, and starts anew after an attempt that lasted a while. */
+export function growingPause(): (signal?: AbortSignal) => Promise<void> {
+  let failures = 0;
+  let began = performance.now();
+  return async (signal) => {
+    if (performance.now() - began >= STABLE_MS) failures = 0;
+    await sleep(backoffMs(++failures, RETRY_DELAYS), signal);
+    began = performance.now();
+  };
+}
+
 /** Calls a route that is safe to repeat, until the server answers. Gives undefined if `stop` aborts first. */
 export async function callUntilAnswered<T>(
   client: Caller,
@@ -21,6 +37,7 @@ export async function callUntilAnswered<T>(
   stop?: AbortSignal,
 ): Promise<T | undefined> {
   const limitMs = (Number(call.query?.wait ?? 0) + REPLY_SECONDS) * 1000;
+  const pause = growingPause();
   while (!stop?.aborted) {
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
@@ -35,7 +52,7 @@ export async function callUntilAnswered<T>(
       clearTimeout(timer);
       stop?.removeEventListener("abort", abort);
     }
-    await sleep(RETRY_MS, stop);
+    await pause(stop);
   }
   return undefined;
 }

@@ -2,7 +2,7 @@ import { LIMITS } from "../contract/limits.ts";
 import type { Arguments, CallClaim, ClaimedCall } from "../contract/mod.ts";
 import { Problem } from "../contract/problem-error.ts";
 import { sleep } from "../support/clock.ts";
-import { type Caller, callUntilAnswered, RETRY_MS, WAIT_SECONDS } from "./retry.ts";
+import { type Caller, callUntilAnswered, growingPause, WAIT_SECONDS } from "./retry.ts";
 
 export interface WorkContext {
   call: ClaimedCall;
@@ -98,12 +98,17 @@ export async function work(
   signal?.addEventListener("abort", stop);
 
   const takeCalls = async (): Promise<void> => {
+    let pause = growingPause();
     while (!stopping.signal.aborted) {
       const claim = { claimant: crypto.randomUUID(), tools: Object.keys(handlers), session_id, lease_seconds };
       const request = { query: { wait: WAIT_SECONDS }, body: claim };
       const call = await callUntilAnswered<ClaimedCall>(client, "POST", "/v1/calls/claim", request, stopping.signal);
-      if (call) await runCall(client, handlers[call.name]!, call, claim);
-      else await sleep(RETRY_MS, stopping.signal);
+      if (call) {
+        await runCall(client, handlers[call.name]!, call, claim);
+        pause = growingPause();
+      } else {
+        await pause(stopping.signal);
+      }
     }
   };
   const loops = await Promise.allSettled(Array.from({ length: concurrency }, () => takeCalls().finally(stop)));

@@ -260,6 +260,7 @@ export const LIMITS = {
   deliveryHours: 72,
   deliveriesAtOnce: 16,
   callbacksAtOnce: 128,
+  pushesAtOnce: 128,
   callbackUrlChars: 2000,
   pushSubscriptions: 20,
   pushEndpointChars: 2048,

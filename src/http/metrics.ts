@@ -1,6 +1,7 @@
 import { RequestKind, type Usage, VERSION } from "../contract/mod.ts";
 import { ModelError, type Models } from "../models/model.ts";
 import { type Backlog, readBacklog } from "../store/backlog.ts";
+import { TARGET_KINDS } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { retryCounts } from "../support/backoff.ts";
 import { withHealthTimeout } from "./health.ts";
@@ -9,7 +10,7 @@ import { Counter, gauge, Histogram } from "./prometheus.ts";
 /** The labels under which each event that ends a turn is counted. */
 const TURN_END_LABELS = new Map(["completed", "failed", "cancelled"].map((status) => [`turn_${status}`, { status }]));
 
-function backlogText({ running, waiting, retrying, ready, pending }: Backlog, now: number): string {
+function backlogText({ running, waiting, retrying, ready, pending, deliveries }: Backlog, now: number): string {
   const age = (since: number | null | undefined): number => since ? Math.max(0, now - since) / 1000 : 0;
   const kinds = RequestKind.options.map((kind) => ({ kind, found: pending.find((it) => it.kind === kind) }));
   return [
@@ -30,12 +31,26 @@ function backlogText({ running, waiting, retrying, ready, pending }: Backlog, no
       "The age of the oldest pending request.",
       kinds.map(({ kind, found }) => [{ kind }, age(found?.since)]),
     ),
+    gauge(
+      "holdpoint_queued_deliveries",
+      "Deliveries in the outbox.",
+      deliveries.map(({ kind, count }) => [{ kind }, count]),
+    ),
+    gauge(
+      "holdpoint_queued_delivery_age_seconds",
+      "The age of the oldest delivery in the outbox.",
+      deliveries.map(({ kind, since }) => [{ kind }, age(since)]),
+    ),
   ].join("");
 }
 
 function retriesText(): string {
   const kinds = [...retryCounts()];
-  const failures = new Counter("holdpoint_peer_failures_total", "Failed attempts to reach another program.", []);
+  const failures = new Counter(
+    "holdpoint_peer_failures_total",
+    "Failed attempts to reach another program.",
+    TARGET_KINDS.map((kind) => ({ kind })),
+  );
   for (const [kind, counts] of kinds) failures.add({ kind }, counts.failures);
   return failures.text() + gauge(
     "holdpoint_failing_peers",

@@ -1,18 +1,12 @@
 import { claimDelivery, deleteDelivery, eventOfDelivery, postponeDelivery } from "../store/outbox.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
-import { type Log, messageOf } from "../support/log.ts";
+import { messageOf } from "../support/log.ts";
+import type { Receiver } from "./breaker.ts";
 import { type Attempt, paceOf, type Target } from "./target.ts";
 
 /** The lease is short and is renewed during an attempt, so that another process soon retries if this one dies. */
 const LEASE_MS = 4000;
-const MAX_BACKOFF_SECONDS = 3600;
-
-/** Exponential backoff from one second, with jitter so that a receiver that recovers is not flooded. */
-function backoffMs(failures: number, retryAfterSeconds = 0): number {
-  const seconds = Math.max(2 ** (failures - 1) * (1 + Math.random() / 4), retryAfterSeconds);
-  return Math.round(Math.min(seconds, MAX_BACKOFF_SECONDS) * 1000);
-}
 
 /** Removes URLs from the message: the errors of `fetch` quote them, and their path may be a secret. */
 function failedAttempt(error: unknown): Attempt {
@@ -23,7 +17,7 @@ function failedAttempt(error: unknown): Attempt {
 /** Claims a delivery, tries it once and records how that went. Throws only if the database does. */
 export async function attemptDelivery(
   store: Store,
-  log: Log,
+  receiver: Receiver,
   target: Target,
   delivery: DeliveryRow,
   stopping: AbortSignal,
@@ -44,13 +38,7 @@ export async function attemptDelivery(
   clearTimeout(timer);
   clearInterval(renewal);
 
-  if (result.outcome === "failed") {
-    const delay = stopping.aborted ? 0 : backoffMs(attempt, result.retryAfterSeconds);
-    await store.write((db, now) => postponeDelivery(db, id, attempt, now + delay));
-  } else {
-    await store.write((db) => deleteDelivery(db, id));
-  }
-  if (result.outcome === "done" || stopping.aborted) return;
-  const what = result.outcome === "failed" ? "failed, and will be tried again" : "was given up";
-  log("warn", `A delivery to ${target.name} ${what}.`, { delivery: id, attempt, error: result.why });
+  const delay = stopping.aborted ? 0 : receiver.record(delivery, result, store.database.now());
+  if (result.outcome === "failed") await store.write((db, now) => postponeDelivery(db, id, attempt, now + delay));
+  else await store.write((db) => deleteDelivery(db, id));
 }

@@ -19,6 +19,7 @@ export function callbackTarget(store: Store, id: string): Target {
   const tokenId = id.slice(CALLBACK_PREFIX.length);
   return {
     id,
+    kind: "callback",
     name: `a callback of the token ${tokenId}`,
     pace: { attemptSeconds: LIMITS.deliverySeconds, atOnce: LIMITS.callbacksAtOnce },
     async send(delivery, body, signal) {

@@ -62,16 +62,22 @@ async function stillSees(db: Db, row: SubscriptionRow, requestId: string, now: n
 
 export function pushTarget(store: Store, config: Config["push"], row: SubscriptionRow): Target {
   const { endpoint, origin } = row.subscription;
+  const { host } = new URL(endpoint);
   const subject = config.contact ?? (origin?.startsWith("https://") ? origin : NO_CONTACT);
   return {
     id: row.id,
-    name: `the push service at ${new URL(endpoint).host}`,
+    kind: "push",
+    receiver: host,
+    name: `the push service at ${host}`,
+    pace: { attemptSeconds: LIMITS.deliverySeconds, atOnce: LIMITS.pushesAtOnce },
     async send(_, event, signal) {
       if (!isPushService(endpoint, config)) return { outcome: "dropped", why: "it is no longer in push.services" };
       const { request } = (JSON.parse(event) as EventOf<"request_opened">).data;
       const { status, expires_at } = await store.read((db) => getRequest(db, request.id));
-      if (status !== "pending") return { outcome: "done" };
-      if (!await store.read((db) => stillSees(db, row, request.id, store.database.now()))) return { outcome: "done" };
+      if (status !== "pending") return { outcome: "needless" };
+      if (!await store.read((db) => stillSees(db, row, request.id, store.database.now()))) {
+        return { outcome: "needless" };
+      }
 
       const webPush = await import("web-push");
       const Authorization = await vapidAuthorization(endpoint, subject, await vapidKeys(store));
@@ -82,7 +88,8 @@ export function pushTarget(store: Store, config: Config["push"], row: Subscripti
       });
       const attempt = await post(endpoint, { headers: { ...headers, Authorization }, body, signal }, [404, 410]);
       if (attempt.outcome === "dropped") await store.write((db) => deleteSubscriptions(db, [row]));
-      return attempt;
+      // A refusal is about one subscription, and must not hold up the pushes to others.
+      return attempt.outcome === "failed" ? { ...attempt, isReceiverUp: attempt.status! < 500 } : attempt;
     },
   };
 }

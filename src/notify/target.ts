@@ -1,12 +1,17 @@
 import { LIMITS } from "../contract/mod.ts";
+import type { TargetKind } from "../store/outbox.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import { abortableFetch } from "../support/net/fetch.ts";
 
-/** `dropped` will never get through, so it is not tried again. */
+/**
+ * `needless` had nothing to send, and so says nothing of the receiver. `dropped` will never get through, so it is not
+ * tried again. `isReceiverUp` marks a failure that concerns only some of those whom the receiver serves.
+ */
 export type Attempt =
   | { outcome: "done" }
+  | { outcome: "needless" }
   | { outcome: "dropped"; why: string }
-  | { outcome: "failed"; why: string; retryAfterSeconds?: number };
+  | { outcome: "failed"; why: string; status?: number; retryAfterSeconds?: number; isReceiverUp?: boolean };
 
 /** How long one attempt may take, and how many one process has under way. */
 export interface Pace {
@@ -21,6 +26,9 @@ export function paceOf({ pace }: Target): Pace {
 /** Somewhere that events are delivered: a webhook, a push subscription, a chat channel, or a token's callbacks. */
 export interface Target {
   id: string;
+  kind: TargetKind;
+  /** Set if several targets lead to one program, and so share its pace and its failures. */
+  receiver?: string;
   /** For the log. The path of a URL is often a secret, so it names only the host. */
   name: string;
   pace?: Pace;
@@ -44,5 +52,5 @@ export async function post(url: string | URL, init: RequestInit, permanentStatus
   if (ok) return { outcome: "done" };
   const why = `it replied ${status}`;
   if (permanentStatuses.includes(status)) return { outcome: "dropped", why };
-  return { outcome: "failed", why, retryAfterSeconds: parseRetryAfter(headers.get("retry-after") ?? "") };
+  return { outcome: "failed", why, status, retryAfterSeconds: parseRetryAfter(headers.get("retry-after") ?? "") };
 }

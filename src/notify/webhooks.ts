@@ -32,6 +32,7 @@ function webhookTarget(id: string, address: string, key: Buffer): Target {
   url.username = url.password = "";
   return {
     id,
+    kind: "webhook",
     name: `the webhook at ${url.host}`,
     send(delivery, body, signal) {
       const headers = {

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { RequestKind } from "../contract/mod.ts";
+import { kindOfTarget, TARGET_KINDS, type TargetKind } from "./outbox.ts";
 import type { Db } from "./schema.ts";
 import { countTimers } from "./timers.ts";
 
@@ -17,6 +18,7 @@ export interface Backlog {
   waiting: number;
   retrying: number;
   pending: (Queue & { kind: RequestKind })[];
+  deliveries: (Queue & { kind: TargetKind })[];
 }
 
 async function pendingOfKind(db: Db, kind: RequestKind): Promise<Backlog["pending"][number]> {
@@ -26,7 +28,19 @@ async function pendingOfKind(db: Db, kind: RequestKind): Promise<Backlog["pendin
   return { kind, count, since: oldest?.created_at ?? null };
 }
 
-/** Each count reads only an index of unfinished work, so it is quick and its cost does not grow with the history. */
+async function queuedDeliveries(db: Db): Promise<Backlog["deliveries"]> {
+  const targets = await db.selectFrom("outbox").groupBy("target")
+    .select(({ fn }) => ["target", fn.countAll<number>().as("count"), fn.min("created_at").as("since")]).execute();
+  const queues: Backlog["deliveries"] = TARGET_KINDS.map((kind) => ({ kind, count: 0, since: null }));
+  for (const { target, count, since } of targets) {
+    const queue = queues.find(({ kind }) => kind === kindOfTarget(target))!;
+    queue.count += count;
+    queue.since = Math.min(queue.since ?? since, since);
+  }
+  return queues;
+}
+
+/** Each count reads only unfinished work, so it is quick and its cost does not grow with the history. */
 export async function readBacklog(db: Db): Promise<Backlog> {
   const sessions = db.selectFrom("sessions").select(db.fn.countAll<number>().as("count"));
   const running = await sessions.where("claimed_by", "is not", null).executeTakeFirstOrThrow();
@@ -42,6 +56,7 @@ export async function readBacklog(db: Db): Promise<Backlog> {
     waiting: waiting.count,
     retrying: await countTimers(db, ["backoff", "retry_after"]),
     pending,
+    deliveries: await queuedDeliveries(db),
   };
 }
 

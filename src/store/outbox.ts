@@ -15,6 +15,15 @@ export const WEBHOOK_PREFIX = "hook_";
 /** With a token's id after it, the target of that token's callbacks. */
 export const CALLBACK_PREFIX = "callback_";
 
+export const TARGET_KINDS = ["webhook", "callback", "push", "slack", "telegram", "ntfy", "email"] as const;
+export type TargetKind = typeof TARGET_KINDS[number];
+
+export function kindOfTarget(id: string): TargetKind {
+  if (id.startsWith(WEBHOOK_PREFIX)) return "webhook";
+  if (id.startsWith(CALLBACK_PREFIX)) return "callback";
+  return TARGET_KINDS.find((kind) => id === `chat_${kind}`) ?? "push";
+}
+
 export function insertDeliveries(db: Db, rows: DeliveryRow[]): Promise<void> {
   return insertRows(db, "outbox", rows);
 }
@@ -25,15 +34,20 @@ export async function oldestDelivery(db: Db): Promise<number | undefined> {
   return (await query.executeTakeFirst())?.created_at;
 }
 
-/** The targets for which callbacks are queued. It takes one step in the index for each, however many they have. */
-export async function callbackTargetIds(db: Db): Promise<string[]> {
-  const ids: string[] = [];
-  const first = db.selectFrom("outbox").select("target").where("url", "is not", null).orderBy("target").limit(1);
-  while (true) {
-    const next = await first.where("target", ">", ids.at(-1) ?? "").executeTakeFirst();
-    if (!next) return ids;
-    ids.push(next.target);
-  }
+/**
+ * The targets that have deliveries, each with the time of its next, soonest first. It takes one step in the index for
+ * each, however many they have.
+ */
+export async function queuedTargets(db: Db): Promise<Map<string, number>> {
+  const { rows } = await sql<{ id: string; due_at: number }>`
+    with recursive targets (id) as (
+      select min(target) from outbox
+      union all
+      select (select min(target) from outbox where target > targets.id) from targets where targets.id is not null
+    )
+    select id, (select min(due_at) from outbox where target = targets.id) as due_at
+    from targets where id is not null order by due_at`.execute(db);
+  return new Map(rows.map(({ id, due_at }) => [id, due_at]));
 }
 
 /** The deliveries of one lane are sent one at a time: those of one session to one address. */
@@ -47,22 +61,31 @@ export interface Busy {
   urls: string[];
 }
 
-/** A target's deliveries, soonest first, other than those that are `busy`. */
-export function nextDeliveries(db: Db, target: string, busy: Busy, limit: number): Promise<DeliveryRow[]> {
-  let query = db.selectFrom("outbox").select([
-    "id",
-    "target",
-    "url",
-    "session_id",
-    "seq",
-    "attempts",
-    "due_at",
-    "created_at",
-  ])
+function freeDeliveries(db: Db, target: string, busy: Busy) {
+  let query = db.selectFrom("outbox")
+    .select(["id", "target", "url", "session_id", "seq", "attempts", "due_at", "created_at"])
     .where("target", "=", target);
   if (busy.lanes.length > 0) query = query.where(sql`session_id || coalesce(url, '')`, "not in", busy.lanes);
   if (busy.urls.length > 0) query = query.where("url", "not in", busy.urls);
-  return query.orderBy("due_at").orderBy("id").limit(limit).execute();
+  return query;
+}
+
+/** A target's deliveries, soonest first, other than those that are `busy`. */
+export function nextDeliveries(db: Db, target: string, busy: Busy, limit: number): Promise<DeliveryRow[]> {
+  return freeDeliveries(db, target, busy).orderBy("due_at").orderBy("id").limit(limit).execute();
+}
+
+/** Of the deliveries that are due, the one that has been tried least (`asc`) or most. If none is due, the soonest. */
+export async function probeDelivery(
+  db: Db,
+  target: string,
+  busy: Busy,
+  now: number,
+  order: "asc" | "desc",
+): Promise<DeliveryRow[]> {
+  const due = await freeDeliveries(db, target, busy).where("due_at", "<=", now)
+    .orderBy("attempts", order).orderBy("due_at").orderBy("id").limit(1).execute();
+  return due.length > 0 ? due : await nextDeliveries(db, target, busy, 1);
 }
 
 /** Leases the next attempt. False if another process was first. */

@@ -1,3 +1,4 @@
+import { LIMITS } from "../contract/mod.ts";
 import { compiled } from "./compiled.ts";
 import { packRows } from "./packing.ts";
 import type { SubscriptionRow, TokenRow, VapidKeys } from "./rows.ts";
@@ -39,11 +40,16 @@ export async function subscribersAmong(db: Db, names: string[]): Promise<Subscri
   }));
 }
 
-/** The subscriptions whose token is still valid. The admin token is in no table, and may have been changed. */
-export function liveSubscriptions(db: Db, adminHash: string): Promise<SubscriptionRow[]> {
-  return db.selectFrom("push_subscriptions").selectAll()
-    .where((eb) => eb("token_hash", "=", adminHash).or("token_hash", "in", db.selectFrom("tokens").select("hash")))
-    .execute();
+/** Those of `ids` whose token is still valid. The admin token is in no table, and may have been changed. */
+export async function liveSubscriptions(db: Db, ids: string[], adminHash: string): Promise<SubscriptionRow[]> {
+  const live = db.selectFrom("push_subscriptions").selectAll("push_subscriptions")
+    .leftJoin("tokens", "tokens.hash", "push_subscriptions.token_hash")
+    .where((eb) => eb("token_hash", "=", adminHash).or("tokens.hash", "is not", null));
+  const rows: SubscriptionRow[] = [];
+  for (let at = 0; at < ids.length; at += LIMITS.pageItems) {
+    rows.push(...await live.where("push_subscriptions.id", "in", ids.slice(at, at + LIMITS.pageItems)).execute());
+  }
+  return rows;
 }
 
 /** Newest first. */

@@ -13,6 +13,9 @@ export function backoffMs(failures: number, { firstMs, longestMs }: Delays): num
   return Math.round(Math.min(firstMs * 2 ** (failures - 1), longestMs) * (1 - Math.random() / 5));
 }
 
+/** How long the same cause of giving up is not logged again. */
+const QUIET_MS = 60_000;
+
 export interface RetryCounts {
   /** Failed attempts since the process started. */
   failures: number;
@@ -42,6 +45,7 @@ export interface BackoffOptions extends Partial<Delays> {
 export class Backoff {
   readonly #options: Required<BackoffOptions>;
   readonly #counts: RetryCounts;
+  readonly #quietUntil = new Map<string, number>();
   #failures = 0;
   #since = 0;
   #retryAt = 0;
@@ -75,6 +79,16 @@ export class Backoff {
     const ms = Math.max(backoffMs(this.#failures, this.#options), atLeastMs);
     this.#retryAt = clock.now() + ms;
     return ms;
+  }
+
+  /** Records a failure that will not be tried again. */
+  gaveUp(error: string, fields?: Fields): void {
+    const { name, log, clock } = this.#options;
+    this.#counts.failures++;
+    for (const [cause, until] of this.#quietUntil) if (until <= clock.now()) this.#quietUntil.delete(cause);
+    if (this.#quietUntil.has(error)) return;
+    this.#quietUntil.set(error, clock.now() + QUIET_MS);
+    log("warn", `${name} was given up.`, { ...fields, error });
   }
 
   /** Resolves when the next attempt may begin, or as soon as `signal` aborts. */

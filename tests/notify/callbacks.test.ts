@@ -161,6 +161,18 @@ Deno.test("a URL that hangs holds up no other callback of its token, even in its
   await server.client.revokeToken(fn.made.id);
 });
 
+Deno.test("a URL that is down is only probed, while the other callbacks of its token arrive", async () => {
+  const server = await sharedServer();
+  await using fn = await service(server);
+  fn.reply = ({ path }) => status(path === "/hooks/dead" ? 503 : 204);
+  const refused = { detail: { command: "rm x" } };
+  for (let at = 0; at < 40; at++) await fn.file({ ...refused, callback_url: `${fn.prefix}/dead` });
+  await fn.file(refused);
+  await fn.wait(1, ({ path }) => path === "/hooks");
+  assert.ok(fn.received.length < 30, `${fn.received.length} attempts`);
+  await server.client.revokeToken(fn.made.id);
+});
+
 Deno.test("a revoked token is called no more, neither again nor for the requests that end with it", async () => {
   const server = await sharedServer();
   await using fn = await service(server);

@@ -94,6 +94,35 @@ Deno.test("Retry-After puts a delivery off", async () => {
   await until("it is put off", async () => (await rowsOf(server, "outbox"))[0].due_at > Date.now() + 500_000);
 });
 
+Deno.test("a receiver that is down is probed, logged once and in the metrics, and then gets everything", async () => {
+  await using own = await startHooked();
+  const { receiver, server, drained } = own;
+  const metrics = async () => (await server.http("GET", "/metrics")).text;
+  receiver.reply = () => status(503);
+  for (let at = 0; at < 40; at++) await server.client.file({ title: "Go?" });
+  const text = await metrics();
+  assert.match(text, /^holdpoint_queued_deliveries\{kind="webhook"\} 40$/m);
+  assert.match(text, /^holdpoint_queued_delivery_age_seconds\{kind="webhook"\} (?!0$)/m);
+  assert.match(text, /^holdpoint_peer_failures_total\{kind="webhook"\} [1-9]/m);
+  assert.match(text, /^holdpoint_failing_peers\{kind="webhook"\} [1-9]/m);
+  assert.ok(receiver.received.length < 30, `${receiver.received.length} attempts`);
+
+  const taken = new Set();
+  receiver.reply = (it) => (taken.add(idOf(it)), status(204));
+  await drained();
+  assert.equal(taken.size, 40);
+  assert.equal(server.stderr.match(/will be tried again/g).length, 1);
+});
+
+Deno.test("events that a receiver always refuses keep no later one from it", async () => {
+  await using own = await startHooked();
+  const { receiver, server } = own;
+  receiver.reply = ({ text }) => status(text.includes("Refused") ? 500 : 204);
+  for (let at = 0; at < 5; at++) await server.client.file({ title: "Refused" });
+  await receiver.wait(5);
+  await receiver.wait(1, from(await server.client.file({ title: "Taken" })));
+});
+
 Deno.test("a deleted session's deliveries still arrive, with those of the deletion, and then nothing of it is left", async () => {
   await using own = await startHooked();
   const { receiver, server, drained } = own;

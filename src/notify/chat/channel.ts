@@ -48,6 +48,8 @@ export interface ChatMessage {
   buttons: { choice: string; label: string }[];
   /** The request on the web page, for when the buttons are not enough. */
   link: string | null;
+  /** The same address, whether or not the buttons are enough. */
+  cardUrl: string | null;
   state: "waiting" | "settled" | "withdrawn";
 }
 
@@ -75,8 +77,11 @@ export interface Channel {
   pace?: Pace;
   /** Posts the message, or replaces it if the row has a `ref`. Gives the `ref`. `thread` is that of an earlier one. */
   show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal, thread?: string): Promise<string>;
-  /** Takes events for a while, and is then called again. `signal` ends it. */
-  listen?(receive: Receive, signal: AbortSignal): Promise<void>;
+  /**
+   * Takes events for a while, and is then called again. `signal` ends it. Says whether it ended because events came.
+   * It calls `onConnected` once the service has accepted it.
+   */
+  listen?(receive: Receive, signal: AbortSignal, onConnected: () => void): Promise<boolean>;
   /** Whether the service lets only one process listen. */
   hasOneListener?: boolean;
   /** Says what it found, or throws what is wrong and how to mend it. It sends nobody a message. */

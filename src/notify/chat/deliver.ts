@@ -62,6 +62,7 @@ async function recipientsOf(
 }
 
 export class ChatTarget implements Target {
+  readonly kind: Target["kind"];
   readonly name: string;
   readonly pace?: Pace;
   /** The end of the service's latest Retry-After, which holds for every delivery. */
@@ -73,7 +74,7 @@ export class ChatTarget implements Target {
     private readonly channel: Channel,
     private readonly publicUrl?: string,
   ) {
-    this.name = channel.format.name;
+    this.kind = this.name = channel.format.name;
     this.pace = channel.pace;
   }
 
@@ -93,10 +94,11 @@ export class ChatTarget implements Target {
     const { channel: { format, sendsOnce }, publicUrl } = this;
     const { rows, awaited } = await this.#rowsFor(stored, reminderSeq);
     const due = sendsOnce ? rows.filter(({ ref }) => ref === null) : rows;
-    if (due.length === 0) return { outcome: "done" };
+    if (due.length === 0) return { outcome: "needless" };
     const request = requestView(stored, stored);
     const layout = layOut(request, format);
     const errors: ChannelError[] = [];
+    let isReceiverUp = false;
     for (const row of due) {
       signal.throwIfAborted();
       const reader = {
@@ -109,15 +111,15 @@ export class ChatTarget implements Target {
       const thread = rows.find((it) => it !== row && it.ref !== null && keyOf(it) === keyOf(row))?.ref ?? undefined;
       if (sendsOnce) message.link = await newPageLink(this.store, row, publicUrl!);
       try {
-        await this.#show(row, message, signal, thread);
+        if (await this.#show(row, message, signal, thread)) isReceiverUp = true;
       } catch (error) {
         if (!(error instanceof ChannelError)) throw error;
         errors.push(error);
       }
     }
     const passing = errors.find(({ retry }) => !retry.isFutile);
-    if (passing) return { outcome: "failed", why: passing.message, retryAfterSeconds: this.#pauseLeft() };
-    return errors[0] ? { outcome: "dropped", why: errors[0].message } : { outcome: "done" };
+    if (passing) return { outcome: "failed", why: passing.message, retryAfterSeconds: this.#pauseLeft(), isReceiverUp };
+    return errors[0] ? { outcome: "dropped", why: errors[0].message } : { outcome: isReceiverUp ? "done" : "needless" };
   }
 
   /**
@@ -149,9 +151,10 @@ export class ChatTarget implements Target {
     return { rows: [...rows, ...added].filter((row) => row.ref !== null || awaited.has(keyOf(row))), awaited };
   }
 
-  async #show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal, thread?: string): Promise<void> {
+  /** Says whether anything had to be sent. */
+  async #show(row: ChatMessageRow, message: ChatMessage, signal: AbortSignal, thread?: string): Promise<boolean> {
     const shown = jsonHash(message);
-    if (shown === row.shown) return;
+    if (shown === row.shown) return false;
     if (this.#pauseLeft() > 0) throw new ChannelError("it has asked for a pause");
     const ref = await this.channel.show(row, message, signal, thread).catch((error) => {
       const seconds = error instanceof ChannelError && error.retry.afterSeconds;
@@ -159,6 +162,7 @@ export class ChatTarget implements Target {
       throw error;
     });
     await this.store.write((db) => markChatMessageSent(db, row.id, ref, shown));
+    return true;
   }
 
   #pauseLeft(): number {

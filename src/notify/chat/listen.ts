@@ -4,6 +4,7 @@ import type { Inbox } from "../../inbox/inbox.ts";
 import { findChatLease, releaseChatLease, swapChatLease } from "../../store/chat.ts";
 import { DatabaseUnavailable } from "../../store/database.ts";
 import type { Store } from "../../store/store.ts";
+import { Backoff } from "../../support/backoff.ts";
 import { sleep } from "../../support/clock.ts";
 import { type Log, messageOf, stackOf } from "../../support/log.ts";
 import { type Channel, ChannelError, type Receive } from "./channel.ts";
@@ -14,6 +15,8 @@ const LEASE_MS = LIMITS.chatLeaseSeconds * 1000;
 const LOOK_MS = 1000;
 /** A service that ends each call at once is not called in a tight loop. */
 const SHORTEST_ROUND_MS = 200;
+/** A round that ends sooner than this for no event was cut short. Twice in a row, that is a failure. */
+const FULL_ROUND_MS = 5000;
 
 /** This process among the others on its database. */
 export interface Holder {
@@ -33,24 +36,27 @@ function receiverFor(inbox: Inbox, { format }: Channel, log: Log): Receive {
 }
 
 async function keepListening(channel: Channel, receiver: Receive, log: Log, signal: AbortSignal): Promise<void> {
-  let failures = 0;
+  const { name } = channel.format;
+  const longestMs = LIMITS.chatReconnectSeconds * 1000;
+  // Two programs that poll one bot take turns to fail, so a connection must outlast the other's wait too.
+  const stableMs = 2 * longestMs;
+  const backoff = new Backoff({ kind: `${name}_listener`, name: `Listening to ${name}`, log, longestMs, stableMs });
+  let shortRounds = 0;
   while (!signal.aborted) {
     const began = performance.now();
     try {
-      await channel.listen!(receiver, signal);
-      failures = 0;
+      const hadEvents = await channel.listen!(receiver, signal, () => backoff.connected());
+      shortRounds = hadEvents || performance.now() - began >= FULL_ROUND_MS ? 0 : shortRounds + 1;
+      if (shortRounds > 1) throw new ChannelError("It ends each connection at once");
       await sleep(Math.max(0, began + SHORTEST_ROUND_MS - performance.now()), signal);
     } catch (error) {
-      if (signal.aborted) return;
-      // A connection that lasted for a while had worked, so its end starts a new count.
-      if (performance.now() - began > LIMITS.chatReconnectSeconds * 1000) failures = 0;
-      const asked = error instanceof ChannelError ? error.retry.afterSeconds ?? 0 : 0;
-      const seconds = Math.max(Math.min(2 ** failures++, LIMITS.chatReconnectSeconds), asked);
-      const message = `Listening to ${channel.format.name} failed, and will be tried again.`;
-      log("warn", message, { seconds, error: messageOf(error) });
-      await sleep(seconds * 1000, signal);
+      if (signal.aborted) break;
+      const askedSeconds = error instanceof ChannelError ? error.retry.afterSeconds ?? 0 : 0;
+      backoff.failed(messageOf(error), askedSeconds * 1000);
+      await backoff.wait(signal);
     }
   }
+  backoff.close();
 }
 
 /** Takes or renews the lease. A database that fails counts as a lease that is lost. */

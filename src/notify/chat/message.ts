@@ -244,18 +244,20 @@ export function messageFor(request: InboxRequest, layout: Layout, format: Format
   const progress = progressOf(request);
   const status = progress ? [{ label: "Status", text: cutTo(visible(progress), STATUS_SIZE, format) }] : [];
   const parts = [...layout.parts, ...status];
+  const cardUrl = reader.publicUrl ? `${reader.publicUrl}/#/inbox/${request.id}` : null;
   if (request.status !== "pending" || reader.isPassedOver) {
     const heading = request.status === "pending" ? "Waiting for others" : "Closed";
     const state = request.status === "cancelled" && !request.voided ? "withdrawn" : "settled";
-    return { heading, parts, hint: "", buttons: [], link: null, state };
+    return { heading, parts, hint: "", buttons: [], link: null, cardUrl, state };
   }
-  const link = layout.needsLink && reader.publicUrl ? `${reader.publicUrl}/#/inbox/${request.id}` : null;
+  const link = layout.needsLink ? cardUrl : null;
   return {
     heading: reader.isReminder ? `Reminder: ${layout.heading}` : layout.heading,
     parts,
     hint: hintOf({ ...layout, reply: reader.person === null ? null : layout.reply }, link !== null),
     buttons: layout.choices.map(({ id, label }) => ({ choice: id, label })),
     link,
+    cardUrl,
     state: "waiting",
   };
 }

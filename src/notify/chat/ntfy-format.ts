@@ -11,6 +11,8 @@ import { type Extras, type Format, STATUS_SIZE } from "./channel.ts";
 const ENVELOPE_BYTES = 1050;
 /** One copy of a button, less its label, its choice and the server's address. */
 const BUTTON_BYTES = 200;
+/** The address of the card, less the server's. */
+const CARD_PATH_BYTES = 45;
 const HINT_BYTES = 100;
 const STATUS_LABEL_BYTES = 12;
 
@@ -35,7 +37,8 @@ export function ntfyFormat(publicUrl = ""): Format {
     const pressed = buttons.reduce((sum, { id, label }) => sum + buttonBytes(publicUrl + id + label), 0);
     const link = hasLink ? buttonBytes(publicUrl) + HINT_BYTES : 0;
     const status = takesVotes ? STATUS_SIZE + STATUS_LABEL_BYTES : 0;
-    return (LIMITS.ntfyBytes - ENVELOPE_BYTES) / 2 - pressed - link - status;
+    const click = sizeOf(publicUrl) + CARD_PATH_BYTES;
+    return (LIMITS.ntfyBytes - ENVELOPE_BYTES) / 2 - pressed - link - status - click;
   }
   return { name: "ntfy", addressField: "ntfy_topic", roomBeside, sizeOf, buttons: 3, takesReplies: false };
 }

@@ -24,7 +24,7 @@ export function isSigned(row: ChatMessageRow, choice: string, signature: string)
 
 function draw(
   row: ChatMessageRow,
-  { heading, parts, hint, link, buttons, state }: ChatMessage,
+  { heading, parts, hint, link, cardUrl, buttons, state }: ChatMessage,
   publicUrl?: string,
 ): object {
   const lines = parts.map(({ label, text }) => label ? `${label}: ${text}` : text);
@@ -39,6 +39,9 @@ function draw(
     title: heading,
     message: [...lines, hint].filter(Boolean).join("\n"),
     priority: state === "waiting" && row.ref === null ? PRIORITY.high : PRIORITY.silent,
+    // On iOS all notifications show the newest one's buttons. The app looks a press up, by an id that ntfy draws at
+    // random, among the pressed notification's own. For a button that is another's it finds none, and opens this.
+    click: cardUrl ?? undefined,
     actions: link ? [{ action: "view", label: "Open", url: link }, ...presses] : presses,
   };
 }

@@ -26,12 +26,15 @@ const ACK_MS = 2500;
 const SOCKET_MS = 120_000;
 /** How long the old connection stays open beside the new one. */
 const OVERLAP_MS = 10_000;
+/** The reasons for a `disconnect` that only ask for a new connection. */
+const ROUTINE = /^(warning|refresh_requested)$/;
 const PLAIN = { unfurl_links: false, unfurl_media: false, mrkdwn: false, parse: "none" };
 const FUTILE = /^((channel|user|message)_not_found|is_archived|user_disabled|cant_update_message|invalid_blocks)$/;
 const BAD_TOKEN = /^(invalid_auth|not_authed|token_revoked|account_inactive|not_allowed_token_type)$/;
 
 interface Envelope {
   type: string;
+  reason?: string;
   envelope_id?: string;
   payload?: {
     user?: { id: string };
@@ -95,6 +98,7 @@ function follow(
   url: string,
   take: (envelope: Envelope, ack: () => void) => Promise<void>,
   signal: AbortSignal,
+  onConnected: () => void,
 ): Promise<void> {
   const { promise, resolve, reject } = Promise.withResolvers<void>();
   const socket = new WebSocket(url);
@@ -120,9 +124,16 @@ function follow(
   };
   const onMessage = async (data: string): Promise<void> => {
     const envelope: Envelope = JSON.parse(data);
-    const { type, envelope_id } = envelope;
-    if (type === "hello") after(SOCKET_MS, retire);
-    if (type === "disconnect") retire();
+    const { type, reason = "no reason", envelope_id } = envelope;
+    if (type === "hello") {
+      after(SOCKET_MS, retire);
+      onConnected();
+    } else if (type === "disconnect" && ROUTINE.test(reason)) {
+      retire();
+    } else if (type === "disconnect") {
+      reject(new ChannelError(`Slack ended the connection: ${oneLine(reason, 200)}`));
+      close();
+    }
     if (envelope_id) await take(envelope, () => socket.send(JSON.stringify({ envelope_id })));
   };
   // What fails before its acknowledgement is sent again by Slack, or shown to the person as failed.
@@ -182,10 +193,11 @@ export function openSlack(config: NonNullable<ChatConfig["slack"]>, env: Environ
       return row.ref ?? `${sent.channel}:${sent.ts}`;
     },
 
-    async listen(receive, signal) {
+    async listen(receive, signal, onConnected) {
       const url = await socketUrl(withTimeLimit(signal));
       signal.throwIfAborted();
-      await follow(url, (envelope, ack) => take(envelope, ack, receive, signal), signal);
+      await follow(url, (envelope, ack) => take(envelope, ack, receive, signal), signal, onConnected);
+      return false;
     },
 
     async check(signal) {

@@ -85,6 +85,11 @@ export function openTelegram(config: NonNullable<ChatConfig["telegram"]>, env: E
     if (status === 401 || status === 404) {
       throw new ChannelError(`Telegram refuses the token. Put the one from @BotFather in ${config.token_env}`);
     }
+    if (status === 409) {
+      throw new ChannelError(
+        `Another program takes this bot's updates. Stop it, or make another bot: ${oneLine(description, 200)}`,
+      );
+    }
     const afterSeconds = parameters?.retry_after ?? reply.retryAfterSeconds;
     const isFutile = status === 400 || status === 403;
     throw new ChannelError(`Telegram replied: ${oneLine(description, 200)}`, { isFutile, afterSeconds });
@@ -115,7 +120,7 @@ export function openTelegram(config: NonNullable<ChatConfig["telegram"]>, env: E
       return row.ref;
     },
 
-    async listen(receive, signal) {
+    async listen(receive, signal, onConnected) {
       const asked = {
         offset,
         limit: UPDATES_AT_ONCE,
@@ -123,6 +128,7 @@ export function openTelegram(config: NonNullable<ChatConfig["telegram"]>, env: E
         allowed_updates: ["message", "callback_query"],
       };
       const updates = await call<Update[]>("getUpdates", asked, withTimeLimit(signal, POLL_SECONDS));
+      onConnected();
       // After a quiet week Telegram numbers its updates anew, perhaps lower, so an offset is sent only until it is
       // taken.
       offset = undefined;
@@ -134,6 +140,7 @@ export function openTelegram(config: NonNullable<ChatConfig["telegram"]>, env: E
         offset = update.update_id + 1;
       }
       await Promise.all(notices);
+      return updates.length > 0;
     },
 
     async check(signal) {

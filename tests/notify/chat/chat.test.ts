@@ -391,6 +391,22 @@ ntfyTest("an ntfy button decides by POST, once, and the notification is replaced
   assert.deepEqual(await tap(deny.url), { status: 409, detail: `The request was already allowed by ${who.name}.` });
 });
 
+ntfyTest(
+  "on iOS, the button of another notification answers nothing, and opens the request that is shown",
+  async () => {
+    const { server, ntfy, person, file } = await setup();
+    const who = await person(["ntfy_topic"]);
+    const [older, newer] = [await file([who]), await file([who])];
+    const shown = await ntfy.message(who.ntfy_topic, older.title);
+    const { actions } = await ntfy.message(who.ntfy_topic, newer.title);
+    const card = `${PUBLIC_URL}/#/inbox/${older.id}`;
+    const reachedBy = ({ id }) => shown.actions.find((it) => it.id === id)?.url ?? shown.click;
+    assert.deepEqual(actions.map(reachedBy), [card, card]);
+    await server.client.resolve(older.id, { decision: "deny" });
+    assert.equal((await ntfy.message(who.ntfy_topic, "It was denied")).click, card);
+  },
+);
+
 ntfyTest("ntfy gets a link for what does not fit its text or its three buttons", async () => {
   const { ntfy, person, file } = await setup();
   const who = await person(["ntfy_topic"]);

@@ -31,7 +31,9 @@ export function mockSlack() {
     const { socket, response } = Deno.upgradeWebSocket(request);
     socket.onopen = () => {
       mock.sockets.push(socket);
-      for (const it of [{ type: "hello" }, ...unacknowledged.values()]) socket.send(JSON.stringify(it));
+      for (const it of [{ type: "hello" }, ...mock.afterHello, ...unacknowledged.values()]) {
+        socket.send(JSON.stringify(it));
+      }
     };
     socket.onmessage = ({ data }) => unacknowledged.delete(JSON.parse(data).envelope_id);
     socket.onclose = () => mock.sockets = mock.sockets.filter((it) => it !== socket);
@@ -73,6 +75,8 @@ export function mockSlack() {
     messages: [] as any[],
     notices: [] as any[],
     violations: [] as string[],
+    /** Sent on each new connection. */
+    afterHello: [] as object[],
     sockets: [] as WebSocket[],
     /** May answer a call in the service's place. */
     intercept: (_method: string): Response | undefined => undefined,

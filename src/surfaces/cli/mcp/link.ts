@@ -1,11 +1,10 @@
 /** The way to the gateway over HTTP. It speaks a 2025 revision whatever the client does, since only those can resume. */
 import { createParser } from "eventsource-parser";
-import { sleep } from "../../../support/clock.ts";
+import { growingPause } from "../../../client/retry.ts";
 import { messageOf } from "../../../support/log.ts";
 import { abortableFetch } from "../../../support/net/fetch.ts";
 
 export const REVISION = "2025-11-25";
-const RETRY_MS = 250;
 const NOTIFY_MS = 1000;
 
 export type Fields = Record<string, unknown>;
@@ -52,13 +51,14 @@ async function replyIn(response: Response, listener: Listener): Promise<Reply> {
 
 /** Tries until there is an answer, or `deadline` has passed. Only for what is safe to send twice. */
 export async function retried<T>(deadline: number, signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+  const pause = growingPause();
   while (true) {
     try {
       return await attempt();
     } catch (error) {
       if (!(error instanceof Unanswered) || signal.aborted || Date.now() >= deadline) throw error;
     }
-    await sleep(RETRY_MS, signal);
+    await pause(signal);
   }
 }
 

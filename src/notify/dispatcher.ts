@@ -13,10 +13,11 @@ import {
 import { liveSubscriptions } from "../store/push.ts";
 import type { DeliveryRow } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
+import { Backoff } from "../support/backoff.ts";
 import { coalesce } from "../support/coalesce.ts";
 import { sleep, systemClock, waitAtMost } from "../support/clock.ts";
 import { sha256 } from "../support/ids.ts";
-import type { Log } from "../support/log.ts";
+import { type Log, messageOf } from "../support/log.ts";
 import { attemptDelivery } from "./attempt.ts";
 import { Receiver } from "./breaker.ts";
 import { callbackTarget } from "./callbacks.ts";
@@ -50,6 +51,7 @@ export class Dispatcher {
   readonly #inFlight = new Map<DeliveryRow, { receiver: Receiver; ended: Promise<void> }>();
   readonly #receivers = new Map<string, Receiver>();
   readonly #stopping = new AbortController();
+  readonly #passes: Backoff;
   #started = false;
   #cancelTimer: (() => void) | undefined;
 
@@ -62,6 +64,7 @@ export class Dispatcher {
     private readonly adminToken: string,
     private readonly log: Log,
   ) {
+    this.#passes = new Backoff({ kind: "outbox", name: "Reading the outbox", log, longestMs: 5000 });
     const webhookIds = webhooks.map(({ id }) => id);
     store.beforeCommit(async (change) => {
       const queued = await queueDeliveries(change, webhookIds, chat);
@@ -93,6 +96,7 @@ export class Dispatcher {
     await this.#dispatch();
     await Promise.all(this.#attempts());
     for (const receiver of this.#receivers.values()) receiver.close();
+    this.#passes.close();
   }
 
   #attempts(): Promise<void>[] {
@@ -110,7 +114,14 @@ export class Dispatcher {
   /** One pass over the outbox: starts the deliveries that are due, and sets a timer for the next one. */
   readonly #dispatch = coalesce(async () => {
     let nextAt = Infinity;
-    if (this.#isRunning()) nextAt = await this.#sendDue().catch(() => this.#now() + DATABASE_RETRY_MS);
+    try {
+      if (this.#isRunning()) {
+        nextAt = await this.#sendDue();
+        this.#passes.connected();
+      }
+    } catch (error) {
+      nextAt = this.#now() + this.#passes.failed(messageOf(error));
+    }
     this.#cancelTimer?.();
     if (nextAt < Infinity && this.#isRunning()) {
       this.#cancelTimer = systemClock.after(Math.max(0, nextAt - this.#now()), this.#dispatch);

@@ -39,14 +39,17 @@ export async function oldestDelivery(db: Db): Promise<number | undefined> {
  * each, however many they have.
  */
 export async function queuedTargets(db: Db): Promise<Map<string, number>> {
-  const { rows } = await sql<{ id: string; due_at: number }>`
-    with recursive targets (id) as (
-      select min(target) from outbox
-      union all
-      select (select min(target) from outbox where target > targets.id) from targets where targets.id is not null
-    )
-    select id, (select min(due_at) from outbox where target = targets.id) as due_at
-    from targets where id is not null order by due_at`.execute(db);
+  // The `with` is nested, since the libSQL driver takes only a statement that begins with `select` for a read.
+  const { rows } = await sql<{ id: string; due_at: number }>`select id,
+      (select min(due_at) from outbox where target = queued.id) as due_at
+    from (
+      with recursive targets (id) as (
+        select min(target) from outbox
+        union all
+        select (select min(target) from outbox where target > targets.id) from targets where targets.id is not null
+      )
+      select id from targets where id is not null
+    ) as queued order by due_at`.execute(db);
   return new Map(rows.map(({ id, due_at }) => [id, due_at]));
 }
 

@@ -1169,6 +1169,7 @@ var LIMITS = {
   deliveryHours: 72,
   deliveriesAtOnce: 16,
   callbacksAtOnce: 128,
+  pushesAtOnce: 128,
   callbackUrlChars: 2e3,
   pushSubscriptions: 20,
   pushEndpointChars: 2048,
@@ -1233,6 +1234,11 @@ function sleep(ms, signal, clock = systemClock) {
     const cancelTimer = clock.after(ms, done);
     signal?.addEventListener("abort", done);
   });
+}
+
+// src/support/backoff.ts
+function backoffMs(failures, { firstMs, longestMs }) {
+  return Math.round(Math.min(firstMs * 2 ** (failures - 1), longestMs) * (1 - Math.random() / 5));
 }
 
 // src/contract/headers.ts
@@ -1311,15 +1317,24 @@ async function exchange(transport, method, path, call) {
   }
 }
 
+// src/client/retry.ts
+var RETRY_DELAYS = {
+  firstMs: 100,
+  longestMs: 2e3
+};
+var STABLE_MS = 5e3;
+function growingPause() {
+  let failures = 0;
+  let began = performance.now();
+  return async (signal) => {
+    if (performance.now() - began >= STABLE_MS) failures = 0;
+    await sleep(backoffMs(++failures, RETRY_DELAYS), signal);
+    began = performance.now();
+  };
+}
+
 // src/client/follow.ts
 var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
-var RECONNECT_MS = [
-  50,
-  100,
-  250,
-  500,
-  1e3
-];
 async function* framesOf(body, signal) {
   const frames = [];
   const parser = createParser({
@@ -1349,7 +1364,9 @@ async function* framesOf(body, signal) {
   }
 }
 async function* follow(transport, path, { after = 0, signal, onDisconnect }, listPending) {
-  for (let failures = 0; !signal?.aborted; failures++) {
+  const pause = growingPause();
+  let isLost = false;
+  while (!signal?.aborted) {
     try {
       const headers = {
         Accept: "text/event-stream",
@@ -1360,7 +1377,7 @@ async function* follow(transport, path, { after = 0, signal, onDisconnect }, lis
         signal
       });
       for await (const frame of framesOf(response.body, signal)) {
-        failures = 0;
+        isLost = false;
         if (frame.type === "reset") after = 0;
         else if (frame.type !== "open_requests") after = frame.seq;
         const isCut = frame.type === "open_requests" && frame.truncated;
@@ -1373,8 +1390,9 @@ async function* follow(transport, path, { after = 0, signal, onDisconnect }, lis
       if (!signal?.aborted && !isTransient(error)) throw error;
     }
     if (signal?.aborted) return;
-    if (failures === 0) onDisconnect?.();
-    await sleep(RECONNECT_MS[failures] ?? RECONNECT_MS.at(-1), signal);
+    if (!isLost) onDisconnect?.();
+    isLost = true;
+    await pause(signal);
   }
 }
 
@@ -1392,9 +1410,9 @@ async function allPages(page) {
   } while (cursor);
   return items;
 }
-var RETRY_MS = 200;
 async function persistently(request, signal) {
   const key = crypto.randomUUID();
+  const pause = growingPause();
   while (true) {
     try {
       return await request({
@@ -1402,7 +1420,7 @@ async function persistently(request, signal) {
       });
     } catch (error) {
       if (!isTransient(error) || signal?.aborted) throw error;
-      await sleep(RETRY_MS, signal);
+      await pause(signal);
     }
   }
 }
@@ -1411,7 +1429,7 @@ function closedFirst(error) {
 }
 
 // src/client/ai-sdk.ts
-var RETRY_MS2 = 3e4;
+var RETRY_MS = 3e4;
 async function streamOf(write, signal) {
   const cancelled = new AbortController();
   const chunks = write(signal ? AbortSignal.any([
@@ -1635,7 +1653,7 @@ var HoldpointTransport = class {
   /** An abort ends the retries but not the request, so a prompt that is sent just before unmounting still arrives. */
   async #call(method, route, { signal, ...call } = {}) {
     const giveUp = AbortSignal.any([
-      AbortSignal.timeout(RETRY_MS2),
+      AbortSignal.timeout(RETRY_MS),
       ...signal ? [
         signal
       ] : []

@@ -266,6 +266,7 @@ var LIMITS = {
   deliveryHours: 72,
   deliveriesAtOnce: 16,
   callbacksAtOnce: 128,
+  pushesAtOnce: 128,
   callbackUrlChars: 2e3,
   pushSubscriptions: 20,
   pushEndpointChars: 2048,
@@ -372,6 +373,11 @@ function sleep(ms, signal, clock = systemClock) {
   });
 }
 
+// src/support/backoff.ts
+function backoffMs(failures, { firstMs, longestMs }) {
+  return Math.round(Math.min(firstMs * 2 ** (failures - 1), longestMs) * (1 - Math.random() / 5));
+}
+
 // src/contract/headers.ts
 var SURFACE_HEADER = "Holdpoint-Surface";
 
@@ -448,6 +454,48 @@ async function exchange(transport, method, path2, call) {
   }
 }
 
+// src/client/retry.ts
+var WAIT_SECONDS = 30;
+var REPLY_SECONDS = 20;
+var RETRY_DELAYS = {
+  firstMs: 100,
+  longestMs: 2e3
+};
+var STABLE_MS = 5e3;
+function growingPause() {
+  let failures = 0;
+  let began = performance.now();
+  return async (signal) => {
+    if (performance.now() - began >= STABLE_MS) failures = 0;
+    await sleep(backoffMs(++failures, RETRY_DELAYS), signal);
+    began = performance.now();
+  };
+}
+async function callUntilAnswered(client, method, route, { onRetry, ...call }, stop) {
+  const limitMs = (Number(call.query?.wait ?? 0) + REPLY_SECONDS) * 1e3;
+  const pause = growingPause();
+  while (!stop?.aborted) {
+    const attempt = new AbortController();
+    const abort = () => attempt.abort();
+    const timer = setTimeout(abort, limitMs);
+    stop?.addEventListener("abort", abort);
+    try {
+      return await client.call(method, route, {
+        ...call,
+        signal: attempt.signal
+      });
+    } catch (error) {
+      if (!attempt.signal.aborted && !isTransient(error)) throw error;
+      if (!stop?.aborted) onRetry?.(error);
+    } finally {
+      clearTimeout(timer);
+      stop?.removeEventListener("abort", abort);
+    }
+    await pause(stop);
+  }
+  return void 0;
+}
+
 // src/client/patterns.ts
 async function allPages(page) {
   const items = [];
@@ -462,9 +510,9 @@ async function allPages(page) {
   } while (cursor);
   return items;
 }
-var RETRY_MS = 200;
 async function persistently(request, signal) {
   const key = crypto.randomUUID();
+  const pause = growingPause();
   while (true) {
     try {
       return await request({
@@ -472,7 +520,7 @@ async function persistently(request, signal) {
       });
     } catch (error) {
       if (!isTransient(error) || signal?.aborted) throw error;
-      await sleep(RETRY_MS, signal);
+      await pause(signal);
     }
   }
 }
@@ -605,34 +653,6 @@ function withAbortableBody(response, signal) {
   return new Response(body, response);
 }
 
-// src/client/retry.ts
-var WAIT_SECONDS = 30;
-var RETRY_MS2 = 250;
-var REPLY_SECONDS = 20;
-async function callUntilAnswered(client, method, route, { onRetry, ...call }, stop) {
-  const limitMs = (Number(call.query?.wait ?? 0) + REPLY_SECONDS) * 1e3;
-  while (!stop?.aborted) {
-    const attempt = new AbortController();
-    const abort = () => attempt.abort();
-    const timer = setTimeout(abort, limitMs);
-    stop?.addEventListener("abort", abort);
-    try {
-      return await client.call(method, route, {
-        ...call,
-        signal: attempt.signal
-      });
-    } catch (error) {
-      if (!attempt.signal.aborted && !isTransient(error)) throw error;
-      if (!stop?.aborted) onRetry?.(error);
-    } finally {
-      clearTimeout(timer);
-      stop?.removeEventListener("abort", abort);
-    }
-    await sleep(RETRY_MS2, stop);
-  }
-  return void 0;
-}
-
 // src/client/ask.ts
 var GRACE_MS = 2e3;
 async function withGrace(signal, work2) {
@@ -676,10 +696,11 @@ async function whenClosed(client, body, filed, options) {
     },
     onRetry
   };
+  const pause = growingPause();
   while (!signal?.aborted) {
     const request = await callUntilAnswered(client, "GET", route, poll, signal);
     if (request && request.status !== "pending") return request;
-    await sleep(RETRY_MS2, signal);
+    await pause(signal);
   }
   if (!body.key) await post(client, `${route}/withdraw`, {}, options).catch(() => {
   });
@@ -1158,13 +1179,6 @@ function isPotentialField(line, field) {
 
 // src/client/follow.ts
 var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
-var RECONNECT_MS = [
-  50,
-  100,
-  250,
-  500,
-  1e3
-];
 async function* framesOf(body, signal) {
   const frames = [];
   const parser = createParser({
@@ -1194,7 +1208,9 @@ async function* framesOf(body, signal) {
   }
 }
 async function* follow(transport, path2, { after = 0, signal, onDisconnect }, listPending) {
-  for (let failures = 0; !signal?.aborted; failures++) {
+  const pause = growingPause();
+  let isLost = false;
+  while (!signal?.aborted) {
     try {
       const headers = {
         Accept: "text/event-stream",
@@ -1205,7 +1221,7 @@ async function* follow(transport, path2, { after = 0, signal, onDisconnect }, li
         signal
       });
       for await (const frame of framesOf(response.body, signal)) {
-        failures = 0;
+        isLost = false;
         if (frame.type === "reset") after = 0;
         else if (frame.type !== "open_requests") after = frame.seq;
         const isCut = frame.type === "open_requests" && frame.truncated;
@@ -1218,8 +1234,9 @@ async function* follow(transport, path2, { after = 0, signal, onDisconnect }, li
       if (!signal?.aborted && !isTransient(error)) throw error;
     }
     if (signal?.aborted) return;
-    if (failures === 0) onDisconnect?.();
-    await sleep(RECONNECT_MS[failures] ?? RECONNECT_MS.at(-1), signal);
+    if (!isLost) onDisconnect?.();
+    isLost = true;
+    await pause(signal);
   }
 }
 
@@ -1292,6 +1309,7 @@ async function work(client, handlers, { signal, concurrency = 1, session_id, lea
   if (signal?.aborted) return;
   signal?.addEventListener("abort", stop);
   const takeCalls = async () => {
+    let pause = growingPause();
     while (!stopping.signal.aborted) {
       const claim = {
         claimant: crypto.randomUUID(),
@@ -1306,8 +1324,12 @@ async function work(client, handlers, { signal, concurrency = 1, session_id, lea
         body: claim
       };
       const call = await callUntilAnswered(client, "POST", "/v1/calls/claim", request, stopping.signal);
-      if (call) await runCall(client, handlers[call.name], call, claim);
-      else await sleep(RETRY_MS2, stopping.signal);
+      if (call) {
+        await runCall(client, handlers[call.name], call, claim);
+        pause = growingPause();
+      } else {
+        await pause(stopping.signal);
+      }
     }
   };
   const loops = await Promise.allSettled(Array.from({

@@ -209,6 +209,7 @@ export declare const LIMITS: {
     readonly deliveryHours: 72;
     readonly deliveriesAtOnce: 16;
     readonly callbacksAtOnce: 128;
+    readonly pushesAtOnce: 128;
     readonly callbackUrlChars: 2000;
     readonly pushSubscriptions: 20;
     readonly pushEndpointChars: 2048;

@@ -186,8 +186,9 @@ Deno.test("a person who has left the group can no longer press", async () => {
   const { server, telegram, person, file } = await setup();
   const who = await person(["telegram"], ["leavers"]);
   const message = await telegram.message(who.telegram, (await file([{ name: "leavers" }])).title);
+  const deny = telegram.dataOf(message, "Deny");
   await server.client.updatePerson(who.name, { groups: [] });
-  assert.match(await telegram.press(who.telegram, telegram.dataOf(message, "Deny")), /not yours to answer/);
+  assert.match(await telegram.press(who.telegram, deny), /not yours to answer/);
 });
 
 Deno.test("a press after the web page has answered is told who won", async () => {

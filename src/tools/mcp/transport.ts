@@ -72,15 +72,30 @@ export class StdioTransport extends StdioClientTransport {
   }
 }
 
+async function endSession(url: string | URL, init: RequestInit | undefined, id: string): Promise<void> {
+  const headers = new Headers(init?.headers);
+  headers.set("mcp-session-id", id);
+  for (const name of ["mcp-protocol-version", "mcp-method"]) headers.delete(name);
+  const signal = AbortSignal.timeout(GOODBYE_MS);
+  await limitedFetch(url, { method: "DELETE", headers, signal, redirect: "manual" }, () => {})
+    .then(({ body }) => body?.cancel()).catch(() => {});
+}
+
 export function openTransport(
   server: McpServer,
   { env, authorize = (send) => send, onStderr, onExcess }: TransportOptions,
 ): Transport {
   if (server.url) {
     const HttpTransport = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-    const transport = new HttpTransport(new URL(server.url), {
+    const transport: Transport = new HttpTransport(new URL(server.url), {
       requestInit: { headers: server.headers },
-      fetch: authorize((url, init) => limitedFetch(url, init, onExcess)),
+      fetch: authorize(async (url, init) => {
+        const response = await limitedFetch(url, init, onExcess);
+        // Python's SDK opens a session even for a request that it refuses. Nothing else would end it.
+        const opened = response.status === 400 && response.headers.get("mcp-session-id");
+        if (opened && !transport.sessionId) void endSession(url, init, opened);
+        return response;
+      }),
     });
     return limitUnsent(transport, onExcess);
   }

@@ -177,3 +177,16 @@ Deno.test("a server that dies is not started again at once, and is logged and co
   assert.equal((await mcp.run("pid")).status, "succeeded");
   assert.deepEqual(logged, ["The MCP server s failed, and will be tried again.", "The MCP server s works again."]);
 });
+
+Deno.test("a session that an older server opens while it refuses the newer revision is ended", async () => {
+  using site = mockSite(async (request) => {
+    if (request.method !== "POST") return new Response(null, { status: 405 });
+    const reply = olderReply(await request.json());
+    if (reply) return Response.json(reply);
+    if (request.headers.get("mcp-method") !== "server/discover") return new Response(null, { status: 202 });
+    return new Response("", { status: 400, headers: { "mcp-session-id": "stray" } });
+  });
+  await using _mcp = await connect({ url: site.url });
+  const ending = await until("a session is ended", () => site.requests.find(({ method }) => method === "DELETE"));
+  assert.equal(ending.headers.get("mcp-session-id"), "stray");
+});

@@ -45,7 +45,7 @@ export async function callService<T>(url: string, { method = "POST", token, body
     const retryAfterSeconds = parseRetryAfter(response.headers.get("retry-after") ?? "");
     return { status: response.status, json: parseObject(bytes), retryAfterSeconds };
   } catch (error) {
-    throw new ChannelError(`${new URL(url).origin} cannot be reached: ${rootMessage(error)}`);
+    throw new ChannelError(`${new URL(url).origin} cannot be reached: ${rootMessage(error)}`, { isDown: true });
   }
 }
 

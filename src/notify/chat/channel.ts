@@ -88,8 +88,9 @@ export interface Channel {
   check(signal: AbortSignal): Promise<string>;
 }
 
+/** `isDown` means that a message to anybody else would fail too. */
 export class ChannelError extends Error {
-  constructor(message: string, readonly retry: { isFutile?: boolean; afterSeconds?: number } = {}) {
+  constructor(message: string, readonly retry: { isFutile?: boolean; isDown?: boolean; afterSeconds?: number } = {}) {
     super(message);
   }
 }

@@ -115,6 +115,7 @@ export class ChatTarget implements Target {
       } catch (error) {
         if (!(error instanceof ChannelError)) throw error;
         errors.push(error);
+        if (error.retry.isDown) break;
       }
     }
     const passing = errors.find(({ retry }) => !retry.isFutile);

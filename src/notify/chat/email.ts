@@ -21,6 +21,9 @@ const FORMAT: Format = {
 /** The enhanced codes of RFC 3463 for a mailbox that does not exist. Any other refusal may be mended at the server. */
 const NO_SUCH_MAILBOX = /^5\d\d[ -]5\.1\.(1|2|3|6|10)\b/;
 
+/** nodemailer's names for the steps of greeting and logging in. */
+const BEFORE_ANY_MAIL = /^(EHLO|HELO|STARTTLS|AUTH)/;
+
 /** Keeps out-of-office replies, which would quote the link, from being sent. */
 const HEADERS = { "Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "All" };
 
@@ -56,9 +59,10 @@ export function openEmail(config: NonNullable<ChatConfig["email"]>, env: Environ
           signal,
         });
       } catch (error) {
-        const { command, response = "" } = error as { command?: string; response?: string };
+        const { command = "", response = "", syscall } = error as Record<string, string | undefined>;
         const isFutile = command === "RCPT TO" && NO_SUCH_MAILBOX.test(response);
-        throw new ChannelError(`${failure(error)} (the mail to ${row.person})`, { isFutile });
+        const isDown = syscall === "connect" || BEFORE_ANY_MAIL.test(command);
+        throw new ChannelError(`${failure(error)} (the mail to ${row.person})`, { isFutile, isDown });
       }
       return messageId;
     },

@@ -6,6 +6,8 @@ import {
   PastQuery,
   PolicyAnswer,
   PolicyQuestion,
+  PolicyUsage,
+  PolicyUsageQuery,
   Problem,
   ReplayPage,
   Suggestions,
@@ -13,6 +15,7 @@ import {
 import { checkCall } from "../src/engine/policy/check.ts";
 import { replayPolicy } from "../src/engine/policy/replay.ts";
 import { suggestRules } from "../src/engine/policy/suggest.ts";
+import { policyUsage } from "../src/engine/policy/usage.ts";
 import { route } from "../src/http/route.ts";
 import { policyView } from "../src/policy/loaded.ts";
 
@@ -70,7 +73,18 @@ export const policyRoutes = [
     access: "admin",
     query: PastQuery,
     reply: Suggestions,
-    handle: ({ services: { store, engine }, query }) => suggestRules(store, engine.policy.current, query),
+    handle: ({ services: { store, engine }, query, signal }) =>
+      suggestRules(store, engine.policy.current, query, signal),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/policy/usage",
+    name: "getPolicyUsage",
+    summary: "Count what each rule has decided, and for each day the requests and how long people took to answer",
+    access: "admin",
+    query: PolicyUsageQuery,
+    reply: PolicyUsage,
+    handle: ({ services, query, signal }) => policyUsage(services.engine, query, signal),
   }),
   route({
     method: "POST",

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { NewPrompt, pageOf, PageQuery, Turn, TurnWait } from "../src/contract/mod.ts";
+import { NewPrompt, pageOf, Turn, TurnsQuery, TurnWait } from "../src/contract/mod.ts";
 import { bytesResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
 import { showImage } from "../src/engine/sessions/read.ts";
@@ -34,7 +34,7 @@ export const turnRoutes = [
     name: "listTurns",
     summary: "List a session's turns, oldest first",
     access: "session.read",
-    query: PageQuery,
+    query: TurnsQuery,
     reply: pageOf(Turn),
     handle: ({ services, params, query }) => listTurns(services.engine, params.id, query),
   }),

@@ -186,7 +186,7 @@ export class Client {
     return await this.#whole(id, turn);
   }
 
-  turns(id: string, query?: Paging): Promise<Api.Page<Api.Turn>> {
+  turns(id: string, query?: Paging & Pick<Api.TurnsQuery, "with">): Promise<Api.Page<Api.Turn>> {
     return this.call("GET", path`/v1/sessions/${id}/turns`, { query });
   }
 
@@ -311,6 +311,10 @@ export class Client {
   /** One page. Ask again with its `next_cursor`, and add up the counts. */
   replayPolicy(body: Api.NewReplay): Promise<Api.ReplayPage> {
     return this.call("POST", "/v1/policy/replay", { body });
+  }
+
+  policyUsage(query?: Partial<Api.PolicyUsageQuery>): Promise<Api.PolicyUsage> {
+    return this.call("GET", "/v1/policy/usage", { query });
   }
 
   suggestRules(query?: Api.PastQuery): Promise<Api.Suggestions> {

@@ -5,10 +5,20 @@ import { PageQuery } from "./page.ts";
 export const ChangeStatus = z.enum(["added", "modified", "deleted"]);
 export type ChangeStatus = z.infer<typeof ChangeStatus>;
 
+export const LineCounts = z.object({ added: z.int(), removed: z.int() });
+export type LineCounts = z.infer<typeof LineCounts>;
+
+const FileKind = z.enum(["file", "executable", "link"]);
+
 export const ChangedFile = z.object({
   path: z.string().describe("Relative to the workspace"),
   status: ChangeStatus,
   diff: z.string().describe("Unified. If someone else changed the file in between, one diff follows another"),
+  lines: LineCounts.optional().describe(
+    "Of the whole change, even if its diff is cut. Absent if it has no diff as text",
+  ),
+  binary: z.literal(true).optional(),
+  mode: z.object({ from: FileKind, to: FileKind }).optional().describe("Set if it has become another kind of file"),
   during_command: z.literal(true).optional()
     .describe("It was only seen to change while a command ran, so the change may be someone else's"),
   reverted: z.literal(true).optional().describe("Only in the list of one turn"),
@@ -36,6 +46,11 @@ export const ChangesQuery = PageQuery.omit({ order: true }).extend({
   turn_id: z.string().regex(/^\w{1,64}$/, "is not a turn id").optional(),
 });
 export type ChangesQuery = z.infer<typeof ChangesQuery>;
+
+export const TurnsQuery = PageQuery.extend({
+  with: z.literal("changes").optional().describe("Only the turns that changed a file"),
+});
+export type TurnsQuery = z.infer<typeof TurnsQuery>;
 
 export const ChangePage = Extent.extend({
   items: z.array(ChangedFile),

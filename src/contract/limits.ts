@@ -91,6 +91,7 @@ export const LIMITS = {
   auditChars: 4000,
   auditScanEntries: 500,
   suggestionCandidates: 20_000,
+  policyUsageDays: 366,
   suggestions: 100,
 
   // Connections

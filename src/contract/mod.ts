@@ -13,6 +13,7 @@ export * from "./page.ts";
 export * from "./person.ts";
 export * from "./policy.ts";
 export * from "./policy-trial.ts";
+export * from "./policy-usage.ts";
 export * from "./problem.ts";
 export * from "./process.ts";
 export * from "./push.ts";

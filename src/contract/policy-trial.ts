@@ -27,5 +27,8 @@ export const Suggestion = z.object({
 });
 export type Suggestion = z.infer<typeof Suggestion>;
 
-export const Suggestions = z.object({ items: z.array(Suggestion) });
+export const Suggestions = z.object({
+  items: z.array(Suggestion),
+  toml: z.string().describe("The same rules, as config.toml takes them"),
+});
 export type Suggestions = z.infer<typeof Suggestions>;

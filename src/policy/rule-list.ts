@@ -48,6 +48,10 @@ export class RuleList {
     this.#rules = tables.map(compile);
   }
 
+  get all(): readonly CompiledRule[] {
+    return this.#rules;
+  }
+
   /** In order, the rules for one of `tools`, and those with a pattern for one of `byPattern`. */
   namingWidely(tools: string[], byPattern: string[] = []): CompiledRule[] {
     return this.#remembered(["wide", tools, byPattern], () => {

@@ -54,7 +54,7 @@ function isWithin(time: Expression<unknown>, { since, until }: Range): Expressio
 }
 
 /** Null if no entry lies in the span of time. */
-async function rangeOf(db: Db, query: AuditQuery): Promise<Range | null> {
+export async function rangeOf(db: Db, query: AuditQuery): Promise<Range | null> {
   const { cursor, order = "asc" } = query;
   if (cursor && !/^\d{1,15}$/.test(cursor)) throw invalid("cursor", "is not a cursor from this list's next_cursor");
   const since = query.since ? Date.parse(query.since) : 0;
@@ -187,6 +187,9 @@ export async function pageAudit(db: Db, query: AuditQuery, readers: readonly str
   return { items, next_cursor: next === null ? null : String(next) };
 }
 
+export const IS_LAST_OF_CALL = sql<SqlBool>`(call_id is null or seq = (select max(later.seq) from audit as later
+  where later.session_id = audit.session_id and later.call_id = audit.call_id))`;
+
 /** How many entries, of any type, one batch of past calls is taken from. */
 const BATCH_ENTRIES = 500;
 
@@ -207,8 +210,7 @@ export async function pageDecisions(
       .where(sql<SqlBool>`type || '' in ('request_closed', 'call_allowed', 'call_refused')`)
       .where(isWithin(sql`at + 0`, range))
       .$if(onlyDenials, (it) => it.where("decision", "=", "deny"))
-      .where(sql<SqlBool>`(call_id is null or seq = (select max(later.seq) from audit as later
-      where later.session_id = audit.session_id and later.call_id = audit.call_id))`)
+      .where(IS_LAST_OF_CALL)
       .orderBy("seq"));
   return { items, next_cursor: String(last) };
 }

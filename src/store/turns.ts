@@ -32,8 +32,10 @@ export async function findTurnStatus(db: Db, sessionId: string, id: string): Pro
   return turn?.session_id === sessionId ? turn.status : undefined;
 }
 
-export function pageTurns(db: Db, sessionId: string, page: PageQuery): Promise<Page<StoredTurn>> {
-  const query = db.selectFrom("turns").selectAll().where("session_id", "=", sessionId);
+export function pageTurns(db: Db, sessionId: string, page: PageQuery, among?: string[]): Promise<Page<StoredTurn>> {
+  if (among?.length === 0) return Promise.resolve({ items: [], next_cursor: null });
+  const all = db.selectFrom("turns").selectAll().where("session_id", "=", sessionId);
+  const query = among ? all.where("id", "in", among) : all;
   return paged(query, "turns.position", page, "asc", TURN_BYTES);
 }
 

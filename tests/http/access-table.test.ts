@@ -91,7 +91,10 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
     hidden: ["addressee", "stranger", "service", "otherBackend", "otherUser"],
   },
   { routes: ["claimCall", "renewCall", "reportCall"], allowed: SERVICES },
-  { routes: ["getPolicy", "reloadPolicy", "checkPolicy", "replayPolicy", "suggestRules"], allowed: [] },
+  {
+    routes: ["getPolicy", "getPolicyUsage", "reloadPolicy", "checkPolicy", "replayPolicy", "suggestRules"],
+    allowed: [],
+  },
   { routes: ["fileRequest", "uploadFile", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
   {
     routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],

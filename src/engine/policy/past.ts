@@ -8,6 +8,7 @@ import { Matcher } from "../../policy/rules.ts";
 import type { Situation } from "../../policy/scope.ts";
 import { pageDecisions } from "../../store/audit-search.ts";
 import { findPerson } from "../../store/people.ts";
+import type { BriefDecision } from "../../store/policy-usage.ts";
 import type { AuditRow } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
 import { letOthersRun, paced } from "../../support/pace.ts";
@@ -39,7 +40,7 @@ function isCall({ call, policy, type, decision, tool }: AuditRow): boolean {
   return type !== "request_closed" || decision === "allow" || decision === "deny";
 }
 
-function outcomeOf({ type, actor, decision, call }: AuditRow): PastCall["outcome"] {
+export function outcomeOf({ type, actor, decision, call }: BriefDecision): PastCall["outcome"] {
   if (type === "call_allowed" || call?.unasked) return "allow";
   if (type === "call_refused") return "deny";
   const isByPolicy = actor?.kind === "rule" && /^(allow |deny |approvals$)/.test(actor.name);
@@ -151,10 +152,11 @@ export function whyUnjudged(past: PastCall, policy: Policy): string | null {
   return null;
 }
 
-interface Walk {
+export interface Walk {
   since?: string;
   cursor?: string;
   onlyDenials?: boolean;
+  signal?: AbortSignal;
   /** Asked after each batch. */
   isEnough?(): boolean;
 }
@@ -173,5 +175,6 @@ export async function walkPastCalls(store: Store, walk: Walk, visit: (past: Past
     if (page.next_cursor === null || walk.isEnough?.()) return page.next_cursor;
     cursor = page.next_cursor;
     await letOthersRun();
+    walk.signal?.throwIfAborted();
   }
 }

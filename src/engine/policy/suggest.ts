@@ -1,4 +1,5 @@
 /** Allow rules for what people are asked often, and have never refused or edited. */
+import { suggestionsToml } from "../../config/policy-toml.ts";
 import { CheckedRules, conditionFaults } from "../../config/policy.ts";
 import { LIMITS, type PastQuery, type Policy, type Suggestion, type Suggestions } from "../../contract/mod.ts";
 import { decide } from "../../policy/decide.ts";
@@ -7,7 +8,7 @@ import { ruleList } from "../../policy/rule-list.ts";
 import { Matcher } from "../../policy/rules.ts";
 import type { Store } from "../../store/store.ts";
 import { type Candidate, candidatesFor, ruleFor, widen } from "./candidates.ts";
-import { type PastCall, situationUnder, walkPastCalls, whyUnjudged } from "./past.ts";
+import { type PastCall, situationUnder, type Walk, walkPastCalls, whyUnjudged } from "./past.ts";
 
 /** How many yeses make "often". */
 const OFTEN = 5;
@@ -20,11 +21,11 @@ function isRoutineYes(past: PastCall, policy: Policy): boolean {
   return verdict.kind === "ask" && !verdict.ask.rule;
 }
 
-async function frequentCandidates(store: Store, policy: Policy, since?: string): Promise<Candidate[]> {
+async function frequentCandidates(store: Store, policy: Policy, walk: Walk): Promise<Candidate[]> {
   const seen = new Map<string, Candidate & { count: number }>();
   const commonest = (most: number): (Candidate & { count: number })[] =>
     [...seen.values()].sort((a, b) => b.count - a.count).slice(0, most);
-  await walkPastCalls(store, { since }, (past) => {
+  await walkPastCalls(store, walk, (past) => {
     if (!isRoutineYes(past, policy)) return;
     for (const candidate of candidatesFor(past)) {
       const known = seen.get(candidate.key) ?? { ...candidate, count: 0 };
@@ -71,17 +72,22 @@ function dropCovering(trials: Map<string, Trial>, past: PastCall, policy: Policy
 }
 
 /** A denial counts however old it is. */
-export async function suggestRules(store: Store, policy: Policy, { since }: PastQuery): Promise<Suggestions> {
+export async function suggestRules(
+  store: Store,
+  policy: Policy,
+  { since }: PastQuery,
+  signal?: AbortSignal,
+): Promise<Suggestions> {
   const trials = new Map<string, Trial>();
-  for (const candidate of await frequentCandidates(store, policy, since)) {
+  for (const candidate of await frequentCandidates(store, policy, { since, signal })) {
     const trial = await trialOf(candidate, policy);
     if (trial) trials.set(candidate.key, trial);
   }
   const isEnough = (): boolean => trials.size === 0;
-  await walkPastCalls(store, { onlyDenials: true, isEnough }, (past) => {
+  await walkPastCalls(store, { onlyDenials: true, isEnough, signal }, (past) => {
     if (past.answer === "deny" || past.entry.actor?.name === REVIEWER) dropCovering(trials, past, policy);
   });
-  await walkPastCalls(store, { since, isEnough }, (past) => {
+  await walkPastCalls(store, { since, isEnough, signal }, (past) => {
     if (past.answer === "edit") return dropCovering(trials, past, policy);
     if (!isRoutineYes(past, policy)) return;
     const narrowest = candidatesFor(past).flatMap(({ key }) => trials.get(key) ?? [])
@@ -89,5 +95,6 @@ export async function suggestRules(store: Store, policy: Policy, { since }: Past
     if (narrowest) narrowest.count++;
   });
   const items = [...trials.values()].filter(({ count }) => count >= OFTEN).map(({ rule, count }) => ({ rule, count }));
-  return { items: items.sort((a, b) => b.count - a.count) };
+  items.sort((a, b) => b.count - a.count);
+  return { items, toml: suggestionsToml(items) };
 }

@@ -58,3 +58,15 @@ export async function listChanges(engine: Engine, sessionId: string, query: Chan
   const set_aside = [...new Set(reverted.flatMap((file) => file.set_aside ?? []))];
   return { ...page, reverted: { whole: reverted.length === changes.files.length, set_aside } };
 }
+
+/** The turns whose list of changes is not empty, whether or not they were reverted. */
+export async function changingTurnIds({ store, toolbox }: Engine, sessionId: string): Promise<string[]> {
+  await store.read((db) => getSession(db, sessionId));
+  const archive = await toolbox.snapshots.open(sessionId);
+  const ids: string[] = [];
+  for (const [id, records] of Map.groupBy(await Array.fromAsync(archive.records(() => true)), (it) => it.turnId)) {
+    const { files, omitted } = await netChanges(records);
+    if (files.length + omitted.length > 0) ids.push(id);
+  }
+  return ids;
+}

@@ -3,7 +3,6 @@ import {
   type ChangeStatus,
   type Extent,
   invalid,
-  LIMITS,
   Problem,
   type Revert,
   type RevertOptions,
@@ -37,13 +36,13 @@ const REFUSALS = {
     code: "not_reverted",
     nothing: "nothing was reverted",
     since: "the turn wrote it",
-    advice: "Revert later turns first, or keep that file and revert the others.",
+    advice: "Revert later turns first, or keep what has changed and revert the others.",
   },
   unrevert: {
     code: "not_unreverted",
     nothing: "the revert was not undone",
     since: "it was reverted",
-    advice: "Undo later reverts first, or keep that file and undo the revert of the others.",
+    advice: "Undo later reverts first, or keep what has changed and undo the revert of the others.",
   },
 };
 
@@ -129,7 +128,7 @@ function refusal({ redactor }: Engine, error: unknown, direction: keyof typeof R
   const { code, nothing, since, advice } = REFUSALS[direction];
   const message = redactor.redact(messageOf(error));
   if (error instanceof ChangedSince) {
-    const paths = error.paths.slice(0, LIMITS.omittedChanges).map((path) => redactor.redact(path));
+    const paths = error.paths.map((path) => redactor.redact(path));
     const detail = `${message} since ${since}, so ${nothing}.${error instanceof InTheWay ? "" : ` ${advice}`}`;
     return new Problem(409, "changed_since", detail, { path: paths[0], paths });
   }

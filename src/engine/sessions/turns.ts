@@ -5,10 +5,10 @@ import {
   LIMITS,
   type NewPrompt,
   type Page,
-  type PageQuery,
   Problem,
   type Turn,
   turnEnded,
+  type TurnsQuery,
   type TurnWait,
 } from "../../contract/mod.ts";
 import { audit } from "../../inbox/audit.ts";
@@ -52,10 +52,11 @@ async function turnViews(db: Db, session: SessionRow, stored: StoredTurn[]): Pro
   );
 }
 
-export function listTurns({ store }: Engine, sessionId: string, page: PageQuery): Promise<Page<Turn>> {
-  return store.read(async (db) => {
+export async function listTurns(engine: Engine, sessionId: string, page: TurnsQuery): Promise<Page<Turn>> {
+  const among = page.with && await (await import("./changes.ts")).changingTurnIds(engine, sessionId);
+  return await engine.store.read(async (db) => {
     const session = await getSession(db, sessionId);
-    const { items, next_cursor } = await pageTurns(db, sessionId, page);
+    const { items, next_cursor } = await pageTurns(db, sessionId, page, among);
     return (await turnViews(db, session, items)).map((items) => ({ items, next_cursor }));
   });
 }

@@ -44,7 +44,7 @@ function withLoss({ path, reason, lost }: RecordedOmission, files: NetChange[]):
 }
 
 /** Joins each step to the one that it follows on from, and drops those that cancel out. */
-export async function netChanges(records: AsyncIterable<CallRecord>): Promise<NetChanges> {
+export async function netChanges(records: AsyncIterable<CallRecord> | CallRecord[]): Promise<NetChanges> {
   const stepsByPath = new Map<string, FileStep[]>();
   const omitted = new Map<string, RecordedOmission>();
   const duringCommand = new Set<string>();

@@ -1,11 +1,11 @@
 import { findLocalServer } from "../../../config/address.ts";
 import { databaseUrl, homeFolder } from "../../../config/home.ts";
+import { policyToml } from "../../../config/policy-toml.ts";
 import type { LoadedPolicy } from "../../../contract/mod.ts";
 import { connect, type ServerOptions } from "../connect.ts";
 import { Failure } from "../failure.ts";
 import { print } from "../terminal/output.ts";
 import { inline, plural, visibleJson } from "../terminal/text.ts";
-import { policyToml } from "./toml.ts";
 
 interface ShowOptions extends ServerOptions {
   db?: string;

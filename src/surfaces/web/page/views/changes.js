@@ -1,20 +1,27 @@
 /** @import { ChangePage, Page, Turn, Unrevert } from "../../../../contract/mod.ts" */
 import { h } from "preact";
 import { useState } from "preact/hooks";
-import { Diff } from "../cards/diff.js";
-import { api, firstPages } from "../state/api.js";
+import { firstPages } from "../state/api.js";
 import { tags } from "../tags.js";
 import { firstLine } from "../text/format.js";
 import { visibleProse } from "../text/visible.js";
-import { emptyState, errorNote, icon, timeAgo, useAction } from "./controls.js";
-import { destructiveButton } from "./destructive.js";
+import { changedFile } from "./changed-file.js";
+import { emptyState, errorNote, icon, timeAgo } from "./controls.js";
 import { useLoaded } from "./loaded.js";
-import { omissions, RevertDialog, setAsideNote } from "./revert.js";
+import { omissions, RevertDialog, setAsideNote, UndoRevert } from "./revert.js";
 
 const { button, div, h2, header, p, section, small } = tags;
 
 const TURNS = 10;
 const FILES = 20;
+
+function noChanges() {
+  return emptyState(
+    icon("dash"),
+    "No changes",
+    p(null, "What the agent does to files shows here, and can be reverted."),
+  );
+}
 
 /** @param {string} url @param {unknown} version Differs whenever the files may. */
 function useChanges(url, version) {
@@ -24,8 +31,8 @@ function useChanges(url, version) {
   const { value, error } = useLoaded(load, [pages, version]);
   const files = [
     errorNote(error),
-    value?.items.filter(({ reverted }) => !reverted).map(({ path, diff }) => h(Diff, { key: path, path, diff })),
-    value?.next_cursor && !value.reverted?.whole &&
+    value?.items.map(changedFile),
+    value?.next_cursor &&
     button({ class: "quiet", onClick: () => setPages(pages + 1) }, "Show more files"),
     value && omissions(value),
   ];
@@ -35,17 +42,14 @@ function useChanges(url, version) {
 /** @param {{ path: string, turn: Turn, idle: boolean, onChanged: () => void }} props */
 function TurnChanges({ path, turn, idle, onChanged }) {
   const url = `${path}/changes?limit=${FILES}&turn_id=${turn.id}`;
-  const { changes, files, none } = useChanges(url, JSON.stringify([turn.calls, turn.status, turn.reverted_at]));
+  const { changes, files } = useChanges(url, JSON.stringify([turn.calls, turn.status, turn.reverted_at]));
   const [choosing, setChoosing] = useState(false);
   const [undone, setUndone] = useState(/** @type {Unrevert | null} */ (null));
-  const action = useAction();
-  if (none && !turn.reverted_at) return null;
-
   const name = firstLine(turn.prompt, 200) || "A prompt of images";
   const reverted = changes?.reverted;
   const folders = turn.reverted_at ? reverted?.set_aside ?? [] : [undone?.set_aside];
-  const work = async () => {
-    setUndone(await api("POST", `${path}/turns/${turn.id}/unrevert`));
+  const onUndone = (/** @type {Unrevert} */ reply) => {
+    setUndone(reply);
     onChanged();
   };
   return section(
@@ -66,8 +70,7 @@ function TurnChanges({ path, turn, idle, onChanged }) {
         button({ class: "danger", onClick: () => setChoosing(true) }, "Revert"),
     ),
     folders.map((folder) => folder && setAsideNote(folder)),
-    idle && turn.reverted_at && div("actions", destructiveButton({ action, work }, "Undo revert")),
-    errorNote(action.error),
+    idle && turn.reverted_at && h(UndoRevert, { path, turn, onUndone }),
     files,
     choosing && h(RevertDialog, { path, turn, name, onReverted: onChanged, onClose: () => setChoosing(false) }),
   );
@@ -77,12 +80,13 @@ function TurnChanges({ path, turn, idle, onChanged }) {
 function ByTurn({ path, version, idle }) {
   const [pages, setPages] = useState(1);
   /** @type {(signal: AbortSignal) => Promise<Page<Turn>>} */
-  const load = (signal) => firstPages(`${path}/turns?order=desc&limit=${TURNS}`, pages, signal);
+  const load = (signal) => firstPages(`${path}/turns?with=changes&order=desc&limit=${TURNS}`, pages, signal);
   const { value, error, reload } = useLoaded(load, [pages, version]);
   return [
     errorNote(error),
     value?.items.map((turn) => h(TurnChanges, { key: turn.id, path, turn, idle, onChanged: reload })),
-    value?.next_cursor && button({ class: "quiet", onClick: () => setPages(pages + 1) }, "Look in earlier turns"),
+    value?.next_cursor && button({ class: "quiet", onClick: () => setPages(pages + 1) }, "Show earlier turns"),
+    value ? value.items.length === 0 && noChanges() : !error && p("hint", "Loading…"),
   ];
 }
 
@@ -99,18 +103,10 @@ export function Changes({ path, version, idle }) {
     { class: "scroller", tabIndex: 0, "aria-label": "Changes" },
     div(
       "column",
-      !none && div("actions", choice(false, "By turn"), choice(true, "All together")),
+      (together || !none) && div("actions", choice(false, "By turn"), choice(true, "All together")),
       changes?.note && p("hint", visibleProse(changes.note)),
       !none && !idle && !together && p("hint", "Files can be reverted once no turn is running."),
-      together ? files : h(ByTurn, { path, version, idle }),
-      none &&
-        (changes
-          ? emptyState(
-            icon("dash"),
-            "No changes",
-            p(null, "What the agent does to files shows here, and can be reverted."),
-          )
-          : p("hint", "Loading…")),
+      together ? [files, none && (changes ? noChanges() : p("hint", "Loading…"))] : h(ByTurn, { path, version, idle }),
     ),
   );
 }

@@ -1,6 +1,6 @@
 /** A policy as people write it: one rule to a line, which a TOML library would spread over a table each. */
-import type { Policy } from "../../../contract/mod.ts";
-import { visible } from "../../../support/visible.ts";
+import type { Policy, Suggestion } from "../contract/mod.ts";
+import { visible } from "../support/visible.ts";
 
 /** Whatever would not show as itself on a terminal is escaped. */
 function quoted(text: string): string {
@@ -15,7 +15,7 @@ function pairs(table: object): string[] {
   return Object.entries(table).map(([key, value]) => `${key} = ${tomlValue(value)}`);
 }
 
-export function tomlValue(value: unknown): string {
+function tomlValue(value: unknown): string {
   if (typeof value === "string") return quoted(value);
   if (Array.isArray(value)) return `[${value.map(tomlValue).join(", ")}]`;
   return value && typeof value === "object" ? `{ ${pairs(value).join(", ")} }` : String(value);
@@ -27,4 +27,11 @@ export function policyToml({ approvers, rules, approvals }: Policy): string {
   );
   const entries = approvals.map((entry) => ["[[approvals]]", ...pairs(entry)]);
   return [pairs({ approvers }), ["[rules]", ...lists], ...entries].map((lines) => lines.join("\n")).join("\n\n");
+}
+
+export function suggestionsToml(suggestions: Suggestion[]): string {
+  const lines = suggestions.map(({ rule, count }) =>
+    `  ${tomlValue(rule.when || rule.outside ? rule : rule.match)}, # allowed ${count} times`
+  );
+  return ["# Add these to any allow list that config.toml has.", "[rules]", "allow = [", ...lines, "]"].join("\n");
 }

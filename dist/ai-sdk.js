@@ -1012,6 +1012,7 @@ var LIMITS = {
   auditChars: 4e3,
   auditScanEntries: 500,
   suggestionCandidates: 2e4,
+  policyUsageDays: 366,
   suggestions: 100,
   // Connections
   openConnections: 3e4,

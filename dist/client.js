@@ -109,6 +109,7 @@ var LIMITS = {
   auditChars: 4e3,
   auditScanEntries: 500,
   suggestionCandidates: 2e4,
+  policyUsageDays: 366,
   suggestions: 100,
   // Connections
   openConnections: 3e4,
@@ -1649,6 +1650,11 @@ var Client = class {
   replayPolicy(body) {
     return this.call("POST", "/v1/policy/replay", {
       body
+    });
+  }
+  policyUsage(query) {
+    return this.call("GET", "/v1/policy/usage", {
+      query
     });
   }
   suggestRules(query) {

@@ -73,8 +73,8 @@ export const policyRoutes = [
     access: "admin",
     query: PastQuery,
     reply: Suggestions,
-    handle: ({ services: { store, engine }, query, signal }) =>
-      suggestRules(store, engine.policy.current, query, signal),
+    handle: ({ services: { store, engine }, query, http }) =>
+      suggestRules(store, engine.policy.current, query, http.req.raw.signal),
   }),
   route({
     method: "GET",
@@ -84,7 +84,7 @@ export const policyRoutes = [
     access: "admin",
     query: PolicyUsageQuery,
     reply: PolicyUsage,
-    handle: ({ services, query, signal }) => policyUsage(services.engine, query, signal),
+    handle: ({ services, query, http }) => policyUsage(services.engine, query, http.req.raw.signal),
   }),
   route({
     method: "POST",

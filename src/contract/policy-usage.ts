@@ -4,7 +4,7 @@ import { LIMITS } from "./limits.ts";
 
 function isTimeZone(timeZone: string): boolean {
   try {
-    return Boolean(Temporal.Now.plainDateISO(timeZone));
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
   } catch {
     return false;
   }

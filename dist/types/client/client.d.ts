@@ -59,7 +59,7 @@ export declare class Client {
     processes(id: string): Promise<Api.Page<Api.BackgroundProcess>>;
     stopProcess(id: string, processId: string): Promise<void>;
     prompt(id: string, body: Api.NewPrompt, { key, signal, ...query }?: Api.TurnWait & RetryOptions): Promise<Api.Turn>;
-    turns(id: string, query?: Paging): Promise<Api.Page<Api.Turn>>;
+    turns(id: string, query?: Paging & Pick<Api.TurnsQuery, "with">): Promise<Api.Page<Api.Turn>>;
     turn(id: string, turnId: string, query?: Api.TurnWait): Promise<Api.Turn>;
     /** An image that was sent with the turn's prompt. */
     image(id: string, turnId: string, position: number): Promise<Api.Image>;
@@ -104,6 +104,7 @@ export declare class Client {
     checkPolicy(body: Api.PolicyQuestion): Promise<Api.PolicyAnswer>;
     /** One page. Ask again with its `next_cursor`, and add up the counts. */
     replayPolicy(body: Api.NewReplay): Promise<Api.ReplayPage>;
+    policyUsage(query?: Partial<Api.PolicyUsageQuery>): Promise<Api.PolicyUsage>;
     suggestRules(query?: Api.PastQuery): Promise<Api.Suggestions>;
 }
 export {};

@@ -6,6 +6,11 @@ export declare const ChangeStatus: z.ZodEnum<{
     deleted: "deleted";
 }>;
 export type ChangeStatus = z.infer<typeof ChangeStatus>;
+export declare const LineCounts: z.ZodObject<{
+    added: z.ZodInt;
+    removed: z.ZodInt;
+}, z.core.$strip>;
+export type LineCounts = z.infer<typeof LineCounts>;
 export declare const ChangedFile: z.ZodObject<{
     path: z.ZodString;
     status: z.ZodEnum<{
@@ -14,6 +19,23 @@ export declare const ChangedFile: z.ZodObject<{
         deleted: "deleted";
     }>;
     diff: z.ZodString;
+    lines: z.ZodOptional<z.ZodObject<{
+        added: z.ZodInt;
+        removed: z.ZodInt;
+    }, z.core.$strip>>;
+    binary: z.ZodOptional<z.ZodLiteral<true>>;
+    mode: z.ZodOptional<z.ZodObject<{
+        from: z.ZodEnum<{
+            file: "file";
+            link: "link";
+            executable: "executable";
+        }>;
+        to: z.ZodEnum<{
+            file: "file";
+            link: "link";
+            executable: "executable";
+        }>;
+    }, z.core.$strip>>;
     during_command: z.ZodOptional<z.ZodLiteral<true>>;
     reverted: z.ZodOptional<z.ZodLiteral<true>>;
 }, z.core.$strip>;
@@ -42,6 +64,16 @@ export declare const ChangesQuery: z.ZodObject<{
     turn_id: z.ZodOptional<z.ZodString>;
 }, z.core.$strip>;
 export type ChangesQuery = z.infer<typeof ChangesQuery>;
+export declare const TurnsQuery: z.ZodObject<{
+    limit: z.ZodDefault<z.ZodCoercedNumber<unknown>>;
+    cursor: z.ZodOptional<z.ZodString>;
+    order: z.ZodOptional<z.ZodEnum<{
+        asc: "asc";
+        desc: "desc";
+    }>>;
+    with: z.ZodOptional<z.ZodLiteral<"changes">>;
+}, z.core.$strip>;
+export type TurnsQuery = z.infer<typeof TurnsQuery>;
 export declare const ChangePage: z.ZodObject<{
     covers: z.ZodEnum<{
         commands: "commands";
@@ -60,6 +92,23 @@ export declare const ChangePage: z.ZodObject<{
             deleted: "deleted";
         }>;
         diff: z.ZodString;
+        lines: z.ZodOptional<z.ZodObject<{
+            added: z.ZodInt;
+            removed: z.ZodInt;
+        }, z.core.$strip>>;
+        binary: z.ZodOptional<z.ZodLiteral<true>>;
+        mode: z.ZodOptional<z.ZodObject<{
+            from: z.ZodEnum<{
+                file: "file";
+                link: "link";
+                executable: "executable";
+            }>;
+            to: z.ZodEnum<{
+                file: "file";
+                link: "link";
+                executable: "executable";
+            }>;
+        }, z.core.$strip>>;
         during_command: z.ZodOptional<z.ZodLiteral<true>>;
         reverted: z.ZodOptional<z.ZodLiteral<true>>;
     }, z.core.$strip>>;

@@ -64,6 +64,7 @@ export declare const LIMITS: {
     readonly auditChars: 4000;
     readonly auditScanEntries: 500;
     readonly suggestionCandidates: 20000;
+    readonly policyUsageDays: 366;
     readonly suggestions: 100;
     readonly openConnections: 30000;
     readonly idleConnections: 4096;

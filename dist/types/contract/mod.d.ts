@@ -14,6 +14,7 @@ export * from "./page.js";
 export * from "./person.js";
 export * from "./policy.js";
 export * from "./policy-trial.js";
+export * from "./policy-usage.js";
 export * from "./problem.js";
 export * from "./process.js";
 export * from "./push.js";

@@ -211,5 +211,6 @@ export declare const Suggestions: z.ZodObject<{
         }, z.core.$strict>;
         count: z.ZodInt;
     }, z.core.$strip>>;
+    toml: z.ZodString;
 }, z.core.$strip>;
 export type Suggestions = z.infer<typeof Suggestions>;

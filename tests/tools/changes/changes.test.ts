@@ -165,3 +165,10 @@ test("a command that ends while no server runs is recorded, without what a perso
   await it.session.ended();
   assert.deepEqual(await it.statuses(), { "a.txt": "modified" });
 });
+
+test("two edits far apart in a file too long to compare count as two lines", async () => {
+  const middle = Array.from({ length: 30_000 }, (_, at) => `${at}\n`.padStart(80)).join("");
+  const it = await project({ "long.txt": `first\n${middle}last\n` });
+  await it.turn(shell("sed -i 's/^first/1st/; s/^last/end/' long.txt"));
+  assert.deepEqual((await it.changes()).items[0].lines, { added: 2, removed: 2 });
+});

@@ -50,6 +50,7 @@ export const serverRoutes = [
         providers: models.readyProviders(),
         sandbox: toolbox.sandbox(),
         mcp_servers: Object.keys(config.mcp).filter((name) => caller.scope === "admin" || config.mcp[name]!.members),
+        chats: (["slack", "telegram"] as const).filter((name) => config[name]),
       };
     },
   }),

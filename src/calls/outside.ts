@@ -16,11 +16,11 @@ import type { Change } from "../store/change.ts";
 import { isWhole } from "../store/requests.ts";
 import type { CallRow, RequestRow, StoredRequest } from "../store/rows.ts";
 import { isRevoked } from "../store/tokens.ts";
-import { timestamp } from "../support/clock.ts";
 import { jsonHash } from "../support/ids.ts";
 import { PROPOSED } from "./call.ts";
 import { type Obstacle, yesOf } from "./consent.ts";
 import { CallMachine, whyNotClaimant } from "./machine.ts";
+import { recordOutcome } from "./outcome.ts";
 
 const outsideCalls = new CallMachine({
   isAbandoned: async (change, { id }) =>
@@ -45,10 +45,8 @@ const outsideCalls = new CallMachine({
   },
 
   async ended(change, { id }, { status, result }) {
-    const request = await change.requests.get(id);
-    const outcome = { status: status as NewOutcome["status"], result: JSON.parse(result), at: timestamp(change.now) };
-    change.updateRequest("request_updated", request, { outcome });
-    auditRequest(change, request, { type: "outcome_reported", arguments: { status } });
+    const outcome = { status: status as NewOutcome["status"], result: JSON.parse(result) };
+    recordOutcome(change, await change.requests.get(id), outcome);
   },
 });
 

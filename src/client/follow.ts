@@ -1,6 +1,5 @@
-import { createParser } from "eventsource-parser";
-import { LIMITS } from "../contract/limits.ts";
 import type { Frame, InboxRequest } from "../contract/mod.ts";
+import { framesOf } from "./frames.ts";
 import { growingPause } from "./retry.ts";
 import { isTransient, send, type Transport } from "./transport.ts";
 
@@ -11,31 +10,6 @@ export interface FollowOptions {
   signal?: AbortSignal;
   /** Called when the connection is lost. The next `open_requests` frame means that it is back. */
   onDisconnect?(): void;
-}
-
-/** Heartbeats come more often than this, so a longer silence is a dead connection. */
-const SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1000;
-
-async function* framesOf(body: ReadableStream<Uint8Array>, signal?: AbortSignal): AsyncGenerator<Frame> {
-  const frames: Frame[] = [];
-  const parser = createParser({ onEvent: ({ data }) => frames.push(JSON.parse(data)) });
-  const decoder = new TextDecoder();
-  const reader = body.getReader();
-  const disconnect = (): void => void reader.cancel().catch(() => {});
-  signal?.addEventListener("abort", disconnect);
-  try {
-    while (!signal?.aborted) {
-      const silence = setTimeout(disconnect, SILENCE_MS);
-      const { value } = await reader.read().catch(() => ({ value: undefined }));
-      clearTimeout(silence);
-      if (!value) return;
-      parser.feed(decoder.decode(value, { stream: true }));
-      yield* frames.splice(0);
-    }
-  } finally {
-    signal?.removeEventListener("abort", disconnect);
-    disconnect();
-  }
 }
 
 /**

@@ -9,7 +9,6 @@ export interface Caller {
 
 /** How long a long poll is held: less than the time after which proxies close a quiet connection. */
 export const WAIT_SECONDS = 30;
-export const RETRY_MS = 250;
 /** A connection that is silent for this much longer than its wait is dead. */
 const REPLY_SECONDS = 20;
 

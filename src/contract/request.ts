@@ -101,7 +101,7 @@ export const Answer = z.strictObject({
 });
 export type Answer = z.infer<typeof Answer>;
 
-/** What became of the action that an outside request was about, as its claimant reported. */
+/** What became of the action that a request allowed. Of a call of our agent, the result holds only an exit code. */
 export const RequestOutcome = z.object({
   status: z.enum(["succeeded", "failed"], 'must be "succeeded" or "failed"'),
   result: z.unknown(),
@@ -186,7 +186,7 @@ const RequestBase = z.object({
   gateway: GatewayFacts.nullable().default(null),
   claimed_at: Time.nullable().default(null),
   outcome: RequestOutcome.nullable().default(null).describe(
-    "A claim without one means that the action may have happened",
+    "A claim without one means that the action may have happened, and one without a claim that it was not run",
   ),
 });
 

@@ -150,5 +150,6 @@ export const ServerInfo = z.object({
   providers: z.array(z.string()).describe("Providers that are ready to be called"),
   sandbox: SandboxState,
   mcp_servers: z.array(z.string()).describe("The servers of [mcp] that the caller may give a token of scope gateway"),
+  chats: z.array(z.enum(["slack", "telegram"])).describe("Those in which a person can link their account by a code"),
 });
 export type ServerInfo = z.infer<typeof ServerInfo>;

@@ -6,6 +6,7 @@ import { argumentsOf, type Ending } from "../calls/call.ts";
 import { lastRequestOf, type Obstacle } from "../calls/consent.ts";
 import { mayHaveRun } from "../calls/leases.ts";
 import { CallMachine } from "../calls/machine.ts";
+import { recordOutcome } from "../calls/outcome.ts";
 import { recoveryAsk, withEarlierApprovers } from "../calls/recovery.ts";
 import { LIMITS } from "../contract/mod.ts";
 import type { Ask } from "../inbox/ask.ts";
@@ -89,8 +90,7 @@ async function ended(change: Change, call: CallRow, ending: Ending): Promise<voi
   if (request?.answer?.decision !== "allow" || ending.status === "unknown") return;
   const status = ending.status === "succeeded" ? "succeeded" : "failed";
   const result = headAndTail(summaryOf(ending.result), LIMITS.explanationChars);
-  change.updateRequest("request_updated", request, { outcome: { status, result, at: timestamp(change.now) } });
-  auditRequest(change, request, { type: "outcome_reported", actor: call.gateway!.caller, arguments: { status } });
+  recordOutcome(change, request, { status, result }, call.gateway!.caller);
 }
 
 export const gatewayCalls: CallMachine = new CallMachine({

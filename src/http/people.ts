@@ -20,6 +20,7 @@ import { actorOf, type Principal } from "../policy/access.ts";
 import { isWithin } from "../policy/confinement.ts";
 import { ownInbox, retireName } from "../store/addresses.ts";
 import { appendAudit, type NewAuditEntry } from "../store/audit.ts";
+import { peopleAt } from "../store/chat.ts";
 import { noteDeparture } from "../store/departures.ts";
 import { mapPage } from "../store/paging.ts";
 import {
@@ -110,6 +111,20 @@ async function checkEmail(db: Db, { id, email }: Settings): Promise<void> {
   }
 }
 
+const ACCOUNTS = { slack: "Slack account", telegram: "Telegram account", ntfy_topic: "ntfy topic" } as const;
+
+/** One account must not be able to cast two people's votes. */
+async function checkAccounts(db: Db, settings: Settings, before?: PersonRow): Promise<void> {
+  for (const field of Object.keys(ACCOUNTS) as (keyof typeof ACCOUNTS)[]) {
+    const address = settings[field];
+    if (!address || address === before?.[field]) continue;
+    const [holder] = await peopleAt(db, field, address);
+    if (holder) {
+      throw new Problem(409, "already_linked", `${holder.name} already has the ${ACCOUNTS[field]} ${address}.`);
+    }
+  }
+}
+
 /** Call it under `lockPeople`, and `recount` after the commit. */
 export async function checkAndSave(
   { store }: Services,
@@ -120,6 +135,7 @@ export async function checkAndSave(
   await checkGroups(db, settings);
   await checkNesting(db, settings);
   await checkEmail(db, settings);
+  await checkAccounts(db, settings, before);
   const person = await savePerson(db, settings);
   await noteRecount(db, store.newId("rec"), [...new Set(person.inboxes).symmetricDifference(new Set(before?.inboxes))]);
   return person;

@@ -17,6 +17,7 @@ const CARDS_PATH = "/web/card-descriptions";
 /** The single files that the page imports, by the names in its deno.json. */
 const SHARED = {
   "holdpoint/clock": "support/clock.ts",
+  "holdpoint/frames": "client/frames.ts",
   "holdpoint/mcp-clients": "contract/mcp-clients.ts",
   "holdpoint/problem": "contract/problem-error.ts",
   "holdpoint/transport": "client/transport.ts",
@@ -29,6 +30,10 @@ const LIBRARIES = {
   "marked": await import("marked"),
   "uqr": await import("uqr"),
 };
+
+/** This library is several modules, so its folder is served. */
+const PARSER_PATH = "/web/lib/eventsource-parser";
+await import("eventsource-parser");
 
 const TYPES: Record<string, string> = {
   ".css": "text/css; charset=utf-8",
@@ -70,7 +75,9 @@ function contentOf(file: string): string | Uint8Array {
 const files = new Map<string, string>([
   ...filesIn(FOLDER, "/web"),
   ...filesIn(join(SOURCE_FOLDER, "contract/cards"), CARDS_PATH),
-  ...[...Object.values(SHARED), "contract/headers.ts"].map((path) =>
+  ...filesIn(fileURLToPath(new URL(".", import.meta.resolve("eventsource-parser"))), PARSER_PATH)
+    .filter(([path]) => path.endsWith(".js")),
+  ...[...Object.values(SHARED), "contract/headers.ts", "contract/limits.ts"].map((path) =>
     [`/web/${path}`, join(SOURCE_FOLDER, path)] as const
   ),
   ...Object.keys(LIBRARIES).map((name) => [libraryPath(name), fileURLToPath(import.meta.resolve(name))] as const),
@@ -82,6 +89,7 @@ const files = new Map<string, string>([
 const importMap = JSON.stringify({
   imports: {
     ...Object.fromEntries(Object.keys(LIBRARIES).map((name) => [name, `.${libraryPath(name)}`])),
+    "eventsource-parser": `.${PARSER_PATH}/index.js`,
     "holdpoint/cards": `.${CARDS_PATH}/mod.ts`,
     ...Object.fromEntries(Object.entries(SHARED).map(([name, path]) => [name, `./web/${path}`])),
   },

@@ -6,7 +6,7 @@ import type { NewAuditEntry } from "../store/audit.ts";
 import { isRef } from "../store/blob-format.ts";
 import type { Change } from "../store/change.ts";
 import { mapPage } from "../store/paging.ts";
-import type { CallRow, StoredRequest, StoredRequestOf } from "../store/rows.ts";
+import type { StoredRequest, StoredRequestOf } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { auditedRequest } from "./audit-call.ts";
 import { describeClosed } from "./audit-request.ts";
@@ -50,14 +50,6 @@ export function auditClosing(change: Change, closed: StoredRequest): void {
     request: () => describeClosed(change, closed),
     ...closed.kind === "approval" && { call: auditedRequest(change, closed) },
   });
-}
-
-/** What became of a call of our agent, if a request allowed it. The actor is whoever prompted its turn. */
-export async function auditOutcome(change: Change, { decisions, status }: CallRow): Promise<void> {
-  const id = decisions.findLast(({ decision, request_id }) => decision === "allow" && request_id)?.request_id;
-  if (!id) return;
-  const actor = (await change.turn())?.prompted_by;
-  auditRequest(change, await change.requests.get(id), { type: "outcome_reported", actor, arguments: { status } });
 }
 
 /** `readers` are a person and their groups, or null for a caller who may read every entry. */

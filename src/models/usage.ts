@@ -6,9 +6,12 @@ import type { Usage } from "../contract/mod.ts";
 /** English takes about four, and code or Chinese about three. */
 const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1600;
+/** More than one call can have. Such a count is taken as missing. */
+const MOST_TOKENS = 1e9;
 
 function count(tokens: unknown): number {
-  return Math.max(0, Math.round(Number(tokens)) || 0);
+  const number = Math.round(Number(tokens));
+  return number > 0 && number <= MOST_TOKENS ? number : 0;
 }
 
 /** Some providers leave reasoning out of the output, and have it only in their total, or beside a smaller output. */

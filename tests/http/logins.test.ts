@@ -29,7 +29,7 @@ Deno.test("an invite logs one browser in, is no token, and replaces the one befo
   await server.client.createPerson({ name: "ana" });
   const [old, { code }] = [await server.client.invitePerson("ana"), await server.client.invitePerson("ana")];
   assert.equal(await browserWith(server, old.code), null);
-  await assert.rejects(clientOf(server, { token: code }).me(), /is an invite/);
+  await assert.rejects(clientOf(server, { token: code }).me(), /An invite is no token/);
   const browsers = (await Promise.all([1, 2, 3].map(() => browserWith(server, code)))).filter(Boolean);
   assert.equal(browsers.length, 1);
   assert.equal((await browsers[0]("GET", "me")).person.name, "ana");

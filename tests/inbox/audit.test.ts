@@ -63,7 +63,7 @@ Deno.test("an outside request's command, its claim and its outcome outlive its t
     { type: "request_opened", given: detail, by: "admin" },
     { type: "request_closed", given: detail, by: "admin" },
     { type: "request_claimed", given: detail, by: "admin" },
-    { type: "outcome_reported", given: { status: "failed" }, by: "admin" },
+    { type: "outcome_reported", given: { status: "failed", exit_code: 3 }, by: "admin" },
   ]);
 });
 

@@ -82,6 +82,7 @@ const REPORTS = {
   ],
   "with the cache beside the prompt": [[last(counts(10, 5, { prompt_tokens_details: { cached_tokens: 90 } }))], 100, 5],
   "before a chunk of zeros": [[last(counts(10, 5)), last(counts(0, 0))], 10, 5],
+  "beside an absurd total": [[last(counts(10, 5, { total_tokens: 1e30 }))], 10, 5],
   "in the choice": [[{ choices: [{ delta: {}, usage: counts(10, 5) }] }], 10, 5],
   "in Groq's own field": [[{ choices: [], x_groq: { usage: counts(10, 5) } }], 10, 5],
 };

@@ -76,12 +76,13 @@ function clipped(text: string): string {
   return text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS)}…` : text;
 }
 
-/** What became of the action that a request from outside or of the gateway was about, as a sentence. Null until then. */
+/** What became of the action that a request was about, as a sentence. Null until then. */
 export function describeAction({ origin, claimed_at, outcome }: InboxRequest): string | null {
   if (!outcome) return claimed_at ? "It was started and has not reported back, so it may have happened." : null;
   const { status, result } = outcome;
   // A call of the gateway may fail before it is sent, and its result then says so.
-  const words = origin === "gateway" && status === "failed" ? "It failed" : `It ran, and ${status}`;
+  const ran = origin === "gateway" && status === "failed" ? "It failed" : `It ran, and ${status}`;
+  const words = claimed_at ? ran : "It was not run";
   if (result === null || result === undefined || result === "") return `${words}.`;
   const text = typeof result === "string" ? result : JSON.stringify(result);
   return `${words}: ${clipped(text)}`;

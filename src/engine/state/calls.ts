@@ -3,7 +3,7 @@ import { argumentsOf, type Ending } from "../../calls/call.ts";
 import type { Obstacle } from "../../calls/consent.ts";
 import { recallCall } from "../../calls/leases.ts";
 import { CallMachine } from "../../calls/machine.ts";
-import { auditOutcome } from "../../inbox/audit.ts";
+import { recordAgentOutcome } from "../../calls/outcome.ts";
 import type { Change } from "../../store/change.ts";
 import type { CallRow, RequiredApprovers } from "../../store/rows.ts";
 import { isRevoked } from "../../store/tokens.ts";
@@ -59,7 +59,7 @@ async function ended(
   { status, output }: Ending,
 ): Promise<void> {
   const { id, turn_id, name, result } = call;
-  await auditOutcome(change, call);
+  await recordAgentOutcome(change, call);
   if (status === "succeeded" || status === "failed" || status === "denied") {
     const turn = await change.activeTurn();
     change.updateTurn(turn.id, { [`calls_${status}`]: turn[`calls_${status}`] + 1 });

@@ -39,16 +39,20 @@ export async function longPoll<T>(hub: Hub, watch: Watch<T>, { seconds, signal, 
 
   const isLastLook = (): boolean => hub.closing || performance.now() >= deadline;
   let committed: { result: T } | undefined;
+  /** The last event of a commit that left the result not ready. Until a later one, there is no need to look. */
+  let unreadyAt = -1;
   const onCommit = (commit: Commit): void => {
     const result = committed ? undefined : watch.fromCommit?.(commit);
     if (result !== undefined && watch.isReady(result)) committed = { result };
+    unreadyAt = result === undefined ? -1 : commit.session.last_seq;
   };
+  const isKnownUnready = (): boolean => unreadyAt === subscription.channel.head && !subscription.channel.deleted;
 
   // A function of its own, so that a result that is not ready is not kept during the wait.
   const look = async (): Promise<{ result: T } | null> => {
     const { store } = hub;
     const isEarly = !committed && watch.mayBeReady && !isLastLook() &&
-      !await store.sharedRead(`early ${key}`, watch.mayBeReady, "peek");
+      (isKnownUnready() || !await store.sharedRead(`early ${key}`, watch.mayBeReady, "peek"));
     if (committed || isEarly) return committed ?? null;
     const result = await store.sharedRead(key, watch.read);
     return watch.isReady(result) || isLastLook() ? { result } : null;

@@ -71,7 +71,7 @@ async function add(agent: Agent, options: Options): Promise<void> {
   const made = [...new Set([...stored?.made ?? [], ...rewrites.map((it) => it.path).filter((it) => !existsSync(it))])];
   store(home, agent, { url, token, token_id, settings, made });
   rewrites.forEach(rewrite);
-  print(`The hook is in ${inline(path)}. Restart any ${agent.name} that is running.`);
+  print(`The hook is in ${inline(path)}.`);
   if (!isInstalled) return void print(notChecked(agent));
   const folder = options.project ?? Deno.cwd();
   const exceptions = await checkGate(agent, env, folder, (command) => {
@@ -81,6 +81,7 @@ async function add(agent: Agent, options: Options): Promise<void> {
     options.everyCall ? " or that changes something" : ", and whenever it needs permission"
   }`;
   print(`${agent.name} will ask in the inbox of ${inline(client.options.url)} ${when}.`);
+  print(`Restart any ${agent.name} that is running.`);
   for (const exception of exceptions) print(inline(exception));
   print(`A folder's own settings can turn hooks off. "holdpoint doctor" checks the folder that it is run in.`);
 }

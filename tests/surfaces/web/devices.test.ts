@@ -109,7 +109,7 @@ browserTest("a window that was cut off says so, and its late answer is told who 
   await sees(other.page, "Connection lost");
   await button(other.page, "Allow").click();
   await sees(other.page.getByRole("alert"), "cannot be reached");
-  await other.page.route("**/v1/inbox?*", (route) => route.abort());
+  await other.page.route(/v1\/inbox(\?|\/events)/, (route) => route.abort());
   await other.context.setOffline(false);
 
   await server.client.resolve(request.id, DENY);
@@ -154,7 +154,7 @@ browserTest("after the clock jumps, the inbox does not wait on its old connectio
   const { page } = desk;
   await sees(page, "Nothing is waiting");
   const held = Promise.withResolvers();
-  await page.route("**/v1/inbox?*wait=20", held.resolve, { times: 1 });
+  await page.route("**/v1/inbox/events", held.resolve, { times: 1 });
   await page.reload();
   await held.promise;
   const { session } = await waiting(server, "echo overnight");

@@ -170,7 +170,7 @@ browserTest("an answer that is sent again after a lost reply is not called late"
   await server.client.file({ title: "Send twice" });
   await using profile = await openProfile(server);
   const { page } = profile;
-  await page.route("**/v1/inbox?limit=1000*", () => {});
+  await page.route(/v1\/inbox(\?limit=1000|\/events)/, () => {});
   await page.reload();
   await page.route("**/resolve", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await button(page, "Allow").click();

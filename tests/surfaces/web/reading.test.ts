@@ -43,7 +43,7 @@ Deno.test("a validator's words about a size are put plainly", () => {
   assert.throws(() => validate(NewPrompt, { prompt: "Look", images }), (problem) => {
     assert.equal(
       problemText(problem),
-      "The field “images” can have at most 20 items.",
+      "“Images” can have at most 20 items.",
     );
     return true;
   });

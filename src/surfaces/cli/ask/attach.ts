@@ -1,11 +1,10 @@
 /** The files of `--attach`. */
 import { basename } from "node:path";
 import { type AskOptions, type Client, isTransient } from "../../../client/mod.ts";
-import { RETRY_MS } from "../../../client/retry.ts";
+import { growingPause } from "../../../client/retry.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import type { Attachment } from "../../../contract/mod.ts";
 import { Problem } from "../../../contract/problem-error.ts";
-import { sleep } from "../../../support/clock.ts";
 import { isMissing, unlessMissing } from "../../../support/files.ts";
 import { sha256 } from "../../../support/ids.ts";
 import { messageOf } from "../../../support/log.ts";
@@ -36,6 +35,7 @@ async function readContent(path: string): Promise<Uint8Array> {
 /** Like the wait, it rides out a restart of the server. */
 async function upload(client: Client, path: string, { signal, onRetry }: AskOptions): Promise<Attachment> {
   const content = await readContent(path);
+  const pause = growingPause();
   while (true) {
     try {
       return await client.upload(basename(path), content, { signal });
@@ -46,7 +46,7 @@ async function upload(client: Client, path: string, { signal, onRetry }: AskOpti
       }
       if (!isTransient(error)) throw error;
       onRetry?.(error);
-      await sleep(RETRY_MS, signal);
+      await pause(signal);
     }
   }
 }

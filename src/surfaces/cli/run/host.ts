@@ -33,7 +33,7 @@ export async function ownHost(
 ): Promise<Host> {
   const log: Log = (level, message, fields = {}) => {
     const facts = Object.entries(fields).filter(([name, value]) => value && !name.endsWith("_id"));
-    const text = [message, ...facts.map(([, value]) => value)].join(": ");
+    const text = facts.length > 0 ? `${message} (${facts.map(([, value]) => value).join(": ")})` : message;
     if (level !== "info") screen.line(paint.yellow(`${level}: ${inline(text)}`));
   };
   const { openRuntime } = await import("../../../server/runtime.ts");

@@ -3,9 +3,12 @@ import { sleep } from "holdpoint/clock";
 import { api, apiEvents, isStatus, messageOf } from "./api.js";
 import { changed } from "./changes.js";
 import { keepDraftsOf } from "./drafts.js";
+import { Loop } from "./loop.js";
 import { closeNotification } from "./push.js";
+import { refreshMs } from "./tabs.js";
 
 const RETRY_MS = 1000;
+const PAGE_SCOPES = ["admin", "member", "inbox"];
 
 export const account = {
   /** The scope of the login. @type {"unknown" | "none" | TokenScope} */
@@ -51,9 +54,32 @@ export async function refreshServer() {
   return server;
 }
 
+/** A person's groups and the server's model can change while the page is open, and no stream tells of them. */
+export function followAccount() {
+  let isFresh = true;
+  return new Loop(async (signal) => {
+    if (!isFresh) {
+      /** @type {Me} */
+      const me = await api("GET", "me", { signal });
+      if (me.token.id !== loadedFor || me.token.scope !== account.scope) await enter(me);
+      else if (hasSessions()) await refreshServer();
+      account.me &&= me;
+    }
+    isFresh = false;
+    return refreshMs();
+  });
+}
+
 /** @param {Me} me */
 async function enter(me) {
   const { id, scope } = me.token;
+  if (!PAGE_SCOPES.includes(scope)) {
+    await api("POST", "logout");
+    const trouble = `That is a token of scope ${scope}, which is for a program and cannot answer requests. ` +
+      "Ask an admin for a login link.";
+    Object.assign(account, { scope: "none", me: null, trouble });
+    return changed();
+  }
   if (loadedFor && loadedFor !== id) return forgetPage();
   keepDraftsOf(id);
   if (scope === "admin" || scope === "member") await refreshServer();

@@ -1,7 +1,8 @@
 /** @import { Call } from "../../../../client/transport.ts" */
 /** @import { Page } from "../../../../contract/mod.ts" */
+import { framesOf } from "holdpoint/frames";
 import { Problem } from "holdpoint/problem";
-import { exchange, Unreachable } from "holdpoint/transport";
+import { exchange, send, Unreachable } from "holdpoint/transport";
 import { problemText } from "../text/errors.js";
 
 /** @param {unknown} error @param {number} status */
@@ -22,6 +23,31 @@ export const apiEvents = new EventTarget();
 /** Under whatever path a proxy has put the server. */
 const SERVER = new URL(".", location.origin + location.pathname).href;
 
+/** @param {AbortSignal} signal */
+function transportWith(signal) {
+  const uncached = (/** @type {Request} */ request) => fetch(request, { signal, cache: "no-store" });
+  return { url: SERVER, token: "", surface: "web", fetch: uncached };
+}
+
+/** @param {unknown} error @param {string} path @param {AbortSignal} [signal] @returns {never} */
+function failed(error, path, signal) {
+  signal?.throwIfAborted();
+  if (isStatus(error, 401) && path !== "login") apiEvents.dispatchEvent(new Event("unauthorized"));
+  throw error;
+}
+
+/**
+ * The frames of one connection to a stream. Unlike an EventSource, it sees a refusal and a missing heartbeat.
+ * @param {string} path Under /v1. @param {AbortSignal} signal
+ */
+export async function* apiFrames(path, signal) {
+  const headers = { Accept: "text/event-stream" };
+  const { body } = await send(transportWith(signal), "GET", `/v1/${path}`, { headers })
+    .catch((error) => failed(error, path, signal));
+  if (body) yield* framesOf(body, signal);
+  signal.throwIfAborted();
+}
+
 /**
  * Throws a Problem or Unreachable, as the typed client does.
  * @param {string} method @param {string} path Under /v1. @param {Options} [options]
@@ -30,13 +56,8 @@ const SERVER = new URL(".", location.origin + location.pathname).href;
 export async function apiReply(method, path, { seconds = 30, ...call } = {}) {
   const late = AbortSignal.timeout(seconds * 1000);
   const signal = call.signal ? AbortSignal.any([call.signal, late]) : late;
-  const uncached = (/** @type {Request} */ request) => fetch(request, { signal, cache: "no-store" });
-  const client = { url: SERVER, token: "", surface: "web", fetch: uncached };
-  const reply = await exchange(client, method, `/v1/${path}`, call).catch((error) => {
-    call.signal?.throwIfAborted();
-    if (isStatus(error, 401) && path !== "login") apiEvents.dispatchEvent(new Event("unauthorized"));
-    throw error;
-  });
+  const reply = await exchange(transportWith(signal), method, `/v1/${path}`, call)
+    .catch((error) => failed(error, path, call.signal));
   call.signal?.throwIfAborted();
   return reply;
 }

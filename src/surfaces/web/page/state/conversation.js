@@ -1,9 +1,10 @@
 /** @import { EventOf, EventPage, Frame, MessagePage, Session } from "../../../../contract/mod.ts" */
-import { api, isStatus } from "./api.js";
+import { api, apiFrames, isStatus } from "./api.js";
 import { CallRecords } from "./call-records.js";
 import { changed } from "./changes.js";
 import { History } from "./history.js";
-import { learn, recheckInbox } from "./inbox.js";
+import { recheckInbox } from "./follow-inbox.js";
+import { learn } from "./inbox.js";
 import { Loop } from "./loop.js";
 import { refreshSessions } from "./sessions.js";
 import { isLive, pollMs } from "./tabs.js";
@@ -33,7 +34,7 @@ export class Conversation {
     this.#events.stop();
     this.#checks.stop();
     this.callRecords.stop();
-    recheckInbox();
+    recheckInbox(this.id);
   }
 
   /** A stream can die in silence, as when a laptop sleeps. The session itself says how far its log has got. */
@@ -61,7 +62,10 @@ export class Conversation {
         changed();
       }
       const after = `${this.path}/events?after=${this.history.transcript.seq}`;
-      if (isLive()) return await this.#stream(`v1/${after}&named=false`, signal);
+      if (isLive()) {
+        for await (const frame of apiFrames(`${after}&named=false`, signal)) this.#take(frame);
+        throw new Error("The stream has ended.");
+      }
       /** @type {EventPage} */
       const page = await api("GET", `${after}&limit=1000`, { signal });
       if (page.reset) this.#take({ type: "reset" });
@@ -71,21 +75,6 @@ export class Conversation {
       if (!signal.aborted) this.#checks.restart(); // The session may have been deleted.
       throw error;
     }
-  }
-
-  /**
-   * The loop reconnects, because an EventSource gives up for good on a proxy's 502.
-   * @param {string} url @param {AbortSignal} signal @returns {Promise<never>}
-   */
-  #stream(url, signal) {
-    const source = new EventSource(url);
-    source.onmessage = ({ data }) => this.#take(JSON.parse(data));
-    return new Promise((_, reject) => {
-      source.onerror = signal.onabort = () => {
-        source.close();
-        reject(new Error("The stream has ended."));
-      };
-    });
   }
 
   /** @param {Frame} frame */

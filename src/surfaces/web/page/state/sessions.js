@@ -1,11 +1,12 @@
 /** @import { Page, Session } from "../../../../contract/mod.ts" */
+import { account, hasSessions } from "./account.js";
 import { api } from "./api.js";
 import { drawNow } from "./changes.js";
+import { inboxEvents } from "./inbox.js";
 import { Loop } from "./loop.js";
+import { refreshMs } from "./tabs.js";
 
 const PAGE = 50;
-const REFRESH_MS = 3000;
-const HIDDEN_REFRESH_MS = 60_000;
 const GATHER_MS = 100;
 
 export const sessions = {
@@ -21,6 +22,16 @@ let pages = 1;
 let loop;
 let refreshing = false;
 let stale = false;
+
+/** Whether a session can be started here. A member needs a folder for that. */
+export function canStartSessions() {
+  return account.scope === "admin" || (account.scope === "member" && Boolean(account.me?.person?.folders.length));
+}
+
+/** False for somebody who only approves. */
+export function runsAgents() {
+  return canStartSessions() || (hasSessions() && Boolean(sessions.items?.length || sessions.search));
+}
 
 /** @param {Record<string, string>} filter @param {AbortSignal} signal */
 async function lastUsed(filter, signal) {
@@ -49,7 +60,7 @@ export function followSessions() {
     sessions.items = all.sort((a, b) => Number(b.status === "waiting") - Number(a.status === "waiting"));
     sessions.more = more;
     refreshing = false;
-    return stale ? GATHER_MS : document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS;
+    return stale ? GATHER_MS : refreshMs();
   });
 }
 
@@ -58,6 +69,11 @@ export function refreshSessions() {
   if (refreshing) stale = true;
   else loop?.restart();
 }
+
+inboxEvents.addEventListener("resync", refreshSessions);
+inboxEvents.addEventListener("request", (event) => {
+  if (/** @type {CustomEvent} */ (event).detail.origin === "agent") refreshSessions();
+});
 
 export function showMoreSessions() {
   pages++;

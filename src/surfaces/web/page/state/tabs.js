@@ -8,6 +8,8 @@ import { randomId } from "./api.js";
 const LIVE_TABS = 2;
 const POLL_MS = 1000;
 const HIDDEN_POLL_MS = 5000;
+const REFRESH_MS = 3000;
+const HIDDEN_REFRESH_MS = 60_000;
 const SLEPT_MS = 10_000;
 
 const id = randomId();
@@ -29,6 +31,11 @@ export function isLive() {
 /** How long a tab that is not live waits between polls. */
 export function pollMs() {
   return document.hidden ? HIDDEN_POLL_MS : POLL_MS;
+}
+
+/** How long until something that no stream tells of is read again. */
+export function refreshMs() {
+  return document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS;
 }
 
 /** @param {{ tab: string, at: number | null }} claim */

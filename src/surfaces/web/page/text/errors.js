@@ -17,11 +17,36 @@ const PLAIN_WORDS = [
   [/^Invalid (input|string)\b.*/, "is not valid"],
 ];
 
+/** The labels of the page's fields, where they are not the API's name with a capital. @type {Record<string, string>} */
+const LABELS = {
+  "approval_mode": "Mode",
+  "budget.tokens": "Budget in tokens",
+  "budget.usd": "Budget in USD",
+  "expires_at": "Expires",
+  "ntfy_topic": "ntfy topic",
+  "slack": "Slack user id",
+  "telegram": "Telegram user id",
+};
+
+/** What only a program could do about a refusal, such as ", or send builtin_tools: []". */
+const ADVICE_FOR_PROGRAMS = /(, or|\.) (send|pass) \w+: .*$/i;
+
+/** @param {string} field As the API names it, such as `groups[0]` or `values.amount`. */
+function labelOf(field) {
+  const path = field.replace(/\[\d+\]/g, "");
+  const name = path.slice(path.lastIndexOf(".") + 1).replaceAll("_", " ");
+  return LABELS[path] ?? name.charAt(0).toUpperCase() + name.slice(1);
+}
+
 /** An error response. @param {Problem} problem */
 export function problemText({ message: detail, extra: { field } }) {
-  const why = typeof field === "string" && detail.startsWith(`${field}: `) ? detail.slice(field.length + 2) : "";
-  const plain = PLAIN_WORDS.find(([pattern]) => pattern.test(why));
-  return plain ? `The field “${field}” ${why.replace(...plain)}.` : detail;
+  if (typeof field !== "string" || !detail.startsWith(`${field}: `)) return detail;
+  const given = detail.slice(field.length + 2).replace(ADVICE_FOR_PROGRAMS, "").replace(/\.$/, "");
+  const plain = PLAIN_WORDS.find(([pattern]) => pattern.test(given));
+  const why = plain ? given.replace(...plain) : given;
+  const isPredicate = /^(must|can|cannot|needs|is|has)\b/.test(why);
+  const subject = `${isPredicate && field.endsWith("]") ? "Each of " : ""}“${labelOf(field)}”`;
+  return `${subject}${isPredicate ? "" : ":"} ${why}.`;
 }
 
 /** A failed model call, with its type and cause. @param {string} message */

@@ -1,10 +1,11 @@
 import { h } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { account, hasSessions } from "../state/account.js";
-import { followInbox, inbox, pendingRequests } from "../state/inbox.js";
+import { account, followAccount, hasSessions } from "../state/account.js";
+import { followInbox } from "../state/follow-inbox.js";
+import { answerableRequests, inbox } from "../state/inbox.js";
 import { connectionLost } from "../state/loop.js";
 import { startPush } from "../state/push.js";
-import { followSessions, refreshSessions } from "../state/sessions.js";
+import { canStartSessions, followSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { Connections } from "./connections.js";
 import { Devices } from "./devices.js";
@@ -26,7 +27,7 @@ function currentView() {
   if (page === "devices") return { href: "#/devices", view: h(Devices, null) };
   if (page === "people" && admin) return { href: "#/people", view: h(People, null) };
   if (page === "connections" && hasSessions()) return { href: "#/connections", view: h(Connections, null) };
-  if (page === "new" && hasSessions()) return { href: "#/new", view: h(NewSession, null) };
+  if (page === "new" && canStartSessions()) return { href: "#/new", view: h(NewSession, null) };
   if (page === "sessions" && id && hasSessions()) {
     return { href: `#/sessions/${id}`, view: h(SessionView, { key: id, id, tab }) };
   }
@@ -42,12 +43,12 @@ function showCount(waiting) {
 
 function Shell() {
   useEffect(() => {
-    const loops = [followInbox(refreshSessions), ...hasSessions() ? [followSessions()] : []];
+    const loops = [followInbox(), followAccount(), ...hasSessions() ? [followSessions()] : []];
     startPush();
     return () => loops.forEach((loop) => loop.stop());
   }, []);
 
-  const waiting = pendingRequests().length;
+  const waiting = answerableRequests().length;
   useEffect(() => showCount(waiting), [waiting]);
   useEffect(() => () => showCount(0), []);
 

@@ -1,23 +1,22 @@
 import { h } from "preact";
 import { account, hasSessions, logOut, myName } from "../state/account.js";
 import { push, turnPushOff, turnPushOn } from "../state/push.js";
+import { runsAgents } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { visibleProse } from "../text/visible.js";
+import { ChatLink } from "./chat-link.js";
 import { errorNote, useAction } from "./controls.js";
 import { NewToken } from "./new-token.js";
 import { Pairing } from "./pairing.js";
 import { useLogins, useTokens } from "./revocable.js";
 
-const { button, div, h1, h2, header, p, section } = tags;
+const { a, button, div, h1, h2, header, p, section } = tags;
 
 /** @type {Record<string, string>} */
 const REACH = {
   admin: "As an admin, you can do everything.",
   member: "As a member, you have your own sessions, and the requests that are sent to you.",
   inbox: "This login can see and answer requests.",
-  service: "This login can see the requests that it filed, and can answer none.",
-  audit: "This token reads the audit log, which holdpoint audit prints.",
-  metrics: "This token reads the metrics.",
 };
 
 function whoAmI() {
@@ -28,6 +27,8 @@ function whoAmI() {
     p("hint", REACH[account.scope]),
     groups.length > 0 && p(null, `Your groups: ${groups.join(", ")}`),
     folders.length > 0 && p(null, visibleProse(`Your folders: ${folders.join(", ")}`)),
+    account.me?.person && h(ChatLink, { name: account.me.person.name }),
+    hasSessions() && !runsAgents() && p(null, a({ href: "#/connections" }, "Connect an agent or a script of your own")),
   );
 }
 

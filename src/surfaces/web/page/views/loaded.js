@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../state/api.js";
+import { tabEvents } from "../state/tabs.js";
 
 const RETRY_MS = 3000;
 
@@ -33,5 +34,12 @@ export function useLoaded(load, inputs, staleAfterMs = () => 0) {
     });
     return () => controller.abort();
   }, [round, ...inputs]);
+
+  // A tab that was hidden has loaded it seldom.
+  useEffect(() => {
+    if (value === null || !staleAfterMs(value)) return;
+    tabEvents.addEventListener("change", reload);
+    return () => tabEvents.removeEventListener("change", reload);
+  }, [value]);
   return { value, error, reload };
 }

@@ -1,9 +1,9 @@
 /** @import { Session } from "../../../../contract/mod.ts" */
 /** @import { ComponentChildren } from "preact" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { account, hasSessions, myName } from "../state/account.js";
-import { pendingRequests } from "../state/inbox.js";
-import { searchSessions, sessions, showMoreSessions } from "../state/sessions.js";
+import { account, myName } from "../state/account.js";
+import { answerableRequests } from "../state/inbox.js";
+import { canStartSessions, runsAgents, searchSessions, sessions, showMoreSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { ago, sessionName } from "../text/format.js";
 import { visibleProse } from "../text/visible.js";
@@ -21,7 +21,7 @@ function badge(count) {
 /** The sidebar; on a phone, a bar with a menu. @param {{ href: string }} props `href` is that of the current view. */
 export function Navigation({ href: current }) {
   const [open, setOpen] = useState(false);
-  const pending = pendingRequests();
+  const pending = answerableRequests();
   const admin = account.scope === "admin";
 
   // The keyboard goes on from the first of the older sessions, since the button goes once all are shown.
@@ -68,8 +68,8 @@ export function Navigation({ href: current }) {
     div(
       "drawer",
       link("#/history", icon("clock"), "History"),
-      hasSessions() && [
-        link("#/new", icon("plus"), "New session"),
+      runsAgents() && [
+        canStartSessions() && link("#/new", icon("plus"), "New session"),
         h2(null, "Sessions"),
         input({
           type: "search",
@@ -91,7 +91,7 @@ export function Navigation({ href: current }) {
       footer(
         null,
         admin && link("#/people", icon("people"), "People"),
-        hasSessions() && link(
+        runsAgents() && link(
           "#/connections",
           icon("plug"),
           span("lines", "Connections"),

@@ -1,10 +1,12 @@
 /** @import { Invite, Person } from "../../../../contract/mod.ts" */
 import { h } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { api, listAll } from "../state/api.js";
+import { refreshMs } from "../state/tabs.js";
 import { tags } from "../tags.js";
 import { CodeBlock } from "../text/code.js";
 import { visible } from "../text/visible.js";
+import { ChatLink } from "./chat-link.js";
 import { Dialog, errorNote, Field, onSubmit, textField, useAction } from "./controls.js";
 import { destructiveButton } from "./destructive.js";
 import { useLoaded } from "./loaded.js";
@@ -34,22 +36,34 @@ function PersonDialog({ person: given, onChanged, onClose }) {
   const ntfy = useState(person?.ntfy_topic ?? "");
   const action = useAction();
 
+  /** @type {Record<string, unknown>} */
+  const typed = {
+    groups: listOf(groups[0], /,/),
+    folders: listOf(folders, /\n/),
+    email: email[0].trim() || null,
+    slack: slack[0].trim() || null,
+    telegram: telegram[0].trim() || null,
+    ntfy_topic: ntfy[0].trim() || null,
+  };
+  const before = useRef(typed).current;
+
   const save = async () => {
-    const body = {
-      groups: listOf(groups[0], /[\s,]/),
-      folders: listOf(folders, /\n/),
-      email: email[0].trim() || null,
-      slack: slack[0].trim() || null,
-      telegram: telegram[0].trim() || null,
-      ntfy_topic: ntfy[0].trim() || null,
-    };
+    const spaced = listOf(groups[0], /,/).find((group) => /\s/.test(group));
+    if (spaced) {
+      const joined = spaced.replace(/\s+/g, "-");
+      throw new Error(`A group's name cannot have a space. Write “${joined}”, or put commas between several groups.`);
+    }
     if (person) {
+      // Only what was changed here, so that a change made elsewhere meanwhile is not undone.
+      const body = Object.fromEntries(
+        Object.entries(typed).filter(([field, value]) => JSON.stringify(value) !== JSON.stringify(before[field])),
+      );
       await api("PATCH", `people/${person.name}`, { body });
       onChanged();
       return onClose();
     }
     /** @type {Person} */
-    const added = await api("POST", "people", { body: { ...body, name: name[0].trim() } });
+    const added = await api("POST", "people", { body: { ...typed, name: name[0].trim() } });
     setPerson(added);
     onChanged();
     setLink(await loginLink(added.name));
@@ -86,6 +100,7 @@ function PersonDialog({ person: given, onChanged, onClose }) {
           textarea({ ...it, spellcheck: false, value: folders, onInput: (e) => setFolders(e.currentTarget.value) }),
       }),
       div("pair", textField("Slack user id", slack), textField("Telegram user id", telegram)),
+      person && h(ChatLink, { name: person.name }),
       textField("ntfy topic", ntfy),
       errorNote(action.error),
       div(
@@ -116,7 +131,7 @@ function groupsOf(people) {
 export function People() {
   /** @type {(signal: AbortSignal) => Promise<Person[]>} */
   const load = (signal) => listAll("people", signal);
-  const { value: people, error, reload } = useLoaded(load, []);
+  const { value: people, error, reload } = useLoaded(load, [], refreshMs);
   const [editing, setEditing] = useState(/** @type {{ person: Person | null } | null} */ (null));
 
   const row = (/** @type {Person} */ person) => {

@@ -4,6 +4,7 @@ import { h } from "preact";
 import { useState } from "preact/hooks";
 import { account } from "../state/account.js";
 import { api, isStatus, listAll } from "../state/api.js";
+import { refreshMs } from "../state/tabs.js";
 import { tags } from "../tags.js";
 import { CodeBlock } from "../text/code.js";
 import { visible } from "../text/visible.js";
@@ -34,7 +35,7 @@ const { li, p, small, span, ul } = tags;
 export function useRevocable(path, describe, whenEmpty) {
   /** @type {(signal: AbortSignal) => Promise<T[]>} */
   const load = (signal) => listAll(path, signal);
-  const { value: items, error, reload } = useLoaded(load, []);
+  const { value: items, error, reload } = useLoaded(load, [], refreshMs);
   const action = useAction();
   const [rotated, setRotated] = useState(/** @type {CreatedToken | null} */ (null));
 

@@ -1215,6 +1215,37 @@ var LIMITS = {
   logQueueChars: 4e6
 };
 
+// src/client/frames.ts
+var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
+async function* framesOf(body, signal) {
+  const frames = [];
+  const parser = createParser({
+    onEvent: ({ data }) => frames.push(JSON.parse(data))
+  });
+  const decoder = new TextDecoder();
+  const reader = body.getReader();
+  const disconnect = () => void reader.cancel().catch(() => {
+  });
+  signal?.addEventListener("abort", disconnect);
+  try {
+    while (!signal?.aborted) {
+      const silence = setTimeout(disconnect, SILENCE_MS);
+      const { value } = await reader.read().catch(() => ({
+        value: void 0
+      }));
+      clearTimeout(silence);
+      if (!value) return;
+      parser.feed(decoder.decode(value, {
+        stream: true
+      }));
+      yield* frames.splice(0);
+    }
+  } finally {
+    signal?.removeEventListener("abort", disconnect);
+    disconnect();
+  }
+}
+
 // src/support/clock.ts
 var LONGEST_TIMER = 2 ** 31 - 1;
 var systemClock = {
@@ -1335,35 +1366,6 @@ function growingPause() {
 }
 
 // src/client/follow.ts
-var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
-async function* framesOf(body, signal) {
-  const frames = [];
-  const parser = createParser({
-    onEvent: ({ data }) => frames.push(JSON.parse(data))
-  });
-  const decoder = new TextDecoder();
-  const reader = body.getReader();
-  const disconnect = () => void reader.cancel().catch(() => {
-  });
-  signal?.addEventListener("abort", disconnect);
-  try {
-    while (!signal?.aborted) {
-      const silence = setTimeout(disconnect, SILENCE_MS);
-      const { value } = await reader.read().catch(() => ({
-        value: void 0
-      }));
-      clearTimeout(silence);
-      if (!value) return;
-      parser.feed(decoder.decode(value, {
-        stream: true
-      }));
-      yield* frames.splice(0);
-    }
-  } finally {
-    signal?.removeEventListener("abort", disconnect);
-    disconnect();
-  }
-}
 async function* follow(transport, path, { after = 0, signal, onDisconnect }, listPending) {
   const pause = growingPause();
   let isLost = false;

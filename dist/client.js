@@ -1178,7 +1178,7 @@ function isPotentialField(line, field) {
   return line.length <= field.length || line.charCodeAt(field.length) === 58;
 }
 
-// src/client/follow.ts
+// src/client/frames.ts
 var SILENCE_MS = 3 * LIMITS.heartbeatSeconds * 1e3;
 async function* framesOf(body, signal) {
   const frames = [];
@@ -1208,6 +1208,8 @@ async function* framesOf(body, signal) {
     disconnect();
   }
 }
+
+// src/client/follow.ts
 async function* follow(transport, path2, { after = 0, signal, onDisconnect }, listPending) {
   const pause = growingPause();
   let isLost = false;

@@ -213,3 +213,12 @@ Deno.test("a deny rule added while a request waits still holds", async () => {
   assert.equal((await session.calls())[0].status, "denied");
   assert.ok(!exists(server.workspace, "forbidden"));
 });
+
+Deno.test("an agent's approval says how its call ended, and holds nothing of the output", async () => {
+  const { server } = await setup();
+  const session = await server.session([calls(shell("echo private; exit 3")), say("done")]);
+  const [{ id }] = (await session.prompt()).open_requests;
+  await session.answer(ALLOW);
+  const { claimed_at, outcome: { status, result } } = await server.client.request(id);
+  assert.deepEqual([Boolean(claimed_at), status, result], [true, "failed", { exit_code: 3 }]);
+});

@@ -6,7 +6,6 @@ export interface Caller {
 }
 /** How long a long poll is held: less than the time after which proxies close a quiet connection. */
 export declare const WAIT_SECONDS = 30;
-export declare const RETRY_MS = 250;
 /** The pause between the attempts of one loop. It grows, and starts anew after an attempt that lasted a while. */
 export declare function growingPause(): (signal?: AbortSignal) => Promise<void>;
 /** Calls a route that is safe to repeat, until the server answers. Gives undefined if `stop` aborts first. */

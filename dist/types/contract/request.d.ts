@@ -190,7 +190,7 @@ export declare const Answer: z.ZodObject<{
     writable: z.ZodOptional<z.ZodBoolean>;
 }, z.core.$strict>;
 export type Answer = z.infer<typeof Answer>;
-/** What became of the action that an outside request was about, as its claimant reported. */
+/** What became of the action that a request allowed. Of a call of our agent, the result holds only an exit code. */
 export declare const RequestOutcome: z.ZodObject<{
     status: z.ZodEnum<{
         succeeded: "succeeded";

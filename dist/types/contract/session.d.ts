@@ -338,5 +338,9 @@ export declare const ServerInfo: z.ZodObject<{
         reason: z.ZodNullable<z.ZodString>;
     }, z.core.$strip>;
     mcp_servers: z.ZodArray<z.ZodString>;
+    chats: z.ZodArray<z.ZodEnum<{
+        slack: "slack";
+        telegram: "telegram";
+    }>>;
 }, z.core.$strip>;
 export type ServerInfo = z.infer<typeof ServerInfo>;

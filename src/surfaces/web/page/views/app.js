@@ -15,6 +15,7 @@ import { Login } from "./login.js";
 import { Navigation } from "./navigation.js";
 import { NewSession } from "./new-session.js";
 import { People } from "./people.js";
+import { Policy } from "./policy.js";
 import { SessionView } from "./session.js";
 
 const { div, main, p } = tags;
@@ -25,6 +26,7 @@ function currentView() {
   const admin = account.scope === "admin";
   if (page === "history") return { href: "#/history", view: h(History, null) };
   if (page === "devices") return { href: "#/devices", view: h(Devices, null) };
+  if (page === "policy" && admin) return { href: "#/policy", view: h(Policy, null) };
   if (page === "people" && admin) return { href: "#/people", view: h(People, null) };
   if (page === "connections" && hasSessions()) return { href: "#/connections", view: h(Connections, null) };
   if (page === "new" && canStartSessions()) return { href: "#/new", view: h(NewSession, null) };

@@ -90,6 +90,7 @@ export function Navigation({ href: current }) {
       ],
       footer(
         null,
+        admin && link("#/policy", icon("shield"), "Policy"),
         admin && link("#/people", icon("people"), "People"),
         runsAgents() && link(
           "#/connections",

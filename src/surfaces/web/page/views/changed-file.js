@@ -35,7 +35,7 @@ export function changedFile(file) {
     ),
     !reverted && [
       isCutDiff(diff) && p("caution", "The middle of this diff is left out. The counts are of all of it."),
-      h(Diff, { path, diff }),
+      diff && h(Diff, { path, diff }),
     ],
   );
 }

@@ -27,7 +27,7 @@ const MEASURES = [
   },
   {
     name: "Time to an answer",
-    caption: "to an answer (median)",
+    caption: "median time to an answer",
     of: (it) => it.median_answer_seconds,
     format: duration,
   },

@@ -29,7 +29,7 @@ function drawAnswer({ decision, to, quorum, rule, reason }, origin) {
     ? "The session's mode, grants or own rules may let it run, or refuse it. Otherwise a person is asked."
     : `A person is asked.${origin === "outside" ? " An allow rule holds here only with outside = true." : ""}`;
   return div(
-    `verdict ${decision}`,
+    `policy-answer ${decision}`,
     strong(null, visibleProse({ allow: "It runs without asking", deny: "It is refused", ask: asked }[decision])),
     rule && p(null, "Rule: ", code("exact", visible(rule))),
     reason && p(null, visibleProse(reason)),

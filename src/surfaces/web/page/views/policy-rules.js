@@ -43,7 +43,7 @@ function drawEntry({ match, when, to, quorum, allow_requester, valid_seconds, es
 /** @param {number | null | undefined} count Undefined while it is being counted. */
 function drawCount(count) {
   if (count === undefined) return null;
-  if (count === null) return span("times hint", "Fetches are not counted");
+  if (count === null) return span("times hint", "Not logged");
   if (count === 0) return span("times unused", "Never");
   return span("times", count === 1 ? "Once" : `${count.toLocaleString()} times`);
 }

@@ -1,11 +1,12 @@
 import { chromium } from "playwright-core";
 import { findProgram } from "../tests/support/needs.ts";
-import { median, repeat } from "./measure.ts";
+import { median, millisecondsOf, repeat } from "./measure.ts";
 import type { Model } from "./model.ts";
-import { copySession } from "./rows.ts";
+import { copySession, lengthenAudit, lengthenThread } from "./rows.ts";
 import { HEADERS, Server } from "./server.ts";
 
 const PENDING = 2000;
+const PAST = 100_000;
 const CHROMIUM = findProgram("chromium", "chromium-browser", "google-chrome");
 const LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
@@ -38,4 +39,36 @@ export async function page(model: Model): Promise<object> {
     return await tab.evaluate<{ firstCardMs: number; allMs: number }>("({ firstCardMs, allMs })");
   });
   return { firstCardMs: median(runs.map((it) => it.firstCardMs)), allMs: median(runs.map((it) => it.allMs)) };
+}
+
+/** How long History takes to open on many past requests, and to finish each search, of which some read them all. */
+export async function history(model: Model): Promise<object> {
+  if (!CHROMIUM) return { skipped: "It needs chromium." };
+  await using server = new Server(model);
+  await server.start();
+  const { id } = await server.client.file({ title: "Refund order A17", tool: "refund", arguments: { usd: 240 } });
+  await server.client.resolve(id, { decision: "allow" });
+  await server.stop();
+  lengthenThread(server.databasePath, PAST);
+  lengthenAudit(server.databasePath, PAST);
+  await server.start();
+
+  await using browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", LOOPBACK_ONLY] });
+  const tab = await browser.newPage();
+  await tab.goto(`${server.url}/#token=${HEADERS.Authorization.replace("Bearer ", "")}`);
+  await tab.getByRole("heading", { name: "Inbox" }).waitFor();
+  const timed = (act: () => Promise<unknown>): Promise<number> =>
+    millisecondsOf(async () => {
+      await Promise.all([tab.waitForResponse(/v1\/history/), act()]);
+      await tab.waitForFunction(`document.querySelector(".history[aria-busy=false]")`);
+    });
+  const search = tab.getByLabel("Search requests");
+  return {
+    openMs: await timed(() => tab.getByRole("link", { name: "History" }).click()),
+    filterMs: await timed(() => tab.getByLabel("Result").selectOption("Allowed")),
+    searchMs: await timed(() => search.fill("refund a17")),
+    searchInVainMs: await timed(() => search.fill("nowhere")),
+    clearMs: await timed(() => search.fill("")),
+    filterInVainMs: await timed(() => tab.getByLabel("Outcome").selectOption("Failed")),
+  };
 }

@@ -85,6 +85,18 @@ export function shareOut(path: string, people: number): void {
   db.close();
 }
 
+/** Copies the audit entries of the only request as often as `lengthenThread` has copied that. */
+export function lengthenAudit(path: string, total: number): void {
+  const db = new Database(path);
+  const [last] = db.prepare("select max(seq) from audit").pluck().all();
+  const renamed = (column: string): string => `${column} || printf('%06x', n)`;
+  const changed = (column: string): string =>
+    column === "seq" ? `seq + n * ${last}` : ["request_id", "call_id"].includes(column) ? renamed(column) : column;
+  copyRows(db, "audit", total - 1, "request_id is not null", changed);
+  db.exec("update inbox_head set audit_seq = (select max(seq) from audit); pragma wal_checkpoint(truncate)");
+  db.close();
+}
+
 /** Copies the only request, which is closed, until its thread has `total`. */
 export function lengthenThread(path: string, total: number): void {
   const db = new Database(path);

@@ -8,6 +8,7 @@ import { companyLoginRoutes } from "./company-login.ts";
 import { eventRoutes } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { grantRoutes } from "./grants.ts";
+import { historyRoute } from "./history.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { loginRoutes } from "./login.ts";
 import { mcpLoginRoutes } from "./mcp-logins.ts";
@@ -42,6 +43,7 @@ export const ROUTES: Route[] = [
   ...mcpRoutes,
   ...mcpLoginRoutes,
   ...auditRoutes,
+  historyRoute,
   ...pushRoutes,
   ...chatRoutes,
   ...emailRoutes,

@@ -291,6 +291,11 @@ export class Client {
     return this.call("GET", "/v1/audit", { query });
   }
 
+  /** The last decided first. A page may be short, or even empty, and still have a `next_cursor`. */
+  history(query?: Partial<Api.HistoryQuery>): Promise<Api.Page<Api.HistoryItem>> {
+    return this.call("GET", "/v1/history", { query });
+  }
+
   auditHead(): Promise<Api.AuditHead> {
     return this.call("GET", "/v1/audit/head");
   }

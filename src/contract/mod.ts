@@ -5,6 +5,7 @@ export * from "./changes.ts";
 export * from "./chat.ts";
 export * from "./event.ts";
 export * from "./form.ts";
+export * from "./history.ts";
 export * from "./limits.ts";
 export * from "./mcp-login.ts";
 export * from "./message.ts";

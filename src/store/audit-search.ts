@@ -18,7 +18,7 @@ type Key = [table: "audit", column: "type" | "session_id" | "actor_key", value: 
 type Condition = Key[];
 
 /** The entries from `first` to `last`, both included, whose time is `since` or later and before `until`. */
-interface Range {
+export interface Range {
   first: number;
   last: number;
   since: number;
@@ -49,7 +49,7 @@ async function edgeOf(db: Db, order: Range["order"], time: number): Promise<numb
   }
 }
 
-function isWithin(time: Expression<unknown>, { since, until }: Range): Expression<SqlBool> {
+export function isWithin(time: Expression<unknown>, { since, until }: Range): Expression<SqlBool> {
   return sql`${time} between ${since} and ${until - 1}`;
 }
 
@@ -80,7 +80,7 @@ function having(
 }
 
 /** With EXISTS, PostgreSQL may choose to read all of a key's entries and join them. */
-function meets(condition: Condition): Expression<SqlBool> {
+export function meets(condition: Condition): Expression<SqlBool> {
   const each = [...Map.groupBy(condition, ([table]) => table)].map(([table, keys]) =>
     sql`(select seq from ${sql.table(table)} where ${sql.ref(keys[0]![1])} in (${
       sql.join(keys.map(([, , value]) => value))

@@ -97,7 +97,7 @@ const TABLE: { routes: string[]; allowed: string[]; hidden?: string[] }[] = [
   },
   { routes: ["fileRequest", "uploadFile", "checkRequest"], allowed: [...MEMBERS, ...SERVICES] },
   {
-    routes: ["listInbox", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],
+    routes: ["listInbox", "listHistory", "inboxEvents", "getPushKey", "subscribeToPush", "unsubscribeFromPush"],
     allowed: [...MEMBERS, ...PHONES],
   },
   {

@@ -219,9 +219,13 @@ browserTest("History says who decided what, when and where, and exports what the
   await page.getByRole("link", { name: "History" }).click();
   await page.getByRole("heading", { name: "History" }).waitFor();
   await page.getByLabel("Search requests").fill("ledger");
-  await page.getByText('refund: {"amount":12}').click();
+  await page.locator("summary", { hasText: "Refund" }).click();
   await sees(page, "Allowed with an edit by admin through the API");
-  await sees(page, "What had been proposed");
+  await sees(page.locator(".edit-sides"), "Allowed instead");
+  assert.match(
+    await page.locator(".edit-sides").innerText(),
+    /Proposed\s+amount\s+90\s+Allowed instead\s+amount\s+12/i,
+  );
   await assertAccessible(page);
 
   await page.getByLabel("Result").selectOption("Denied");

@@ -1,92 +1,95 @@
-/** @import { Actor, AuditEntry, InboxRequest, Page } from "../../../../contract/mod.ts" */
-import { describeDecided, describeOutcome } from "holdpoint/cards";
-import { askerOf, byWhom, subjectOf } from "../text/format.js";
-import { api } from "./api.js";
-import { hasWords, isMe, searchable } from "./inbox-filter.js";
+/** @import { HistoryItem, InboxRequest, Page } from "../../../../contract/mod.ts" */
+import { useEffect, useRef, useState } from "preact/hooks";
+import { api, messageOf } from "./api.js";
+import { inboxEvents } from "./inbox.js";
 
-const PAGE = 200;
+const LARGEST_PAGE = 1000;
+const TYPING_MS = 150;
+const BETWEEN_READS_MS = 300;
+const RETRY_MS = 3000;
+/** For the changes that no event tells of: a call that asks nobody, and one that ends with no outcome. */
+const UNTOLD_MS = 5000;
+
+/** @typedef {Record<"search" | "result" | "outcome" | "kind" | "by" | "hours", string>} HistoryFilter */
 
 /**
- * One line of History: a request that has closed, or a call that a rule let run without one.
- * @typedef {object} PastDecision
- * @property {string} id
- * @property {string} at
- * @property {string} result
- * @property {string} what What was decided on. Where an answer changed it, it is what was really allowed.
- * @property {string} asker
- * @property {string | null} sessionId
- * @property {Actor | null} by
- * @property {string | null} surface
- * @property {string} said
- * @property {Record<string, unknown>} arguments
- * @property {InboxRequest} [request]
+ * Gives all that it has so far after each page, until that is `count` items or there are no more.
+ * @param {HistoryFilter} filter @param {number} count @param {AbortSignal} [signal]
  */
-
-/** @typedef {{ search: string, result: string, kind: string, who: string, hours: string }} HistoryFilter */
-
-/** @param {InboxRequest} request @returns {PastDecision[]} */
-function fromRequest(request) {
-  const outcome = describeOutcome(request);
-  if (!outcome) return [];
-  return [{
-    id: request.id,
-    at: request.closed_at ?? request.created_at,
-    result: outcome.result,
-    what: describeDecided(request),
-    asker: askerOf(request),
-    sessionId: request.origin === "gateway" ? null : request.session_id,
-    by: request.resolved_by,
-    surface: request.surface,
-    said: "said" in outcome ? outcome.said : "",
-    arguments: request.answer?.arguments ?? request.arguments,
-    request,
-  }];
-}
-
-/** @param {AuditEntry} entry @returns {PastDecision[]} */
-function fromAudit({ seq, at, actor, session_id, tool, arguments: given, reason, surface, call }) {
-  const what = `${tool} ${subjectOf(given ?? {})}`.trim();
-  const decided = { result: "unasked", by: actor, surface, said: reason ?? "" };
-  const isGateway = call?.origin === "gateway";
-  const whose = { asker: isGateway && call.token || "", sessionId: isGateway ? null : session_id };
-  return [{ id: String(seq), at, what, ...whose, arguments: given ?? {}, ...decided }];
-}
-
-/** @param {PastDecision} it @param {HistoryFilter} filter */
-export function isWanted(it, { search, result, who, hours }) {
-  const isUnanswered = ["expired", "cancelled", "withdrawn"].includes(it.result);
-  const words = [it.what, it.said, it.arguments, it.by && byWhom(it.by, it.surface), it.by?.name];
-  return (!result || result === (isUnanswered ? "unanswered" : it.result)) &&
-    (!who || isMe(it.by) || Boolean(it.request?.votes.some(({ by }) => isMe(by)))) &&
-    (!hours || Date.now() - Date.parse(it.at) < parseInt(hours) * 3_600_000) &&
-    hasWords(search, [words, it.request && searchable(it.request)]);
-}
-
-/** The list of the API's that holds what a filter asks for. @param {HistoryFilter} filter */
-export function sourceOf({ result, kind }) {
-  if (result === "unasked") return "audit?type=call_allowed";
-  return `inbox?status=${result && result !== "unanswered" ? "resolved" : "all"}${kind && `&kind=${kind}`}`;
-}
-
-/** Reads past decisions from the newest backwards, a page at a time. */
-export class PastDecisions {
-  /** The last decided first. @type {PastDecision[]} */
-  items = [];
-  /** "" before the first page, and null after the last. @type {string | null} */
-  cursor = "";
-
-  /** @param {string} source */
-  constructor(source) {
-    this.source = source;
+export async function* readHistory({ hours, ...filter }, count, signal) {
+  const since = hours && new Date(Date.now() - parseInt(hours) * 3_600_000).toISOString();
+  /** @type {HistoryItem[]} */
+  const items = [];
+  /** @type {string | null} */
+  let cursor = "";
+  while (cursor !== null && items.length < count) {
+    const limit = String(Math.min(count - items.length, LARGEST_PAGE));
+    const query = new URLSearchParams(Object.entries({ ...filter, since, limit, cursor }).filter(([, it]) => it));
+    /** @type {Page<HistoryItem>} */
+    const page = await api("GET", `history?${query}`, { signal });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+    yield { items, hasOlder: cursor !== null };
   }
+}
 
-  /** @param {AbortSignal} [signal] */
-  async loadMore(signal) {
-    const { cursor, source } = this;
-    /** @type {Page<InboxRequest | AuditEntry>} */
-    const page = await api("GET", `${source}&order=desc&limit=${PAGE}${cursor && `&cursor=${cursor}`}`, { signal });
-    const more = page.items.flatMap((it) => "seq" in it ? fromAudit(it) : fromRequest(it));
-    this.items = [...this.items, ...more].sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
-    this.cursor = page.next_cursor;
-  }
+/** The latest `count` decisions that match, kept current. @param {HistoryFilter} filter @param {number} count */
+export function useHistory(filter, count) {
+  const [state, setState] = useState({
+    items: /** @type {HistoryItem[]} */ ([]),
+    hasOlder: false,
+    loading: true,
+    error: "",
+  });
+  const last = useRef(filter);
+  useEffect(() => {
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    const { search } = last.current;
+    /** While the rows on screen are still right, they stay until all of their successors have come. */
+    let keepsRows = last.current === filter && state.items.length > 0;
+    last.current = filter;
+    let isStale = false;
+    let wake = () => {};
+    const outdate = () => (isStale = true, wake());
+    const pause = (/** @type {number} */ ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+    /** Says when to read again unasked, if ever. */
+    const read = async () => {
+      let found = { items: state.items, hasOlder: false };
+      for await (found of readHistory(filter, count, signal)) {
+        if (!keepsRows) setState({ ...found, loading: true, error: "" });
+      }
+      setState({ ...found, loading: false, error: "" });
+      keepsRows = true;
+      return filter.result === "unasked" || found.items.some((it) => it.outcome === "running") ? UNTOLD_MS : 0;
+    };
+    const follow = async () => {
+      if (search !== filter.search) await pause(TYPING_MS);
+      while (!signal.aborted) {
+        isStale = false;
+        const began = performance.now();
+        const againMs = await read().catch((failure) => {
+          const error = messageOf(failure);
+          if (!signal.aborted) {
+            setState((now) => ({ ...now, items: keepsRows ? now.items : [], loading: false, error }));
+          }
+          return RETRY_MS;
+        });
+        // However busy the inbox is, a long search keeps the server at work for only a part of the time.
+        await pause(Math.max(BETWEEN_READS_MS, 2 * (performance.now() - began)));
+        if (isStale) continue;
+        await new Promise((resolve) => (wake = () => resolve(null), againMs && setTimeout(resolve, againMs)));
+      }
+    };
+    inboxEvents.addEventListener("resync", outdate, { signal });
+    inboxEvents.addEventListener("request", (event) => {
+      const { status, voided } = /** @type {CustomEvent<InboxRequest>} */ (event).detail;
+      if (status !== "pending" || voided) outdate();
+    }, { signal });
+    setState((now) => ({ ...now, loading: true }));
+    follow();
+    return () => leaving.abort();
+  }, [filter, count]);
+  return state;
 }

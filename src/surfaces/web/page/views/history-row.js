@@ -1,0 +1,139 @@
+/** @import { HistoryItem, HistoryOutcome, InboxRequest } from "../../../../contract/mod.ts" */
+import { describeAction, describeCard, describeValidity, hasUnusedYes } from "holdpoint/cards";
+import { h } from "preact";
+import { useState } from "preact/hooks";
+import { argumentList } from "../cards/arguments.js";
+import { drawContent } from "../cards/blocks.js";
+import { takeBackButton } from "../cards/take-back.js";
+import { api } from "../state/api.js";
+import { latest } from "../state/inbox.js";
+import { canOpenSession } from "../state/readable.js";
+import { tags } from "../tags.js";
+import { byWhom, firstLine } from "../text/format.js";
+import { visible, visibleProse } from "../text/visible.js";
+import { errorNote, icon, useAction } from "./controls.js";
+import { drawAnswers, drawEdit } from "./history-answers.js";
+import { useLoaded } from "./loaded.js";
+
+const { a, code, details, div, p, pre, small, span, summary, time } = tags;
+
+/** @type {Record<HistoryOutcome, string>} */
+export const OUTCOMES = {
+  succeeded: "Succeeded",
+  failed: "Failed",
+  running: "Running",
+  never_run: "Never run",
+  unknown: "Unknown",
+};
+
+/** A tick says that all went well, so a yes alone does not earn one. @param {HistoryItem} item */
+function markOf({ result, outcome }) {
+  if (result === "denied" || outcome === "failed") return "close";
+  if (outcome === "running") return "clock";
+  return outcome === "succeeded" || (!outcome && ["allowed", "answered"].includes(result)) ? "check" : "dash";
+}
+
+/** @param {HistoryItem} item */
+function decisionOf({ result, origin, by, surface, scope, reason, proposed_arguments }) {
+  if (result === "expired") return "Expired";
+  if (result === "cancelled") return origin && origin !== "agent" ? "Withdrawn" : "Cancelled";
+  return [
+    { allowed: "Allowed", unasked: "Allowed", denied: "Denied", answered: "Answered" }[result],
+    proposed_arguments && "with an edit",
+    scope !== "session" && scope,
+    scope && "for the session",
+    by && byWhom(by, surface),
+  ].filter(Boolean).join(" ") + (reason ? `: ${firstLine(reason, 200)}` : "");
+}
+
+/** What was run or answered, where the title does not say it. @param {HistoryItem} item */
+function gistOf({ title, command, answers, result, proposed_arguments }) {
+  if (command && (proposed_arguments || !title.includes(firstLine(command, 60).replace(/…$/, "")))) {
+    return code("exact", visible(firstLine(command, 200)));
+  }
+  const pairs = answers.map(({ question, answer }) =>
+    question === title ? answer : `${question} → ${answer || "no answer"}`
+  );
+  return result === "answered" && pairs.length > 0 && small(null, visibleProse(firstLine(pairs.join(" · "), 200)));
+}
+
+/** @param {{ item: HistoryItem }} props */
+function AsAsked({ item }) {
+  const load = (
+    /** @type {AbortSignal} */ signal,
+  ) => /** @type {Promise<InboxRequest>} */ (api("GET", `inbox/${item.request_id}`, { signal }));
+  const { value, error } = useLoaded(load, [item.seq, item.outcome]);
+  const action = useAction();
+  if (!value) return errorNote(error) ?? p("hint", "Loading…");
+  const request = latest(value);
+  const isUnclaimed = hasUnusedYes(request);
+  const sequel = isUnclaimed ? "Its asker has not claimed this yes." : describeAction(request);
+  return [
+    drawEdit({
+      ...item,
+      ...item.proposed_arguments &&
+        { proposed_arguments: request.arguments, arguments: request.answer?.arguments ?? {} },
+    }),
+    drawContent(describeCard(request)),
+    drawAnswers(item),
+    sequel && p(item.outcome === "failed" ? "failure" : null, visibleProse(sequel), " ", describeValidity(request)),
+    request.voided && p(null, "An earlier yes was ended before it was used."),
+    isUnclaimed && [div("actions", takeBackButton(request, action)), errorNote(action.error)],
+    p("hint", `Asked ${new Date(request.created_at).toLocaleString()}.`),
+  ];
+}
+
+/** @param {HistoryItem} item */
+function asLogged(item) {
+  const { command, folder, request_id } = item;
+  return [
+    drawEdit(item),
+    command && pre("block exact command", visible(command)),
+    argumentList({ ...folder && { folder }, ...item.arguments }, item.arguments.command === command ? ["command"] : []),
+    request_id && p("hint", "The request is no longer here for you to open. This is what the audit log has of it."),
+  ];
+}
+
+/** @param {HistoryItem} item */
+function opened(item) {
+  const { at, has_request, origin, session_id, reason, votes } = item;
+  const hasLink = session_id && origin !== "gateway" && canOpenSession(session_id, !has_request);
+  const voters = votes.map(({ by, decision }) => `${decision === "allow" ? "Yes" : "No"} from ${by.person ?? by.name}`);
+  return div(
+    "stack",
+    has_request ? h(AsAsked, { item }) : asLogged(item),
+    reason && reason !== firstLine(reason, 200) && p("plain", visibleProse(reason)),
+    voters.length > 0 && p(null, visibleProse(voters.join(" · "))),
+    p(
+      "hint",
+      `Decided ${new Date(at).toLocaleString()}. `,
+      hasLink && a({ href: `#/sessions/${session_id}` }, "Open the session"),
+    ),
+  );
+}
+
+/** @param {{ item: HistoryItem }} props */
+export function HistoryRow({ item }) {
+  const [open, setOpen] = useState(false);
+  const { at, title, asker, outcome } = item;
+  const mark = markOf(item);
+  return details(
+    { class: `past ${mark}`, onToggle: ({ currentTarget }) => setOpen(currentTarget.open) },
+    summary(
+      null,
+      icon(mark),
+      span(
+        "lines",
+        span(null, visible(firstLine(title, 200))),
+        gistOf(item),
+        small(null, visibleProse([decisionOf(item), firstLine(asker ?? "", 80)].filter(Boolean).join(" · "))),
+      ),
+      span(
+        "ending",
+        outcome && span(`ended ${outcome}`, OUTCOMES[outcome]),
+        time({ class: "hint", dateTime: at }, new Date(at).toLocaleTimeString([], { timeStyle: "short" })),
+      ),
+    ),
+    open && opened(item),
+  );
+}

@@ -3,7 +3,7 @@ import { gateway } from "./gateway.ts";
 import { hook } from "./hook.ts";
 import { hostile } from "./hostile.ts";
 import { Model } from "./model.ts";
-import { page } from "./page.ts";
+import { history, page } from "./page.ts";
 import { policy } from "./policy.ts";
 import { replies } from "./replies.ts";
 import { growth, replay, soak, streams, waiting } from "./scale.ts";
@@ -34,6 +34,7 @@ const SECTIONS: Record<string, (model: Model) => Promise<object>> = {
   audit,
   policy,
   page,
+  history,
 };
 
 const wanted = Deno.args.length > 0 ? Deno.args : Object.keys(SECTIONS);

@@ -27,7 +27,7 @@ export interface PastDecision {
   entry: AuditRow;
   request?: Awaited<ReturnType<typeof getStoredRequests>>[number];
   /** Read only where the request has no outcome. */
-  call?: Pick<CallRow, "name" | "status" | "result">;
+  call?: Pick<CallRow, "status" | "result">;
   /** The status in its entry of type outcome_reported. Read only where the request is gone. */
   reported?: unknown;
   /** Whether its call was decided anew, so that this decision was not the one that let it run. */
@@ -129,7 +129,7 @@ export async function readDecisions(db: Db, seqs: number[]): Promise<PastDecisio
     const request = requests.get(entry.request_id);
     const id = request ? !request.outcome && request.tool_call_id : !entry.request_id && call_id;
     const call = entry.decision === "allow" && id
-      ? await db.selectFrom("calls").select(["name", "status", "result"]).where("session_id", "=", entry.session_id)
+      ? await db.selectFrom("calls").select(["status", "result"]).where("session_id", "=", entry.session_id)
         .where("id", "=", id).where(NOT_DELETED).executeTakeFirst()
       : undefined;
     const reported = reports.get(entry.request_id);

@@ -13,10 +13,9 @@ const BY_STATUS = new Map<unknown, HistoryOutcome>([
   ["failed", "failed"],
 ]);
 
-/** A call whose command exits with an error has itself succeeded. */
-function outcomeOfCall({ name, status, result }: NonNullable<PastDecision["call"]>): HistoryOutcome {
+/** A call that is stopped by its last checks has failed too, and only its result tells it apart. */
+function outcomeOfCall({ status, result }: NonNullable<PastDecision["call"]>): HistoryOutcome {
   if (status !== "unknown" && result?.startsWith("Not run")) return "never_run";
-  if (name === "run_shell" && /"exit_code":-?[1-9]/.test(result ?? "")) return "failed";
   return BY_STATUS.get(status) ?? "unknown";
 }
 

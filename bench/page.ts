@@ -60,7 +60,7 @@ export async function history(model: Model): Promise<object> {
   const timed = (act: () => Promise<unknown>): Promise<number> =>
     millisecondsOf(async () => {
       await Promise.all([tab.waitForResponse(/v1\/history/), act()]);
-      await tab.waitForFunction(`document.querySelector(".history[aria-busy=false]")`);
+      await tab.locator(".history[aria-busy=false]").waitFor();
     });
   const search = tab.getByLabel("Search requests");
   return {

@@ -30,28 +30,35 @@ browserTest("an open History puts a late answer to an old request first", async 
   await sees(page.locator("details.past").first(), "Waited long");
 });
 
-browserTest("History and its export tell a failed command from one that succeeded, after its session has gone", async () => {
-  const server = await ready();
-  const { client } = server;
-  const session = await server.session([calls(shell("echo deploy eu")), calls(shell("echo deploy us; exit 3")), say("done")]);
-  await session.prompt();
-  for (const _ of ["eu", "us"]) await client.resolve((await client.inbox({ wait: 30 })).items[0].id, ALLOW);
-  await session.ended();
-  await client.deleteSession(session.id);
-  const page = await openHistory();
-  await sees(row(page, "deploy eu"), "Succeeded");
-  await sees(row(page, "deploy us"), "Failed");
-  assert.equal(await page.locator(".past.check", { hasText: "deploy us" }).count(), 0);
-  await row(page, "deploy us").locator("summary").click();
-  await sees(page, "what the audit log has");
-  await assertAccessible(page);
+browserTest(
+  "History and its export tell a failed command from one that succeeded, after its session has gone",
+  async () => {
+    const server = await ready();
+    const { client } = server;
+    const session = await server.session([
+      calls(shell("echo deploy eu")),
+      calls(shell("echo deploy us; exit 3")),
+      say("done"),
+    ]);
+    await session.prompt();
+    for (const _ of ["eu", "us"]) await client.resolve((await client.inbox({ wait: 30 })).items[0].id, ALLOW);
+    await session.ended();
+    await client.deleteSession(session.id);
+    const page = await openHistory();
+    await sees(row(page, "deploy eu"), "Succeeded");
+    await sees(row(page, "deploy us"), "Failed");
+    assert.equal(await page.locator(".past.check", { hasText: "deploy us" }).count(), 0);
+    await row(page, "deploy us").locator("summary").click();
+    await sees(page, "what the audit log has");
+    await assertAccessible(page);
 
-  await page.getByLabel("Outcome").selectOption("Failed");
-  await row(page, "deploy eu").waitFor({ state: "detached" });
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export JSON").click()]);
-  const exported = JSON.parse(Deno.readTextFileSync(await download.path()));
-  assert.deepEqual(exported.map((it) => [it.command, it.outcome]), [["echo deploy us; exit 3", "failed"]]);
-});
+    await page.getByLabel("Outcome").selectOption("Failed");
+    await row(page, "deploy eu").waitFor({ state: "detached" });
+    const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export JSON").click()]);
+    const exported = JSON.parse(Deno.readTextFileSync(await download.path()));
+    assert.deepEqual(exported.map((it) => [it.command, it.outcome]), [["echo deploy us; exit 3", "failed"]]);
+  },
+);
 
 browserTest("History shows each answer beside its question, as the card put it", async () => {
   const server = await ready();
@@ -62,7 +69,10 @@ browserTest("History shows each answer beside its question, as the card put it",
   ];
   const grouped = await client.file({ kind: "question", title: "Release plan", questions });
   await client.resolve(grouped.id, { answers: { q0: "No", q1: ["eu", "apac"] } });
-  const properties = { amt: { type: "number", title: "Amount in euros" }, mail: { type: "boolean", title: "Tell them" } };
+  const properties = {
+    amt: { type: "number", title: "Amount in euros" },
+    mail: { type: "boolean", title: "Tell them" },
+  };
   const form = await client.file({ kind: "form", title: "Goodwill credit", schema: { type: "object", properties } });
   await client.resolve(form.id, { values: { amt: 40.5, mail: false } });
   await using phone = await openProfile(server, { ...PHONE, colorScheme: "dark" });
@@ -77,5 +87,4 @@ browserTest("History shows each answer beside its question, as the card put it",
   assert.deepEqual(await pairsIn("Release plan"), [["Migrate first?", "No"], ["Which regions?", "eu, apac"]]);
   assert.deepEqual(await pairsIn("Goodwill credit"), [["Amount in euros", "40.5"], ["Tell them", "No"]]);
   await assertAccessible(page);
-  //SHOTS
 });

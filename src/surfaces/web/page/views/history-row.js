@@ -74,12 +74,15 @@ function AsAsked({ item }) {
       ...item.proposed_arguments &&
         { proposed_arguments: request.arguments, arguments: request.answer?.arguments ?? {} },
     }),
-    drawContent(describeCard(request)),
-    drawAnswers(item),
+    div(
+      "stack as-asked",
+      p("hint", `As it was asked, ${new Date(request.created_at).toLocaleString()}`),
+      drawContent(describeCard(request)),
+      drawAnswers(item),
+    ),
     sequel && p(item.outcome === "failed" ? "failure" : null, visibleProse(sequel), " ", describeValidity(request)),
     request.voided && p(null, "An earlier yes was ended before it was used."),
     isUnclaimed && [div("actions", takeBackButton(request, action)), errorNote(action.error)],
-    p("hint", `Asked ${new Date(request.created_at).toLocaleString()}.`),
   ];
 }
 
@@ -90,7 +93,7 @@ function asLogged(item) {
     drawEdit(item),
     command && pre("block exact command", visible(command)),
     argumentList({ ...folder && { folder }, ...item.arguments }, item.arguments.command === command ? ["command"] : []),
-    request_id && p("hint", "The request is no longer here for you to open. This is what the audit log has of it."),
+    request_id && p("hint", "The request cannot be opened, so this is what the audit log has of it."),
   ];
 }
 
@@ -126,7 +129,10 @@ export function HistoryRow({ item }) {
         "lines",
         span(null, visible(firstLine(title, 200))),
         gistOf(item),
-        small(null, visibleProse([decisionOf(item), firstLine(asker ?? "", 80)].filter(Boolean).join(" · "))),
+        small(
+          null,
+          visibleProse([decisionOf(item), asker && `from ${firstLine(asker, 80)}`].filter(Boolean).join(" · ")),
+        ),
       ),
       span(
         "ending",

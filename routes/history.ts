@@ -1,6 +1,6 @@
 import { HistoryItem, HistoryQuery, pageOf } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
-import { listHistory } from "../src/inbox/history/list.ts";
+import { listHistory } from "../src/http/history.ts";
 
 export const historyRoute = route({
   method: "GET",

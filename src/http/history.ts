@@ -1,11 +1,11 @@
-import { type Actor, type HistoryItem, type HistoryQuery, LIMITS, type Page, Problem } from "../../contract/mod.ts";
-import { canSee, inboxNames, type Principal } from "../../policy/access.ts";
-import { rangeOf } from "../../store/audit-search.ts";
-import { type DecisionFilter, newestWindow, type PastDecision, readDecisions } from "../../store/decisions.ts";
-import type { Store } from "../../store/store.ts";
-import { letOthersRun } from "../../support/pace.ts";
-import { historyItem } from "./item.ts";
-import { outcomeOf } from "./outcome.ts";
+import { type Actor, type HistoryItem, type HistoryQuery, LIMITS, type Page, Problem } from "../contract/mod.ts";
+import { canSee, inboxNames, type Principal } from "../policy/access.ts";
+import { rangeOf } from "../store/audit-search.ts";
+import { type DecisionFilter, newestWindow, type PastDecision, readDecisions } from "../store/decisions.ts";
+import type { Store } from "../store/store.ts";
+import { letOthersRun } from "../support/pace.ts";
+import { historyItem } from "../inbox/history/item.ts";
+import { outcomeOf } from "../inbox/history/outcome.ts";
 
 const BATCH = 100;
 /** A page that has looked for this long ends early, so that its reader can show what has been found. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { addMember } from "../support/members.ts";
+import { startPostgres, testOnPostgres } from "../support/postgres.ts";
 import { ALLOW, calls, DENY, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
 
@@ -75,4 +76,17 @@ Deno.test("a person's phone has the history of their own inbox, and no calls", a
   assert.deepEqual(await titles(phone.client), ["Theirs"]);
   assert.deepEqual(await titles(server.client, { by: "me" }), ["Not theirs"]);
   await assert.rejects(phone.client.history({ result: "unasked" }), { status: 403 });
+});
+
+testOnPostgres("history is searched and filtered on PostgreSQL", async () => {
+  await using postgres = await startPostgres();
+  await using server = await startServer({ env: { HOLDPOINT_DB: await postgres.database() } });
+  const { name, client } = await addMember(server);
+  const { id, session_id } = await server.client.file({ title: "ÜBER 5%", to: [name] });
+  await client.resolve(id, ALLOW);
+  const query = { search: "über %", result: "allowed", kind: "approval", by: "me", since: "2020-01-01" };
+  assert.deepEqual(await titles(client, { ...query, outcome: "unknown" }), ["ÜBER 5%"]);
+  assert.deepEqual(await titles(client, { ...query, outcome: "failed" }), []);
+  await server.client.deleteSession(session_id);
+  assert.deepEqual(await titles(client, query), ["ÜBER 5%"]);
 });

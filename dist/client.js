@@ -1633,6 +1633,12 @@ var Client = class {
       query
     });
   }
+  /** The last decided first. A page may be short, or even empty, and still have a `next_cursor`. */
+  history(query) {
+    return this.call("GET", "/v1/history", {
+      query
+    });
+  }
   auditHead() {
     return this.call("GET", "/v1/audit/head");
   }

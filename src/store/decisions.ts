@@ -30,7 +30,7 @@ export interface PastDecision {
   call?: Pick<CallRow, "status" | "result">;
   /** The status in its entry of type outcome_reported. Read only where the request is gone. */
   reported?: unknown;
-  /** Whether its call was decided anew, so that this decision was not the one that let it run. */
+  /** Whether a later request asked about its call, so that this decision was not the one that let it run. */
   isOvertaken: boolean;
 }
 
@@ -96,7 +96,7 @@ export async function newestWindow(
 /** By the number of each entry: its call, and the request of the next entry that decides that call. */
 async function callsDecided(db: Db, seqs: number[]) {
   const rows = await db.selectFrom("audit").select(["seq", "call_id"]).where("seq", "in", seqs)
-    .select(sql<string | null>`(select coalesce(later.request_id, '') from audit as later
+    .select(sql<string | null>`(select later.request_id from audit as later
       where later.session_id = audit.session_id and later.call_id = audit.call_id and later.seq > audit.seq
       order by later.seq limit 1)`.as("next_request_id")).execute();
   return new Map(rows.map((row) => [row.seq, row]));
@@ -133,7 +133,7 @@ export async function readDecisions(db: Db, seqs: number[]): Promise<PastDecisio
         .where("id", "=", id).where(NOT_DELETED).executeTakeFirst()
       : undefined;
     const reported = reports.get(entry.request_id);
-    decisions.push({ entry, request, call, reported, isOvertaken: next_request_id !== null });
+    decisions.push({ entry, request, call, reported, isOvertaken: Boolean(next_request_id) });
   }
   return decisions;
 }

@@ -97,6 +97,8 @@ export declare class Client {
     work(handlers: Record<string, Handler>, options?: WorkOptions): Promise<void>;
     /** A page may be short, or even empty, and still have a `next_cursor`. */
     audit(query?: Partial<Api.AuditQuery>): Promise<Api.Page<Api.AuditEntry>>;
+    /** The last decided first. A page may be short, or even empty, and still have a `next_cursor`. */
+    history(query?: Partial<Api.HistoryQuery>): Promise<Api.Page<Api.HistoryItem>>;
     auditHead(): Promise<Api.AuditHead>;
     policy(): Promise<Api.LoadedPolicy>;
     /** Throws the Problem `invalid_policy` if config.toml is bad, and then nothing has changed. */

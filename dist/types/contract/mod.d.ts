@@ -6,6 +6,7 @@ export * from "./changes.js";
 export * from "./chat.js";
 export * from "./event.js";
 export * from "./form.js";
+export * from "./history.js";
 export * from "./limits.js";
 export * from "./mcp-login.js";
 export * from "./message.js";

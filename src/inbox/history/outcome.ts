@@ -36,6 +36,6 @@ export function outcomeOf(
     return request.claimed_at !== null && now - request.claimed_at < CLAIM_RUNS_MS ? "running" : "unknown";
   }
   if (reported) return BY_STATUS.get(reported) ?? "unknown";
-  if (isOvertaken) return request?.claimed_at === null ? "never_run" : "unknown";
-  return call ? outcomeOfCall(call) : "unknown";
+  if (!call || call.status === "unknown") return "unknown";
+  return isOvertaken ? "never_run" : outcomeOfCall(call);
 }

@@ -64,7 +64,7 @@ function AsAsked({ item }) {
   ) => /** @type {Promise<InboxRequest>} */ (api("GET", `inbox/${item.request_id}`, { signal }));
   const { value, error } = useLoaded(load, [item.seq, item.outcome]);
   const action = useAction();
-  if (!value) return errorNote(error) ?? p("hint", "Loading…");
+  if (!value) return error ? asLogged(item) : p("hint", "Loading…");
   const request = latest(value);
   const isUnclaimed = hasUnusedYes(request);
   const sequel = isUnclaimed ? "Its asker has not claimed this yes." : describeAction(request);

@@ -49,12 +49,16 @@ Deno.test("a login with a wrong token is refused", async () => {
   assert.equal(await statusOf(server, "POST", "/v1/login", { token: "wrong" }), 401);
 });
 
-Deno.test("an inbox token reaches only the inbox", async () => {
+Deno.test("an inbox token reaches only the inbox and its history", async () => {
   const { server } = await setup();
   const operations = await operationsOf(server);
   const { token } = await server.client.createToken({ name: "phone", scope: "inbox" });
   const bearer = { Authorization: `Bearer ${token}` };
-  for (const [method, path] of operations.filter(([, path]) => !/^\/v1\/(inbox|logout|push|me$|tickets)/.test(path))) {
+  for (
+    const [method, path] of operations.filter(([, path]) =>
+      !/^\/v1\/(inbox|history|logout|push|me$|tickets)/.test(path)
+    )
+  ) {
     assert.equal(await statusOf(server, method, path, undefined, bearer), 403, path);
   }
 });

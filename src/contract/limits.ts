@@ -88,6 +88,7 @@ export const LIMITS = {
   // Approvers and the audit log
   approverNames: 50,
   quorum: 20,
+  approversNamed: 10,
   auditChars: 4000,
   auditScanEntries: 500,
   suggestionCandidates: 20_000,

@@ -10,6 +10,9 @@ export const ProblemDocument = z.looseObject({
   code: z.string().describe("Stable; match on this"),
   detail: z.string(),
   field: z.string().optional().describe("On a 422, the field at fault"),
+  errors: z.array(z.object({ name: z.string(), detail: z.string() })).optional().describe(
+    "On a 422 for a form's values, what is wrong with each, by its name in the form",
+  ),
 });
 export type ProblemDocument = z.infer<typeof ProblemDocument>;
 

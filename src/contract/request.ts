@@ -143,6 +143,7 @@ const RequestBase = z.object({
   origin: z.enum(["agent", "outside", "gateway"]).default("agent"),
   session_id: z.string().describe("For an outside request, its thread"),
   session_title: z.string().nullable(),
+  owner: z.string().nullable().default(null).describe("The person whose session or thread it is"),
   workspace: z.string(),
   turn_id: z.string().nullable(),
   tool_call_id: z.string().nullable(),
@@ -176,6 +177,9 @@ const RequestBase = z.object({
   votes: z.array(Vote).default([]).describe("Only a request with `to` has any"),
   could_allow: z.int().nullable().default(null).describe(
     "How many people were eligible at its last change; null without `to`",
+  ),
+  can_allow: z.array(z.string()).nullable().default(null).describe(
+    "The eligible people who have not voted; null without `to`, or where too many are eligible to name",
   ),
   rule: z.string().nullable().default(null).describe(
     "The rule or the entry of [[approvals]] that decided or routed it",

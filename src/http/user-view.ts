@@ -58,6 +58,8 @@ export function requestFor(request: InboxRequest): InboxRequest {
       surface: null,
       voided: null,
       could_allow: null,
+      can_allow: null,
+      owner: null,
       rule: null,
       metadata: null,
     },

@@ -14,7 +14,9 @@ async function recount(change: Change, id: string): Promise<void> {
   const { status, routing } = request;
   if (status !== "pending" || !routing) return;
   const patch = await recounted(change, request, routing);
-  if (patch.votes.length === request.votes.length && patch.routing.could_allow === routing.could_allow) return;
+  const { could_allow, eligible } = patch.routing;
+  const isSameCount = patch.votes.length === request.votes.length && could_allow === routing.could_allow;
+  if (isSameCount && eligible?.join() === routing.eligible?.join()) return;
   change.updateRequest("request_updated", request, patch, "people");
 }
 

@@ -1,5 +1,5 @@
 /** Sending a request to the people who must allow it: when it opens, when it escalates, and when it is sent on. */
-import { type Actor, invalid, type Vote } from "../contract/mod.ts";
+import { type Actor, invalid, LIMITS, type Vote } from "../contract/mod.ts";
 import { addressesAmong, addressesOf, type Identity, peopleReading } from "../store/addresses.ts";
 import { addAuditReaders, auditedVoters } from "../store/audit.ts";
 import type { Change } from "../store/change.ts";
@@ -42,20 +42,23 @@ export async function checkNames(db: Db, to: string[]): Promise<void> {
   }
 }
 
-/** The votes that still count, and how many people have given one or could. */
+/** The votes that still count, how many people have given one or could, and who is asked. */
 async function countApprovers(
   change: Change,
   request: Routed,
   routing: ApproverState,
-): Promise<{ votes: Vote[]; could_allow: number }> {
-  const eligible = async (names: string[]): Promise<Set<string>> => {
+): Promise<{ votes: Vote[]; could_allow: number; eligible?: string[] }> {
+  const eligibleAmong = async (names: string[]): Promise<Identity[]> => {
     const people: Identity[] = await once(change, peopleReading, addressesAmong(request.addressees, names));
-    return new Set(people.filter((it) => !isRequester(it, routing, change.log, request)).map(({ id }) => id));
+    return people.filter((it) => !isRequester(it, routing, change.log, request));
   };
-  const asked = await eligible(approversOf(routing));
-  const standing = routing.earlier?.length ? asked.union(await eligible(routing.earlier)) : asked;
+  const idsOf = (people: Identity[]): Set<string> => new Set(people.map(({ id }) => id));
+  const people = await eligibleAmong(approversOf(routing));
+  const asked = idsOf(people);
+  const standing = routing.earlier?.length ? asked.union(idsOf(await eligibleAmong(routing.earlier))) : asked;
   const votes = request.votes.filter(({ by }) => standing.has(by.person_id!));
-  return { votes, could_allow: asked.union(votersOf(votes)).size };
+  const eligible = people.length > LIMITS.approversNamed ? undefined : people.map(({ name }) => name).sort();
+  return { votes, could_allow: asked.union(votersOf(votes)).size, eligible };
 }
 
 /**
@@ -69,7 +72,7 @@ export async function recounted(
 ): Promise<{ votes: Vote[]; routing: ApproverState }> {
   const audited = request.votes.length > 0 ? await auditedVoters(change.db, request.session_id, request.id) : null;
   const proven = request.votes.filter(({ by }) => audited!.has(by.person_id));
-  const { votes, could_allow } = await countApprovers(change, { ...request, votes: proven }, routing);
+  const { votes, ...count } = await countApprovers(change, { ...request, votes: proven }, routing);
   const { by: actor, surface } = byRule("people");
   for (const { by } of request.votes.filter((vote) => !votes.includes(vote))) {
     auditRequest(change, request, {
@@ -81,7 +84,7 @@ export async function recounted(
         : `The audit log has no vote of ${by.person}.`,
     });
   }
-  return { votes, routing: { ...routing, could_allow } };
+  return { votes, routing: { ...routing, ...count } };
 }
 
 function firstState({ kind }: Pick<Routed, "kind">, required: RequiredApprovers): ApproverState {
@@ -97,8 +100,8 @@ export async function firstRouting(
 ): Promise<{ routing: ApproverState; addressees: string[] }> {
   const routing = firstState(request, required);
   const addressees = await addressedTo(change, request, isAddressed ? [] : approversOf(routing));
-  const { could_allow } = await countApprovers(change, { ...request, addressees, votes: [] }, routing);
-  return { routing: { ...routing, could_allow }, addressees };
+  const { could_allow, eligible } = await countApprovers(change, { ...request, addressees, votes: [] }, routing);
+  return { routing: { ...routing, could_allow, eligible }, addressees };
 }
 
 export async function setApproverTimers(change: Change, id: string, required: RequiredApprovers): Promise<void> {

@@ -12,7 +12,7 @@ import type { LogRow, RequestRow, StoredRequest } from "./rows.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** The fields of a request's log that are shown with it, and whose it is. */
-type SessionFields = Pick<LogRow, "title" | "workspace" | "owner">;
+type SessionFields = Pick<LogRow, "title" | "workspace" | "owner" | "owner_name">;
 export type ListedRequest = RequestRow & SessionFields;
 export type RequestSummary = Pick<ListedRequest, Unqualified<(typeof SUMMARY_COLUMNS)[number]>>;
 export type InboxFilter = Pick<InboxQuery, "status" | "session_id" | "kind">;
@@ -25,7 +25,7 @@ export function withLogs(db: Db): Joined<object> {
 }
 
 function listed(query: Joined<object>): Joined<StoredRequest & SessionFields> {
-  return query.selectAll("requests").select(["logs.title", "logs.workspace", "logs.owner"]);
+  return query.selectAll("requests").select(["logs.title", "logs.workspace", "logs.owner", "logs.owner_name"]);
 }
 
 const SUMMARY_COLUMNS = [
@@ -66,6 +66,7 @@ const SUMMARY_COLUMNS = [
   "votes",
   "title",
   "workspace",
+  "owner_name",
 ] as const;
 
 const SUMMARY_BYTES = sql<number>`${

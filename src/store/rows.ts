@@ -523,6 +523,8 @@ export interface ApproverState extends RequiredApprovers {
   /** Those who had it before that. Their votes stand. */
   earlier?: string[];
   could_allow: number;
+  /** The names of those who are asked and may allow it, voters included. Absent where they are too many. */
+  eligible?: string[];
 }
 
 export interface RequestRow extends RequestSource, OutsideFields {

@@ -33,7 +33,14 @@ export function validUntil(
   return answer?.decision === "allow" && valid_ms !== null ? closed_at! + valid_ms : null;
 }
 
-export function requestView(row: RequestRow, session: Pick<SessionRow, "title" | "workspace">): InboxRequest {
+function yetToVote({ routing, votes }: RequestRow): string[] | null {
+  return routing?.eligible?.filter((name) => !votes.some(({ by }) => by.person === name)) ?? null;
+}
+
+export function requestView(
+  row: RequestRow,
+  session: Pick<SessionRow, "title" | "workspace" | "owner_name">,
+): InboxRequest {
   return {
     id: row.id,
     may_allow: row.status === "pending" && !row.routing,
@@ -41,6 +48,7 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     origin: row.origin === "call" || row.origin === "turn" ? "agent" : row.origin,
     session_id: row.session_id,
     session_title: session.title,
+    owner: session.owner_name,
     workspace: session.workspace,
     turn_id: row.turn_id || null,
     tool_call_id: row.tool_call_id || null,
@@ -69,6 +77,7 @@ export function requestView(row: RequestRow, session: Pick<SessionRow, "title" |
     quorum: row.routing?.quorum ?? 1,
     votes: row.votes,
     could_allow: row.routing?.could_allow ?? null,
+    can_allow: yetToVote(row),
     rule: row.rule,
     on_behalf_of: row.on_behalf_of,
     metadata: row.metadata,

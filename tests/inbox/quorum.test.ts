@@ -60,7 +60,7 @@ Deno.test("a yes short of the quorum is a 202, and the last is the 200 that lets
   assert.deepEqual((await session.event("request_updated")).data, { request: first.json, cause: "vote" });
   const card = describeCard(first.json);
   assert.equal(card.editable, undefined);
-  assert.deepEqual(card.facts.slice(-2), [
+  assert.deepEqual(card.facts.slice(-3, -1), [
     { label: "Allowed by", text: `${fay.name}: Checked.` },
     { label: "Needs", text: "1 more of finance" },
   ]);

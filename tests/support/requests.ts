@@ -4,7 +4,7 @@ import type { InboxRequest } from "../../src/contract/mod.ts";
 export function sampleRequest(more: object = {}): InboxRequest {
   const unset = ["session_title", "turn_id", "tool_call_id", "body", "context", "reason", "answer", "resolved_by"]
     .concat("surface", "closed_at", "expires_at", "valid_seconds", "valid_until", "voided", "restored_from")
-    .concat("could_allow", "metadata", "requested_by", "claimed_at", "outcome");
+    .concat("could_allow", "can_allow", "owner", "metadata", "requested_by", "claimed_at", "outcome");
   return {
     ...Object.fromEntries(unset.map((name) => [name, null])),
     id: "req_1",

@@ -37,6 +37,8 @@ export interface Fact {
   text: string;
   /** Set if it is part of what a yes agrees to. A surface that is short of room may cut only the others. */
   essential?: boolean;
+  /** Set if it says who asks, or for whom. A surface may put those first. */
+  ofAsker?: boolean;
 }
 
 export type Block = TextBlock | ListBlock | CommandBlock | CallBlock | AttachmentsBlock;
@@ -145,8 +147,10 @@ export interface TextField {
   id: string;
   label: string;
   description?: string;
+  /** The description for a surface whose own control shows how a value of that format is written. */
+  briefDescription?: string;
   initial: string;
-  format?: "path" | "number" | "integer";
+  format?: "path" | "number" | "integer" | "email" | "uri" | "date" | "date-time";
   required: boolean;
   /** What to tell a person who leaves a required field empty. */
   whenEmpty?: string;
@@ -176,6 +180,7 @@ interface Answered {
   result: "allowed" | "denied" | "answered";
   /** The result with what qualifies it, in lower case, as in "allowed for the session". */
   phrase: string;
+  /** Where several people allowed it, its name lists them all. */
   by: Actor;
   surface: string | null;
   /** The answers to the questions or the form, or else the reason that was given. May be empty. */

@@ -13,7 +13,7 @@ import { recoveryCard } from "./kinds/recovery.ts";
 import { unknownCard } from "./kinds/unknown.ts";
 import { contextFacts } from "./parts.ts";
 import { withTerms } from "./terms.ts";
-import { stillNeeded, withVotes } from "./votes.ts";
+import { hasVoted, isAskedBy, stillNeeded, withVotes } from "./votes.ts";
 import { utcTime } from "./words.ts";
 
 type Describe<R> = (request: R, now: number) => Card;
@@ -36,17 +36,26 @@ function callBeside({ origin, kind, tool, arguments: given }: InboxRequest): Blo
   return tool || Object.keys(given).length > 0 ? [{ type: "call", tool, arguments: given }] : [];
 }
 
-function originFacts({ requested_by, on_behalf_of, rule, reason, gateway, status }: InboxRequest): Fact[] {
-  const given = {
+function essentialFacts(given: Record<string, string | false | null | undefined>): Fact[] {
+  return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
+}
+
+function askerFacts({ origin, requested_by, owner, on_behalf_of }: InboxRequest): Fact[] {
+  const person = requested_by ? requested_by.person : owner;
+  return essentialFacts({
     "Asked by": requested_by?.name,
-    [gateway ? "Agent of" : "Token of"]: requested_by?.person !== requested_by?.name && requested_by?.person,
-    "MCP server": gateway?.server,
+    [origin === "outside" ? "Token of" : "Agent of"]: person !== requested_by?.name && person,
     For: on_behalf_of,
+  }).map((fact) => ({ ...fact, ofAsker: true }));
+}
+
+function originFacts({ rule, reason, gateway, status }: InboxRequest): Fact[] {
+  return essentialFacts({
     Rule: rule && !reason?.includes(rule) && rule,
+    "MCP server": gateway?.server,
     "The same call last ran": gateway?.last_ran_at && utcTime(gateway.last_ran_at),
     "Its agent last waited": gateway && status === "pending" && utcTime(gateway.last_waited_at),
-  };
-  return Object.entries(given).flatMap(([label, text]) => text ? [{ label, text, essential: true }] : []);
+  });
 }
 
 /** Adds what a request of any kind may have: a body, files, who filed it and for whom, and the rule that stopped it. */
@@ -59,22 +68,31 @@ function withAskersWords(card: Card, request: InboxRequest): Card {
     ...card,
     summary: call.length > 0 && request.tool ? [{ code: request.tool }] : card.summary,
     body: [...words, ...call, ...card.body, ...attachmentBlocks(request)],
-    facts: [...card.facts, ...originFacts(request)],
+    facts: [...card.facts, ...askerFacts(request), ...originFacts(request)],
   };
 }
 
+/** Whoever fetched a request: a person's name, null for a token that has none, or undefined if that is not known. */
+type Viewer = string | null | undefined;
+
+function obstacleFor(request: InboxRequest, viewer: Viewer): string {
+  if (viewer === null) return "This login belongs to no person, so its yes would not count.";
+  if (viewer && hasVoted(request, viewer)) return "Your vote is counted.";
+  if (viewer && isAskedBy(request, viewer)) return "This was asked by you or for you, so your yes would not count.";
+  return viewer ? "You are not among those who can allow this." : "A yes of yours would not count.";
+}
+
 /** Why the one who fetched a pending request cannot allow it, or null if they can. */
-export function whyWithheld(request: InboxRequest): string | null {
+export function whyWithheld(request: InboxRequest, viewer?: Viewer): string | null {
   if (request.status !== "pending" || request.may_allow) return null;
-  return `A yes of yours would not count. It waits for ${
-    request.to.length > 0 ? stillNeeded(request) : "somebody else"
-  }.`;
+  const unnamed = request.kind === "budget" ? "an admin" : "somebody else";
+  return `${obstacleFor(request, viewer)} It waits for ${request.to.length > 0 ? stillNeeded(request) : unnamed}.`;
 }
 
 /** The card for whoever fetched the request. If their yes would not count, all that it offers is a denial. */
-export function cardForCaller(request: InboxRequest): Card {
+export function cardForCaller(request: InboxRequest, viewer?: Viewer): Card {
   const card = describeCard(request);
-  const withheld = whyWithheld(request);
+  const withheld = whyWithheld(request, viewer);
   if (!withheld) return card;
   const asked = card.asks === "input" ? card.form.fields.map(({ label }) => ({ label: "Asks", text: label })) : [];
   return {

@@ -10,4 +10,5 @@ export * from "./diff.ts";
 export * from "./numbers.ts";
 export * from "./outcome.ts";
 export { isAlert } from "./terms.ts";
+export * from "./values.ts";
 export { stillNeeded } from "./votes.ts";

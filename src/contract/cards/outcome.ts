@@ -1,6 +1,6 @@
 import type { Answer, InboxRequest } from "../request.ts";
 import type { Outcome } from "./card.ts";
-import { utcTime } from "./words.ts";
+import { listed, utcTime } from "./words.ts";
 
 /** Several choices as one line. Where a comma in one would blur them, each is quoted. */
 export function choicesText(choices: string[]): string {
@@ -15,13 +15,15 @@ function answersIn({ answer, answers, values }: Answer): string {
   return given.map((choice) => choicesText([choice].flat())).join("; ");
 }
 
-function closingOf({ status, answer, resolved_by, surface, origin }: InboxRequest): Outcome | null {
+function closingOf({ status, answer, resolved_by, surface, origin, votes }: InboxRequest): Outcome | null {
   if (status === "pending") return null;
   if (status === "cancelled" && origin !== "agent") return { result: "withdrawn" };
   if (status !== "resolved") return { result: status };
   if (!answer || !resolved_by) return { result: "cancelled" };
   // A member names their own tokens, so only the person's name says who it was.
-  const by = { ...resolved_by, name: resolved_by.person ?? resolved_by.end_user ?? resolved_by.name };
+  const last = { ...resolved_by, name: resolved_by.person ?? resolved_by.end_user ?? resolved_by.name };
+  const voters = answer.decision === "allow" ? votes.flatMap(({ by }) => by.person ?? []) : [];
+  const by = voters.length > 1 ? { kind: last.kind, name: listed(voters, "and") } : last;
 
   const reason = answer.reason ?? "";
   if (answer.decision === "deny") return { result: "denied", phrase: "denied", by, surface, said: reason };

@@ -1,7 +1,6 @@
 import type { InboxRequest, Vote } from "../request.ts";
 import type { Block, Card, Fact } from "./card.ts";
-
-type Votes = Pick<InboxRequest, "to" | "quorum" | "votes">;
+import { listed } from "./words.ts";
 
 function people(count: number): string {
   return count === 1 ? "1 person" : `${count} people`;
@@ -13,11 +12,43 @@ function voteFact({ by, decision, reason }: Vote): Fact {
   return { label: decision === "allow" ? "Allowed by" : "Denied by", text };
 }
 
+/** Whether the request is the person's own, or was made for them. */
+export function isAskedBy({ owner, requested_by, on_behalf_of }: InboxRequest, person: string): boolean {
+  return [owner, requested_by?.person].includes(person) || on_behalf_of?.trim().toLowerCase() === person.toLowerCase();
+}
+
+export function hasVoted({ votes }: InboxRequest, person: string): boolean {
+  return votes.some(({ by }) => by.person === person);
+}
+
+/** The people and groups of `to`, without those whose yes has been given or would not count. */
+function stillAsked(request: InboxRequest): string[] {
+  const { to, can_allow } = request;
+  if (can_allow?.length && can_allow.every((name) => to.includes(name))) return can_allow;
+  return to.filter((name) => can_allow?.includes(name) || !(hasVoted(request, name) || isAskedBy(request, name)));
+}
+
 /** Whom a pending request waits for, as in "1 more of finance or cfo". */
-export function stillNeeded({ to, quorum, votes }: Votes): string {
-  const names = to.join(" or ");
-  if (quorum === 1) return names;
-  return `${quorum - votes.length}${votes.length > 0 ? " more" : ""} of ${names}`;
+export function stillNeeded(request: InboxRequest): string {
+  const { quorum, votes, can_allow } = request;
+  const names = stillAsked(request);
+  const missing = quorum - votes.length;
+  const more = votes.length > 0 ? " more" : "";
+  if (names.length === 0) return `${missing}${more} ${missing === 1 ? "person" : "people"}`;
+  if (quorum === 1) return listed(names, "or");
+  const needsAll = can_allow?.length === missing && names.join() === can_allow.join();
+  return needsAll ? listed(names, "and") : `${missing}${more} of ${listed(names, "or")}`;
+}
+
+/** Who is needed and, where that is a group, who in it can still allow. */
+function neededFacts(request: InboxRequest): Fact[] {
+  const { status, to, can_allow } = request;
+  if (status !== "pending") return [];
+  const isInGroup = can_allow?.some((name) => !to.includes(name));
+  return [
+    { label: "Needs", text: stillNeeded(request) },
+    ...isInGroup ? [{ label: "Who can allow", text: can_allow!.join(", ") }] : [],
+  ];
 }
 
 function shortage({ status, could_allow, quorum }: InboxRequest): Block[] {
@@ -30,11 +61,10 @@ function shortage({ status, could_allow, quorum }: InboxRequest): Block[] {
 /** Adds the votes so far and who is still needed, for a request that names who must allow it. */
 export function withVotes(card: Card, request: InboxRequest): Card {
   if (request.to.length === 0) return card;
-  const needed = request.status === "pending" ? [{ label: "Needs", text: stillNeeded(request) }] : [];
   return {
     ...card,
     body: [...card.body, ...shortage(request)],
-    facts: [...card.facts, ...request.votes.map(voteFact), ...needed],
+    facts: [...card.facts, ...request.votes.map(voteFact), ...neededFacts(request)],
     editable: request.quorum > 1 ? undefined : card.editable,
   };
 }

@@ -2,6 +2,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** As in "ana, ben or cy". */
+export function listed(names: string[], last: "and" | "or"): string {
+  return names.length > 1 ? `${names.slice(0, -1).join(", ")} ${last} ${names.at(-1)}` : names.join("");
+}
+
 /** Rounded down to the largest unit that fits. */
 export function duration(seconds: number): string {
   if (seconds < 60) return plural(Math.max(0, Math.floor(seconds)), "second");

@@ -7,8 +7,9 @@ import {
   type FormValue,
   type FormValues,
   invalid,
+  type Problem,
 } from "../../contract/mod.ts";
-import type { Checker } from "../../support/json-schema.ts";
+import type { Checker, Fault } from "../../support/json-schema.ts";
 import { messageOf } from "../../support/log.ts";
 import { oneLine } from "../../support/text.ts";
 import type { Kind } from "./kind.ts";
@@ -46,16 +47,19 @@ export async function checkFormSchema(schema: FormSchema): Promise<void> {
   }
 }
 
-/** Refuses a value that would not reach the asker as it was meant, whatever the schema allows. */
-function checkExact(field: string, { type }: FormProperty, value: FormValue): void {
-  if (Array.isArray(value) && new Set(value).size < value.length) throw invalid(field, "has the same choice twice");
-  if (type !== "number" && type !== "integer") return;
-  if (typeof value === "number" ? Math.abs(value) > Number.MAX_SAFE_INTEGER : isRounded(String(value).trim())) {
-    throw invalid(
-      field,
-      `cannot be kept exactly. Give at most 15 digits, or a whole number up to ${Number.MAX_SAFE_INTEGER}`,
-    );
-  }
+/** Faults a value that would not reach the asker as it was meant, whatever the schema allows. */
+function whyInexact({ type }: FormProperty, value: FormValue): string | null {
+  if (Array.isArray(value) && new Set(value).size < value.length) return "has the same choice twice";
+  if (type !== "number" && type !== "integer") return null;
+  const isLost = typeof value === "number" ? Math.abs(value) > Number.MAX_SAFE_INTEGER : isRounded(String(value).trim());
+  return isLost
+    ? `cannot be kept exactly. Give at most 15 digits, or a whole number up to ${Number.MAX_SAFE_INTEGER}`
+    : null;
+}
+
+function whyMisformatted(property: FormProperty, value: FormValue): string | null {
+  const format = typeof value === "string" && FORMATS.get(property.format);
+  return format && !format.schema().safeParse(value).success ? `must be ${format.what}` : null;
 }
 
 /** A card sends such a number as text. */
@@ -66,18 +70,25 @@ function isRounded(text: string): boolean {
 async function checkValues(schema: FormSchema, values: FormValues): Promise<void> {
   const stray = Object.keys(values).find((name) => !Object.hasOwn(schema.properties, name));
   if (stray !== undefined) throw invalid(`values.${oneLine(stray, 80)}`, "is not a field of this form");
-  for (const [name, value] of Object.entries(values)) checkExact(`values.${name}`, schema.properties[name]!, value);
+  const faultsBy = (whyNot: typeof whyInexact): Fault[] =>
+    Object.entries(values).flatMap(([name, value]) => {
+      const why = whyNot(schema.properties[name]!, value);
+      return why ? [{ path: [name], why }] : [];
+    });
 
   const verdict = (await compile(schema))(values);
   if (verdict.kind === "unchecked") throw invalid("values", `cannot be checked: ${verdict.why}`);
-  if (verdict.kind === "invalid") {
-    const { path, why } = verdict.faults[0]!;
-    throw invalid(fieldName(["values", ...path.map((key, at) => at === 0 ? String(key) : key)]), why);
-  }
-  for (const [name, value] of Object.entries(values)) {
-    const format = typeof value === "string" && FORMATS.get(schema.properties[name]!.format);
-    if (format && !format.schema().safeParse(value).success) throw invalid(`values.${name}`, `must be ${format.what}`);
-  }
+  const faults = [...faultsBy(whyInexact), ...verdict.kind === "invalid" ? verdict.faults : [], ...faultsBy(whyMisformatted)];
+  if (faults.length > 0) throw refusal(faults);
+}
+
+/** Names the first fault as any 422 does, and lists the first of every field, so that a form can show them all. */
+function refusal(faults: Fault[]): Problem {
+  const { path, why } = faults[0]!;
+  const problem = invalid(fieldName(["values", ...path.map((key, at) => at === 0 ? String(key) : key)]), why);
+  const byField = Map.groupBy(faults.filter(({ path }) => path.length > 0), ({ path }) => String(path[0]));
+  problem.extra.errors = [...byField].map(([name, [first]]) => ({ name, detail: first!.why }));
+  return problem;
 }
 
 export const form: Kind<"form"> = {

@@ -84,7 +84,7 @@ function hashesOf({ tokenId }: Filer, request: NewRequest, files: Attachment[] |
 function keyTaken({ request }: ClaimedKeyRow, source: RequestSource, ask: Ask): Problem {
   const row = { ...newRequest(source, ask, 0, 0), ...request, status: "resolved", answer: { decision: "allow" } };
   const detail = `This key was used for ${request.id}, which was allowed and claimed. An approval is good for one use.`;
-  const shown = requestView(row as RequestRow, { title: null, workspace: "" });
+  const shown = requestView(row as RequestRow, { title: null, workspace: "", owner_name: null });
   return new Problem(409, "already_claimed", detail, { request: shown });
 }
 

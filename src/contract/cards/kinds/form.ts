@@ -1,6 +1,6 @@
 import type { FormProperty, FormSchema, FormValue, FormValues } from "../../form.ts";
 import type { RequestOf } from "../../request.ts";
-import type { Card, Field, Value, Values } from "../card.ts";
+import type { Card, Field, TextField, Value, Values } from "../card.ts";
 import { isExactNumber } from "../numbers.ts";
 import { ALLOW, DENY, reasonFacts } from "../parts.ts";
 
@@ -39,6 +39,11 @@ function hintFor({ type, format, minimum, maximum, minLength, maxLength, minItem
   return FORMAT_HINTS.get(format ?? "") ?? (length && `Text, ${length} characters`);
 }
 
+function formatOf({ type, format = "" }: FormProperty): TextField["format"] {
+  if (type === "number" || type === "integer") return type;
+  return FORMAT_HINTS.has(format) ? format as TextField["format"] : undefined;
+}
+
 function fieldOf(id: string, property: FormProperty, required: boolean): Field {
   const { type, title, default: preset } = property;
   const label = title || id;
@@ -50,8 +55,9 @@ function fieldOf(id: string, property: FormProperty, required: boolean): Field {
 
   const options = [...optionsOf(property)];
   if (options.length === 0) {
-    const format = type === "number" || type === "integer" ? type : undefined;
-    return { type: "text", id, label, description, initial: String(preset ?? ""), format, required };
+    const format = formatOf(property);
+    const briefDescription = format?.startsWith("date") ? property.description ?? "" : description;
+    return { type: "text", id, label, description, briefDescription, initial: String(preset ?? ""), format, required };
   }
   return {
     type: "choice",

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Block, CallBlock, Card, CommandBlock, ListBlock, TextBlock } from "../../../contract/cards/mod.ts";
+import type { Block, CallBlock, Card, CommandBlock, ListBlock, TextBlock, nameText, valueText } from "../../../contract/cards/mod.ts";
 import { attachmentLines } from "../../../contract/cards/attachments.ts";
 import { type DiffFile, readDiff } from "../../../contract/cards/diff.ts";
 import { plural } from "../../../contract/cards/words.ts";
@@ -47,8 +47,8 @@ function diffLines(diff: string, path: string | undefined, whole: boolean): stri
 
 function argumentLines(given: Arguments, whole: boolean): string[] {
   return Object.entries(given).flatMap(([name, value]) => {
-    const text = typeof value === "string" ? value : JSON.stringify(value);
-    return labelledLines(inline(name), exact(whole ? text : cut(text, LIMITS.cardValueChars, VALUE_LINES)));
+    const text = valueText(value);
+    return labelledLines(inline(nameText(name)), exact(whole ? text : cut(text, LIMITS.cardValueChars, VALUE_LINES)));
   });
 }
 

@@ -1,22 +1,47 @@
 /** @import { Arguments } from "../../../../contract/mod.ts" */
-import { isExactNumber } from "holdpoint/cards";
+/** @import { ComponentChildren } from "preact" */
+import { isExactNumber, nameText, valueText } from "holdpoint/cards";
 import { h } from "preact";
 import { tags } from "../tags.js";
 import { hasHidden, visible } from "../text/visible.js";
 import { Field, rowsFor } from "../views/controls.js";
 
-const { dd, div, dl, dt, span, textarea } = tags;
+const { dd, div, dl, dt, li, ol, span, textarea } = tags;
 
 /** @param {unknown} value */
 const textOf = (value) => typeof value === "string" ? value : JSON.stringify(value, null, 2);
 
+/** Deeper values would be squeezed to nothing on a phone, and longer ones slow to draw. Those are shown as JSON. */
+const DEEPEST = 4;
+const LONGEST_CHARS = 50_000;
+
+/** @param {unknown} value @returns {value is object} */
+const hasParts = (value) => typeof value === "object" && value !== null && Object.keys(value).length > 0;
+
+/** @param {unknown} value @param {number} depth @returns {ComponentChildren} */
+function drawValue(value, depth) {
+  if (!hasParts(value)) return span(typeof value === "string" ? "exact" : "exact literal", visible(valueText(value)));
+  const json = JSON.stringify(value);
+  if (depth > DEEPEST || json.length > LONGEST_CHARS) return span("exact literal", visible(json));
+  if (Array.isArray(value)) return ol("values", value.map((item) => li(null, drawValue(item, depth + 1))));
+  return drawEntries(Object.entries(value), depth + 1);
+}
+
+/** @param {[string, unknown][]} entries @param {number} depth */
+function drawEntries(entries, depth) {
+  return dl(
+    "arguments",
+    entries.map(([name, value]) => {
+      const look = hasParts(value) ? "nested" : null;
+      return [dt(look, visible(nameText(name))), dd(look, drawValue(value, depth))];
+    }),
+  );
+}
+
 /** Every argument in full. @param {Arguments} given @param {string[]} [except] Those that are shown another way. */
 export function argumentList(given, except = []) {
   const entries = Object.entries(given).filter(([name]) => !except.includes(name));
-  return entries.length > 0 && dl(
-    "arguments",
-    entries.map(([name, value]) => [dt(null, visible(name)), dd("exact", visible(textOf(value)))]),
-  );
+  return entries.length > 0 && drawEntries(entries, 1);
 }
 
 /** Throws for a number that parsing would round, as it does for what is not JSON. @param {string} json */

@@ -1,4 +1,4 @@
-/** @import { Block, CallBlock, Card, ListBlock, Span, TextBlock } from "holdpoint/cards" */
+/** @import { Block, CallBlock, Card, Fact, ListBlock, Span, TextBlock } from "holdpoint/cards" */
 import { isAlert, readDiff } from "holdpoint/cards";
 import { h } from "preact";
 import { useMemo } from "preact/hooks";
@@ -9,7 +9,7 @@ import { argumentList } from "./arguments.js";
 import { drawAttachment } from "./attachments.js";
 import { Diff } from "./diff.js";
 
-const { code, li, p, pre, small, ul } = tags;
+const { code, div, li, p, pre, small, span, ul } = tags;
 
 /** @param {Span} span */
 function drawSpan(span) {
@@ -68,20 +68,26 @@ function drawBlock(block) {
   }
 }
 
-/** What a card has to say: its title, summary, body and facts. @param {Card} card */
+/** @param {Fact[]} facts @param {string} look */
+function drawFacts(facts, look) {
+  const draw = (/** @type {Fact} */ { label, text, essential }) =>
+    p(
+      "fact",
+      small(null, visibleProse(label)),
+      " ",
+      span({ class: "plain", dir: "auto" }, (essential ? visibleText : visibleProse)(text)),
+    );
+  return facts.length > 0 && div(look, facts.map(draw));
+}
+
+/** What a card has to say, always in this order: who asks, what for, and then why and who must agree. @param {Card} card */
 export function drawContent({ title, summary, body, facts }) {
   return [
     body.filter(isAlert).map(drawBlock),
+    drawFacts(facts.filter(({ ofAsker }) => ofAsker), "asker"),
     title && p({ class: "ask plain", dir: "auto" }, visibleText(title)),
     summary.length > 0 && p(title ? "hint" : "ask", summary.map(drawSpan)),
     body.filter((block) => !isAlert(block)).map(drawBlock),
-    facts.map(({ label, text, essential }) =>
-      p(
-        { class: "plain fact", dir: "auto" },
-        small(null, visibleProse(label)),
-        " ",
-        (essential ? visibleText : visibleProse)(text),
-      )
-    ),
+    drawFacts(facts.filter(({ ofAsker }) => !ofAsker), "grounds"),
   ];
 }

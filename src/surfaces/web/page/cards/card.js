@@ -5,13 +5,13 @@ import { useRef } from "preact/hooks";
 import { account } from "../state/account.js";
 import { draft } from "../state/drafts.js";
 import { pendingRequests, sendAnswer } from "../state/inbox.js";
-import { hasMyVote } from "../state/inbox-filter.js";
-import { canOpenSession } from "../state/readable.js";
+import { canOpenSessionOf } from "../state/readable.js";
 import { tags } from "../tags.js";
 import { askerOf, firstLine } from "../text/format.js";
 import { visible, visibleProse } from "../text/visible.js";
 import { countdown } from "../views/clock.js";
 import { errorNote, icon, timeAgo, useAction } from "../views/controls.js";
+import { faultsIn, showFaults } from "./faults.js";
 import { drawForm } from "./form.js";
 import { outcomeOf } from "./outcome.js";
 import { Reassign } from "./reassign.js";
@@ -25,14 +25,13 @@ const { a, article, button, div, h2, header, p, small, span } = tags;
 export function origin(request) {
   const name = visibleProse(askerOf(request));
   const common = { class: "origin", title: request.workspace };
-  const { session_id } = request;
-  const hasLink = request.origin !== "gateway" && canOpenSession(session_id);
-  return hasLink ? a({ ...common, href: `#/sessions/${session_id}` }, name) : span(common, name);
+  return canOpenSessionOf(request) ? a({ ...common, href: `#/sessions/${request.session_id}` }, name) : span(common, name);
 }
 
 /** @param {InboxRequest} request */
 function when({ expires_at, created_at }) {
-  return span("when", expires_at ? ["expires in ", countdown(expires_at)] : timeAgo(created_at));
+  if (!expires_at) return span("when", timeAgo(created_at));
+  return span({ class: "when", title: new Date(expires_at).toLocaleString() }, "expires in ", countdown(expires_at));
 }
 
 /** A grant also answers the session's other requests that it covers, as they were proposed. */
@@ -42,17 +41,18 @@ function mayLoseAnEdit(/** @type {InboxRequest} */ { id, session_id, tool }, /**
     pendingRequests().some((it) => it.id !== id && it.session_id === session_id && it.tool === tool && isEdited(it.id));
 }
 
-const VOTE_COUNTED = "Your vote is counted. It waits for the others.";
 const EDIT_WARNING = "You are editing another call of this session. If this grant covers that call, " +
   "it runs without your edit. Allow for the session all the same?";
 
 /** A folded card has no way to answer, since it does not show all of what is asked. */
 function foldedRow(/** @type {InboxRequest} */ request, /** @type {boolean} */ named, /** @type {() => void} */ open) {
-  const { title, context, reason, to, detail, restored_from } = request;
+  const { title, context, reason, to, detail, restored_from, may_allow, owner } = request;
   const about = [
     "unconfined" in detail && "No sandbox",
     restored_from && "Restored from a backup",
+    !may_allow && "Waits for others",
     named && askerOf(request),
+    request.origin === "agent" && owner && `agent of ${owner}`,
     to.length > 0 && `needs ${stillNeeded(request)}`,
     context?.explanation || reason || context?.task,
   ];
@@ -83,7 +83,7 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
   const action = useAction();
   const isSettling = useSettling(ref);
   // In a conversation, the task and the agent's words are already above the card.
-  const card = cardForCaller(inInbox ? request : { ...request, context: null });
+  const card = cardForCaller(inInbox ? request : { ...request, context: null }, account.me?.person?.name ?? null);
   const outcome = outcomeOf(request);
   const title = outcome ? describeDecided(request) : request.title;
   const common = { ref, id: `card-${request.id}`, tabIndex: -1, "aria-label": `${card.heading}: ${title}` };
@@ -112,7 +112,13 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
   const submit = (/** @type {Answer} */ answer) => {
     if (mayLoseAnEdit(request, answer) && !confirm(EDIT_WARNING)) return;
     action.run(async () => {
-      await sendAnswer(request.id, answer);
+      try {
+        await sendAnswer(request.id, answer);
+      } catch (error) {
+        const faults = faultsIn(error);
+        if (faults.length === 0) throw error;
+        return showFaults(request.id, faults);
+      }
       // Somebody who has gone on to another card meanwhile is left there.
       const focused = document.activeElement?.closest("article");
       if (focused && focused !== ref.current) return;
@@ -123,7 +129,7 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
   };
   const send = (/** @type {Answer} */ answer) => disabled ? undefined : submit(answer);
   return article(
-    { ...common, class: look },
+    { ...common, class: card.withheld ? `${look} withheld` : look },
     header(
       null,
       h2(null, card.heading),
@@ -135,8 +141,6 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
       ),
     ),
     drawForm(card, { requestId: request.id, send, submit, disabled }),
-    card.withheld &&
-      p({ class: "hint", role: "status" }, hasMyVote(request) ? VOTE_COUNTED : visibleProse(card.withheld)),
     account.scope === "admin" && (request.to.length > 0 || request.requested_by?.person) && h(Reassign, { request }),
     errorNote(action.error),
   );

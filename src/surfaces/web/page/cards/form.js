@@ -2,15 +2,17 @@
 /** @import { Card, Form } from "holdpoint/cards" */
 /** @import { ComponentChildren } from "preact" */
 /** @import { Edits } from "./arguments.js" */
+/** @import { Fault } from "./faults.js" */
 /** @import { OneTap } from "./fields.js" */
 import { isMissing } from "holdpoint/cards";
 import { hasSessions } from "../state/account.js";
 import { draft } from "../state/drafts.js";
 import { tags } from "../tags.js";
-import { visible } from "../text/visible.js";
+import { visible, visibleProse } from "../text/visible.js";
 import { onSubmit } from "../views/controls.js";
 import { applyEdits, argumentEditor } from "./arguments.js";
 import { drawContent } from "./blocks.js";
+import { showFaults, unreadableFields } from "./faults.js";
 import { drawField } from "./fields.js";
 
 const { button, code, div, form, input, label, p, span } = tags;
@@ -23,15 +25,28 @@ const { button, code, div, form, input, label, p, span } = tags;
  * @property {boolean} disabled Whether `send` would do nothing just now.
  */
 
+/** @typedef {Answer | Fault[]} Entered An answer, or what keeps the fields from being one. */
+
 /**
- * The form's controls, and the answer that they add up to. That is null while a required field is empty.
+ * The form's controls, and what they add up to.
  * @param {string} requestId @param {Form} form @param {OneTap} [oneTap]
+ * @returns {{ views: ComponentChildren[], entered: Entered }}
  */
-function drawFields(requestId, { fields, answer }, oneTap) {
+function drawFields(requestId, { fields, answer, named }, oneTap) {
   const drawn = fields.map((field) => ({ field, ...drawField(requestId, field, oneTap) }));
-  const incomplete = drawn.some(({ field, value, isNone }) => !isNone && isMissing(field, value));
+  // The server checks an asker's own form, and tells what is missing together with all else that is wrong.
+  const missing = named ? [] : drawn.filter(({ field, value, isNone }) => !isNone && isMissing(field, value));
+  const faults = missing.map(({ field }) => ({ name: field.id, detail: "needs an answer" }));
   const values = Object.fromEntries(drawn.map(({ field, value }) => [field.id, value]));
-  return { views: drawn.map(({ view }) => view), answer: incomplete ? null : answer(values) };
+  return { views: drawn.map(({ view }) => view), entered: faults.length > 0 ? faults : answer(values) };
+}
+
+/** @param {string} requestId @param {Entered} entered @param {(answer: Answer) => void} send */
+function sendOrShowFaults(requestId, entered, send) {
+  const unreadable = unreadableFields(requestId);
+  if (unreadable.length > 0) showFaults(requestId, unreadable);
+  else if (Array.isArray(entered)) showFaults(requestId, entered);
+  else send(entered);
 }
 
 /** The box for a reason, and what is in it. Enter there decides nothing. @param {string} requestId @param {string} hint */
@@ -75,12 +90,12 @@ function drawPatterns({ actions }, requestId) {
  * Allow and Deny, with a reason. They are not in a form element, so that Enter in a field decides nothing.
  * @param {Form} form
  * @param {Sender} sender
- * @param {Answer | null} allowing Null while the request cannot be allowed.
+ * @param {Entered} allowing
  * @param {ComponentChildren} extraButton
  */
 function decisionButtons({ submitLabel, denyLabel }, { requestId, send, disabled }, allowing, extraButton) {
   const { view, reason } = reasonBox(requestId, "Reason");
-  const allow = () => allowing && send({ ...allowing, reason });
+  const allow = () => sendOrShowFaults(requestId, allowing, (answer) => send({ ...answer, reason }));
   const deny = () => send({ decision: "deny", reason });
   return div(
     // The key keeps these buttons, and so the focus, when Edit changes all that is above them.
@@ -88,7 +103,7 @@ function decisionButtons({ submitLabel, denyLabel }, { requestId, send, disabled
     view,
     extraButton,
     button({ class: "answer", "aria-disabled": disabled, onClick: deny }, denyLabel),
-    button({ class: "answer primary", "aria-disabled": disabled || !allowing, onClick: allow }, submitLabel),
+    button({ class: "answer primary", "aria-disabled": disabled, onClick: allow }, submitLabel),
   );
 }
 
@@ -109,12 +124,12 @@ function drawDecision(card, sender) {
         ". The edit holds for this once.",
       ),
       argumentEditor(editable.arguments, edits, setEdits),
-      decisionButtons(card.form, sender, edited === null ? null : { decision: "allow", arguments: edited }, editButton),
+      decisionButtons(card.form, sender, edited === null ? [] : { decision: "allow", arguments: edited }, editButton),
     ];
   }
-  const { views, answer } = drawFields(sender.requestId, card.form);
+  const { views, entered } = drawFields(sender.requestId, card.form);
   const patterns = drawPatterns(card, sender.requestId);
-  const buttons = decisionButtons(card.form, sender, patterns.answer ?? answer, editButton);
+  const buttons = decisionButtons(card.form, sender, patterns.answer ?? entered, editButton);
   return [drawContent(card), views, patterns.views, buttons];
 }
 
@@ -130,13 +145,13 @@ function drawInput(card, { requestId, send, submit, disabled }) {
     disabled,
     choose: (/** @type {string} */ option) => send(card.form.answer({ [loneChoice.id]: option })),
   };
-  const { views, answer } = drawFields(requestId, card.form, oneTap);
+  const { views, entered } = drawFields(requestId, card.form, oneTap);
   const { view, reason } = reasonBox(requestId, "Reason to decline");
   const decline = () => send({ decision: "deny", reason });
   // Enter in a field also clicks the button, with a count of 0.
   const onClick = (/** @type {MouseEvent} */ event) => disabled && event.detail > 0 && event.preventDefault();
   return form(
-    { class: "stack", onSubmit: onSubmit(() => answer && submit(answer)) },
+    { class: "stack", noValidate: true, onSubmit: onSubmit(() => sendOrShowFaults(requestId, entered, submit)) },
     drawContent(card),
     views,
     div(
@@ -144,7 +159,7 @@ function drawInput(card, { requestId, send, submit, disabled }) {
       view,
       button({ type: "button", class: "answer", "aria-disabled": disabled, onClick: decline }, denyLabel),
       (!loneChoice || loneChoice.allowText) &&
-        button({ class: "answer primary", "aria-disabled": disabled || !answer, onClick }, submitLabel),
+        button({ class: "answer primary", "aria-disabled": disabled, onClick }, submitLabel),
     ),
   );
 }
@@ -155,6 +170,7 @@ function drawWithheld(card, { requestId, send, disabled }) {
   const onClick = () => send({ decision: "deny", reason });
   return [
     drawContent(card),
+    p({ class: "obstacle", role: "status" }, visibleProse(card.withheld ?? "")),
     div("actions decide", view, button({ class: "answer", "aria-disabled": disabled, onClick }, card.form.denyLabel)),
   ];
 }

@@ -36,5 +36,6 @@ export function outcomeOf(request) {
   const outcome = describeOutcome(request);
   if (!outcome) return null;
   const late = inbox.late.has(request.id) ? "Your answer came too late. " : "";
-  return { mark: MARKS[outcome.result], words: late + sentenceFor(outcome) };
+  const mark = request.outcome?.status === "failed" ? "close" : MARKS[outcome.result];
+  return { mark, words: late + sentenceFor(outcome) };
 }

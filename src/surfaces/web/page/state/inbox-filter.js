@@ -1,6 +1,5 @@
 /** @import { Actor, InboxRequest, RequestKind } from "../../../../contract/mod.ts" */
 import { account } from "./account.js";
-import { sessions } from "./sessions.js";
 
 /** @type {Record<RequestKind, string>} */
 export const KINDS = {
@@ -21,16 +20,9 @@ export function isMe(/** @type {Actor | null} */ actor) {
   return me.person ? actor.person_id === me.person.id : actor.id === me.token.id;
 }
 
-/** @param {InboxRequest} request */
-export const hasMyVote = ({ votes }) => votes.some(({ by }) => isMe(by));
-
-/** Whether a request waits for this login in particular: it names them, or names nobody and is nobody else's. */
-function isMine(/** @type {InboxRequest} */ request) {
-  const person = account.me?.person;
-  const names = person ? [person.name, ...person.groups] : [];
-  if (request.to.length > 0) return request.to.some((name) => names.includes(name)) && !hasMyVote(request);
-  const owner = sessions.items?.find(({ id }) => id === request.session_id)?.owner ?? request.requested_by?.person;
-  return !owner || owner === person?.name;
+/** Whether this login can allow a request that names it, or that names nobody and is nobody else's. */
+function isMine(/** @type {InboxRequest} */ { may_allow, to, owner }) {
+  return may_allow && (to.length > 0 || !owner || owner === account.me?.person?.name);
 }
 
 /** Every string and number in a value. @param {unknown} value @returns {unknown[]} */
@@ -45,7 +37,7 @@ export function hasWords(search, values) {
 
 /** What a search looks at. @param {InboxRequest} it */
 export function searchable(it) {
-  const asker = [it.session_title, it.workspace, it.requested_by?.name, it.context, it.reason];
+  const asker = [it.session_title, it.workspace, it.requested_by?.name, it.owner, it.on_behalf_of, it.rule, it.context, it.reason];
   return [it.title, it.body, it.tool, it.arguments, it.detail, it.to, ...asker];
 }
 

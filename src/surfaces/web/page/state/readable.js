@@ -1,3 +1,4 @@
+/** @import { InboxRequest } from "../../../../contract/mod.ts" */
 import { account, hasSessions } from "./account.js";
 import { api, isStatus } from "./api.js";
 import { changed } from "./changes.js";
@@ -18,6 +19,12 @@ async function findOut(id) {
   } catch (error) {
     if (!isStatus(error, 404)) setTimeout(() => readable.delete(id), RETRY_MS);
   }
+}
+
+/** Whether the login can read the session or thread of a request. A member reads only their own. */
+export function canOpenSessionOf(/** @type {InboxRequest} */ { origin, owner }) {
+  if (origin === "gateway" || !hasSessions()) return false;
+  return account.scope === "admin" || owner === account.me?.person?.name;
 }
 
 /**

@@ -46,6 +46,13 @@ function nothingWaiting() {
   return emptyState(icon("check"), "Nothing is waiting", p(null, "Questions and approvals appear here as they come."));
 }
 
+/** @param {InboxRequest[]} pending */
+function tally(pending) {
+  const mine = pending.filter(({ may_allow }) => may_allow).length;
+  const others = pending.length - mine;
+  return pending.length > 0 && p("hint", `${mine} for you to answer`, others > 0 && ` · ${others} waiting for others`);
+}
+
 function keyHint() {
   const key = (/** @type {string} */ name) => kbd(null, name);
   return p("hint keys", key("J"), " ", key("K"), " move · ", key("O"), " opens or folds · ", key("/"), " searches");
@@ -99,7 +106,8 @@ export function Inbox({ wanted }) {
   }, []);
 
   const all = pendingRequests();
-  const pending = all.filter((it) => matches(it, filter));
+  // What this login can allow comes first, and is not lost behind what waits for others.
+  const pending = all.filter((it) => matches(it, filter)).sort((a, b) => Number(b.may_allow) - Number(a.may_allow));
 
   // Whether each card is folded. Once shown it keeps its place, so one that closes is there to say who closed it.
   const shown = useMemo(() => new Map(wanted && filter === EVERYTHING ? [[wanted, false]] : []), [filter]);
@@ -121,7 +129,7 @@ export function Inbox({ wanted }) {
 
   const goOnFrom = (/** @type {InboxRequest} */ answered) => {
     const cards = [...groups.values()].flat();
-    const next = cards.slice(cards.indexOf(answered) + 1).find(({ status }) => status === "pending");
+    const next = cards.slice(cards.indexOf(answered) + 1).find(({ may_allow }) => may_allow);
     fold((next ?? answered).id, false);
   };
   const drawGroup = (/** @type {[string, InboxRequest[]]} */ [sessionId, requests]) => {
@@ -151,7 +159,7 @@ export function Inbox({ wanted }) {
   return [
     header(
       "bar",
-      h1(null, "Inbox"),
+      div("lines", h1(null, "Inbox"), tally(all)),
       !push.on && !push.obstacle &&
         button({ class: "quiet", onClick: () => notify.run(turnPushOn) }, icon("bell"), "Notify me"),
     ),

@@ -30,7 +30,9 @@ const WAITED_MS = 10_000;
 async function readStanding(db: Db, id: string): Promise<Standing | null> {
   const call = await findCall(db, logIdOf(id), id);
   const row = call?.request_id && await findRequestRow(db, call.request_id);
-  return call ? { call, request: row ? requestView(row as RequestRow, { title: null, workspace: "", owner_name: null }) : null } : null;
+  return call
+    ? { call, request: row ? requestView(row as RequestRow, { title: null, workspace: "", owner_name: null }) : null }
+    : null;
 }
 
 /** The call that an id of a call or of a request names, if it is this token's. */

@@ -34,8 +34,8 @@ async function repeatedAnswer(db: Db, closed: ListedRequest, key?: IdempotencyKe
 
 /** The request as this change has it, with its large content. */
 async function wholeRequest(change: Change, id: string): Promise<ListedRequest> {
-  const { title, workspace, owner } = change.log;
-  return await loadContent(change.db, { ...await change.requests.get(id), title, workspace, owner });
+  const { title, workspace, owner, owner_name } = change.log;
+  return await loadContent(change.db, { ...await change.requests.get(id), title, workspace, owner, owner_name });
 }
 
 /**
@@ -45,8 +45,8 @@ async function wholeRequest(change: Change, id: string): Promise<ListedRequest> 
 async function requestToAllow({ store }: Inbox, id: string): Promise<ListedRequest> {
   const request = store.remembered.request(id);
   if (request?.status !== "pending" || !isWhole(request)) return await readRequest(store, id);
-  const { title, workspace, owner } = store.remembered.log(request.session_id)!.session;
-  return { ...request, title, workspace, owner };
+  const { title, workspace, owner, owner_name } = store.remembered.log(request.session_id)!.session;
+  return { ...request, title, workspace, owner, owner_name };
 }
 
 /**

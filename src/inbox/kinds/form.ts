@@ -51,7 +51,9 @@ export async function checkFormSchema(schema: FormSchema): Promise<void> {
 function whyInexact({ type }: FormProperty, value: FormValue): string | null {
   if (Array.isArray(value) && new Set(value).size < value.length) return "has the same choice twice";
   if (type !== "number" && type !== "integer") return null;
-  const isLost = typeof value === "number" ? Math.abs(value) > Number.MAX_SAFE_INTEGER : isRounded(String(value).trim());
+  const isLost = typeof value === "number"
+    ? Math.abs(value) > Number.MAX_SAFE_INTEGER
+    : isRounded(String(value).trim());
   return isLost
     ? `cannot be kept exactly. Give at most 15 digits, or a whole number up to ${Number.MAX_SAFE_INTEGER}`
     : null;
@@ -78,7 +80,11 @@ async function checkValues(schema: FormSchema, values: FormValues): Promise<void
 
   const verdict = (await compile(schema))(values);
   if (verdict.kind === "unchecked") throw invalid("values", `cannot be checked: ${verdict.why}`);
-  const faults = [...faultsBy(whyInexact), ...verdict.kind === "invalid" ? verdict.faults : [], ...faultsBy(whyMisformatted)];
+  const faults = [
+    ...faultsBy(whyInexact),
+    ...verdict.kind === "invalid" ? verdict.faults : [],
+    ...faultsBy(whyMisformatted),
+  ];
   if (faults.length > 0) throw refusal(faults);
 }
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { Block, CallBlock, Card, CommandBlock, ListBlock, TextBlock, nameText, valueText } from "../../../contract/cards/mod.ts";
+import type { Block, CallBlock, Card, CommandBlock, ListBlock, TextBlock } from "../../../contract/cards/mod.ts";
 import { attachmentLines } from "../../../contract/cards/attachments.ts";
-import { type DiffFile, readDiff } from "../../../contract/cards/diff.ts";
+import { type DiffFile, nameText, readDiff, valueText } from "../../../contract/cards/diff.ts";
 import { plural } from "../../../contract/cards/words.ts";
 import { type Arguments, LIMITS } from "../../../contract/mod.ts";
 import { expandHome } from "../../../support/files.ts";

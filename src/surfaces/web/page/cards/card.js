@@ -25,7 +25,9 @@ const { a, article, button, div, h2, header, p, small, span } = tags;
 export function origin(request) {
   const name = visibleProse(askerOf(request));
   const common = { class: "origin", title: request.workspace };
-  return canOpenSessionOf(request) ? a({ ...common, href: `#/sessions/${request.session_id}` }, name) : span(common, name);
+  return canOpenSessionOf(request)
+    ? a({ ...common, href: `#/sessions/${request.session_id}` }, name)
+    : span(common, name);
 }
 
 /** @param {InboxRequest} request */

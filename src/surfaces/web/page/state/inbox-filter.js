@@ -37,7 +37,16 @@ export function hasWords(search, values) {
 
 /** What a search looks at. @param {InboxRequest} it */
 export function searchable(it) {
-  const asker = [it.session_title, it.workspace, it.requested_by?.name, it.owner, it.on_behalf_of, it.rule, it.context, it.reason];
+  const asker = [
+    it.session_title,
+    it.workspace,
+    it.requested_by?.name,
+    it.owner,
+    it.on_behalf_of,
+    it.rule,
+    it.context,
+    it.reason,
+  ];
   return [it.title, it.body, it.tool, it.arguments, it.detail, it.to, ...asker];
 }
 

@@ -94,7 +94,9 @@ export function cardForCaller(request: InboxRequest, viewer?: Viewer): Card {
   const card = describeCard(request);
   const withheld = whyWithheld(request, viewer);
   if (!withheld) return card;
-  const asked = card.asks === "input" ? card.form.fields.map(({ label }) => ({ label: "Asks", text: label })) : [];
+  const asked = card.asks === "input"
+    ? [{ label: "Asks", text: card.form.fields.map(({ label }) => label).join("\n") }]
+    : [];
   return {
     ...card,
     withheld,

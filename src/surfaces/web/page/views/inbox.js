@@ -159,7 +159,7 @@ export function Inbox({ wanted }) {
   return [
     header(
       "bar",
-      div("lines", h1(null, "Inbox"), tally(all)),
+      div("tallied", h1(null, "Inbox"), tally(all)),
       !push.on && !push.obstacle &&
         button({ class: "quiet", onClick: () => notify.run(turnPushOn) }, icon("bell"), "Notify me"),
     ),

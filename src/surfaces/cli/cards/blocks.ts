@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import type { Block, CallBlock, Card, CommandBlock, ListBlock, TextBlock } from "../../../contract/cards/mod.ts";
 import { attachmentLines } from "../../../contract/cards/attachments.ts";
-import { type DiffFile, nameText, readDiff, valueText } from "../../../contract/cards/diff.ts";
+import { type DiffFile, readDiff } from "../../../contract/cards/diff.ts";
+import { nameText, valueText } from "../../../contract/cards/values.ts";
 import { plural } from "../../../contract/cards/words.ts";
 import { type Arguments, LIMITS } from "../../../contract/mod.ts";
 import { expandHome } from "../../../support/files.ts";
@@ -46,9 +47,10 @@ function diffLines(diff: string, path: string | undefined, whole: boolean): stri
 }
 
 function argumentLines(given: Arguments, whole: boolean): string[] {
+  const fitted = (text: string): string => whole ? text : cut(text, LIMITS.cardValueChars, VALUE_LINES);
   return Object.entries(given).flatMap(([name, value]) => {
-    const text = valueText(value);
-    return labelledLines(inline(nameText(name)), exact(whole ? text : cut(text, LIMITS.cardValueChars, VALUE_LINES)));
+    const text = typeof value === "string" ? valueText(fitted(value)) : fitted(valueText(value));
+    return labelledLines(inline(nameText(name)), exact(text));
   });
 }
 

@@ -92,7 +92,11 @@ Deno.test("a large refund waits for the staff, of whom the customer learns no na
   const request = await ana.asked();
   const { ticket } = await ana.client.call("POST", "/v1/tickets", { body: { path: `${ana.session.path}/events` } });
   using stream = await openStream(server, `${ana.session.path}/events?ticket=${ticket}`, { Authorization: "" });
-  assert.partialDeepStrictEqual((await stream.frame("open_requests")).items, [{ may_allow: false, to: ["staff"] }]);
+  assert.partialDeepStrictEqual((await stream.frame("open_requests")).items, [{
+    may_allow: false,
+    to: ["staff"],
+    can_allow: null,
+  }]);
   for (const answer of [ALLOW, DENY]) {
     assert.equal((await ana.resolve(request, answer)).status, 403);
     assert.equal((await shop.http("POST", `/v1/inbox/${request.id}/resolve`, answer)).status, 403);

@@ -198,7 +198,8 @@ browserTest(
     await assertAccessible(page);
 
     await page.getByLabel("Large").check();
-    assert.ok(await button(page, "Answer").isDisabled());
+    await button(page, "Answer").click();
+    await sees(page.getByRole("alert"), "needs an answer");
     await page.getByLabel("Milk").check();
     await page.getByLabel("Your own answer").fill("Ice");
     // A card that is just moving up takes no click, so each must have closed before the next is used.

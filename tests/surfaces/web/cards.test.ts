@@ -128,7 +128,8 @@ browserTest(
     await button(card(page, "touch proposed"), "Edit").click();
     const editor = card(page, "Edit the call to");
     await editor.getByLabel("timeout_seconds").fill("soon");
-    assert.ok(await button(editor, "Allow").isDisabled());
+    await button(editor, "Allow").click();
+    assert.equal(await editor.locator(":focus").getAttribute("aria-invalid"), "true");
     await editor.getByLabel("timeout_seconds").fill("-1");
     await button(editor, "Allow").click();
     await sees(editor.getByRole("alert"), /timeout_seconds/);

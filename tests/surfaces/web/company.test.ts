@@ -61,7 +61,7 @@ testNeeding("mailpit and chromium", MAILPIT && CHROMIUM)(
     await waiting.getByLabel("Why").fill("Gil has left.");
     await assertAccessible(admin.page);
     await button(waiting, "Reassign").click();
-    await sees(waiting, "1 more of hal");
+    await sees(waiting, "Needs hal");
 
     await using hal = await openProfile({ url }, { token: /#token=(\S+)/.exec(invited)[1], ...PHONE });
     await hal.go("#/inbox");

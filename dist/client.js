@@ -106,6 +106,7 @@ var LIMITS = {
   // Approvers and the audit log
   approverNames: 50,
   quorum: 20,
+  approversNamed: 10,
   auditChars: 4e3,
   auditScanEntries: 500,
   suggestionCandidates: 2e4,

@@ -61,6 +61,7 @@ export declare const LIMITS: {
     readonly diffPaths: 5000;
     readonly approverNames: 50;
     readonly quorum: 20;
+    readonly approversNamed: 10;
     readonly auditChars: 4000;
     readonly auditScanEntries: 500;
     readonly suggestionCandidates: 20000;

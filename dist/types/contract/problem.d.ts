@@ -9,6 +9,10 @@ export declare const ProblemDocument: z.ZodObject<{
     code: z.ZodString;
     detail: z.ZodString;
     field: z.ZodOptional<z.ZodString>;
+    errors: z.ZodOptional<z.ZodArray<z.ZodObject<{
+        name: z.ZodString;
+        detail: z.ZodString;
+    }, z.core.$strip>>>;
 }, z.core.$loose>;
 export type ProblemDocument = z.infer<typeof ProblemDocument>;
 export declare function notFound(what: string, id: string): Problem;

@@ -246,6 +246,7 @@ declare const RequestBase: z.ZodObject<{
     }>>;
     session_id: z.ZodString;
     session_title: z.ZodNullable<z.ZodString>;
+    owner: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     workspace: z.ZodString;
     turn_id: z.ZodNullable<z.ZodString>;
     tool_call_id: z.ZodNullable<z.ZodString>;
@@ -348,6 +349,7 @@ declare const RequestBase: z.ZodObject<{
         at: z.ZodString;
     }, z.core.$strip>>>;
     could_allow: z.ZodDefault<z.ZodNullable<z.ZodInt>>;
+    can_allow: z.ZodDefault<z.ZodNullable<z.ZodArray<z.ZodString>>>;
     rule: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     on_behalf_of: z.ZodDefault<z.ZodNullable<z.ZodString>>;
     metadata: z.ZodDefault<z.ZodNullable<z.ZodRecord<z.ZodString, z.ZodUnknown>>>;

@@ -87,5 +87,7 @@ export function describeAction({ origin, claimed_at, outcome }: InboxRequest): s
   const words = claimed_at ? ran : "It was not run";
   if (result === null || result === undefined || result === "") return `${words}.`;
   const text = typeof result === "string" ? result : JSON.stringify(result);
+  const [, exitCode] = /^\{"exit_code":(\d+)\}$/.exec(text) ?? [];
+  if (exitCode) return exitCode === "0" ? `${words}.` : `${words} with exit code ${exitCode}.`;
   return `${words}: ${clipped(text)}`;
 }

@@ -48,7 +48,7 @@ browserTest("a newcomer goes from the empty inbox through the demo's question an
   await page.getByLabel("Task").fill("Show me around");
   await page.getByLabel("Workspace").fill(join(server.workspace, "missing"));
   await button(page, "Create session").click();
-  await sees(page.getByRole("alert"), /workspace: /);
+  await sees(page.getByRole("alert"), /^“Workspace”/);
   await assertAccessible(page);
   await page.getByLabel("Workspace").fill(server.workspace);
   await button(page, "Create session").click();

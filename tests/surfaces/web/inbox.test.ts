@@ -91,7 +91,7 @@ browserTest("Edit keeps the focus, and the closed card names the edit and says t
   assert.equal(await focusedName(page), "Discard edit");
   await page.getByLabel("command", { exact: true }).fill("exit 3");
   await button(page, "Allow").click();
-  await sees(card(page, "Run exit 3"), "It then failed, with exit code 3.");
+  await sees(card(page, "Run exit 3"), "It ran, and failed with exit code 3.");
 });
 
 browserTest("a closed card names the folder and the access that were given, not those asked for", async () => {

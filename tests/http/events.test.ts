@@ -22,10 +22,11 @@ Deno.test("a turn's events are streamed in order, numbered and unbuffered", asyn
   assert.equal(
     stream.frames.map(({ event }) => event).join(" "),
     "open_requests turn_queued turn_started reasoning_delta text_delta message_completed request_opened " +
-      "request_closed tool_started tool_output tool_completed text_delta message_completed turn_completed",
+      "request_closed tool_started tool_output tool_completed request_updated text_delta message_completed " +
+      "turn_completed",
   );
   assert.deepEqual(stream.frames.slice(1).map(({ data }) => data), await session.events());
-  assert.deepEqual(stream.frames.map(({ id }) => id), [undefined, ...range(1, 13).map(String)]);
+  assert.deepEqual(stream.frames.map(({ id }) => id), [undefined, ...range(1, 14).map(String)]);
   assert.equal(stream.response.headers.get("x-accel-buffering"), "no");
   assert.match(stream.response.headers.get("cache-control"), /no-transform/);
 });

@@ -111,11 +111,11 @@ async function streamIsOwn(server, elsewhere = server) {
   await other.client.deleteSession(theirs.session.id);
   const { request, session } = await ask(member);
   await member.client.resolve(request.id, ALLOW);
-  await stream.frame("request_closed");
+  await stream.frame("request_updated");
   await member.client.deleteSession(session.id);
-  await until("the deletion is told", () => stream.frames.length === 4);
+  await until("the deletion is told", () => stream.frames.length === 5);
   const types = stream.frames.map(({ data }) => data.type);
-  assert.deepEqual(types, ["open_requests", "request_opened", "request_closed", "open_requests"]);
+  assert.deepEqual(types, ["open_requests", "request_opened", "request_closed", "request_updated", "open_requests"]);
   assert.ok(!stream.raw.includes(theirs.request.id));
 }
 

@@ -82,12 +82,13 @@ function clipped(text: string): string {
 export function describeAction({ origin, claimed_at, outcome }: InboxRequest): string | null {
   if (!outcome) return claimed_at ? "It was started and has not reported back, so it may have happened." : null;
   const { status, result } = outcome;
-  // A call of the gateway may fail before it is sent, and its result then says so.
+  // A call of the gateway may fail after its start and before it is sent, and its result then says so.
   const ran = origin === "gateway" && status === "failed" ? "It failed" : `It ran, and ${status}`;
-  const words = claimed_at ? ran : "It was not run";
+  const wasRun = claimed_at || status === "succeeded";
+  const words = wasRun ? ran : "It was not run";
   if (result === null || result === undefined || result === "") return `${words}.`;
   const text = typeof result === "string" ? result : JSON.stringify(result);
   const [, exitCode] = /^\{"exit_code":(\d+)\}$/.exec(text) ?? [];
   if (exitCode) return exitCode === "0" ? `${words}.` : `${words} with exit code ${exitCode}.`;
-  return `${words}: ${clipped(text)}`;
+  return `${words}: ${clipped(wasRun ? text : text.replace(/^Not run: /, ""))}`;
 }

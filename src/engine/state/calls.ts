@@ -59,7 +59,6 @@ async function ended(
   { status, output }: Ending,
 ): Promise<void> {
   const { id, turn_id, name, result } = call;
-  await recordAgentOutcome(change, call);
   if (status === "succeeded" || status === "failed" || status === "denied") {
     const turn = await change.activeTurn();
     change.updateTurn(turn.id, { [`calls_${status}`]: turn[`calls_${status}`] + 1 });
@@ -67,6 +66,7 @@ async function ended(
   releaseHolder(change);
   if (output) change.emit("tool_output", turn_id, { tool_call_id: id, text: output });
   change.emit("tool_completed", turn_id, { tool_call_id: id, name, status, result: result! });
+  await recordAgentOutcome(change, call);
 }
 
 export const turnCalls: CallMachine = new CallMachine({ isAbandoned, started, stopped, ended });

@@ -2,9 +2,15 @@ import assert from "node:assert/strict";
 import { browserTest, button, card, sees, sharedBrowser } from "../../support/browser.ts";
 import { addMember, withNewToken } from "../../support/members.ts";
 import { ALLOW, calls, say, shell } from "../../support/script.ts";
+import { shared } from "../../support/shared.ts";
+import { mockTelegram, TELEGRAM_TOKEN } from "../../notify/chat/mock-telegram.ts";
 import { sharedServer } from "../shared-server.ts";
 
-const idleServer = sharedServer();
+const telegram = shared(mockTelegram);
+const idleServer = sharedServer(async () => ({
+  config: `telegram = { api_url = "${(await telegram()).url}" }`,
+  env: { TELEGRAM_TOKEN },
+}));
 const openProfile = sharedBrowser();
 
 const patch = (server, name, body) => server.http("PATCH", `/v1/people/${name}`, body);
@@ -55,6 +61,8 @@ browserTest("an approver has Inbox and History alone, and the page follows their
   await sees(own.page, "Your groups: late");
   await sees(own.page, "1 open");
   await own.page.getByRole("link", { name: "New session" }).waitFor();
+  await button(own.page, "Link Telegram").click();
+  await sees(own.page, /^([\da-f]{4}-){3}[\da-f]{4}$/);
 });
 
 browserTest("a grant shows in the open list of grants", async () => {

@@ -242,8 +242,8 @@ browserTest(
     await button(card(page, "longlong"), "Allow").tap();
     await sees(page, "Allowed by pocket on the web");
     assert.equal((await session.ended()).status, "completed");
-    assert.deepEqual(requests.map((it) => it.url()).filter((url) => /\/v1\/(?!inbox)/.test(url)), []);
-    assert.ok(requests.some((it) => it.headers()["if-none-match"]));
+    assert.deepEqual(requests.map((it) => it.url()).filter((url) => /\/v1\/(?!inbox|me$)/.test(url)), []);
+    assert.ok(requests.some((it) => it.url().endsWith("/v1/inbox/events")));
   },
 );
 

@@ -2,7 +2,7 @@
 /** @import { ComponentChildren } from "preact" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { account, myName } from "../state/account.js";
-import { answerableRequests } from "../state/inbox.js";
+import { answerableRequests, pendingRequests } from "../state/inbox.js";
 import { canStartSessions, runsAgents, searchSessions, sessions, showMoreSessions } from "../state/sessions.js";
 import { tags } from "../tags.js";
 import { ago, sessionName } from "../text/format.js";
@@ -11,7 +11,12 @@ import { icon } from "./controls.js";
 
 const { a, button, div, footer, h2, img, input, li, nav, p, small, span, ul } = tags;
 
-export const STATUS = { idle: "Idle", running: "Running", waiting: "Waiting for you" };
+/** @param {string} id @param {Session["status"]} status */
+export function statusText(id, status) {
+  if (status !== "waiting") return status === "idle" ? "Idle" : "Running";
+  const open = pendingRequests().filter(({ session_id }) => session_id === id);
+  return open.some(({ may_allow }) => may_allow) ? "Waiting for you" : "Waiting for an answer";
+}
 
 /** @param {number} count */
 function badge(count) {
@@ -51,7 +56,7 @@ export function Navigation({ href: current }) {
         span(
           "lines",
           span(null, visibleProse(sessionName(session))),
-          small(null, `${STATUS[session.status]} · ${ago(session.updated_at)}`),
+          small(null, `${statusText(session.id, session.status)} · ${ago(session.updated_at)}`),
         ),
         badge(pending.filter(({ session_id }) => session_id === session.id).length),
       ),

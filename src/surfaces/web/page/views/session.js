@@ -12,7 +12,7 @@ import { Composer } from "./composer.js";
 import { emptyState, icon } from "./controls.js";
 import { Grants } from "./grants.js";
 import { Messages } from "./messages.js";
-import { STATUS } from "./navigation.js";
+import { statusText } from "./navigation.js";
 import { isRunning, Processes, useProcesses } from "./processes.js";
 import { Settings } from "./settings.js";
 import { Thread } from "./thread.js";
@@ -29,10 +29,10 @@ function statusOf(id, transcript) {
 }
 
 /** @param {Session} session @param {Session["status"]} status */
-function facts({ workspace, model, approval_mode, sandbox }, status) {
+function facts({ id, workspace, model, approval_mode, sandbox }, status) {
   return p(
     "facts",
-    span("status", span(`dot ${status}`), STATUS[status]),
+    span("status", span(`dot ${status}`), statusText(id, status)),
     span({ class: "wide", title: workspace }, visibleProse(workspace)),
     span("wide", model ?? "No model"),
     span(approval_mode === "bypass-approvals" ? "caution" : "wide", MODES[approval_mode]?.[0] ?? approval_mode),

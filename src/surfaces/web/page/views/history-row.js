@@ -33,8 +33,17 @@ function markOf({ result, outcome }) {
   return outcome === "succeeded" || (!outcome && ["allowed", "answered"].includes(result)) ? "check" : "dash";
 }
 
+/** Names all whose yes made a quorum, and no rule that its reason names already. @param {HistoryItem} item */
+function deciderOf({ result, by, surface, reason, votes }) {
+  const allowers = votes.filter(({ decision }) => decision === "allow").map((vote) => vote.by.person ?? vote.by.name);
+  if (result === "allowed" && allowers.length > 1) return `by ${new Intl.ListFormat("en").format(allowers)}`;
+  if (by?.kind === "rule" && reason?.startsWith(`The ${by.name.replace(" ", " rule ")} `)) return "";
+  return by && byWhom(by, surface);
+}
+
 /** @param {HistoryItem} item */
-function decisionOf({ result, origin, by, surface, scope, reason, proposed_arguments }) {
+function decisionOf(item) {
+  const { result, origin, scope, reason, proposed_arguments } = item;
   if (result === "expired") return "Expired";
   if (result === "cancelled") return origin && origin !== "agent" ? "Withdrawn" : "Cancelled";
   return [
@@ -42,7 +51,7 @@ function decisionOf({ result, origin, by, surface, scope, reason, proposed_argum
     proposed_arguments && "with an edit",
     scope !== "session" && scope,
     scope && "for the session",
-    by && byWhom(by, surface),
+    deciderOf(item),
   ].filter(Boolean).join(" ") + (reason ? `: ${firstLine(reason, 200)}` : "");
 }
 

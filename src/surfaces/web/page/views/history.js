@@ -17,7 +17,7 @@ const { button, div, h1, h2, header, p } = tags;
 const PAGE = 50;
 
 const RESULTS = {
-  "": "Any result",
+  "": "Any decision",
   allowed: "Allowed",
   denied: "Denied",
   answered: "Answered",

@@ -29,7 +29,7 @@ const MEASURES = [
     name: "Time to an answer",
     caption: "median time to an answer",
     of: (it) => it.median_answer_seconds,
-    format: duration,
+    format: (seconds) => seconds < 1 ? "under 1 s" : duration(seconds),
   },
 ];
 

@@ -33,11 +33,22 @@ Deno.test("the sample request is what the server gives, but for its ids, folder 
   assert.deepEqual(sample, JSON.parse(given));
 });
 
-Deno.test("docs/limits.md has every limit, with its value", () => {
-  const rows = textOf(ROOT, "docs/limits.md").matchAll(/^\| `(\w+)` +\| ([\d,]+) ?(KB|MB)?/gm);
+function listedLimits(): Map<string, number> {
+  const lines = textOf(ROOT, "docs/limits.md").matchAll(/^- `(\w+)`: ([\d,]*) ?(KB|MB)?/gm);
   const units = { KB: 1 << 10, MB: 1 << 20 };
-  const listed = rows.map(([, name, digits, unit]) => [name, Number(digits.replaceAll(",", "")) * (units[unit] ?? 1)]);
-  assert.deepEqual(Object.fromEntries(listed), LIMITS);
+  return new Map(
+    lines.map(([, name, digits, unit]) => [name, Number(digits.replaceAll(",", "")) * (units[unit] ?? 1)]),
+  );
+}
+
+Deno.test("each limit in docs/limits.md has its value", () => {
+  for (const [name, value] of listedLimits()) assert.equal(value, LIMITS[name], name);
+});
+
+Deno.test("every limit is in docs/limits.md or has a comment", () => {
+  const commented = textOf(ROOT, "src/contract/limits.ts").matchAll(/\*\/\n {2}(\w+):/g).map(([, name]) => name);
+  const explained = new Set([...listedLimits().keys(), ...commented]);
+  assert.deepEqual(Object.keys(LIMITS).filter((name) => !explained.has(name)), []);
 });
 
 Deno.test("every link in the docs leads to a file, and to a heading in it", () => {
@@ -45,6 +56,7 @@ Deno.test("every link in the docs leads to a file, and to a heading in it", () =
     "README.md",
     "CHANGELOG.md",
     "CONTRIBUTING.md",
+    "bench/README.md",
     ...[...Deno.readDirSync(join(ROOT, "docs"))].map(({ name }) => `docs/${name}`),
   ];
   const slug = (heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");

@@ -1,3 +1,7 @@
+/**
+ * Makes /openapi.json. The generator of `@hono/zod-openapi` drops a released pattern, and zod's `toJSONSchema` already
+ * converts the schemas.
+ */
 import { z } from "zod";
 import * as contract from "../contract/mod.ts";
 import { COOKIE } from "./authenticate.ts";

@@ -1,3 +1,4 @@
+/** How a route is declared. `@hono/zod-openapi` would add 30 ms and 4 MB to every start. */
 import type { Context } from "hono";
 import type { z } from "zod";
 import type { FixedConfig } from "../config/schema.ts";

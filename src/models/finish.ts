@@ -33,6 +33,7 @@ const REASONS: Record<Outcome, string[]> = {
 /** An empty reply is often the model's whole answer to this prompt, so asking again and again only costs money. */
 const EMPTY_REPLY_RETRIES = 2;
 
+/** Only known reasons count, since the provider libraries also report a finish for a stream that was cut short. */
 function outcomeOf({ reason, unified, refused, done }: Ending): Outcome | undefined {
   if (refused || unified === "content-filter") return "refusal";
   // The Responses API gives a reason only for a reply that is not whole.

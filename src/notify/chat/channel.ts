@@ -1,3 +1,7 @@
+/**
+ * What a chat service must provide. No service's SDK is used: each call is one POST, which the outbox retries and
+ * support/net/fetch.ts must make, and the SDKs do both themselves.
+ */
 import type { ChannelName } from "../../config/chat.ts";
 import type { AddressField } from "../../store/chat.ts";
 import type { ChatMessageRow } from "../../store/rows.ts";

@@ -18,7 +18,10 @@ export interface JobOptions {
 
 const pools: { tools?: Pool; clients?: Pool } = {};
 
-/** Runs `job` in a helper process. Throws what the job throws, a `JobTooCostly`, or the reason of `signal`. */
+/**
+ * Runs `job` in a helper process. Throws what the job throws, a `JobTooCostly`, or the reason of `signal`. A worker
+ * thread would not do: `terminate()` does not stop a regular expression.
+ */
 export async function runJob<Input, Result>(
   { module, name }: Job<Input, Result>,
   input: Input,

@@ -1,4 +1,11 @@
 // deno-lint-ignore-file no-explicit-any
+/**
+ * Mocks that refuse what each provider is known to refuse, such as a wrong order of roles, ids, schemas, too many tools,
+ * unknown fields and bad signatures.
+ *
+ * A real `llama-server` (build 9222, with a tiny model of random weights) is not part of the suite. It accepts our
+ * requests and tool schemas by Chat Completions and by Messages. The events of its Responses API lack fields.
+ */
 import { httpError, sse } from "../../support/fake-model.ts";
 import { anthropic } from "./anthropic.ts";
 import { groq, local, mistral, openaiChat, openrouter } from "./chat.ts";

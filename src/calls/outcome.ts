@@ -22,27 +22,22 @@ export function recordOutcome(
 }
 
 /**
- * Tells the requests that allowed a call of our agent how it ended. Those who answer need not be able to read the
+ * Tells the request that last allowed a call of our agent how it ended. Those who answer need not be able to read the
  * session, so of the result they get only a command's exit code. The actor is whoever prompted the turn.
  */
-export async function recordAgentOutcome(
-  change: Change,
-  { name, decisions, status, result, run }: CallRow,
-): Promise<void> {
-  const ids = decisions.flatMap(({ decision, request_id }) => decision === "allow" && request_id || []);
+export async function recordAgentOutcome(change: Change, call: CallRow): Promise<void> {
+  const { name, decisions, status, result, run } = call;
+  const id = decisions.findLast(({ decision, request_id }) => decision === "allow" && request_id)?.request_id;
+  if (!id) return;
+  const request = await change.requests.get(id);
   const code = name === "run_shell" ? /^\{"exit_code":(\d+)/.exec(result!) : null;
   const exit = code && { exit_code: Number(code[1]) };
-  for (const id of new Set(ids)) {
-    const request = await change.requests.get(id);
-    const ending = {
-      status: status === "succeeded" ? status : "failed",
-      result: exit,
-      at: timestamp(change.now),
-    } as const;
-    const outcome = status === "unknown" ? null : ending;
-    const isOfAction = request.kind === "approval" || request.kind === "recovery";
-    if (isOfAction) change.updateRequest("request_updated", request, { claimed_at: run?.started_at ?? null, outcome });
-    const actor = (await change.turn())?.prompted_by;
-    auditRequest(change, request, { type: "outcome_reported", actor, arguments: { status, ...exit } });
+  if (request.kind === "approval" || request.kind === "recovery") {
+    const at = timestamp(change.now);
+    const outcome = { status: status === "succeeded" ? status : "failed", result: exit, at } as const;
+    const patch = { claimed_at: run?.started_at ?? null, outcome: status === "unknown" ? null : outcome };
+    change.updateRequest("request_updated", request, patch);
   }
+  const actor = (await change.turn())?.prompted_by;
+  auditRequest(change, request, { type: "outcome_reported", actor, arguments: { status, ...exit } });
 }

@@ -65,6 +65,7 @@ const DETAILS = {
   network: z.object({ hosts: z.array(z.object({ host: z.string(), blocked_seconds_ago: z.number().nullable() })) }),
   install: z.object({ name: z.string(), version: z.string(), summary: z.string() }),
   recovery: z.object({
+    crashes: z.int().optional().describe("Set where it is about a turn, whose server was lost this often at one step"),
     started_at: Time,
     unconfined: Unconfined,
     path: z.string().optional(),

@@ -5,7 +5,7 @@ import { escalate, remind } from "../inbox/routing.ts";
 import { TimerLoop } from "../store/timer-loop.ts";
 import { countTimers, makeTimersDue } from "../store/timers.ts";
 import { examineRequest } from "./answers/examine-request.ts";
-import { turnOrigin } from "./answers/budget.ts";
+import { turnOrigin } from "./answers/turn-origin.ts";
 import { callOrigin } from "./answers/origin.ts";
 import type { Engine, EngineDependencies } from "./engine.ts";
 import { runTurn, whyUnrunnable } from "./runner.ts";

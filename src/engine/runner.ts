@@ -4,6 +4,7 @@ import { DatabaseUnavailable } from "../store/database.ts";
 import type { SessionRow } from "../store/rows.ts";
 import { messageOf, stackOf } from "../support/log.ts";
 import { askForBudget } from "./answers/budget.ts";
+import { askAfterCrashes } from "./answers/crashes.ts";
 import type { Engine } from "./engine.ts";
 import { type Claim, ClaimLost } from "./scheduler/claim.ts";
 import type { SlotKind } from "./scheduler/slots.ts";
@@ -14,12 +15,6 @@ import { failTurn } from "./state/turns.ts";
 import { callModel } from "./steps/call-model.ts";
 import { judge } from "./steps/judge.ts";
 import { collectCall, startCall } from "./steps/run-call.ts";
-
-const TOO_MANY_CRASHES = {
-  code: "too_many_crashes",
-  message: `The server crashed or hung ${LIMITS.takeovers} times at the same step of this turn, so the turn was ` +
-    "stopped in case it is the cause. The server's log may say more. Send a prompt to go on.",
-};
 
 /** Never throws: a folder that this process may not look at must not keep it from other turns. */
 function isFolder(path: string): boolean {
@@ -46,14 +41,15 @@ function slotFor({ toolbox }: Engine, claim: Claim, step: Step): SlotKind {
   return "call" in step && toolbox.runsCommand(step.call.name) ? "command" : "step";
 }
 
-/** Fails a turn that has been taken over too often. Another machine may have counted in spite of its command. */
-async function checkTakeovers({ store, toolbox }: Engine, claim: Claim): Promise<void> {
+/** Stops a turn that has been taken over too often. Another machine may have counted in spite of its command. */
+async function checkTakeovers(engine: Engine, claim: Claim): Promise<void> {
+  const { store, toolbox } = engine;
   const { state } = claim;
   const takeovers = crashesAtThisStep(state);
   if (!takeovers) return;
   const stillRunning = await store.read((db) => commandIsRunning(db, toolbox, state));
   if (stillRunning) await claim.commit((change) => change.updateSession({ takeovers: null }));
-  else if (takeovers.count >= LIMITS.takeovers) await claim.commit((change) => failTurn(change, TOO_MANY_CRASHES));
+  else if (takeovers.count >= LIMITS.takeovers) await claim.commit((change) => askAfterCrashes(change, engine));
 }
 
 async function takeStep(engine: Engine, claim: Claim, step: Step): Promise<void> {

@@ -159,9 +159,9 @@ Deno.test("a card of the gateway says whose agent calls which tool, and when it 
 
 Deno.test("an allowed call of the gateway that was never sent says why, and not that it ran", () => {
   const outcome = { status: "failed", result: "Not run: its token was revoked." };
-  for (const claimed_at of [null, OPENED]) {
+  for (const [claimed_at, words] of [[null, "It was not run"], [OPENED, "It failed: Not run"]]) {
     const allowed = request("approval", { ...BEHIND_GATEWAY, claimed_at, outcome });
-    assert.equal(describeAction(allowed), "It failed: Not run: its token was revoked.");
+    assert.equal(describeAction(allowed), `${words}: its token was revoked.`);
   }
 });
 

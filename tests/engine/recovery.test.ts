@@ -60,7 +60,12 @@ Deno.test("a turn that kills each server that takes it up is stopped at the thir
     await until("the model is called", () => model.requests.length === tries);
     await server.restart();
   }
-  assert.partialDeepStrictEqual(await session.ended(), { status: "failed", error: { code: "too_many_crashes" } });
+  assert.partialDeepStrictEqual((await session.settled()).open_requests, [{
+    kind: "recovery",
+    detail: { crashes: 3 },
+  }]);
+  const failed = await session.answer({ decision: "deny" });
+  assert.partialDeepStrictEqual(failed, { status: "failed", error: { code: "too_many_crashes" } });
   assert.equal((await session.prompt()).reply, "done");
 });
 

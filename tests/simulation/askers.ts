@@ -68,6 +68,8 @@ export const ASKER_CHECKERS = {
     for (const { id, origin, tool, claimed_at, closed_at, valid_ms, voided } of after.requests) {
       if (claimed_at === null || earlier.get(id).claimed_at !== null) continue;
       assert.equal(voided, null, `${id} was claimed after its yes had ended`);
+      // An agent's request is told when its call last started, and a call that is safe to repeat may start again later.
+      if (origin === "call") continue;
       // A rule may allow that tool by now, and it then needs no yes.
       assert.ok(
         tool === "mcp__shop__look" || valid_ms === null || claimed_at < closed_at + valid_ms,

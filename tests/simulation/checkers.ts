@@ -111,7 +111,9 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       assert.ok(queued.every(({ status }) => status === "queued"));
       if (!turn) continue;
       const next = after.calls.find((call) => call.turn_id === turn.id && call.result === null);
-      const awaited = next ? requestsOf(after, next) : after.requests.filter(({ turn_id }) => turn_id === turn.id);
+      const own = after.requests.filter(({ turn_id, origin }) => turn_id === turn.id && origin === "turn");
+      const ofCalls = next ? requestsOf(after, next) : after.requests.filter(({ turn_id }) => turn_id === turn.id);
+      const awaited = [...own, ...ofCalls];
       const waits = awaited.some(({ status }) => status === "pending");
       assert.equal(turn.status === "waiting", waits, `${turn.id} is ${turn.status}`);
       const sleeps = after.timers.some(({ subject_id }) => subject_id === turn.id);
@@ -322,8 +324,14 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     }
   },
 
-  "a poison turn is stopped"({ facts }) {
-    for (const [call, count] of facts.poisonings) assert.ok(count <= 3, `${call} brought down ${count} processes`);
+  "a poison turn is stopped"({ after, facts }) {
+    for (const [call, count] of facts.poisonings) {
+      const { turn_id } = after.calls.find(({ session_id, id }) => `${session_id}/${id}` === call);
+      const tries = after.requests.filter((it) =>
+        it.turn_id === turn_id && it.origin === "turn" && it.kind === "recovery" && allowed(it)
+      ).length;
+      assert.ok(count <= 3 + tries, `${call} brought down ${count} processes, with ${tries} more tries allowed`);
+    }
   },
 };
 

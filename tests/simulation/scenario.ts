@@ -91,7 +91,9 @@ function answerAtRandom(world: World, request: any) {
     ...request.kind === "approval" && request.offer && random.chance(0.2) && { scope: "session" },
   };
   answer(world, request, {
-    ...random.chance(request.routing ? 0.93 : 0.75) ? yes : { decision: "deny" },
+    ...random.chance(request.routing ? 0.93 : request.origin === "turn" && request.kind === "recovery" ? 0.3 : 0.75)
+      ? yes
+      : { decision: "deny" },
     reason: world.newId("reason"),
   });
 }

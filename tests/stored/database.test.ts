@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { follows, NO_HASH } from "../../src/support/audit-hash.ts";
 import { Event } from "../../src/contract/mod.ts";
+import { mcpClient, textOf as resultText } from "../gateway/client.ts";
 import { exists, textOf } from "../support/files.ts";
 import { startPostgres, testOnPostgres } from "../support/postgres.ts";
-import { ALLOW } from "../support/script.ts";
+import { ALLOW, DENY } from "../support/script.ts";
 import { TestServer, TestSession } from "../support/server.ts";
 import { seenWith } from "../support/team.ts";
 import { claimant } from "../support/workers.ts";
@@ -14,6 +15,7 @@ import {
   FILES,
   fixturePath,
   fixturesIn,
+  GATEWAY_TOKEN,
   LONG_TEXT,
   PLACE,
   SERVICE_TOKEN,
@@ -40,6 +42,14 @@ const PENDING_LATER = {
   form: { kind: "form", answer: { values: { seats: 2 } }, result: /"action":"accept","content":\{"seats":2\}/ },
 };
 const PENDING_FOR_WORKERS = { "own tool": "approval", "lost worker": "recovery" };
+
+/** By kind: the answer, and what the gateway's client then collects. Releases before 0.3.0 had no gateway. */
+const PENDING_AT_GATEWAY = {
+  approval: [ALLOW, /^\{\}$/],
+  question: [{ answer: "Left" }, /Left/],
+  form: [{ values: { seats: 2 } }, /"seats":2/],
+  recovery: [DENY, /outcome unknown/],
+};
 
 const DATABASES = {
   "a file": { test: Deno.test, load: (server, dump) => loadDatabase(server.home, dump) },
@@ -70,7 +80,7 @@ async function serve(fixture, load) {
   return { server, pendingAtStart: (await server.client.inbox()).items };
 }
 
-function testLaterFeatures(test, start, open) {
+function testLaterFeatures(test, start, open, hasGateway) {
   /** A stored request from outside, as the program that filed it finds it again. */
   const findFiled = async (filed) => {
     const { server, pendingAtStart } = await start();
@@ -83,12 +93,24 @@ function testLaterFeatures(test, start, open) {
 
   test("a request of every kind and origin is pending, and none that these tests do not answer", async () => {
     const { pendingAtStart } = await start();
-    assert.deepEqual(sortsOf(pendingAtStart), EVERY_SORT);
-    const names = pendingAtStart.map((it) => it.origin === "outside" ? it.title : it.session_title);
+    assert.deepEqual(sortsOf(pendingAtStart), EVERY_SORT.filter((sort) => hasGateway || !/^gateway/.test(sort)));
+    const names = pendingAtStart.filter(({ origin }) => origin !== "gateway").map((it) =>
+      it.origin === "outside" ? it.title : it.session_title
+    );
     const sessions = Object.keys({ ...PENDING, ...PENDING_LATER, ...PENDING_FOR_WORKERS });
     const filed = [FILED.approval, FILED.question, FILED.form, FILED.quorum].map(({ title }) => title);
     assert.deepEqual(names.sort(), [...sessions, "budget", ...filed].sort());
   });
+
+  for (const [kind, [answer, result]] of hasGateway ? Object.entries(PENDING_AT_GATEWAY) : []) {
+    test(`the gateway's pending ${kind} is answered, and its client collects the result`, async () => {
+      const { server, pendingAtStart } = await start();
+      const { id } = pendingAtStart.find((it) => it.origin === "gateway" && it.kind === kind);
+      await server.client.resolve(id, answer);
+      await using mcp = await mcpClient(server, { token: GATEWAY_TOKEN });
+      assert.match(resultText(await mcp.result(id)), result);
+    });
+  }
 
   test("the pending budget request is allowed, and its turn finishes", async () => {
     const { stored, session } = await open("budget");
@@ -175,7 +197,9 @@ for (const fixture of fixturesIn(".", ".sql")) {
       const { server, stored } = await open("finished");
       const { items } = await server.client.audit();
       assert.deepEqual(items.map(({ seq }) => seq), items.map((_, at) => at + 1));
-      assert.ok(items.every((entry, at) => follows(items[at - 1]?.hash ?? NO_HASH, entry)));
+      // A log that was stored with its chain has had its folder replaced since, which the chain must notice.
+      const isMoved = (entry) => !fixture.startsWith("0.1.0") && JSON.stringify(entry).includes(server.folder.path);
+      assert.ok(items.every((entry, at) => follows(items[at - 1]?.hash ?? NO_HASH, entry) !== isMoved(entry)));
       const [request] = (await server.client.inbox({ session_id: stored.id, status: "resolved" })).items;
       const about = { request_id: request.id, tool: request.tool, arguments: request.arguments };
       const closed = { ...about, type: "request_closed", at: request.closed_at, actor: request.resolved_by };
@@ -200,7 +224,8 @@ for (const fixture of fixturesIn(".", ".sql")) {
       assert.deepEqual((await server.client.inbox({ session_id: session.id })).items, []);
     });
 
-    if (isLater) testLaterFeatures((name, fn) => test(`${fixture} in ${database}: ${name}`, fn), start, open);
+    const named = (name, fn) => test(`${fixture} in ${database}: ${name}`, fn);
+    if (isLater) testLaterFeatures(named, start, open, !fixture.startsWith("0.1.0"));
 
     for (const [title, expected] of Object.entries({ ...PENDING, ...isLater && PENDING_LATER })) {
       test(`${fixture} in ${database}: the pending ${title} request is answered, and its turn finishes`, async () => {

@@ -11,6 +11,7 @@ import { join } from "node:path";
 import { MIGRATIONS } from "../../migrations/mod.ts";
 import { VERSION } from "../../src/contract/mod.ts";
 import { sha256 } from "../../src/support/ids.ts";
+import { idIn, mcpClient } from "../gateway/client.ts";
 import { exists, writeFiles } from "../support/files.ts";
 import { ALLOW, call, calls, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
@@ -23,6 +24,7 @@ import {
   FILED,
   FILES,
   fixturePath,
+  GATEWAY_TOKEN,
   LONG_TEXT,
   MCP_SERVER,
   OTHER_BOOT,
@@ -90,7 +92,18 @@ const claimed = await service.file(FILED.claimed);
 await server.client.resolve(claimed.id, ALLOW);
 await service.claim(claimed.id, { claimant: "earlier" });
 
-// The server dies while a command runs, and the command's traces are lost.
+const mcp = await mcpClient(server);
+const gatewayHas = (kind) => async () => sortsOf((await server.client.inbox()).items).includes(`gateway ${kind}`);
+await server.client.resolve(idIn(await mcp.call("modern__ask", { requests: { a: elicitation } })), ALLOW);
+await until("the gateway's server asks", gatewayHas("form"));
+await mcp.call("holdpoint_ask", { question: "Which?", options: ["Left", "Right"] });
+await mcp.call("older__ask", { requests: {} });
+const cut = idIn(await mcp.call("older__ask", { requests: {}, hang: true }));
+await server.client.resolve(cut, ALLOW);
+await until("the gateway's call runs", async () => (await server.client.request(cut)).claimed_at);
+await mcp.client.close();
+
+// The server dies while that call and a command run, and the command's traces are lost.
 const lost = await begin(
   "recovery",
   calls(shell("echo again >> ledger; touch begun; until [ -e go ]; do sleep 0.1; done")),
@@ -103,6 +116,7 @@ Deno.removeSync(join(server.home, "work", lost.id), { recursive: true });
 writeFiles(server.workspace, { go: "" });
 await server.start();
 await lost.settled();
+await until("the gateway asks about its lost call", gatewayHas("recovery"));
 assert.deepEqual(sortsOf((await server.client.inbox()).items), EVERY_SORT);
 await server.stop("SIGTERM");
 
@@ -110,6 +124,7 @@ const dump = `-- A database of Holdpoint ${VERSION}, written by make.ts.\n${
   moved(await dumpDatabase(server.home), server.folder.path, PLACE)
 }`
   .replaceAll(thisBoot(), OTHER_BOOT)
+  .replaceAll(sha256(mcp.token), sha256(GATEWAY_TOKEN))
   .replaceAll(sha256(token), sha256(SERVICE_TOKEN));
 const [migration] = Object.keys(MIGRATIONS).at(-1)!.split("-");
 Deno.writeTextFileSync(fixturePath(`${VERSION}-${migration}.sql`), dump, { createNew: true });

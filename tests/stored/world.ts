@@ -13,6 +13,7 @@ export const PLACE = "/PLACE";
 export const OTHER_BOOT = "elsewhere/boot";
 /** A fixture has the hash of this in place of that of its service token. */
 export const SERVICE_TOKEN = "stored-service-token";
+export const GATEWAY_TOKEN = "hp_stored-gateway-token";
 export const MEMBER_TOKEN = "hp_stored-member-token";
 /** Consent to an MCP call is bound to the server's settings, so the paths that differ between runs are in a script. */
 export const MCP_SERVER = { command: "sh", args: ["mcp.sh"], env: { MODERN: "1" } };
@@ -55,6 +56,17 @@ export function services() {
   const model = fakeModel();
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response(PROGRAM));
   const config = `${model.config()}
+    [gateway]
+    hold_seconds = 0.05
+    [mcp.older]
+    command = "sh"
+    args = ["mcp.sh"]
+    cwd = "."
+    [mcp.modern]
+    command = "sh"
+    args = ["mcp.sh"]
+    cwd = "."
+    env = { MODERN = "1" }
     [tools.hello]
     version = "1.0"
     summary = "Says hello"
@@ -75,6 +87,7 @@ export function services() {
 export const EVERY_SORT = [
   ...RequestKind.options.map((kind) => `agent ${kind}`),
   ...NewRequest.shape.kind.unwrap().options.map((kind) => `outside ${kind}`),
+  ...["approval", "question", "form", "recovery"].map((kind) => `gateway ${kind}`),
 ].sort();
 
 export function sortsOf(requests: { origin: string; kind: string }[]) {

@@ -92,6 +92,7 @@ declare const DETAILS: {
         summary: z.ZodString;
     }, z.core.$strip>;
     recovery: z.ZodObject<{
+        crashes: z.ZodOptional<z.ZodInt>;
         started_at: z.ZodString;
         unconfined: z.ZodOptional<z.ZodLiteral<true>>;
         path: z.ZodOptional<z.ZodString>;

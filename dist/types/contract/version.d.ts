@@ -1,2 +1,2 @@
 // Built from src/ by `deno task build`. Do not edit.
-export declare const VERSION = "0.1.0";
+export declare const VERSION = "0.3.0";

@@ -10,13 +10,14 @@ import { loadContent } from "../../store/requests.ts";
 import type { RequestSource, StoredRequest } from "../../store/rows.ts";
 import type { Engine } from "../engine.ts";
 import { applyAcceptance, applyRefusal } from "./apply.ts";
-import { denyBudgetUnattended } from "./budget.ts";
+import { turnEffectOf } from "./turn-origin.ts";
+import { denyUnattended } from "./turn-request.ts";
 import { effectOf } from "./effects.ts";
 
 const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it." } as const;
 
 async function answerUnattended(change: Change, request: StoredRequest): Promise<void> {
-  if (request.origin === "turn") return await denyBudgetUnattended(change, request);
+  if (request.origin === "turn") return await denyUnattended(change, request, turnEffectOf(request));
   // No rule answers in the place of named people: it can only deny.
   const byItself = request.routing ? undefined : effectOf(request).unattended;
   const { answer = NOBODY_TO_ALLOW, outcome } = byItself?.(await loadContent(change.db, request)) ?? {};

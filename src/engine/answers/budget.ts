@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { budgetText } from "../../contract/cards/kinds/budget.ts";
 import type { Budget, BudgetPatch, Spent } from "../../contract/mod.ts";
-import { byRule, closeRequest } from "../../inbox/close.ts";
-import type { Origin } from "../../inbox/inbox.ts";
+import { closeRequest } from "../../inbox/close.ts";
 import { openRequest } from "../../inbox/open.ts";
 import { type Ask } from "../../inbox/ask.ts";
 import { defaultAddressees } from "../../policy/access.ts";
@@ -15,35 +14,22 @@ import type { RequestSource, StoredRequest } from "../../store/rows.ts";
 import type { Engine } from "../engine.ts";
 import { budgetIsSpent, budgetLimit, countedFromStart, totalSpent } from "../state/budget.ts";
 import { failTurn } from "../state/turns.ts";
-
-function stopWaiting(change: Change): void {
-  change.updateTurn(change.session.active_turn_id!, { request_id: null });
-}
+import { stopWaiting, type TurnRequest, waitForAnswer } from "./turn-request.ts";
 
 /** The amount counts from now, so a long reply that overshot the old one does not use up the new. */
 function renewBudget(change: Change): void {
   const { spending } = change.session;
   change.updateSession({ spending: { ...spending, renewed: totalSpent(spending) } });
-  stopWaiting(change);
 }
 
 async function refuseBudget(change: Change, { status, answer }: StoredRequest): Promise<void> {
   const why = status === "expired" ? "nobody answered in time" : "more was denied";
   const reason = answer?.reason?.trim() ? ` Reason: ${answer.reason.trim()}` : "";
   const message = `The session's budget of ${budgetText(budgetLimit(change.session)!)} is spent, and ${why}.${reason}`;
-  stopWaiting(change);
   await failTurn(change, { code: "budget", message });
 }
 
-/** The origin of the requests that a turn opens for itself. */
-export const turnOrigin: Origin = { accept: () => Promise.resolve(renewBudget), refuse: refuseBudget };
-
-/** With nobody there the answer is always no. */
-export async function denyBudgetUnattended(change: Change, request: StoredRequest): Promise<void> {
-  const answer = { decision: "deny", reason: "Nobody is there to allow it." } as const;
-  const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });
-  await refuseBudget(change, closed);
-}
+export const budgetRequest: TurnRequest = { allow: renewBudget, refuse: refuseBudget };
 
 /** The request for another `budget`, with the approvers that the policy names for it. */
 export function budgetAsk(budget: Budget, spent: Spent, scope: Scope): Ask {
@@ -71,8 +57,7 @@ export async function askForBudget(change: Change, { config, toolbox }: Engine):
     context: (await change.activeTurn()).context,
     addressees: defaultAddressees(session, scope.policy.approvers),
   }, config.timeouts.budget);
-  change.updateTurn(turn_id, { request_id: request.id });
-  if (session.unattended.includes("budget")) await denyBudgetUnattended(change, request);
+  await waitForAnswer(change, request, budgetRequest);
 }
 
 /**
@@ -85,7 +70,8 @@ export async function setBudget(change: Change, budget: Budget | null, patch: Bu
   if (isDeepStrictEqual(changed, old)) return;
   change.updateSession(changed);
   const requestId = (await change.turn())?.request_id;
-  if (!requestId) return;
-  await closeRequest(change, await change.requests.get(requestId), { status: "cancelled" });
+  const request = requestId ? await change.requests.get(requestId) : null;
+  if (request?.kind !== "budget") return;
+  await closeRequest(change, request, { status: "cancelled" });
   stopWaiting(change);
 }

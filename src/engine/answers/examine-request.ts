@@ -67,6 +67,7 @@ export async function examineRequest(engine: Engine, asked: Asked, edit?: Edit):
   if (asked.origin === "outside") return await examineOutside(engine, asked, edit);
   if (asked.origin === "gateway") return await engine.gateway.examine(asked, edit);
   if (asked.origin === "call") return await examineCall(engine, asked, edit);
+  if (asked.kind !== "budget") return NOTHING;
   const { budget, spent } = asked.detail as Detail<"budget">;
   const ask = budgetAsk(budget, spent, await currentScope(engine, asked.session_id));
   return () => ({ kind: "ask", ask, reviewable: false });

@@ -32,7 +32,6 @@ function callInFlight(call: CallRow): boolean {
 }
 
 function stepBetweenReplies(session: TurnState["session"], turn: TurnState["turn"]): Step {
-  if (turn.request_id) return { kind: "wait" };
   if (turn.steps >= LIMITS.stepsPerTurn) return { kind: "out_of_steps" };
   return { kind: budgetIsSpent(session) ? "ask_for_budget" : "call_model" };
 }
@@ -47,6 +46,7 @@ function hasOutput({ session, turn, calls }: TurnState): boolean {
 
 /** What a turn does next. Pure. After an answer, after a crash and on another machine, it is this same question. */
 export function nextStep({ session, turn, calls }: TurnState): Step {
+  if (turn.request_id && !session.cancelling) return { kind: "wait" };
   const next = calls.find((call) => !callEnded(call));
   if (next && callInFlight(next)) return { kind: "collect", call: next };
   if (session.cancelling) return { kind: "cancel" };

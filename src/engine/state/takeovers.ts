@@ -9,7 +9,7 @@ import { readTurnState } from "./settle.ts";
 
 /**
  * A turn that kills or hangs its process would do the same to each process that took it up. So takeovers are counted
- * for as long as the turn makes no progress, and at the limit it fails.
+ * for as long as the turn makes no progress, and at the limit a person is asked.
  *
  * The other turns of such a process are taken over just as often. To spare them, a turn's last try waits until no
  * other turn is on its own last try. Where many turns were lost together that would take too long, so they first get

@@ -25,7 +25,7 @@ export function outcomeOf(
   now: number,
 ): HistoryOutcome | null {
   const isAction = request
-    ? ["approval", "recovery"].includes(request.kind)
+    ? ["approval", "recovery"].includes(request.kind) && request.origin !== "turn"
     : entry.call || reported || !entry.request_id;
   if (!isAction) return null;
   if (entry.decision !== "allow") return request?.kind === "recovery" ? "unknown" : "never_run";

@@ -19,12 +19,14 @@ const REACH = {
   inbox: "This login can see and answer requests.",
 };
 
+const APPROVER = "You answer the requests that are sent to you.";
+
 function whoAmI() {
   const { groups = [], folders = [] } = account.me?.person ?? {};
   return section(
     "panel",
     h2(null, visibleProse(`You are ${myName()}`)),
-    p("hint", REACH[account.scope]),
+    p("hint", account.scope === "member" && !runsAgents() ? APPROVER : REACH[account.scope]),
     groups.length > 0 && p(null, `Your groups: ${groups.join(", ")}`),
     folders.length > 0 && p(null, visibleProse(`Your folders: ${folders.join(", ")}`)),
     account.me?.person && h(ChatLink, { name: account.me.person.name }),

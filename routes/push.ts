@@ -16,7 +16,8 @@ export const pushRoutes = [
     method: "POST",
     path: "/v1/push/subscriptions",
     name: "subscribeToPush",
-    summary: "Have each request that opens pushed to a browser, until its token or its login is ended",
+    summary:
+      "Have {request_id, title, body} of each request that opens pushed to a browser, until its token or its login is ended",
     access: "inbox",
     body: NewPushSubscription,
     verbatim: "all",

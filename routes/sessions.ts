@@ -53,7 +53,7 @@ export const sessionRoutes = [
     method: "PATCH",
     path: "/v1/sessions/{id}",
     name: "updateSession",
-    summary: "Change a session's title, model or mode",
+    summary: "Change a session's settings; a new mode answers nothing that is pending",
     access: "session.change",
     body: SessionPatch,
     verbatim: ["model", "mcp_servers", "rules"],

@@ -72,8 +72,8 @@ export const AuditRequest = z.object({
   command: z.string().optional(),
   command_sha256: z.string().optional().describe("Set if the command is too long, and only its start is kept"),
   folder: z.string().optional(),
-  body_sha256: z.string().optional(),
-  diff_sha256: z.string().optional(),
+  body_sha256: z.string().optional().describe("Once it is answered: of the text in UTF-8, as the request showed it"),
+  diff_sha256: z.string().optional().describe("As body_sha256"),
   attachments: z.array(Attachment.pick({ name: true, bytes: true, sha256: true })).optional(),
   scripts: z.array(BoundScript).optional(),
   quorum: z.int().optional().describe("Set if it had approvers. Otherwise the entry's actor decided alone"),
@@ -94,14 +94,19 @@ export type AuditHead = z.infer<typeof AuditHead>;
 export const AuditEntry = z.object({
   seq: z.int().describe("Rises by one with each entry, in the order of their commits"),
   at: Time,
-  type: AuditType,
+  type: AuditType.describe(
+    "request_routed: an escalation or a changed policy sent it to more people. vote_lapsed: its person was removed " +
+      "or left the group. request_closed: a yes that is ended before its claim gets a second one. call_allowed: a " +
+      "call that changes something and asked nobody. audit_trimmed: retention removed entries, and its arguments " +
+      "are {through_seq, through_hash, audit_days}",
+  ),
   actor: Actor.nullable(),
   session_id: z.string().nullable(),
   request_id: z.string().nullable(),
   tool: z.string().nullable(),
   arguments: Arguments.nullable().describe("Long ones are {truncated, sha256}: the start and the hash of their JSON"),
   decision: AuditDecision.nullable(),
-  reason: z.string().nullable(),
+  reason: z.string().nullable().describe("For request_opened, the request's title"),
   surface: z.string().nullable(),
   rule: z.string().nullable().describe("The rule or the entry of [[approvals]] that decided or routed the call"),
   policy: z.string().nullable().describe("For a decision, the hash of the policy that was in force"),

@@ -13,7 +13,7 @@ const SetAside = z.string().optional().describe(
 );
 
 const UpdateCause = z.enum(["vote", "reminder", "escalation", "config", "reassignment", "people", "waited"]).describe(
-  "Only for a pending request",
+  "Only for a pending request. With people, its approvers were counted again",
 );
 export type UpdateCause = z.infer<typeof UpdateCause>;
 

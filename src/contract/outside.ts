@@ -40,7 +40,9 @@ export const AskedCall = z.strictObject({
       .describe("Other files that it would change, such as those that its diff reaches through links"),
     diff: text(LIMITS.diffChars).optional().describe("A unified diff of the file at path, or of those that it names"),
   }).optional().describe("Shows an approval as a command, or as a change to files. Rules judge it as that too"),
-  metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe("Given back as it is"),
+  metadata: withinChars(Arguments, LIMITS.filedMetadataChars).optional().describe(
+    "Given back as it is, in webhooks too. No card shows it",
+  ),
   on_behalf_of: name(LIMITS.nameChars).optional().describe(
     "Who set the job off. A person of that name cannot allow it",
   ),
@@ -60,7 +62,10 @@ export const NewRequest = z.strictObject({
   key: name(LIMITS.keyChars).optional().describe("A repeat with this key gets the same request"),
   thread: name(LIMITS.nameChars).optional().describe("A token's requests with one thread share a session_id"),
   callback_url: text(LIMITS.callbackUrlChars).optional()
-    .describe("Is sent the request_closed event. It must be under the token's callback_prefix"),
+    .describe(
+      "Is sent the request_closed event. It must have the scheme, host and port of the token's callback_prefix, and " +
+        "its path or one below it. No reply shows it, and a repeat of the key must give the same one",
+    ),
   timeout_seconds: Seconds.optional().describe("0 waits for ever. Default: the kind's entry in [timeouts]"),
   valid_seconds: Seconds.optional()
     .describe("How long after the answer a yes can be claimed; 0 is for ever. Default: the request's time limit"),

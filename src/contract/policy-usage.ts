@@ -32,7 +32,9 @@ export const PolicyUsage = z.object({
     ask: Counts,
     deny: Counts,
     approvals: Counts,
-  }).describe("How many calls each rule or entry decided, in the order of the policy's lists"),
+  }).describe(
+    "How many calls each rule or entry decided, in the order of the policy's lists. A reworded one starts from 0",
+  ),
   total: RequestTotals,
   days: z.array(RequestTotals.extend({ date: z.iso.date() })).describe("Oldest first, by when each was asked"),
 });

@@ -90,11 +90,13 @@ const Choice = z.union([AnswerText, z.array(AnswerText).max(LIMITS.questionOptio
  */
 export const Answer = z.strictObject({
   decision: z.enum(["allow", "deny"]).optional(),
-  scope: z.enum(["once", "session"]).optional(),
-  pattern: z.string().max(LIMITS.titleChars).optional(),
+  scope: z.enum(["once", "session"]).optional().describe(
+    "With session, it grants what detail.grant says, or the pattern",
+  ),
+  pattern: z.string().max(LIMITS.titleChars).optional().describe("One of detail.patterns"),
   reason: AnswerText.optional(),
   arguments: Arguments.optional(),
-  answer: Choice.optional(),
+  answer: Choice.optional().describe("For a multi question a list, which is empty if no option applies"),
   answers: z.record(z.string(), Choice).optional(),
   values: FormValues.optional(),
   path: z.string().min(1).max(LIMITS.pathChars).optional(),
@@ -206,7 +208,9 @@ export const InboxQuery = PageQuery.extend({
   status: z.enum([...RequestStatus.options, "all"]).default("pending"),
   session_id: z.string().regex(/^\w{1,64}$/, "is not a session id").optional(),
   kind: RequestKind.optional(),
-  view: z.enum(["full", "summary"]).default("full"),
+  view: z.enum(["full", "summary"]).default("full").describe(
+    "A summary has no arguments or detail, which can be large",
+  ),
   wait: WaitSeconds.optional(),
 });
 export type InboxQuery = z.infer<typeof InboxQuery>;

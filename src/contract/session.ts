@@ -74,8 +74,8 @@ export const NewSession = z.strictObject({
 export type NewSession = z.infer<typeof NewSession>;
 
 export const SessionPatch = z.strictObject({
-  title: Title.nullish(),
-  metadata: Metadata.nullish().describe("Replaces the whole of it"),
+  title: Title.nullish().describe("Null clears it"),
+  metadata: Metadata.nullish().describe("Replaces the whole of it. Null clears it"),
   model: ModelName.optional(),
   approval_mode: ApprovalMode.optional(),
   budget: BudgetPatch.nullish().describe(
@@ -124,7 +124,8 @@ export const SessionQuery = PageQuery.extend({
   on_behalf_of: UserName.optional(),
   q: z.string().max(LIMITS.nameChars, `is over the limit of ${LIMITS.nameChars} characters`).optional()
     .describe("Text that the title or the task contains, in any case"),
-  sort: z.enum(["created", "updated"], 'must be "created" or "updated"').optional(),
+  sort: z.enum(["created", "updated"], 'must be "created" or "updated"').optional()
+    .describe("With updated, a session that changes while you page moves to the front, so a later page lacks it"),
 });
 export type SessionQuery = z.infer<typeof SessionQuery>;
 

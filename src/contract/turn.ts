@@ -57,7 +57,11 @@ export type StopReason = z.infer<typeof StopReason>;
 
 /** What an unfinished turn is waiting for, other than a person or the turn before it. */
 export const WaitingFor = z.object({
-  kind: z.enum(["retry", "slot", "model", "workspace", "worker", "server"]),
+  kind: z.enum(["retry", "slot", "model", "workspace", "worker", "server"]).describe(
+    "retry: the next try of a model call. slot: room on a server that is at a limit. model: a server that has the " +
+      "model's key, or a change of model. workspace: a server that has the folder. worker: a claim or a result. " +
+      "server: another server, on which its MCP call is open",
+  ),
   message: z.string(),
   until: Time.nullable().describe("When the wait ends, where that is known"),
 });

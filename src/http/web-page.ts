@@ -6,7 +6,10 @@ import { fileURLToPath } from "node:url";
 
 /**
  * Serves the page's files as they are, its libraries straight from their npm packages, and what it shares with other
- * clients with its types stripped. This module is loaded on the first visit.
+ * clients with its types stripped. This module is loaded on the first visit, so restart `serve` to see a change.
+ *
+ * In the page, `state/` follows the API, `views/` and `cards/` draw with Preact, and `text/` makes outside text safe to
+ * show. What a card says and offers comes from `src/contract/cards`, as it does in the terminal and in editors.
  */
 
 const FOLDER = fileURLToPath(new URL("../surfaces/web/page", import.meta.url));

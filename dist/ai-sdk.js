@@ -1074,7 +1074,7 @@ var LIMITS = {
   commands: 256,
   /** Other steps that one process takes at once, such as judging calls, reading a file or calling an MCP tool. */
   otherSteps: 1e3,
-  /** Crashes or hangs of a server at one step of a turn; the turn then fails with `too_many_crashes`. */
+  /** Crashes or hangs of a server at one step of a turn; a person is then asked whether to try again. */
   takeovers: 3,
   /** Turns that are tried together, to find which one crashes the server. */
   suspectTurns: 16,

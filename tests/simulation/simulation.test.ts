@@ -69,6 +69,15 @@ Deno.test("a seed replays exactly", async () => {
   for (const seed of [7, 8, 9]) assert.equal((await simulate(seed)).digest, (await simulate(seed)).digest);
 });
 
+Deno.test("a seed replays exactly on a machine that keeps pausing", async () => {
+  const { digest } = await simulate(1);
+  const { now } = performance;
+  let paused = 0;
+  performance.now = () => now.call(performance) + (paused += 30);
+  const slow = await simulate(1).finally(() => performance.now = now);
+  assert.equal(slow.digest, digest);
+});
+
 for (const death of ["error", "cancel", "kill"]) {
   for (const results of [0, 1, 2]) {
     Deno.test(`a reply with two calls dies by ${death} after ${results} results, and the next prompt works`, async () => {

@@ -7,6 +7,9 @@ import { LibsqlDatabase } from "../../src/store/drivers/libsql.ts";
 import { sentBody } from "../../src/store/event-body.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { asSession, isThread, splitColumns } from "../../src/store/sessions.ts";
+import { readLine } from "../../src/support/commands/read-line.ts";
+import { loadConditions } from "../../src/support/conditions/mod.ts";
+import { letOthersRun } from "../../src/support/pace.ts";
 import { exists } from "../support/files.ts";
 import { type Random, seeded } from "../support/random.ts";
 import { check, Facts, type Tables } from "./checkers.ts";
@@ -104,6 +107,7 @@ export class World {
   crashes = 0;
   #ids = 0;
   #failure: Error | undefined;
+  readonly #realNow = performance.now;
 
   // What a scenario may set.
   faults = false;
@@ -125,6 +129,13 @@ export class World {
   readonly newId = (prefix: string) => `${prefix}_${(++this.#ids).toString(16).padStart(6, "0")}`;
 
   async start(processes: number) {
+    // A library that is loaded at its first use would take real time in the first run of a process, and in no other.
+    await Promise.all([readLine("true"), loadConditions()]);
+    // Work that has taken long by the real clock rests on a real timer, while simulated time would run on. A pause of
+    // the machine would then change the order of events, so that clock stands still, and an earlier rest is waited out.
+    const at = performance.now();
+    performance.now = () => at;
+    await letOthersRun();
     Deno.writeFileSync(join(this.#folder, "db"), await (emptyDatabase ??= migratedFile(this.#folder)));
     while (this.processes.length < processes) this.processes.push(new Process(this));
   }
@@ -206,6 +217,7 @@ export class World {
   }
 
   async [Symbol.asyncDispose]() {
+    performance.now = this.#realNow;
     await this.database.close();
     Deno.removeSync(this.#folder, { recursive: true });
   }

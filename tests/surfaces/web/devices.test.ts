@@ -243,7 +243,7 @@ browserTest(
     await sees(page, "Allowed by pocket on the web");
     assert.equal((await session.ended()).status, "completed");
     assert.deepEqual(requests.map((it) => it.url()).filter((url) => /\/v1\/(?!inbox|me$)/.test(url)), []);
-    assert.ok(requests.some((it) => it.url().endsWith("/v1/inbox/events")));
+    assert.ok(requests.some((it) => it.url().endsWith(`/v1/inbox/${request.id}/resolve`)));
   },
 );
 

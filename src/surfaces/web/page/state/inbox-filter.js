@@ -1,4 +1,4 @@
-/** @import { Actor, InboxRequest, RequestKind } from "../../../../contract/mod.ts" */
+/** @import { InboxRequest, RequestKind } from "../../../../contract/mod.ts" */
 import { account } from "./account.js";
 
 /** @type {Record<RequestKind, string>} */
@@ -12,13 +12,6 @@ export const KINDS = {
   budget: "Budgets",
   recovery: "Lost outcomes",
 };
-
-/** Whether this is the person who is logged in or, where the login has no person, its token. */
-export function isMe(/** @type {Actor | null} */ actor) {
-  const { me } = account;
-  if (!me || actor?.kind !== "user") return false;
-  return me.person ? actor.person_id === me.person.id : actor.id === me.token.id;
-}
 
 /** Whether this login can allow a request that names it, or that names nobody and is nobody else's. */
 function isMine(/** @type {InboxRequest} */ { may_allow, to, owner }) {

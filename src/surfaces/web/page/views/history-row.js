@@ -119,7 +119,7 @@ function opened(item) {
     p(
       "hint",
       `Decided ${new Date(at).toLocaleString()}. `,
-      hasLink && a({ href: `#/sessions/${session_id}` }, "Open the session"),
+      hasLink && a({ href: `#/sessions/${session_id}` }, origin === "outside" ? "Open the thread" : "Open the session"),
     ),
   );
 }

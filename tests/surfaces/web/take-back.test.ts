@@ -23,7 +23,7 @@ browserTest("a member takes back a yes from History, and is linked only to sessi
   const refusal = page.waitForResponse((reply) => reply.url().endsWith(session_id));
   for (const it of [row, ownRow]) await it.locator("summary").first().click();
   await refusal;
-  await ownRow.getByRole("link", { name: "Open the session" }).waitFor();
+  await ownRow.getByRole("link", { name: "Open the thread" }).waitFor();
   assert.equal(await row.getByRole("link").count(), 0);
 
   page.once("dialog", (dialog) => dialog.accept());

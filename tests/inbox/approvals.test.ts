@@ -32,14 +32,17 @@ Deno.test("of twenty racing answers one wins, and the others are told which", as
   const replies = await Promise.all(answers.map((answer) => resolve(server, id, answer)));
   const winners = replies.filter(({ status }) => status === 200);
   assert.equal(winners.length, 1);
+  await session.ended();
+  // A slow loser is told of the request as it stands then, which is with the outcome of the allowed call.
+  const finished = await server.client.request(id);
+  assert.deepEqual({ ...finished, claimed_at: null, outcome: null }, winners[0].json);
   for (const { status, json } of replies.filter((reply) => reply !== winners[0])) {
     assert.deepEqual({ status, code: json.code, request: json.request }, {
       status: 409,
       code: "already_closed",
-      request: winners[0].json,
+      request: json.request.outcome ? finished : winners[0].json,
     });
   }
-  await session.ended();
   assert.equal(textOf(server.workspace, "raced"), winners[0].json.answer.decision === "allow" ? "x\n" : "");
 });
 

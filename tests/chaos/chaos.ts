@@ -1,7 +1,6 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { allPages, Client, persistently } from "../../src/client/mod.ts";
-import { LIMITS } from "../../src/contract/mod.ts";
 import { sleep } from "../../src/support/clock.ts";
 import { chatReply, chunk, fakeModel, httpError, sse } from "../support/fake-model.ts";
 import { textOf } from "../support/files.ts";
@@ -10,6 +9,7 @@ import { shell } from "../support/script.ts";
 import { startServer, type TestServer, TOKEN } from "../support/server.ts";
 import { until } from "../support/wait.ts";
 import { racingAskers } from "./askers.ts";
+import { Crashes } from "./crashes.ts";
 import { agentsBehindGateway, gatedShop } from "./gateway.ts";
 import { badNeighbour, RATE_LIMITED } from "./neighbour.ts";
 import { refundsByWorkers } from "./workers.ts";
@@ -33,12 +33,6 @@ function modelReply(random: Random) {
   };
 }
 
-/** When a session's turn last completed a step. Waiting for its last try, and resuming, are not steps. */
-function progressedAt(events: any[]) {
-  const step = events.findLast(({ type }) => /^turn_started|^tool_started|_completed$/.test(type));
-  return step ? Date.parse(step.at) : Infinity;
-}
-
 /** One session's user: sends prompts, races two answers to each request, and keeps all that was acknowledged. */
 class User {
   readonly events: any[] = [];
@@ -47,7 +41,7 @@ class User {
   readonly winners = new Map<string, any>();
   id = "";
 
-  constructor(readonly name: string, readonly client: Client, readonly random: Random) {}
+  constructor(readonly name: string, readonly client: Client, readonly random: Random, readonly crashes: Crashes) {}
 
   async work(enough: () => boolean) {
     this.id = (await persistently((once) => this.client.createSession({}, once))).id;
@@ -77,6 +71,7 @@ class User {
   }
 
   async #race(request: any) {
+    if (Crashes.stopped(request)) return await this.crashes.tryAgain(request, "commands");
     assert.equal(request.kind, "approval", "a command outlives its server, so its outcome is never lost");
     await Promise.all(["first", "second"].map(async (reason) => {
       const answer = { decision: this.random.chance(0.75) ? "allow" : "deny", reason } as const;
@@ -107,7 +102,8 @@ class User {
       assert.equal(deltas.map(({ data }) => data.text).join(""), message.text);
     }
     const calls = messages.flatMap(({ tool_calls }) => tool_calls);
-    const requests = await allPages((page) => client.inbox({ ...page, status: "all", session_id: id }));
+    const requests = (await allPages((page) => client.inbox({ ...page, status: "all", session_id: id })))
+      .filter((request) => !Crashes.stopped(request));
     assert.deepEqual(requests.map(({ tool_call_id }) => tool_call_id), calls.map((call) => call.id));
     return calls.flatMap((call, at) => {
       const label = String(call.arguments.command).split(" ")[1];
@@ -142,34 +138,25 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
     return fetch(new Request(random.pick(servers).url + pathname + search, request));
   };
   const client = new Client({ url: first.url, token: TOKEN, fetch: balanced });
-  const users = Array.from({ length: SESSIONS }, (_, at) => new User(`s${at}`, client, random));
+  const crashes = new Crashes(client);
+  const users = Array.from({ length: SESSIONS }, (_, at) => new User(`s${at}`, client, random, crashes));
 
-  const shops = new Set<string>();
-  const eventsOf = (id: string) => persistently(() => allPages((page) => client.events(id, page)));
-  const killedAt: number[] = [];
   let over = false;
   const killing = (async () => {
     const begun = (user: User) => user.events.length > 0;
     await until("every user has begun a turn", () => over || users.every(begun), STRANDED_MS / 1000);
-    while (killedAt.length < kills && !over) {
+    while (crashes.kills.length < kills && !over) {
       await sleep(50 + random.below(500));
       const victims = random.chance(0.25) ? servers : [random.pick(servers)];
-      // Three kills at one step would rightly fail a turn as poison. Short of that, every turn must complete.
-      const safe = (events: any[]) =>
-        killedAt.filter((at) => at >= progressedAt(events)).length + victims.length < LIMITS.takeovers;
-      const allSafe = async () =>
-        users.every(({ events }) => safe(events)) && (await Promise.all([...shops].map(eventsOf))).every(safe);
-      await until("every turn has moved since the last kills", () => over || allSafe(), STRANDED_MS / 1000);
       await Promise.all(victims.map(async (server) => {
-        await server.stop();
-        killedAt.push(Date.now());
+        await crashes.kill(server);
         await server.start();
       }));
     }
   })().finally(() => over = true);
   const neighbour = badNeighbour(client, servers, random, () => over);
   const askers = racingAskers(client, random, () => over);
-  const refunds = refundsByWorkers(client, random, shops, () => over);
+  const refunds = refundsByWorkers(client, random, crashes, () => over);
   const payments = agentsBehindGateway(client, { url: first.url, send: balanced }, shop, random, () => over);
   try {
     await Promise.all([killing, neighbour, refunds, askers, payments, ...users.map((user) => user.work(() => over))]);
@@ -184,7 +171,8 @@ export async function chaos({ kills, db, seed = 1 }: { kills: number; db?: strin
   assert.deepEqual(model.rejected, []);
   const total = (count: (user: User) => number) => users.reduce((sum, user) => sum + count(user), 0);
   return {
-    kills: killedAt.length,
+    kills: crashes.kills.length,
+    turnsAskedAfterCrashes: crashes.asked,
     misdeeds: await neighbour,
     ...await refunds,
     ...await payments,

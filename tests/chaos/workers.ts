@@ -5,30 +5,32 @@ import { sleep } from "../../src/support/clock.ts";
 import type { Random } from "../support/random.ts";
 import { call, calls, DENY, say } from "../support/script.ts";
 import { REFUND } from "../support/workers.ts";
+import { Crashes } from "./crashes.ts";
 
 const SHOPS = 2;
 /** A turn that takes longer than this is stranded. */
 const STRANDED_MS = 120_000;
 
 /** Runs one turn of two refunds, and says no whenever it is asked to run one again. Gives the calls as they ended. */
-async function refundTwice(client: Client, name: string, sessions: Set<string>) {
+async function refundTwice(client: Client, name: string, crashes: Crashes) {
   const script = [
     calls(call(REFUND.name, { order: `${name}.0` }), call(REFUND.name, { order: `${name}.1` })),
     say("!"),
   ];
   const body: any = { script, tools: [{ ...REFUND, approval: "never" }], builtin_tools: [] };
   const { id } = await persistently((once) => client.createSession(body, once));
-  sessions.add(id);
   let turn = await persistently((once) => client.prompt(id, { prompt: "go" }, once));
   const deadline = Date.now() + STRANDED_MS;
   while (!turn.ended_at) {
     assert.ok(Date.now() < deadline, `The turn ${turn.id} is stranded: ${JSON.stringify(turn.waiting_for)}`);
     for (const request of turn.open_requests) {
-      await persistently((once) => client.resolve(request.id, DENY, once)).catch((it) => assert.ok(closedFirst(it)));
+      if (Crashes.stopped(request)) await crashes.tryAgain(request, "workers");
+      else {await persistently((once) => client.resolve(request.id, DENY, once)).catch((it) =>
+          assert.ok(closedFirst(it))
+        );}
     }
     turn = await persistently(() => client.turn(id, turn.id, { wait: 10 }));
   }
-  sessions.delete(id);
   if (turn.status !== "completed") {
     const { items } = await persistently(() => client.events(id));
     assert.fail(`${JSON.stringify(turn.error)}\n${items.map(({ at, type }) => `${at} ${type}`).join("\n")}`);
@@ -38,9 +40,9 @@ async function refundTwice(client: Client, name: string, sessions: Set<string>) 
 
 /**
  * Sessions whose refunds are raced for by two sound workers, and by one that makes a refund and is never heard from
- * again. Throws if a refund was made twice, or the result of a sound worker was lost. `sessions` holds those at work.
+ * again. Throws if a refund was made twice, or the result of a sound worker was lost.
  */
-export async function refundsByWorkers(client: Client, random: Random, sessions: Set<string>, over: () => boolean) {
+export async function refundsByWorkers(client: Client, random: Random, crashes: Crashes, over: () => boolean) {
   const ledger: string[] = [];
   const deserted = new Set<string>();
   const stop = new AbortController();
@@ -67,7 +69,7 @@ export async function refundsByWorkers(client: Client, random: Random, sessions:
   const ended: any[] = [];
   const shop = async (_: unknown, at: number) => {
     for (let count = 0; !over(); count++) {
-      ended.push(...await refundTwice(client, `shop${at}.${count}`, sessions));
+      ended.push(...await refundTwice(client, `shop${at}.${count}`, crashes));
       await sleep(random.below(200));
     }
   };

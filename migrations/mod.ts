@@ -41,3 +41,11 @@ export const MIGRATIONS: Record<string, () => Promise<Migration>> = {
   "0032-files": () => import("./0032-files.ts"),
   "0033-callbacks": () => import("./0033-callbacks.ts"),
 };
+
+/**
+ * What the first migrations make of an empty SQLite database, which a new one is given in their place. SQLite reads its
+ * whole schema again for each column that is changed, so one by one they would take a third of a first start.
+ */
+export function loadSquashed(): Promise<Migration & { COUNT: number }> {
+  return import("./squashed.ts");
+}

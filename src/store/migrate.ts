@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import { MIGRATIONS } from "../../migrations/mod.ts";
+import { loadSquashed, type Migration, MIGRATIONS } from "../../migrations/mod.ts";
 import { type Database, DatabaseUnavailable } from "./database.ts";
 import type { Db } from "./schema.ts";
 
@@ -24,20 +24,40 @@ export function dueMigrations(database: Database): Promise<string[]> {
   });
 }
 
+/** A migration, and the ids that it is recorded under. */
+interface Step {
+  ids: string[];
+  migration: Migration;
+}
+
+async function loadSteps(database: Database, due: string[]): Promise<Step[]> {
+  const isNewSqlite = !database.locksRows && due.length === Object.keys(MIGRATIONS).length;
+  const squashed = isNewSqlite ? await loadSquashed() : null;
+  const rest = await Promise.all(
+    due.slice(squashed?.COUNT ?? 0).map(async (id) => ({ ids: [id], migration: await MIGRATIONS[id]!() })),
+  );
+  return squashed ? [{ ids: due.slice(0, squashed.COUNT), migration: squashed }, ...rest] : rest;
+}
+
 /** Brings the schema up to date in one locked transaction, which Kysely's own Migrator does not do on SQLite. */
 export async function migrate(database: Database): Promise<void> {
-  const due = await dueMigrations(database);
-  if (due.length === 0) return;
-  const loaded = new Map(await Promise.all(due.map(async (id) => [id, await MIGRATIONS[id]!()] as const)));
-  await database.write(async (db, now) => {
-    await database.lockSchema(db);
-    await db.schema.createTable("migrations").ifNotExists()
-      .addColumn("id", "text", (column) => column.primaryKey())
-      .addColumn("applied_at", "bigint", (column) => column.notNull())
-      .execute();
-    for (const id of await missingMigrations(db)) {
-      await loaded.get(id)!.up(db as Kysely<unknown>);
-      await db.insertInto("migrations").values({ id, applied_at: now }).execute();
-    }
-  });
+  let due = await dueMigrations(database);
+  while (due.length > 0) {
+    const steps = await loadSteps(database, due);
+    due = await database.write(async (db, now) => {
+      await database.lockSchema(db);
+      await db.schema.createTable("migrations").ifNotExists()
+        .addColumn("id", "text", (column) => column.primaryKey())
+        .addColumn("applied_at", "bigint", (column) => column.notNull())
+        .execute();
+      // Another process may have applied some or all of them meanwhile.
+      const missing = await missingMigrations(db);
+      if (missing.length !== due.length) return missing;
+      for (const { ids, migration } of steps) {
+        await migration.up(db as Kysely<unknown>);
+        await db.insertInto("migrations").values(ids.map((id) => ({ id, applied_at: now }))).execute();
+      }
+      return [];
+    });
+  }
 }

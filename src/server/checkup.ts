@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 import { isOllama, type ProviderSettings } from "../config/providers.ts";
 import { Secrets } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
-import { Catalogue, HOW_TO_SET_A_MODEL } from "../models/catalogue.ts";
+import type { ServerInfo } from "../contract/mod.ts";
+import { Catalogue, HOW_TO_SET_A_MODEL, SCRIPTED } from "../models/catalogue.ts";
 import { ModelError } from "../models/model.ts";
 import { listModels } from "../models/probe.ts";
 import { rootMessage } from "../support/net/errors.ts";
@@ -27,9 +28,9 @@ export interface CheckupOptions {
   model?: string;
   /** Whether to spend a few tokens on a real reply. */
   callModel?: boolean;
+  /** Set if a server runs on the state folder, with what it tells this token. Its flags and keys may differ from ours. */
+  running?: Partial<ServerInfo>;
 }
-
-/** Each check gives what it found, or throws what is wrong and how to mend it. */
 
 const LIST_MS = 10_000;
 const REPLY_MS = 120_000;
@@ -89,12 +90,27 @@ async function windowWarning(provider: ProviderSettings, id: string): Promise<st
     "Give the model 32768 tokens or more if you can.";
 }
 
-async function checkModel({ settings, model = settings.config.model, callModel }: CheckupOptions): Promise<string> {
-  if (!model) throw new Error(`None is set. ${HOW_TO_SET_A_MODEL}`);
+/** The one that was named, or else the running server's and that of config.toml, which `run` uses. */
+function modelsInUse({ settings, model, running }: CheckupOptions): string[] {
+  return model ? [model] : [...new Set([running?.model, settings.config.model].filter((name) => name != null))];
+}
+
+function checkNoModel({ running, callModel }: CheckupOptions): Check {
+  const detail = `None is set. ${HOW_TO_SET_A_MODEL} Only Holdpoint's own agent needs one.`;
+  // A server that only gates other programs is complete without it.
+  return { name: "model", ok: running !== undefined && !callModel, detail };
+}
+
+async function checkModel(model: string, { settings, callModel, running }: CheckupOptions): Promise<string> {
+  if (model === SCRIPTED && model === running?.model) return "The running server has a script in place of a model.";
   const models = new Catalogue(settings);
+  const remote = models.split(model);
+  const variable = remote?.provider.missing_key_env;
+  if (variable && !callModel && running?.providers?.includes(remote.provider.name)) {
+    return `${model}: the running server has its key. To try that key, set ${variable} here too.`;
+  }
   const fault = models.whyMisnamed(model) ?? models.whyUnavailable(model);
   if (fault) throw new Error(fault);
-  const remote = models.split(model);
   if (!remote) return `${model} is a fixed script, and needs nothing.`;
   const found = await (callModel ? checkReply(models, model) : checkListed(remote.provider, remote.id));
   return `${model}: ${found}${await windowWarning(remote.provider, remote.id)}`;
@@ -125,17 +141,21 @@ async function checkDatabase({ databaseUrl: url, settings }: CheckupOptions): Pr
 
 /** Tries the model, the database and the tools. Unless `callModel` is set, it spends nothing. It stores only a refreshed MCP login. */
 export async function checkup(options: CheckupOptions): Promise<Check[]> {
+  // Each of these checks gives what it found, or throws what is wrong and how to mend it.
   const outcome = (name: string, check: Promise<string>): Promise<Check> =>
     check.then((detail) => ({ name, ok: true, detail }), (error) => ({ name, ok: false, detail: messageOf(error) }));
+  const models = modelsInUse(options);
   const checks = await Promise.all([
-    outcome("model", checkModel(options)),
+    ...models.length > 0
+      ? models.map((model) => outcome("model", checkModel(model, options)))
+      : [checkNoModel(options)],
     outcome("database", checkDatabase(options)),
     // If the database cannot be read, its own line says so.
     checkApprovals(options.settings.config.approvals, options.databaseUrl).catch(() => []),
     checkPolicy(options.settings, options.databaseUrl).catch(() => []),
     checkChat(options.settings, options.databaseUrl),
     checkLogin(options.settings),
-    checkTools(options.settings, options.model, options.databaseUrl),
+    checkTools(options.settings, models[0], options.databaseUrl),
   ]);
   const secrets = new Secrets(options.settings, []);
   return checks.flat().map((check) => ({ ...check, detail: secrets.redact(check.detail) }));

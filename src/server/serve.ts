@@ -47,8 +47,9 @@ function listen({ host, port }: ServeOptions, connections: number, runtime: Runt
 }
 
 function advise({ defaults, models, toolbox, config, log }: Engine, home: string): void {
-  const fault = defaults.model ? models.whyUnavailable(defaults.model) : `No model is set. ${HOW_TO_SET_A_MODEL}`;
-  if (fault && !defaults.script) log("warn", fault, { config: join(home, "config.toml") });
+  const unset = `No model is set, which only Holdpoint's own agent needs. ${HOW_TO_SET_A_MODEL}`;
+  const advice = defaults.model ? models.whyUnavailable(defaults.model) : unset;
+  if (advice && !defaults.script) log(defaults.model ? "warn" : "info", advice, { config: join(home, "config.toml") });
   const { active, reason } = toolbox.sandbox();
   const without = {
     required: "Commands are refused, since the sandbox is required",

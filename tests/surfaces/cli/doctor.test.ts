@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fakeModel } from "../../support/fake-model.ts";
-import { exists } from "../../support/files.ts";
-import { startServer, TOKEN } from "../../support/server.ts";
+import { exists, writeFiles } from "../../support/files.ts";
+import { holdpoint, startServer, TOKEN } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 import { Computer } from "../../support/terminal.ts";
 
@@ -96,4 +96,45 @@ Deno.test("doctor --server reports that server's model and sandbox", async () =>
   using computer = new Computer({}, { HOLDPOINT_TOKEN: TOKEN });
   const there = await computer.run(["doctor", "--server", server.url]);
   assert.match(there.stdout, /^ok +model +demo[^]*sandbox +Commands are not confined/m);
+});
+
+/** Runs in another shell than the server's, with only its state folder and a token. */
+function doctorBeside(server, args: string[] = [], env = {}) {
+  return holdpoint(["doctor", ...args], { HOLDPOINT_HOME: server.home, HOLDPOINT_TOKEN: TOKEN, ...env });
+}
+
+Deno.test("doctor checks the model that the running server was given by a flag", async () => {
+  await using server = await startServer({ config: 'sandbox = "off"', args: ["--model", "demo"] });
+  const { code, stdout } = await doctorBeside(server);
+  assert.match(stdout, /^ok +model +demo /m);
+  assert.equal(code, 0);
+});
+
+Deno.test("doctor passes a key that only the running server has, unless it is to call the model", async () => {
+  const env = { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" };
+  await using server = await startServer({
+    config: 'sandbox = "off"',
+    args: ["--model", "anthropic/claude"],
+    env: { ...env, ANTHROPIC_API_KEY: "the-key-of-the-server" },
+  });
+  const { stdout } = await doctorBeside(server, [], env);
+  assert.match(stdout, /^ok +model +anthropic\/claude: the running server has its key/m);
+  const calling = await doctorBeside(server, ["--call-model"], env);
+  assert.match(calling.stdout, /this shell's variables[^]*^FAIL +model .*ANTHROPIC_API_KEY/m);
+});
+
+Deno.test("doctor passes a server that has no model, also with a token that may only ask", async () => {
+  await using server = await startServer({ config: 'sandbox = "off"' });
+  const { token } = await server.client.createToken({ name: "ci", scope: "service" });
+  for (const each of [TOKEN, token]) {
+    const { code, stdout } = await doctorBeside(server, [], { HOLDPOINT_TOKEN: each });
+    assert.equal(code, 0, stdout);
+  }
+  assert.match((await doctorBeside(server, ["--server", server.url])).stdout, /^ok +model +It has no default/m);
+});
+
+Deno.test("doctor says to restart a server that started before an MCP server was named", async () => {
+  await using server = await startServer();
+  writeFiles(server.home, { "config.toml": '[mcp.notes]\ncommand = "no-such-program-here"' });
+  assert.match((await doctorBeside(server)).stdout, /^FAIL +server .*\[mcp\.notes\]\. Restart it/m);
 });

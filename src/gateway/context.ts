@@ -26,6 +26,8 @@ export interface Upstream {
   readonly tools: UpstreamTool[] | undefined;
   /** Whether it has stopped, or has said that its tools have changed, since they were listed. */
   readonly hasChanged: boolean;
+  /** Whether it is a command that has yet to start, or fail to, for the first time. */
+  readonly isFirstStart: boolean;
   /** Starts it if need be, and brings `tools` up to date. Throws why it cannot be reached. */
   ready(maxAgeMs?: number): Promise<void>;
   /** Throws a MayHaveRun or an ErrorReply, or any other error if the call was not sent. */

@@ -41,13 +41,18 @@ function offeredName({ server }: View, upstream: Upstream, { definition }: Upstr
   return server ? definition.name : safeName(`${upstream.name}__`, definition.name);
 }
 
-/** A server that is down or slow is listed as it last was, or not at all. Nothing waits long for it. */
+/**
+ * A server that is down or slow is listed as it last was, or not at all. A first start gets longer, since most clients
+ * list only once and would never see its tools.
+ */
 export async function listTools(context: Context, view: View): Promise<ToolDefinition[]> {
   const upstreams = await Promise.all(
     serversOf(context, view).map(async (name) => (await context.upstreams.of(view.who.id, name))!),
   );
-  const refreshing = Promise.allSettled(upstreams.map((upstream) => upstream.ready(FRESH_MS)));
-  await waitAtMost(LIMITS.gatewayListSeconds * 1000, refreshing, context.clock);
+  await Promise.all(upstreams.map((upstream) => {
+    const seconds = upstream.isFirstStart ? LIMITS.gatewayFirstListSeconds : LIMITS.gatewayListSeconds;
+    return waitAtMost(seconds * 1000, upstream.ready(FRESH_MS).catch(() => {}), context.clock);
+  }));
   const situation = (await situationOf(context, actorOf(view.who)))();
   const offered = upstreams.flatMap((upstream) =>
     (upstream.tools ?? []).filter(({ definition }) => !isAlwaysDenied(situation, upstream.name, definition))

@@ -67,6 +67,7 @@ export class UpstreamPool implements Upstreams {
       this.logins.of(name),
       this.log,
     );
+    let isFirstStart = config.mcp[name]!.command !== undefined;
     const upstream: Upstream = {
       name,
       identity: server.identity,
@@ -76,8 +77,11 @@ export class UpstreamPool implements Upstreams {
       get hasChanged() {
         return server.hasChanged;
       },
+      get isFirstStart() {
+        return isFirstStart;
+      },
       ready: (maxAgeMs) =>
-        server.ready(maxAgeMs).catch((cause) => {
+        server.ready(maxAgeMs).finally(() => isFirstStart = false).catch((cause) => {
           throw new Error(`The MCP server ${name} could not be started: ${server.redact(messageOf(cause))}`);
         }),
       call: ({ definition }, args, options, input) => runLeg({ provider: server, definition, args, ...options }, input),

@@ -16,6 +16,7 @@ export function simulatedUpstreams(world: World, process: Process, clock: any): 
     identity: "shop",
     tools: SHOP_TOOLS.map((name) => ({ definition: { name, inputSchema: { type: "object" } }, parse: (it) => it })),
     hasChanged: false,
+    isFirstStart: false,
     ready: () => sometimes(0.2) ? Promise.reject(new Error("It is down.")) : Promise.resolve(),
     async call({ definition }, args) {
       if (sometimes(0.05)) throw new Error("The connection was refused.");

@@ -20,7 +20,11 @@ function path(parts: TemplateStringsArray, ...ids: string[]): string {
  * all of their open requests; only the items of a list may say `truncated`.
  */
 export class Client {
-  constructor(readonly options: ClientOptions) {}
+  constructor(readonly options: ClientOptions) {
+    if (typeof options.url !== "string") {
+      throw new TypeError("Client needs the option url, such as http://127.0.0.1:4747.");
+    }
+  }
 
   get #transport(): Transport {
     const { options } = this;

@@ -17,7 +17,7 @@ export function checkServers(configured: FixedConfig["mcp"], { scope, servers }:
     }
     throw invalid(
       `servers[${at}]`,
-      `${name} is not under [mcp] in config.toml. There is ${usable.join(", ") || "none"}`,
+      `${name} was not under [mcp] in config.toml when the server started. There is ${usable.join(", ") || "none"}`,
     );
   }
 }

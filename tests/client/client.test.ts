@@ -18,3 +18,7 @@ Deno.test("a reply that is cut short is tried again under the same key, whatever
   });
   assert.deepEqual(keys, Array(4).fill(keys[0]));
 });
+
+Deno.test("a client with no url, as from a variable that is not set, says what it lacks", () => {
+  assert.throws(() => new Client({ url: undefined, token: "t" }), /needs the option url/);
+});

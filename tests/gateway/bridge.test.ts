@@ -165,6 +165,17 @@ Deno.test("mcp config prints a new gateway token in place of the admin's, and ke
   assert.deepEqual([code, stdout], [1, ""]);
 });
 
+Deno.test("a command that its token's scope refuses says where the token came from", async () => {
+  const { run, token } = await world();
+  assert.match((await run(["token", "list"], { HOLDPOINT_TOKEN: token })).stderr, /scope gateway.*HOLDPOINT_TOKEN/);
+});
+
+Deno.test("mcp config says so if the gateway has no server to offer", async () => {
+  await using server = await startServer();
+  assert.match((await holdpoint(["mcp", "config", "cursor"], server.env)).stderr, /no MCP server.*restart/);
+  assert.doesNotMatch((await (await world()).run(["mcp", "config", "cursor"])).stderr, /no MCP server/);
+});
+
 Deno.test("every client's settings keep an odd path as it is", () => {
   const launcher = { command: [`/it's "my" \\ $HOME/holdpoint`] };
   for (const client of MCP_CLIENTS) {

@@ -27,7 +27,10 @@ export function explain(error: unknown): { message: string; exitCode: number } |
     case "Problem": {
       const refusedToken = "status" in error && error.status === 401;
       const advice = "the server does not accept this token. Set HOLDPOINT_TOKEN to one that it does.";
-      return { message: refusedToken ? advice : message, exitCode: 1 };
+      // A variable that was exported for a script is easily forgotten.
+      const outOfScope = "code" in error && error.code === "forbidden" && Deno.env.get("HOLDPOINT_TOKEN")?.trim();
+      const source = outOfScope ? " This command used the token in HOLDPOINT_TOKEN." : "";
+      return { message: refusedToken ? advice : message + source, exitCode: 1 };
     }
     default:
       return null;

@@ -62,6 +62,12 @@ Deno.test("policy check says what would happen, and what it cannot know", async 
   assert.equal((await cli(server, "check", "refund", "--arguments", "[1]")).code, 2);
 });
 
+Deno.test("policy check says that an allow rule does not pass a script only where that is so", async () => {
+  await using server = await startServer({ config: '[rules]\nallow = ["inner", { match = "any", outside = true }]' });
+  assert.match((await cli(server, "check", "inner")).stdout, /^allow.*a script that asks/s);
+  assert.doesNotMatch((await cli(server, "check", "any")).stdout, /script/);
+});
+
 for (const [database, test] of [["a file", Deno.test], ["PostgreSQL", testOnPostgres]] as const) {
   test(`policy replay names each denied call that a file would let through, once (${database})`, async () => {
     await using postgres = database === "PostgreSQL" ? await startPostgres() : null;

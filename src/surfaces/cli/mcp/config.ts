@@ -37,6 +37,9 @@ async function gatewayToken(api: Client, name: string, server?: string, person?:
   }
   const made = await api.createToken({ name, scope: "gateway", person, servers: server ? [server] : undefined });
   tell(`Made ${inline(made.id)} (${name}, scope gateway). The token is shown only this once.`);
+  if ((await api.server()).mcp_servers.length === 0) {
+    tell("The gateway has no MCP server for it yet. Name one under [mcp] in config.toml, and restart Holdpoint.");
+  }
   return made.token;
 }
 

@@ -40,17 +40,20 @@ function sentences(tool: string, origin: CallerOrigin, { decision, to, quorum, r
   if (unruled && origin === "outside") {
     lines.push("A person is asked. An allow rule holds here only with outside = true.");
   }
-  if (decision === "allow" && origin === "agent") {
-    if (BUILT_IN_TOOLS.includes(tool)) {
-      lines.push("A session's folders, protected files, own rules or plan mode can still stop it.");
-    }
-    if (rule) lines.push("For a script that asks, the rule needs outside = true. Try that with --origin outside.");
+  if (decision === "allow" && origin === "agent" && BUILT_IN_TOOLS.includes(tool)) {
+    lines.push("A session's folders, protected files, own rules or plan mode can still stop it.");
   }
   return lines;
 }
 
 export async function check(tool: string, options: CheckOptions): Promise<void> {
   const question = questionOf(tool, options);
-  const answer = await connect(options).checkPolicy(question);
-  print(options.json ? visibleJson(answer, 2) : sentences(tool, options.origin, answer).map(inline).join("\n"));
+  const client = connect(options);
+  const answer = await client.checkPolicy(question);
+  const lines = sentences(tool, options.origin, answer);
+  if (answer.decision === "allow" && answer.rule && options.origin === "agent") {
+    const { decision } = await client.checkPolicy({ ...question, origin: "outside" });
+    if (decision !== "allow") lines.push("It does not pass for a script that asks. --origin outside says why.");
+  }
+  print(options.json ? visibleJson(answer, 2) : lines.map(inline).join("\n"));
 }

@@ -1279,6 +1279,8 @@ var LIMITS = {
   gatewayRunning: 64,
   /** How long a list of tools waits for a slow server, which is then listed as it last was. */
   gatewayListSeconds: 5,
+  /** The same for a command's first start, when `npx` may have to download it. MCP clients give up after 30. */
+  gatewayFirstListSeconds: 20,
   gatewayReturnSeconds: 60,
   gatewayJoinHours: 24,
   gatewayKeptDays: 30,

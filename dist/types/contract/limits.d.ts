@@ -324,6 +324,8 @@ export declare const LIMITS: {
     readonly gatewayRunning: 64;
     /** How long a list of tools waits for a slow server, which is then listed as it last was. */
     readonly gatewayListSeconds: 5;
+    /** The same for a command's first start, when `npx` may have to download it. MCP clients give up after 30. */
+    readonly gatewayFirstListSeconds: 20;
     readonly gatewayReturnSeconds: 60;
     readonly gatewayJoinHours: 24;
     readonly gatewayKeptDays: 30;

@@ -77,3 +77,9 @@ export async function offeredNames(): Promise<Names> {
     "holdpoint/client": [...Object.keys(clientModule), ...Object.getOwnPropertyNames(clientModule.Client.prototype)],
   };
 }
+
+/** What documented.txt lists, by where each name is offered. */
+export function documentedNames(): Record<string, string[]> {
+  const lines = Deno.readTextFileSync(new URL("./documented.txt", import.meta.url)).trimEnd().split("\n");
+  return Object.fromEntries(lines.map((line) => line.split(": ")).map(([where, names]) => [where, names.split(", ")]));
+}

@@ -96,9 +96,10 @@ function modelsInUse({ settings, model, running }: CheckupOptions): string[] {
 }
 
 function checkNoModel({ running, callModel }: CheckupOptions): Check {
-  const detail = `None is set. ${HOW_TO_SET_A_MODEL} Only Holdpoint's own agent needs one.`;
   // A server that only gates other programs is complete without it.
-  return { name: "model", ok: running !== undefined && !callModel, detail };
+  const ok = running !== undefined && !callModel;
+  const detail = `None is set${ok ? ", which only Holdpoint's own agent needs" : ""}. ${HOW_TO_SET_A_MODEL}`;
+  return { name: "model", ok, detail };
 }
 
 async function checkModel(model: string, { settings, callModel, running }: CheckupOptions): Promise<string> {

@@ -54,7 +54,14 @@ async function extract(archive: string, zip: boolean, member: string, to: string
   const io = { stdin: "null", stdout: "piped", stderr: "null" } as const;
   // The system's own programs only: they run unconfined, and the server's PATH may have a folder that an agent writes.
   const env = { PATH: "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin" };
-  const child = new Deno.Command(program, { args: [flags, archive, member], env, clearEnv: true, signal, ...io })
+  const child = new Deno.Command(program, {
+    args: [flags, archive, member],
+    cwd: "/",
+    env,
+    clearEnv: true,
+    signal,
+    ...io,
+  })
     .spawn();
   await save(child.stdout, to);
   if ((await child.status).success && (await Deno.stat(to)).size > 0) return;

@@ -36,7 +36,8 @@ function findProgram(name: string, path = ""): string | undefined {
 function failureOf(bwrap: string, argv: string[]): string | null {
   try {
     const args = [...ISOLATION, ...SYSTEM, "--", ...argv];
-    const { success, stderr } = new Deno.Command(bwrap, { args, clearEnv: true, stdin: "null" }).outputSync();
+    // After `sudo -u`, the current folder may be one that this user cannot enter.
+    const { success, stderr } = new Deno.Command(bwrap, { args, cwd: "/", clearEnv: true, stdin: "null" }).outputSync();
     return success ? null : new TextDecoder().decode(stderr);
   } catch (error) {
     return messageOf(error);

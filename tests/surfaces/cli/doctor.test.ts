@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fakeModel } from "../../support/fake-model.ts";
-import { exists, writeFiles } from "../../support/files.ts";
-import { holdpoint, startServer, TOKEN } from "../../support/server.ts";
+import { exists, tempFolder, writeFiles } from "../../support/files.ts";
+import { findProgram, testNeeding } from "../../support/needs.ts";
+import { cleanEnv, holdpoint, holdpointArgs, startServer, TOKEN } from "../../support/server.ts";
 import { shared } from "../../support/shared.ts";
 import { Computer } from "../../support/terminal.ts";
 
@@ -138,3 +139,17 @@ Deno.test("doctor says to restart a server that started before an MCP server was
   writeFiles(server.home, { "config.toml": '[mcp.notes]\ncommand = "no-such-program-here"' });
   assert.match((await doctorBeside(server)).stdout, /^FAIL +server .*\[mcp\.notes\]\. Restart it/m);
 });
+
+testNeeding("bubblewrap", findProgram("bwrap"))(
+  "doctor finds the sandbox from a folder that its user cannot enter, as after sudo -u",
+  async () => {
+    using computer = new Computer();
+    using folder = tempFolder();
+    const asAnyUser = Deno.uid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+    const args = ["-c", 'chmod 0 . && exec "$@"', "sh", ...asAnyUser, Deno.execPath(), ...holdpointArgs(["doctor"])];
+    const env = cleanEnv({ HOLDPOINT_HOME: computer.home });
+    const { stdout } = await new Deno.Command("sh", { args, env, clearEnv: true, cwd: folder.path }).output();
+    Deno.chmodSync(folder.path, 0o700);
+    assert.match(new TextDecoder().decode(stdout), /^ok +sandbox +Commands are confined/m);
+  },
+);

@@ -1,4 +1,5 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { abortableFetch } from "../../src/support/net/fetch.ts";
 
 export const textOf = ({ content }) => content.map(({ text }) => text ?? "").join("\n");
 export const idIn = (result) => /"id": "(\w+)"/.exec(textOf(result))[1];
@@ -8,7 +9,9 @@ export async function mcpClient(server, { path = "/mcp", token = undefined, mode
   const made = token ? { token } : await server.client.createToken({ name: "cursor", scope: "gateway", ...settings });
   const client = new Client({ name: "test", version: "1" }, mode && { versionNegotiation: { mode } });
   const headers = { Authorization: `Bearer ${made.token}` };
-  await client.connect(new StreamableHTTPClientTransport(new URL(server.url + path), { requestInit: { headers } }));
+  // With Deno's own fetch, a caller that leaves may keep its connection open.
+  const options = { requestInit: { headers }, fetch: abortableFetch };
+  await client.connect(new StreamableHTTPClientTransport(new URL(server.url + path), options));
   const call = (name, args = {}, options = undefined) => client.callTool({ name, arguments: args }, options);
   return {
     ...made,

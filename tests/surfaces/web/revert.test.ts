@@ -39,7 +39,11 @@ browserTest("Changes has true counts and labels, however many turns came after",
   await using profile = await openProfile(it.server, PHONE);
   const { page } = profile;
   await profile.go(`#/sessions/${it.session.id}/changes`);
-  const heading = (name: string) => page.getByRole("group", { name }).locator("header > *").allTextContents();
+  const heading = async (name: string) => {
+    const parts = page.getByRole("group", { name }).locator("header > *");
+    await parts.first().waitFor();
+    return parts.allTextContents();
+  };
   await sees(page, "The middle of this diff is left out");
   assert.deepEqual(await heading("long.txt"), ["long.txt", "new file", "+300,000", "−0"]);
   assert.deepEqual(await heading("new.bin"), ["new.bin", "new binary file"]);

@@ -19,7 +19,7 @@ const PROJECT = {
 };
 const CORRECTION = "Do not commit on main. Use the branch fix-total.";
 
-test("a bug is fixed, tried and committed with one approval, on the branch that a correction names", async () => {
+test("a bug is fixed, tried and committed with one approval, on the branch that a correction names [long]", async () => {
   const atTests = Promise.withResolvers<void>();
   const corrected = Promise.withResolvers<void>();
   using model = fakeModel([

@@ -102,7 +102,7 @@ for (const { name, signal, endsWhileDown } of STOPS) {
   });
 }
 
-Deno.test("a command's time limit holds while no server runs", async () => {
+Deno.test("a command's time limit holds while no server runs [long]", async () => {
   const { server, model } = await setup();
   const { begun } = commandsIn(server);
   const session = await startTurn({ server, model }, heldCommand("limit", { timeout_seconds: 1 }));
@@ -164,7 +164,7 @@ async function loseCommand({ server, model }, name) {
   return session;
 }
 
-Deno.test("a command killed with its wrapper is put to a person in any mode, and runs again if allowed", async () => {
+Deno.test("a command killed with its wrapper is put to a person in any mode, and runs again if allowed [long]", async () => {
   const { server, model } = await setup();
   const session = await loseCommand({ server, model }, "lost-allow");
   assert.equal((await session.answer(ALLOW)).status, "completed");

@@ -61,7 +61,7 @@ for (const [era, mode, amount] of [["2025", undefined, 25], ["2026", { pin: "202
   });
 }
 
-Deno.test("the bridge starts with the server down, and holds a call through a kill -9", async () => {
+Deno.test("the bridge starts with the server down, and holds a call through a kill -9 [long]", async () => {
   using shop = upstream();
   await using server = await startServer({ config: shop.config(), kills: 2 });
   const printed = await holdpoint(["mcp", "config", "claude-desktop"], server.env);

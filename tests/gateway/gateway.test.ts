@@ -228,7 +228,7 @@ Deno.test("a reply that is lost is an unknown outcome, which a repeat joins and 
   assert.equal(textOf(await mcp.result(idIn(lost))), "saw once");
 });
 
-Deno.test("a kill in mid-call makes a recovery request and no second run, and the cut call is told so", async () => {
+Deno.test("a kill in mid-call makes a recovery request and no second run, and the cut call is told so [long]", async () => {
   await using it = await world({ kills: 1 }, POLICY.replace("0.05", "2"));
   const { server, shop, requestsOf } = it;
   await using mcp = await mcpClient(server);

@@ -144,7 +144,7 @@ async function race(db = undefined) {
 
 Deno.test("calls that race at a token's expiry, on two servers and after a restart, share one refresh", () => race());
 
-testOnPostgres("on PostgreSQL too, calls that race at a token's expiry share one refresh", async () => {
+testOnPostgres("on PostgreSQL too, calls that race at a token's expiry share one refresh [long]", async () => {
   await using postgres = await startPostgres();
   await race(postgres.url());
 });

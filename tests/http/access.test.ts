@@ -136,7 +136,7 @@ Deno.test("CORS is for the allowed origins alone", async () => {
   }
 });
 
-Deno.test("serve makes a private token once, and SIGTERM ends it cleanly with a stream open", async () => {
+Deno.test("serve makes a private token once, and SIGTERM ends it cleanly with a stream open [long]", async () => {
   await using server = await startServer({ process: true, env: { HOLDPOINT_TOKEN: undefined } });
   const token = textOf(server.home, "token").trim();
   const mode = (name) => Deno.statSync(join(server.home, name)).mode & 0o777;

@@ -180,7 +180,7 @@ Deno.test("a session token ends with its time, its session or its maker, and a t
   for (const user of [deleted, orphaned]) assert.equal((await user.prompt({ prompt: "hi" })).status, 401);
 });
 
-Deno.test("a customer's prompts are limited in size, in number waiting and in number an hour", async () => {
+Deno.test("a customer's prompts are limited in size, in number waiting and in number an hour [long]", async () => {
   const ana = await customer([refund(20)]);
   await ana.asked();
   assert.equal((await ana.prompt({ prompt: "x".repeat(LIMITS.userPromptChars + 1) })).status, 413);

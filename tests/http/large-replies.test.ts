@@ -80,7 +80,7 @@ Deno.test("streams that catch up on a large log together each get all of it, and
   }));
 });
 
-Deno.test("a summary and a cancel read no large value", async () => {
+Deno.test("a summary and a cancel read no large value [long]", async () => {
   const server = await setup();
   const session = await server.session([calls(call("write_file", { path: "big.txt", content: "" }))]);
   await session.prompt();

@@ -123,7 +123,7 @@ Deno.test("a member's lists have only their own sessions and requests", async ()
 
 Deno.test("a member's inbox stream has only their own requests", async () => await streamIsOwn(await setup()));
 
-testOnPostgres("on PostgreSQL, a member's lists and stream are their own, from any server", async () => {
+testOnPostgres("on PostgreSQL, a member's lists and stream are their own, from any server [long]", async () => {
   await using postgres = await startPostgres();
   const args = ["--db", postgres.url()];
   await using server = await startServer({ args });

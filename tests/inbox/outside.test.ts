@@ -232,7 +232,7 @@ Deno.test("a pattern that would backtrack for ever refuses its answer like any o
   await assert.rejects(server.client.resolve(id, { values: { b: "" } }), { message: /not a field of this form/ });
 });
 
-Deno.test("a token at its limit of pending requests can repeat a key, and file again once one has closed", async () => {
+Deno.test("a token at its limit of pending requests can repeat a key, and file again once one has closed [long]", async () => {
   const { server } = await useServer();
   const { file, post } = await service(server);
   const { json: first } = await file({ key: "first" });

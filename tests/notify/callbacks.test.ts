@@ -146,7 +146,7 @@ testOnPostgres("a callback outlasts its thread on PostgreSQL [long]", async () =
   await outlastsItsThread(server);
 });
 
-Deno.test("a URL that hangs holds up no other callback of its token, even in its thread", async () => {
+Deno.test("a URL that hangs holds up no other callback of its token, even in its thread [long]", async () => {
   const server = await sharedServer();
   await using fn = await service(server);
   fn.reply = ({ path }) => path === "/hooks/dead" ? fn.hang() : status(204);

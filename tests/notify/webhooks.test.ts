@@ -147,7 +147,7 @@ Deno.test("a deleted session's deliveries still arrive, with those of the deleti
   for (const table of ["events", "blobs", "blob_chunks"]) assert.deepEqual(await rowsOf(server, table), []);
 });
 
-Deno.test("a receiver that hangs holds up neither the turn nor a shutdown, and loses nothing", async () => {
+Deno.test("a receiver that hangs holds up neither the turn nor a shutdown, and loses nothing [long]", async () => {
   await using own = await startHooked(1);
   const { receiver, server, drained } = own;
   receiver.reply = receiver.hang;
@@ -162,7 +162,7 @@ Deno.test("a receiver that hangs holds up neither the turn nor a shutdown, and l
   await drained();
 });
 
-Deno.test("a delivery survives kill -9", async () => {
+Deno.test("a delivery survives kill -9 [long]", async () => {
   await using own = await startHooked(1);
   const { receiver, server, drained } = own;
   receiver.reply = () => status(503);
@@ -200,25 +200,29 @@ Deno.test("a local run sends the end of its turn before it exits", async () => {
   assert.deepEqual(receiver.received.map(verified).map(({ data }) => data), [{ reply: "done" }]);
 });
 
-testOnPostgres("on PostgreSQL, two servers try each webhook and push until it is taken, and no more", async () => {
-  await using postgres = await startPostgres();
-  await using receiver = mockReceiver();
-  const isFirst = (it) => receiver.received.find((other) => other.path === it.path && idOf(other) === idOf(it)) === it;
-  receiver.reply = (it) => status(isFirst(it) ? 500 : 200);
-  const options = { env, args: ["--db", postgres.url()] };
-  const config = `${configFor(receiver.url)}[push]\nservices = ["${receiver.url}"]\n`;
-  await using one = await startServer({ ...options, config });
-  await using other = await startServer({ ...options, beside: one });
-  const keys = { p256dh: createECDH("prime256v1").generateKeys("base64url"), auth: "A".repeat(22) };
-  await other.http("POST", "/v1/push/subscriptions", { endpoint: `${receiver.url}/push`, keys });
+testOnPostgres(
+  "on PostgreSQL, two servers try each webhook and push until it is taken, and no more [long]",
+  async () => {
+    await using postgres = await startPostgres();
+    await using receiver = mockReceiver();
+    const isFirst = (it) =>
+      receiver.received.find((other) => other.path === it.path && idOf(other) === idOf(it)) === it;
+    receiver.reply = (it) => status(isFirst(it) ? 500 : 200);
+    const options = { env, args: ["--db", postgres.url()] };
+    const config = `${configFor(receiver.url)}[push]\nservices = ["${receiver.url}"]\n`;
+    await using one = await startServer({ ...options, config });
+    await using other = await startServer({ ...options, beside: one });
+    const keys = { p256dh: createECDH("prime256v1").generateKeys("base64url"), auth: "A".repeat(22) };
+    await other.http("POST", "/v1/push/subscriptions", { endpoint: `${receiver.url}/push`, keys });
 
-  const scripts = [[calls(shell("true"))], ...Array(9).fill([say("done")])];
-  await Promise.all(scripts.map(async (script, at) => (await [one, other][at % 2].session(script)).prompt()));
-  await receiver.wait(22);
-  await Promise.all([one.close(), other.close()]);
-  const tries = Map.groupBy(receiver.received, idOf);
-  assert.deepEqual([...tries.values()].map(({ length }) => length), Array(11).fill(2));
-});
+    const scripts = [[calls(shell("true"))], ...Array(9).fill([say("done")])];
+    await Promise.all(scripts.map(async (script, at) => (await [one, other][at % 2].session(script)).prompt()));
+    await receiver.wait(22);
+    await Promise.all([one.close(), other.close()]);
+    const tries = Map.groupBy(receiver.received, idOf);
+    assert.deepEqual([...tries.values()].map(({ length }) => length), Array(11).fill(2));
+  },
+);
 
 Deno.test("webhooks tell of an outside request, its answer, its claim and its outcome", async () => {
   const { receiver, server: { client }, drained } = await sharedHooked();

@@ -125,7 +125,7 @@ Deno.test("however a denied command is nested, the line is refused and never all
 });
 
 testNeeding("bash", findProgram("bash"))(
-  "given a line that an allow rule covers, bash runs no other command and writes no file",
+  "given a line that an allow rule covers, bash runs no other command and writes no file [long]",
   async () => {
     const pieces = [
       ..." \t\n;&|<>()'\"`\\$#{}=!*[]-12",

@@ -212,7 +212,7 @@ testOnPostgres("a database outage is logged once, and so is its end", async () =
 });
 
 testOnPostgres(
-  "a silent database fails /healthz, is shown in the metrics, and does not prevent a shutdown",
+  "a silent database fails /healthz, is shown in the metrics, and does not prevent a shutdown [long]",
   async () => {
     const postgres = await sharedPostgres();
     using relay = await relayTo(postgres.port);

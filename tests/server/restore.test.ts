@@ -28,7 +28,7 @@ async function allowed(client, body) {
   return await client.resolve((await client.file(body)).id, ALLOW);
 }
 
-Deno.test("an unused yes is asked again, once, and it and each pending request say that they are restored", async () => {
+Deno.test("an unused yes is asked again, once, and it and each pending request say that they are restored [long]", async () => {
   await using server = await startServer({ kills: 2 });
   const yes = await allowed(server.client, PAY);
   const used = await allowed(server.client, { title: "Done before" });
@@ -122,7 +122,7 @@ Deno.test("restored turns change nothing unasked in any mode, and later turns do
   assert.equal(textOf(server.workspace, "ledger"), "allowed\nqueued\nlater\n");
 });
 
-Deno.test("mark-restored makes a backup of a copy that was made by other means", async () => {
+Deno.test("mark-restored makes a backup of a copy that was made by other means [long]", async () => {
   await using server = await startServer({ kills: 1 });
   const { id } = await allowed(server.client, PAY);
   await server.stop();
@@ -131,22 +131,25 @@ Deno.test("mark-restored makes a backup of a copy that was made by other means",
   assert.equal((await server.client.request(id)).status, "pending");
 });
 
-testOnPostgres("a database from pg_dump knows that it is a backup, and a vacuumed one that it is not", async () => {
-  await using postgres = await startPostgres();
-  await using server = await startServer({ args: ["--db", await postgres.database()] });
-  const [, original] = server.options.args;
-  const { id } = await allowed(server.client, PAY);
-  const copy = await postgres.database();
-  await postgres.copy(original, copy);
-  await postgres.query("vacuum (full, freeze)", original);
-  await server.reopen();
-  assert.equal((await server.client.gate(PAY, () => "paid")).ran, true);
-  server.options.args = ["--db", copy];
-  await server.reopen();
-  const request = await server.client.request(id);
-  assert.equal(request.status, "pending");
-  assert.ok(request.restored_from);
-});
+testOnPostgres(
+  "a database from pg_dump knows that it is a backup, and a vacuumed one that it is not [long]",
+  async () => {
+    await using postgres = await startPostgres();
+    await using server = await startServer({ args: ["--db", await postgres.database()] });
+    const [, original] = server.options.args;
+    const { id } = await allowed(server.client, PAY);
+    const copy = await postgres.database();
+    await postgres.copy(original, copy);
+    await postgres.query("vacuum (full, freeze)", original);
+    await server.reopen();
+    assert.equal((await server.client.gate(PAY, () => "paid")).ran, true);
+    server.options.args = ["--db", copy];
+    await server.reopen();
+    const request = await server.client.request(id);
+    assert.equal(request.status, "pending");
+    assert.ok(request.restored_from);
+  },
+);
 
 Deno.test("a restore takes the votes of a pending request, and tells of the edit in a yes that it takes", async () => {
   await using server = await startServer();

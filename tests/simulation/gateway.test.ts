@@ -75,7 +75,7 @@ const SABOTAGE = {
 };
 
 for (const [name, { caught, apply, firstSeed }] of Object.entries(SABOTAGE)) {
-  Deno.test(`the checkers notice when ${name}`, async () => {
+  Deno.test(`the checkers notice when ${name} [long]`, async () => {
     using _ = apply();
     await assertCaught(simulateGateway, caught, firstSeed);
   });

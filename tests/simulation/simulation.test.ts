@@ -199,7 +199,7 @@ const SABOTAGE = {
 };
 
 for (const [name, { caught, apply, tamper, firstSeed }] of Object.entries(SABOTAGE)) {
-  Deno.test(`the checkers notice when ${name}`, async () => {
+  Deno.test(`the checkers notice when ${name} [long]`, async () => {
     using _ = apply?.();
     await assertCaught((seed) => simulate(seed, tamper), caught, firstSeed);
   });

@@ -68,7 +68,7 @@ Deno.test("in a file, the pages of a search hold each matching entry once", asyn
   await compareSearches(`file:${folder.path}/db`);
 });
 
-testOnPostgres("in PostgreSQL, the pages of a search hold each matching entry once", async () => {
+testOnPostgres("in PostgreSQL, the pages of a search hold each matching entry once [long]", async () => {
   await using postgres = await startPostgres();
   await compareSearches(postgres.url());
 });

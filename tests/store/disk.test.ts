@@ -66,7 +66,7 @@ const canMount = findProgram("unshare") &&
   new Deno.Command("unshare", { args: ["-rm", "mount", "-t", "tmpfs", "none", "/tmp"] }).outputSync().success;
 
 testNeeding("unshare, with user namespaces", canMount)(
-  "a full disk gives 503 and loses nothing; with room again all goes on",
+  "a full disk gives 503 and loses nothing; with room again all goes on [long]",
   async () => {
     using disk = tempFolder();
     const under = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=8m none "$0" && exec "$@"', disk.path];

@@ -4,7 +4,7 @@ import { exists, ROOT, tempFolder, textOf, writeFiles } from "../support/files.t
 import { freePort } from "../support/postgres.ts";
 import { cleanEnv } from "../support/server.ts";
 
-Deno.test("pg is loaded only for a PostgreSQL URL", async () => {
+Deno.test("pg is loaded only for a PostgreSQL URL [long]", async () => {
   using folder = tempFolder();
   const config = JSON.parse(textOf(ROOT, "deno.json"));
   config.imports.pg = "./trap.js";

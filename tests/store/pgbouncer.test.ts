@@ -41,7 +41,7 @@ listen_addr = 127.0.0.1\nlisten_port = ${port}\nunix_socket_dir =\nauth_file = $
 });
 const newDatabase = async () => await (await sharedPooler()).database();
 
-test("two servers migrate one database through PgBouncer, and share its sessions", async () => {
+test("two servers migrate one database through PgBouncer, and share its sessions [long]", async () => {
   const options = { env: { HOLDPOINT_DB: (await newDatabase()).pooled } };
   const servers = await Promise.all([startServer(options), startServer(options)]);
   await using a = servers[0], b = servers[1];

@@ -29,7 +29,7 @@ function test(name, behaviour) {
   });
 }
 
-test("a process that stops while it holds a lock is cut off, and commits nothing", async ({ a, b }) => {
+test("a process that stops while it holds a lock is cut off, and commits nothing [long]", async ({ a, b }) => {
   const { id } = await addSession(a);
   const locked = Promise.withResolvers();
   const resumed = Promise.withResolvers();
@@ -182,7 +182,7 @@ test("a server whose password is wrong says so in one line, and exits", async ({
   assert.match(stderr, /^holdpoint: The database 127\.0\.0\.1:\d+\/test_1 cannot be used: [^\n]+\n$/);
 });
 
-test("the password reaches neither commands nor logs", async ({ postgres }) => {
+test("the password reaches neither commands nor logs [long]", async ({ postgres }) => {
   const bare = (await postgres.database()).replace(/:[^:]+@/, "@").replace("postgres:", "postgresql:");
   const env = { HOLDPOINT_DB: `${bare}\r`, PGPASSWORD: PASSWORD };
   await using server = await startServer({ env, config: 'sandbox = "off"', process: true });

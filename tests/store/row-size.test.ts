@@ -56,7 +56,7 @@ async function useLargeRequest(server) {
 }
 
 for (const [database, test] of [["a file", Deno.test], ["PostgreSQL", testOnPostgres]] as const) {
-  test(`large things of every kind come back whole from rows of 64 KB, and go with their session (${database})`, async () => {
+  test(`large things of every kind come back whole from rows of 64 KB, and go with their session (${database}) [long]`, async () => {
     await using postgres = database === "PostgreSQL" ? await startPostgres() : null;
     await using server = await startServer(postgres ? { args: ["--db", postgres.url()] } : {});
     const url = postgres?.url() ?? `file:${join(server.home, "holdpoint.db")}`;
@@ -75,7 +75,7 @@ for (const [database, test] of [["a file", Deno.test], ["PostgreSQL", testOnPost
   });
 }
 
-Deno.test("a plain hold takes 2.5 KB of disk at most", async () => {
+Deno.test("a plain hold takes 2.5 KB of disk at most [long]", async () => {
   await using server = await startServer();
   await using store = await openStore(`file:${join(server.home, "holdpoint.db")}`);
   const size = sql`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`;

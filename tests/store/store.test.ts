@@ -238,7 +238,7 @@ testStores("a page of events is bounded in items and in bytes, both ways", async
 });
 
 testStores(
-  "of a history that is too long to read, a model call gets the newest, and a reviewer both ends",
+  "of a history that is too long to read, a model call gets the newest, and a reviewer both ends [long]",
   async (a) => {
     const MB = 1024 * 1024;
     const { id } = await addSession(a);

@@ -34,7 +34,7 @@ async function migrateAndBeKilled(url: string) {
 
 for (const [fixture, isFirstRelease] of [["0.1.0.sql", true], ["0.1.0-0017.sql", false]] as const) {
   for (const [database, test] of [["a file", Deno.test], ["PostgreSQL", testOnPostgres]] as const) {
-    test(`${fixture} in ${database} opens whole after its migration was killed half-way`, async () => {
+    test(`${fixture} in ${database} opens whole after its migration was killed half-way [long]`, async () => {
       await using postgres = database === "PostgreSQL" ? await startPostgres() : null;
       await using running = new AsyncDisposableStack();
       const { config } = running.use(services());

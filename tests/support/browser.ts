@@ -8,7 +8,9 @@ export const CHROMIUM = findProgram("chromium", "chromium-browser", "google-chro
 /** Chromium with no windows around its pages, which costs a third as much. It shows no notifications. */
 const HEADLESS_SHELL = findProgram("chromium-headless-shell");
 
-export const browserTest = testNeeding("chromium", CHROMIUM);
+/** Each takes seconds, so all are in the long suite. */
+export const browserTest = (name: string, fn: (t: Deno.TestContext) => unknown) =>
+  testNeeding("chromium", CHROMIUM)(`${name} [long]`, fn);
 
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
 

@@ -217,7 +217,7 @@ Deno.test("a press that Slack delivers twice counts once", async () => {
   assert.deepEqual(slack.notices.filter(({ user }) => user === who.slack), []);
 });
 
-Deno.test("after kill -9 between a press and its acknowledgement, the press counts once", async () => {
+Deno.test("after kill -9 between a press and its acknowledgement, the press counts once [long]", async () => {
   const { server, telegram, person, file, stateOf } = await setup();
   const who = await person(["telegram"]);
   const request = await file([who]);
@@ -348,7 +348,7 @@ Deno.test("both services are listened to again after their connections fail", as
   await until("Slack's press has counted", () => slack.textOf(inSlack).includes("It was allowed"));
 });
 
-Deno.test("of two servers one polls Telegram, and the other takes over when it dies", async () => {
+Deno.test("of two servers one polls Telegram, and the other takes over when it dies [long]", async () => {
   const { server, slack, telegram, person, file } = await setup();
   const who = await person(["telegram"]);
   const [before, after] = [await file([who]), await file([who])];

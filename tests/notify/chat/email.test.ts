@@ -81,7 +81,7 @@ async function doctorSays(SMTP_URL: string, config?: string) {
   return (await checkChat(await settingsWith(SMTP_URL, config), `file:${server.home}/holdpoint.db`))[0];
 }
 
-pageTest("a mail's link opens its request on a phone, where only a press of Allow decides it", async () => {
+pageTest("a mail's link opens its request on a phone, where only a press of Allow decides it [long]", async () => {
   const { server, mailpit, person, file, stateOf } = await setup();
   const who = await person();
   const request = await file([who.name], { tool: "refund", arguments: { amount: 900, note: "x".repeat(300) } });
@@ -100,23 +100,26 @@ pageTest("a mail's link opens its request on a phone, where only a press of Allo
   assert.partialDeepStrictEqual(await stateOf(request), { surface: "email", resolved_by: { person_id: who.id } });
 });
 
-pageTest("the page answers several questions, and keeps what was entered when the answer is refused", async () => {
-  const { server, mailpit, person, file, stateOf } = await setup();
-  const who = await person();
-  const questions = [{ question: "Which region?", options: ["Europe", "Asia"] }, { question: "Why?" }];
-  const request = await file([who.name], { kind: "question", questions });
-  await using browser = await openBrowser(server, { token: "", ...PHONE, colorScheme: "dark" });
-  const { page } = browser;
-  await page.goto((await mailpit.mail(who.email)).link.replace(PUBLIC_URL, server.url));
-  await page.getByLabel("Asia").check();
-  await page.getByRole("button").first().click();
-  await sees(page, "Your answer was not taken.");
-  await assertAccessible(page);
-  await page.getByLabel("Your answer").fill("It is near");
-  await page.keyboard.press("Enter");
-  await sees(page, `It was answered by ${who.name}`);
-  assert.match(JSON.stringify((await stateOf(request)).answer), /Asia.*It is near/);
-});
+pageTest(
+  "the page answers several questions, and keeps what was entered when the answer is refused [long]",
+  async () => {
+    const { server, mailpit, person, file, stateOf } = await setup();
+    const who = await person();
+    const questions = [{ question: "Which region?", options: ["Europe", "Asia"] }, { question: "Why?" }];
+    const request = await file([who.name], { kind: "question", questions });
+    await using browser = await openBrowser(server, { token: "", ...PHONE, colorScheme: "dark" });
+    const { page } = browser;
+    await page.goto((await mailpit.mail(who.email)).link.replace(PUBLIC_URL, server.url));
+    await page.getByLabel("Asia").check();
+    await page.getByRole("button").first().click();
+    await sees(page, "Your answer was not taken.");
+    await assertAccessible(page);
+    await page.getByLabel("Your answer").fill("It is near");
+    await page.keyboard.press("Enter");
+    await sees(page, `It was answered by ${who.name}`);
+    assert.match(JSON.stringify((await stateOf(request)).answer), /Asia.*It is near/);
+  },
+);
 
 mailTest("a mail's page offers the attachments of its one request, and takes a yes", async () => {
   const { server, mailpit, person, file, stateOf, visit } = await setup();
@@ -295,7 +298,7 @@ mailTest("doctor says whether the mail server answers, and what is missing", asy
   assert.match((await doctorSays(mailpit.smtpUrl, EMAIL)).detail, /needs public_url/);
 });
 
-mailTest("a mail server whose certificate is not trusted is refused", async () => {
+mailTest("a mail server whose certificate is not trusted is refused [long]", async () => {
   await using mailpit = await startMailpit({
     args: ["--smtp-tls-cert", "sans:localhost", "--smtp-tls-key", "sans:localhost"],
   });

@@ -19,7 +19,7 @@ function isRunning(pid) {
   }
 }
 
-Deno.test("a job gets its input and gives its result or its error, in a helper that is used again", async () => {
+Deno.test("a job gets its input and gives its result or its error, in a helper that is used again [long]", async () => {
   const value = { bytes: new Uint8Array(300_000).fill(7), text: "é\ud800" };
   const first = await runJob(echo, value, PATIENT);
   assert.deepEqual(first.value, value);
@@ -51,7 +51,7 @@ Deno.test("a job that passes the memory limit is stopped", async () => {
   await assert.rejects(runJob(hoard, null, PATIENT), { name: "JobTooCostly", message: /memory/ });
 });
 
-Deno.test("a short job gets a place while endless ones would fill them all, and those can be cancelled", async () => {
+Deno.test("a short job gets a place while endless ones would fill them all, and those can be cancelled [long]", async () => {
   const cancel = new AbortController();
   const endless = Array.from(
     { length: LIMITS.jobProcesses },

@@ -43,7 +43,7 @@ for (const version of [1, 2]) {
     }],
   });
 
-  Deno.test(`ACP ${version}: the editor's MCP servers become tools, and outlive a load that names them`, async () => {
+  Deno.test(`ACP ${version}: the editor's MCP servers become tools, and outlive a load that names them [long]`, async () => {
     const it = await setUp();
     const { editor } = it;
     const session = await editor.open(named("one"));
@@ -64,7 +64,7 @@ for (const version of [1, 2]) {
     await ended(second.pid);
   });
 
-  Deno.test(`ACP ${version}: an MCP call whose outcome was lost in a kill is asked about on load`, async () => {
+  Deno.test(`ACP ${version}: an MCP call whose outcome was lost in a kill is asked about on load [long]`, async () => {
     await using it = world();
     const { model, next, server } = it;
     await using doomed = await startEditor(version, server, { process: true });

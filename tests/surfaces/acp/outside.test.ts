@@ -18,7 +18,7 @@ for (const version of [1, 2]) {
     return await startEditor(version, server, { capabilities: { elicitation: { form: {} } }, server: server.url });
   });
 
-  Deno.test(`ACP ${version}: an outside form is listed as a thread, and filled in through a kill -9`, async () => {
+  Deno.test(`ACP ${version}: an outside form is listed as a thread, and filled in through a kill -9 [long]`, async () => {
     const editor = await sharedEditor();
     const server = await idleServer();
     const { id, session_id } = await server.client.file(REFUND_FORM);

@@ -109,7 +109,7 @@ for (const version of [1, 2]) {
     });
   }
 
-  Deno.test(`ACP ${version}: sessions are listed from their creation, by folder and in pages`, async () => {
+  Deno.test(`ACP ${version}: sessions are listed from their creation, by folder and in pages [long]`, async () => {
     const { editor, cwd } = await setUp();
     const [real, link] = [join(cwd, "real"), join(cwd, "link")];
     Deno.mkdirSync(real);
@@ -123,7 +123,7 @@ for (const version of [1, 2]) {
     assert.equal((await editor.send("session/list", { cursor: "?" })).error.code, -32602);
   });
 
-  Deno.test(`ACP ${version}: requests that came before the end of stdin are answered`, async () => {
+  Deno.test(`ACP ${version}: requests that came before the end of stdin are answered [long]`, async () => {
     await using place = emptyPlace();
     await using editor = await startEditor(version, place, { process: true });
     const cwd = place.workspace;
@@ -145,7 +145,7 @@ Deno.test("ACP: --server takes an address as it is pasted, and the state folder'
   assert.equal(serverAt("https://elsewhere.test", { ...env, HOLDPOINT_TOKEN: "theirs" }).token, "theirs");
 });
 
-Deno.test("ACP: settings that cannot work are explained on stderr", async () => {
+Deno.test("ACP: settings that cannot work are explained on stderr [long]", async () => {
   await using place = new TestServer({ config: "modle = 1", env: { HOLDPOINT_TOKEN: undefined } });
   for (
     const [args, why] of [

@@ -7,7 +7,7 @@ import { TestServer } from "../../support/server.ts";
 import { spawnAgent } from "./agent.ts";
 
 for (const acp of [v1, v2]) {
-  Deno.test(`ACP ${acp.PROTOCOL_VERSION}: the SDK's own client allows one call and denies another`, async () => {
+  Deno.test(`ACP ${acp.PROTOCOL_VERSION}: the SDK's own client allows one call and denies another [long]`, async () => {
     await using place = new TestServer({ config: 'sandbox = "off"' });
     const script = [calls(shell("touch allowed"), shell("touch denied")), say("One of two.")];
     writeFiles(place.home, { "script.json": JSON.stringify(script) });

@@ -48,7 +48,7 @@ async function startAfterKill(version: number) {
 for (const version of [1, 2]) {
   const setUp = shared(() => startAfterKill(version));
 
-  Deno.test(`ACP ${version}: after a kill, a load replays the history before it replies, and then asks again`, async () => {
+  Deno.test(`ACP ${version}: after a kill, a load replays the history before it replies, and then asks again [long]`, async () => {
     const { editor, toReplay } = await setUp();
     const session = await editor.load(toReplay.id);
     const history = session.beforeReply;
@@ -126,7 +126,7 @@ for (const version of [1, 2]) {
     assert.ok(!exists(server.workspace, "deleted"));
   });
 
-  Deno.test(`ACP ${version}: a request outlives the end of stdin, and a resume asks it with no replay`, async () => {
+  Deno.test(`ACP ${version}: a request outlives the end of stdin, and a resume asks it with no replay [long]`, async () => {
     await using it = world();
     const { next, server } = it;
     const cwd = server.workspace;
@@ -146,7 +146,7 @@ for (const version of [1, 2]) {
     assert.equal(textOf(cwd, "count"), "ran\n");
   });
 
-  Deno.test(`ACP ${version}: a cancel that is sent just before the end of stdin is stored`, async () => {
+  Deno.test(`ACP ${version}: a cancel that is sent just before the end of stdin is stored [long]`, async () => {
     await using it = world();
     const { next, server } = it;
     await using editor = await startEditor(version, server, { process: true });

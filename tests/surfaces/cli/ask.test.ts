@@ -19,7 +19,7 @@ async function setUp() {
   return { server, client: server.client, computer, filed, [Symbol.dispose]: () => computer[Symbol.dispose]() };
 }
 
-Deno.test("ask prints the chosen option, also if the server came back on another port", async () => {
+Deno.test("ask prints the chosen option, also if the server came back on another port [long]", async () => {
   using it = await setUp();
   await using asking = it.computer.spawn(
     ["ask", "Where?", "--option", "eu", "--option", "us", "--body", "-"],
@@ -106,27 +106,33 @@ Deno.test("ask refuses a command line that could run the wrong thing, or run it 
   }
 });
 
-terminalTest("a form is filled in at the terminal, which asks again only for the field that was refused", async () => {
-  using it = await setUp();
-  const { id } = await it.client.file(REFUND_FORM);
-  await using terminal = it.computer.terminal(["inbox"]);
-  assert.match(await terminal.answer("12.5"), /Refund order 7\n.*never.*\n.*Asked by: admin\n.*Amount\n.*from 1 to 90/);
-  await terminal.answer("nobody");
-  await it.server.restart();
-  assert.match(await terminal.answer("-"), /keep Back to the card/);
-  await terminal.answer("2, 1");
-  await terminal.answer("n");
-  assert.match(await terminal.answer("ana@example.com"), /must be an email address[^]*2 of 5/);
-  const { answer } = await it.client.request(id, { wait: 60 });
-  const values = {
-    amount: 12.5,
-    email: "ana@example.com",
-    method: "card",
-    extras: ["apology", "voucher"],
-    notify: false,
-  };
-  assert.deepEqual(answer, { values });
-});
+terminalTest(
+  "a form is filled in at the terminal, which asks again only for the field that was refused [long]",
+  async () => {
+    using it = await setUp();
+    const { id } = await it.client.file(REFUND_FORM);
+    await using terminal = it.computer.terminal(["inbox"]);
+    assert.match(
+      await terminal.answer("12.5"),
+      /Refund order 7\n.*never.*\n.*Asked by: admin\n.*Amount\n.*from 1 to 90/,
+    );
+    await terminal.answer("nobody");
+    await it.server.restart();
+    assert.match(await terminal.answer("-"), /keep Back to the card/);
+    await terminal.answer("2, 1");
+    await terminal.answer("n");
+    assert.match(await terminal.answer("ana@example.com"), /must be an email address[^]*2 of 5/);
+    const { answer } = await it.client.request(id, { wait: 60 });
+    const values = {
+      amount: 12.5,
+      email: "ana@example.com",
+      method: "card",
+      extras: ["apology", "voucher"],
+      notify: false,
+    };
+    assert.deepEqual(answer, { values });
+  },
+);
 
 Deno.test("inbox answer fills in a form by name", async () => {
   using it = await setUp();

@@ -67,7 +67,7 @@ terminalTest(
   },
 );
 
-terminalTest("a key that is pressed twice does not answer the next card", async () => {
+terminalTest("a key that is pressed twice does not answer the next card [long]", async () => {
   using computer = new Computer();
   await using run = computer.terminal(computer.scripted([calls(write("a.txt"), write("b.txt")), say("ok")]));
   await run.answer("y");
@@ -88,7 +88,7 @@ terminalTest("a card names the file that a link leads to", async () => {
   assert.equal((await run.ended).code, 0);
 });
 
-terminalTest("the question card takes a number, several numbers or text, and asks a group in turn", async () => {
+terminalTest("the question card takes a number, several numbers or text, and asks a group in turn [long]", async () => {
   using computer = new Computer();
   const options = ["Red", { label: "Green", description: "like grass" }, "Blue"];
   const group = [{ header: "Sizes", question: "Which sizes?", options: ["S", "M", "L"], multi: true }, {
@@ -115,7 +115,7 @@ terminalTest("the question card takes a number, several numbers or text, and ask
   ]);
 });
 
-terminalTest("the folder card grants a folder as asked or read-only, refuses it, or takes another", async () => {
+terminalTest("the folder card grants a folder as asked or read-only, refuses it, or takes another [long]", async () => {
   using computer = new Computer();
   const [a, b, c, d] = ["a", "b", "c", "d d"].map((name) => dirname(computer.file(`${name}/file`, "")));
   const asks = [{ path: a, writable: true }, { path: b, writable: true }, { path: c }, {}];
@@ -177,7 +177,7 @@ terminalTest("the install card names the program and the reason, and installs it
   assert.deepEqual(computer.record(run).results().map((it) => JSON.parse(it).installed), [false, true]);
 });
 
-terminalTest("the recovery card asks whether to repeat a call whose result was lost in a kill", async () => {
+terminalTest("the recovery card asks whether to repeat a call whose result was lost in a kill [long]", async () => {
   let posts = 0;
   const stop = new AbortController();
   const github = Deno.serve({ hostname: "127.0.0.1", port: 0, signal: stop.signal, onListen() {} }, () => {

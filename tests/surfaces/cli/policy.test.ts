@@ -39,7 +39,7 @@ to = ["finance"]
 quorum = 2
 `;
 
-Deno.test("policy show prints a config.toml with the same policy, also from the database alone", async () => {
+Deno.test("policy show prints a config.toml with the same policy, also from the database alone [long]", async () => {
   await using server = await startServer({ config: CONFIG, kills: 1 });
   const { stdout } = await cli(server, "show");
   assert.deepEqual(policyOf(await parseConfig("shown", stdout)), policyOf(await server.client.policy()));
@@ -154,7 +154,7 @@ Deno.test("policy suggest gives narrow rules, and none for what was denied, edit
   );
 });
 
-Deno.test("doctor says when the file is not in force or live servers differ, and forgets one that has died", async () => {
+Deno.test("doctor says when the file is not in force or live servers differ, and forgets one that has died [long]", async () => {
   await using server = await startServer({ config: CONFIG });
   const check = async () => (await checkPolicy(await loadSettings(server.home, {}), databaseOf(server)))[0];
   assert.equal((await check()).ok, true);

@@ -41,7 +41,7 @@ terminalTest("run --server closes a card that somebody else answers, and drops w
 });
 
 terminalTest(
-  "run --server takes an answer across a restart of the server, and resumes after its own kill",
+  "run --server takes an answer across a restart of the server, and resumes after its own kill [long]",
   async () => {
     await using server = await startServer({ kills: 1 });
     using computer = new Computer({}, { HOLDPOINT_TOKEN: TOKEN });

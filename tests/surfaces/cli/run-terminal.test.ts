@@ -18,26 +18,29 @@ terminalTest("closing the terminal when no card is open cancels the run", async 
   assert.equal(computer.record(run).json("summary").outcome, "interrupted");
 });
 
-terminalTest("a run that is killed at a card resumes at that card, or refuses it if nobody is there", async () => {
-  using computer = new Computer();
-  await using first = computer.terminal(computer.scripted([calls(write("a")), calls(write("b")), say("ok")]));
-  await first.card();
-  await first.signal("SIGKILL");
-  const record = computer.record(first);
+terminalTest(
+  "a run that is killed at a card resumes at that card, or refuses it if nobody is there [long]",
+  async () => {
+    using computer = new Computer();
+    await using first = computer.terminal(computer.scripted([calls(write("a")), calls(write("b")), say("ok")]));
+    await first.card();
+    await first.signal("SIGKILL");
+    const record = computer.record(first);
 
-  await using second = computer.terminal(["run", "--resume", record.id]);
-  assert.match(await second.answer("y"), /path: a\n/);
-  await second.card();
-  await second.signal("SIGKILL");
+    await using second = computer.terminal(["run", "--resume", record.id]);
+    assert.match(await second.answer("y"), /path: a\n/);
+    await second.card();
+    await second.signal("SIGKILL");
 
-  const third = await computer.run(["run", "--resume", record.id]);
-  assert.equal(third.code, 0);
-  assert.equal(third.stdout, "ok\n");
-  assert.ok(exists(computer.workspace, "a"));
-  assert.ok(!exists(computer.workspace, "b"));
-  assert.match(third.stderr, /no terminal is attached/);
-  assert.equal(record.events().filter(({ type }) => type === "request_opened").length, 2);
-});
+    const third = await computer.run(["run", "--resume", record.id]);
+    assert.equal(third.code, 0);
+    assert.equal(third.stdout, "ok\n");
+    assert.ok(exists(computer.workspace, "a"));
+    assert.ok(!exists(computer.workspace, "b"));
+    assert.match(third.stderr, /no terminal is attached/);
+    assert.equal(record.events().filter(({ type }) => type === "request_opened").length, 2);
+  },
+);
 
 terminalTest("Ctrl-C at a card cancels the run", async () => {
   using computer = new Computer();
@@ -71,7 +74,7 @@ terminalTest("closing the terminal at a card denies the call, and later calls ar
 });
 
 terminalTest(
-  "--auto-answer still asks for approvals, and the wait for one does not count toward the time limit",
+  "--auto-answer still asks for approvals, and the wait for one does not count toward the time limit [long]",
   async () => {
     using computer = new Computer();
     const folder = call("request_directory", { reason: "why not" });

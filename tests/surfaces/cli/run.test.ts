@@ -177,7 +177,7 @@ Deno.test("a run that reaches its time limit exits 3", async () => {
   assert.equal(computer.records().length, 1);
 });
 
-Deno.test("a run that reaches the step limit exits 3", async () => {
+Deno.test("a run that reaches the step limit exits 3 [long]", async () => {
   using computer = new Computer({ "config.toml": 'sandbox = "off"' });
   const long = await computer.run(computer.scripted(Array(200).fill(calls(call("nope"))), "--timeout-seconds", "0"));
   assert.equal(long.code, 3);
@@ -215,7 +215,7 @@ Deno.test("a record inside the workspace is closed to the agent, except for its 
   assert.equal(textOf(out, "scratch/note"), "forged");
 });
 
-Deno.test("SIGTERM during the wait for a retry exits 130 with a record", async () => {
+Deno.test("SIGTERM during the wait for a retry exits 130 with a record [long]", async () => {
   using computer = new Computer({}, { HOLDPOINT_RETRY_DELAYS: "3600" });
   await using waiting = computer.spawn(computer.scripted([{ error: "x", error_type: "APIConnectionError" }]));
   await waiting.says("retry 1/1 in 3600s");
@@ -223,7 +223,7 @@ Deno.test("SIGTERM during the wait for a retry exits 130 with a record", async (
   assert.equal(computer.record(waiting).json("summary").outcome, "interrupted");
 });
 
-Deno.test("SIGINT during a command stops it, and exits 130 with a record", async () => {
+Deno.test("SIGINT during a command stops it, and exits 130 with a record [long]", async () => {
   using computer = new Computer();
   await using busy = computer.spawn(computer.scripted([calls(shell("touch began; sleep 100"), HELLO)], ...BYPASS));
   await until("the command begins", () => exists(computer.workspace, "began"));
@@ -273,7 +273,7 @@ Deno.test("--allow-site is said to have no effect without a sandbox", async () =
   assert.match(run.stderr, /--allow-site has no effect here/);
 });
 
-Deno.test("a run that is killed in a command resumes with that command's result, and takes a further turn", async () => {
+Deno.test("a run that is killed in a command resumes with that command's result, and takes a further turn [long]", async () => {
   using computer = new Computer();
   const command = shell("echo x >> count; until [ -e go ]; do sleep 0.02; done; echo finished");
   await using first = computer.spawn(computer.scripted([calls(command), say("one"), say("two")], ...BYPASS));

@@ -204,7 +204,7 @@ Deno.test("a hook of the user's that moves up when ours is removed keeps Codex's
   });
 });
 
-Deno.test("in a connected agent's shell, no command acts as the admin", async () => {
+Deno.test("in a connected agent's shell, no command acts as the admin [long]", async () => {
   await using server = await startServer({ env: { HOLDPOINT_TOKEN: undefined } });
   using folder = tempFolder();
   const env = { ...server.env, CLAUDE_CONFIG_DIR: folder.path, ...NO_AGENTS };

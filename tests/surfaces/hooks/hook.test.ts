@@ -47,7 +47,7 @@ async function assertDenies(hook, reason: RegExp) {
   assert.match(permissionDecisionReason, reason);
 }
 
-Deno.test("the hook waits through a kill -9 of the server, and prints the person's edit", async () => {
+Deno.test("the hook waits through a kill -9 of the server, and prints the person's edit [long]", async () => {
   const { server } = await service();
   const input = event();
   await using hook = await startHook(["claude-code"], input);

@@ -142,7 +142,7 @@ Deno.test("a yes to a dialog that the policy names leaves the dialog to the pers
   assert.equal(await decided, null);
 });
 
-Deno.test("with no server running, even a read is denied, and the reason says what to do", async () => {
+Deno.test("with no server running, even a read is denied, and the reason says what to do [long]", async () => {
   const agent = await session("claude-code", { env: { HOLDPOINT_URL: undefined } });
   await agent.server.close();
   try {

@@ -16,7 +16,7 @@ async function press(within, name) {
 }
 
 testNeeding("mailpit and chromium", MAILPIT && CHROMIUM)(
-  "a refund is allowed by a newcomer from her mail and by the one to whom it is handed, and an auditor checks the log",
+  "a refund is allowed by a newcomer from her mail and by the one to whom it is handed, and an auditor checks the log [long]",
   async () => {
     await using mailpit = await startMailpit();
     await using server = await startServer({ env: { SMTP_URL: mailpit.smtpUrl } });

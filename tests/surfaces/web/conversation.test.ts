@@ -164,7 +164,7 @@ browserTest("text from a model or a tool stays text, and loads nothing", async (
   await session.cancel();
 });
 
-browserTest("a session of 2,000 messages opens at its end, without reading the rest [long]", async () => {
+browserTest("a session of 2,000 messages opens at its end, without reading the rest", async () => {
   const server = await idleServer();
   await using profile = await openPage(server);
   const { page, show, said } = profile;

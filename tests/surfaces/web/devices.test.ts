@@ -121,7 +121,7 @@ browserTest("a window that was cut off says so, and its late answer is told who 
   assert.equal(textOf(server.workspace, "raced"), "");
 });
 
-browserTest("eight tabs, each on its own session, can all answer and all see the reply [long]", async () => {
+browserTest("eight tabs, each on its own session, can all answer and all see the reply", async () => {
   const server = await idleServer();
   await using desk = await openProfile(server);
   const tabs = [];
@@ -261,7 +261,7 @@ browserTest("a phone shows all of a session's cautions", async () => {
 });
 
 testNeeding("chromium and nginx", CHROMIUM && NGINX)(
-  "the page works under a path, behind the docs' nginx",
+  "the page works under a path, behind the docs' nginx [long]",
   async () => {
     const server = await idleServer();
     const documented = /```nginx\n(.*?)```/s.exec(textOf(ROOT, "docs/web.md"))[1];

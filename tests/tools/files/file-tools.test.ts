@@ -181,7 +181,7 @@ Deno.test("a cancel does not wait until every complex command of a reply has bee
   assert.equal((await session.calls()).at(-1).status, "cancelled");
 });
 
-Deno.test("edits of a large file in one reply build on each other, and each diff shows its own lines", async () => {
+Deno.test("edits of a large file in one reply build on each other, and each diff shows its own lines [long]", async () => {
   const server = await sharedServer();
   const filler = "some text\n".repeat(500_000);
   writeFiles(server.workspace, { "large.txt": `first\n${filler}last\n` });

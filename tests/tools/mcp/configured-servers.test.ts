@@ -14,7 +14,7 @@ function memoryConfig(folder: string) {
   return tomlOf("memory", { command: Deno.execPath(), args, env: { MEMORY_FILE_PATH: join(folder, "memory.jsonl") } });
 }
 
-Deno.test("a real MCP server from config.toml has its tools offered, checked and approved, across a restart", async () => {
+Deno.test("a real MCP server from config.toml has its tools offered, checked and approved, across a restart [long]", async () => {
   using folder = tempFolder();
   const entities = [{ name: "Ada", entityType: "person", observations: [] }];
   using model = fakeModel([
@@ -62,7 +62,7 @@ Deno.test("the health check says what works and how to mend the rest", async () 
   assert.match(checks[4].detail, /\[mcp\.lost\] in config\.toml/);
 });
 
-Deno.test("the real filesystem MCP server writes and reads a file, and an unknown argument never reaches it", async () => {
+Deno.test("the real filesystem MCP server writes and reads a file, and an unknown argument never reaches it [long]", async () => {
   using folder = tempFolder();
   const args = [...DENO, "npm:@modelcontextprotocol/server-filesystem@2026.8.31", "${NOTES}"];
   const config = tomlOf("files", { command: Deno.execPath(), args });

@@ -57,7 +57,7 @@ for (const [revision, mcp] of Object.entries({ "2025-11-25": OLDER, "2026-07-28"
   });
 }
 
-Deno.test("a call's time limit stops while a person is asked, and runs again afterwards", async () => {
+Deno.test("a call's time limit stops while a person is asked, and runs again afterwards [long]", async () => {
   const { server } = await setUp();
   const seconds = 3;
   const limited = { ...OLDER, timeout_seconds: seconds };

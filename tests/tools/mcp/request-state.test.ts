@@ -84,7 +84,7 @@ for (const [caller, book] of Object.entries(CALLERS)) {
   });
 }
 
-Deno.test("the form of a stdio server of the SDK outlasts a restart of both", async () => {
+Deno.test("the form of a stdio server of the SDK outlasts a restart of both [long]", async () => {
   await using server = await startServer({ kills: 1, config: RULES + tomlOf("s", BOOKING) });
   const result = await CALLERS["our agent"](server);
   await server.restart();

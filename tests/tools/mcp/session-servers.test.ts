@@ -20,7 +20,7 @@ function alive(pid: number) {
   return new Deno.Command("sh", { args: ["-c", `kill -0 ${pid}`] }).outputSync().success;
 }
 
-Deno.test("an MCP server that refuses, dies, or sends the wrong shape or too much fails only that call", async () => {
+Deno.test("an MCP server that refuses, dies, or sends the wrong shape or too much fails only that call [long]", async () => {
   const server = await sharedServer();
   const results = await ran(server, ["refuse", "die", "misshapen", "flood", "pid"].map(unruly), own());
   assert.deepEqual(results.map(({ status }) => status), ["failed", "failed", "failed", "failed", "succeeded"]);
@@ -30,7 +30,7 @@ Deno.test("an MCP server that refuses, dies, or sends the wrong shape or too muc
   assert.match(results[3].result!, /a message over the limit/);
 });
 
-Deno.test("a call times out if the MCP server prints rubbish for an answer, and the next call works", async () => {
+Deno.test("a call times out if the MCP server prints rubbish for an answer, and the next call works [long]", async () => {
   const server = await sharedServer();
   const [babble, pid] = await ran(server, ["babble", "pid"].map(unruly), own({ timeout_seconds: 3 }));
   assert.match(babble.result!, /timed out, with no answer in 3 s, after sending something that is not valid MCP/);

@@ -32,7 +32,7 @@ function project() {
   return folder;
 }
 
-test("git, npm and a compiler work in the sandbox", async () => {
+test("git, npm and a compiler work in the sandbox [long]", async () => {
   const server = await sharedServer();
   using repository = project();
   const workspace = repository.path;
@@ -114,7 +114,7 @@ test("a cancel sends TERM and leaves time to tidy up", async () => {
   await gone("a");
 });
 
-test("the time limit holds against a command that ignores TERM", async () => {
+test("the time limit holds against a command that ignores TERM [long]", async () => {
   const server = await sharedServer();
   const [{ result }] = await ran(server, [shell(`trap '' TERM; ${holding("b")} sleep 300`, { timeout_seconds: 2 })]);
   assert.equal(JSON.parse(result!).timed_out, true);
@@ -127,7 +127,7 @@ test("what a command leaves in the background ends with it, even after setsid", 
   await gone("c");
 });
 
-test("a sandboxed command's result is collected after the server is killed", async () => {
+test("a sandboxed command's result is collected after the server is killed [long]", async () => {
   await using server = await startServer({ kills: 1, config: REQUIRED });
   const line = "echo once >> runs; echo ready; until [ -e go ]; do sleep 0.02; done; exit 7";
   const session = await server.session([calls(shell(line)), say("done")], BYPASS);

@@ -39,7 +39,7 @@ async function setUp() {
   };
 }
 
-test("a file tool needs a person to change Holdpoint's own code, whatever the mode", async () => {
+test("a file tool needs a person to change Holdpoint's own code, whatever the mode [long]", async () => {
   const { server, inside } = await setUp();
   for (const path of [JOBS, "code/holdpoint/deno.json", "code/holdpoint/node_modules/x", "cache/deno/gen/x.js"]) {
     const script = [calls(call("write_file", { path, content: "x" })), say("done")];
@@ -57,7 +57,7 @@ test("a file tool may read Holdpoint's own code, and write beside it", async () 
   assert.deepEqual(others.map(({ status }) => status), ["succeeded", "succeeded"]);
 });
 
-test("a command can neither write Holdpoint's own code nor move it aside", async () => {
+test("a command can neither write Holdpoint's own code nor move it aside [long]", async () => {
   const { server, at, inside } = await setUp();
   const original = textOf(ROOT, "src/tools/files/walk-jobs.ts");
   const lines = [

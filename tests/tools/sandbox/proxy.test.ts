@@ -21,7 +21,7 @@ const echoSite = () =>
 /** Shell that waits for `file` to appear. */
 const after = (file: string) => `echo ready; until [ -e ${file} ]; do sleep 0.02; done; touch ${file}-seen`;
 
-test("a command reaches an allowed site by plain HTTP, through a tunnel, and on its port of localhost", async () => {
+test("a command reaches an allowed site by plain HTTP, through a tunnel, and on its port of localhost [long]", async () => {
   const server = await sharedServer();
   using open = echoSite();
   const allowed = { allowed_sites: [open.site] };
@@ -31,7 +31,7 @@ test("a command reaches an allowed site by plain HTTP, through a tunnel, and on 
   assert.equal(open.requests[0].headers.get("host"), open.site);
 });
 
-test("a large body arrives whole in both directions", async () => {
+test("a large body arrives whole in both directions [long]", async () => {
   const server = await sharedServer();
   using open = echoSite();
   const allowed = { allowed_sites: [open.site] };
@@ -102,7 +102,7 @@ test("another site is blocked by every route, and the result names it", async ()
   assert.equal(closed.requests.length, 0);
 });
 
-test("a request for sites shows which were blocked, even after a restart, and its grant stays in the session", async () => {
+test("a request for sites shows which were blocked, even after a restart, and its grant stays in the session [long]", async () => {
   await using server = await startServer({ kills: 1, config: REQUIRED });
   using open = mockSite();
   using closed = mockSite();
@@ -211,7 +211,7 @@ const sharedHttps = shared(async () => {
   return Object.assign(resources.move(), { server, site, misnamed });
 });
 
-testHttps("git and npm fetch over HTTPS through the proxy", async () => {
+testHttps("git and npm fetch over HTTPS through the proxy [long]", async () => {
   const { server, site } = await sharedHttps();
   const proxied = "unset no_proxy NO_PROXY NODE_EXTRA_CA_CERTS; export GIT_SSL_CAINFO=$PWD/ca.pem;";
   const lines = [

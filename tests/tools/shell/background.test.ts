@@ -59,7 +59,7 @@ Deno.test("a background command that fails at once is a failed call with its out
   assert.partialDeepStrictEqual(await results(session), [{ status: "exited", exit_code: 3, output: "oops\n" }]);
 });
 
-Deno.test("a process is started once when the server is killed during its call", async () => {
+Deno.test("a process is started once when the server is killed during its call [long]", async () => {
   const server = await plain();
   const command = "echo run >>once.txt; for n in $(seq 500); do echo tick; sleep 0.2; done";
   const session = await server.session([calls(background(command)), say("done")], BYPASS);
@@ -102,7 +102,7 @@ Deno.test("a process that prints more than is kept goes on, and the model gets t
   await server.client.closeSession(session.id);
 });
 
-Deno.test("a session cannot start more processes than the limit", async () => {
+Deno.test("a session cannot start more processes than the limit [long]", async () => {
   const server = await plain();
   const many = Array.from({ length: LIMITS.sessionProcesses + 1 }, (_, at) => background(`echo ${at}; sleep 100`));
   const session = await play(server, [many]);
@@ -147,20 +147,23 @@ testNeeding("Linux", Deno.build.os === "linux")(
 
 sandboxTest("the same is said in the sandbox", async () => await leftoversAreReported(await sandboxed()));
 
-sandboxTest("in the sandbox, a process's port is reached by its own session alone, also after a restart", async () => {
-  const server = await sandboxed();
-  using site = mockSite(() => new Response("from outside"));
-  const code = `Deno.serve({ hostname: "127.0.0.1", port: 18321 }, () => fetch("${site.url}"))`;
-  const serve = background(`NO_PROXY= no_proxy= /dev/.holdpoint/deno eval '${code}'`);
-  const query = shell("curl -sS --retry 30 --retry-connrefused --retry-delay 1 localhost:18321 2>/dev/null");
-  const session = await play(server, [[serve, query], [query]], { allowed_sites: [site.site] });
-  const other = await play(server, [[shell("curl -sS localhost:18321")]]);
-  assert.match((await results(other))[0].output, /Failed to connect/);
-  await server.restart();
-  await session.prompt();
-  assert.deepEqual((await results(session)).slice(1).map(({ output }) => output), ["from outside", "from outside"]);
-  await server.client.closeSession(session.id);
-});
+sandboxTest(
+  "in the sandbox, a process's port is reached by its own session alone, also after a restart [long]",
+  async () => {
+    const server = await sandboxed();
+    using site = mockSite(() => new Response("from outside"));
+    const code = `Deno.serve({ hostname: "127.0.0.1", port: 18321 }, () => fetch("${site.url}"))`;
+    const serve = background(`NO_PROXY= no_proxy= /dev/.holdpoint/deno eval '${code}'`);
+    const query = shell("curl -sS --retry 30 --retry-connrefused --retry-delay 1 localhost:18321 2>/dev/null");
+    const session = await play(server, [[serve, query], [query]], { allowed_sites: [site.site] });
+    const other = await play(server, [[shell("curl -sS localhost:18321")]]);
+    assert.match((await results(other))[0].output, /Failed to connect/);
+    await server.restart();
+    await session.prompt();
+    assert.deepEqual((await results(session)).slice(1).map(({ output }) => output), ["from outside", "from outside"]);
+    await server.client.closeSession(session.id);
+  },
+);
 
 Deno.test("a secret that is split between two files of the log, or not yet whole, is never shown", () => {
   using folder = tempFolder();

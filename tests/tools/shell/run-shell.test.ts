@@ -111,7 +111,7 @@ Deno.test("output streams while the command runs", async () => {
   assert.equal((await session.events("tool_output")).map(({ data }) => data.text).join(""), "early\nlate\n");
 });
 
-Deno.test("long output keeps its head and tail, with more in a file", async () => {
+Deno.test("long output keeps its head and tail, with more in a file [long]", async () => {
   const { output } = await command("printf HEAD; head -c 200000000 /dev/zero | tr '\\0' x; printf TAIL");
   assert.ok(output.length < LIMITS.resultChars + 500);
   const [, cut, path] = /^HEADx+\n\[… (\d+) bytes cut; more of the output is in (\S+) …\]\nx+TAIL$/.exec(output);

@@ -45,7 +45,7 @@ async function running(server, name) {
 
 const REAL_RESULT = { status: "completed", exit_code: 7, output: "begun\nended\n", runs: 1 };
 
-test("output larger than the disk leaves the database its room, and the command its exit code and end", async () => {
+test("output larger than the disk leaves the database its room, and the command its exit code and end [long]", async () => {
   const { server } = await sharedMachine();
   const [{ exit_code, output }] = await commands(server, ["echo HEAD; yes | head -c 100000000; echo TAIL"]);
   assert.equal(exit_code, 0);

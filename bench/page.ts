@@ -41,7 +41,7 @@ export async function page(model: Model): Promise<object> {
   return { firstCardMs: median(runs.map((it) => it.firstCardMs)), allMs: median(runs.map((it) => it.allMs)) };
 }
 
-/** How long History takes to open on many past requests, and to finish each search, of which some read them all. */
+/** How long History and Policy take to open on many past requests, and each search, of which some read them all. */
 export async function history(model: Model): Promise<object> {
   if (!CHROMIUM) return { skipped: "It needs chromium." };
   await using server = new Server(model);
@@ -70,5 +70,10 @@ export async function history(model: Model): Promise<object> {
     searchInVainMs: await timed(() => search.fill("nowhere")),
     clearMs: await timed(() => search.fill("")),
     filterInVainMs: await timed(() => tab.getByLabel("Outcome").selectOption("Failed")),
+    policyMs: await millisecondsOf(async () => {
+      await tab.getByRole("link", { name: "Policy" }).click();
+      await tab.getByText("needed a person").first().waitFor();
+    }),
+    suggestionsMs: await millisecondsOf(() => tab.getByText("People allowed these often").waitFor()),
   };
 }

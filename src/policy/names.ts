@@ -8,6 +8,7 @@ const NAMESPACE = /_{2,}|-{2,}|[./:\\#@|]+/g;
 /** The name itself, and what is left of it after each namespace. */
 export function withoutNamespaces(name: string): string[] {
   const plain = name.normalize("NFKC");
+  if (plain.search(NAMESPACE) < 0) return [plain];
   return [plain, ...plain.matchAll(NAMESPACE).map((found) => plain.slice(found.index + found[0].length))];
 }
 

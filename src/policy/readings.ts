@@ -73,9 +73,15 @@ function writeReadings(meaning: string | undefined, args: Arguments, detail: Det
   return fileReadings(tools, "write", paths, cwd, args);
 }
 
-async function commandReadings(tool: string, args: Arguments, detail: Detail, cwd: string): Promise<Reading[]> {
+async function commandReadings(
+  tool: string,
+  meaning: string | undefined,
+  args: Arguments,
+  detail: Detail,
+  cwd: string,
+): Promise<Reading[]> {
   const tools = ["run_shell"];
-  if (meaningOf(tool) !== "run_shell" && detail.command === undefined) return [];
+  if (meaning !== "run_shell" && detail.command === undefined) return [];
   const commands = [...new Set([...textsIn(detail, "command"), ...commandsIn(args)])];
   if (commands.length === 0) return [{ tools, intent: null, args }];
   return await Promise.all(commands.map(async (command): Promise<Reading> => {
@@ -98,7 +104,10 @@ type Detail = NonNullable<AskedCall["detail"]>;
 /** Both `detail` and the arguments count, since a person's edit changes only the arguments. `cwd` may be empty. */
 export async function readingsOf(tool: string, args: Arguments, detail: Detail, cwd: string): Promise<Reading[]> {
   const meaning = meaningOf(tool);
-  const readings = [...await commandReadings(tool, args, detail, cwd), ...writeReadings(meaning, args, detail, cwd)];
+  const readings = [
+    ...await commandReadings(tool, meaning, args, detail, cwd),
+    ...writeReadings(meaning, args, detail, cwd),
+  ];
   if (meaning === "web_fetch") readings.push(...fetchReadings(args));
   if (meaning === "read_file" || meaning === "search_files" || meaning === "list_files") {
     const tools = meaning === "search_files" ? [meaning, "read_file"] : [meaning];

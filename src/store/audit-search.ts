@@ -105,7 +105,8 @@ const PLAIN_COLUMNS = ["seq", "at", "type", "session_id", "request_id", "decisio
 const JSON_COLUMNS = ["actor", "rule", "tool", "reason", "arguments", "call", "request"] as const;
 
 /** A column that somebody has overwritten is given as it is, so that the log can be read and the change be found. */
-function parsedOrAsIs(stored: unknown): unknown {
+export function parsedOrAsIs(stored: unknown): unknown {
+  if (stored === null) return null;
   try {
     return JSON.parse(stored as string);
   } catch {
@@ -187,11 +188,13 @@ export async function pageAudit(db: Db, query: AuditQuery, readers: readonly str
   return { items, next_cursor: next === null ? null : String(next) };
 }
 
-export const IS_LAST_OF_CALL = sql<SqlBool>`(call_id is null or seq = (select max(later.seq) from audit as later
-  where later.session_id = audit.session_id and later.call_id = audit.call_id))`;
+export const IS_LAST_OF_CALL = sql<SqlBool>`(select 1 from audit as later
+  where later.session_id = audit.session_id and later.call_id = audit.call_id and later.seq > audit.seq limit 1) is null`;
 
 /** How many entries, of any type, one batch of past calls is taken from. */
 const BATCH_ENTRIES = 500;
+/** The database itself passes over what is no denial, so a batch of denials is taken from more. */
+const DENIAL_BATCH_ENTRIES = 10_000;
 
 /** Oldest first, the last entry that decided each call or request. A batch may be empty and still have a cursor. */
 export async function pageDecisions(
@@ -203,7 +206,7 @@ export async function pageDecisions(
   const start = range && await db.selectFrom("audit").select("seq").where("seq", ">=", range.first).orderBy("seq")
     .limit(1).executeTakeFirst();
   if (!range || !start) return { items: [], next_cursor: null };
-  const last = start.seq + BATCH_ENTRIES - 1;
+  const last = start.seq + (onlyDenials ? DENIAL_BATCH_ENTRIES : BATCH_ENTRIES) - 1;
   // As expressions the type and the time have no index, so the numbers lead.
   const items = await entriesWhere(db, (all) =>
     all.where("seq", ">=", start.seq).where("seq", "<=", last)
@@ -211,6 +214,6 @@ export async function pageDecisions(
       .where(isWithin(sql`at + 0`, range))
       .$if(onlyDenials, (it) => it.where("decision", "=", "deny"))
       .where(IS_LAST_OF_CALL)
-      .orderBy("seq"));
-  return { items, next_cursor: String(last) };
+      .orderBy("seq").limit(BATCH_ENTRIES));
+  return { items, next_cursor: String(items[BATCH_ENTRIES - 1]?.seq ?? last) };
 }

@@ -18,15 +18,29 @@ export function restAfterLongStep(): Promise<void> {
   return sleep(15);
 }
 
+/** Paces work that goes through several loops, in slices of `sliceMs`. `signal` is looked at after each pause. */
+export class WorkPace {
+  #began = performance.now();
+
+  constructor(private readonly signal?: AbortSignal, private readonly sliceMs: number = SLICE_MS) {}
+
+  get isDue(): boolean {
+    return performance.now() - this.#began >= this.sliceMs;
+  }
+
+  async rest(): Promise<void> {
+    await letOthersRun();
+    this.signal?.throwIfAborted();
+    this.#began = performance.now();
+  }
+}
+
 /** Gives the items in order, and lets others run every few milliseconds. `signal` is looked at after each pause. */
 export async function* inSlices<T>(items: Iterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
-  let began = performance.now();
+  const pace = new WorkPace(signal);
   for (const item of items) {
     yield item;
-    if (performance.now() - began < SLICE_MS) continue;
-    await letOthersRun();
-    signal?.throwIfAborted();
-    began = performance.now();
+    if (pace.isDue) await pace.rest();
   }
 }
 

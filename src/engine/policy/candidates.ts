@@ -1,7 +1,7 @@
 /** The narrow allow rules that might cover a past call. */
 import { posix } from "node:path";
 import type { Arguments, RuleTable } from "../../contract/mod.ts";
-import type { Reading } from "../../policy/intent.ts";
+import type { Act, Reading } from "../../policy/intent.ts";
 import { patternsFor } from "../../policy/patterns.ts";
 import type { PastCall } from "./past.ts";
 
@@ -47,8 +47,25 @@ function patternsOf({ intent }: Reading, workspace: string): string[] {
   }
 }
 
+function readingsOf({ tool, args, intent }: Act): Reading[] {
+  return intent.effect === "connector" ? intent.readings ?? [] : [{ tools: [tool], args, intent }];
+}
+
+function targetOf({ intent }: Reading): string | undefined {
+  if (intent?.effect === "command") return intent.command;
+  return intent?.effect === "fetch" ? intent.url : intent && "path" in intent ? intent.path : undefined;
+}
+
+/** Calls with the same likeness have the same candidates, and the rule of one covers either all of them or none. */
+export function likenessOf({ act, situation }: PastCall): string {
+  const readings = readingsOf(act);
+  const told = readings.length > 0 ? readings.map((it) => [it.tools, targetOf(it)]) : numbersIn(act.args, "args");
+  return JSON.stringify([act.tool, situation.caller.origin, situation.workspace, told]);
+}
+
 /** Narrowest first. */
-export function candidatesFor({ act: { tool, args, intent }, situation }: PastCall): Candidate[] {
+export function candidatesFor({ act, situation }: PastCall): Candidate[] {
+  const { tool, args } = act;
   const outside = situation.caller.origin === "outside";
   const candidate = (match: string, numbers: [string, number][] = []): Candidate => ({
     key: JSON.stringify([match, outside, numbers.map(([name]) => name).sort()]),
@@ -56,7 +73,7 @@ export function candidatesFor({ act: { tool, args, intent }, situation }: PastCa
     outside,
     bounds: Object.fromEntries(numbers.map(([name, value]) => [name, [value, value]])),
   });
-  const readings = intent.effect === "connector" ? intent.readings ?? [] : [{ tools: [tool], args, intent }];
+  const readings = readingsOf(act);
   if (readings.length === 0) {
     const numbers = numbersIn(args, "args");
     return numbers.length > 0 ? literal(tool).map((name) => candidate(name, numbers)) : [];

@@ -8,14 +8,14 @@ import { Matcher } from "../../policy/rules.ts";
 import type { Situation } from "../../policy/scope.ts";
 import { pageDecisions } from "../../store/audit-search.ts";
 import { findPerson } from "../../store/people.ts";
-import type { BriefDecision } from "../../store/policy-usage.ts";
+import type { BriefDecision, DecidedCall } from "../../store/policy-usage.ts";
 import type { AuditRow } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
 import { letOthersRun, paced } from "../../support/pace.ts";
 import { actOf } from "./check.ts";
 
-export interface PastCall {
-  entry: AuditRow;
+export interface PastCall<Entry extends DecidedCall = DecidedCall> {
+  entry: Entry;
   /** Whether it ran unasked, was asked about or was refused. */
   outcome: PolicyAnswer["decision"];
   /** What a person said, if one did. */
@@ -32,7 +32,7 @@ export const TOO_OLD = "the entry is from a version that kept too little";
 const ARGUMENTS_CUT = "the arguments were too long to keep";
 
 /** Before entries had a `call`, only the tool told an approval from another kind of request. */
-function isCall({ call, policy, type, decision, tool }: AuditRow): boolean {
+export function isCall({ call, policy, type, decision, tool }: DecidedCall): boolean {
   if (call) return true;
   if (policy !== null || /^(ask_user|budget|request_(directory|network_access|tool_install))$/.test(tool ?? "")) {
     return false;
@@ -47,25 +47,25 @@ export function outcomeOf({ type, actor, decision, call }: BriefDecision): PastC
   return isByPolicy && (decision === "allow" || decision === "deny") ? decision : "ask";
 }
 
-function answerIn({ type, actor, decision, call }: AuditRow): PastCall["answer"] {
+export function answerIn({ type, actor, decision, call }: DecidedCall): PastCall["answer"] {
   if (type !== "request_closed" || actor?.kind !== "user") return null;
   return call?.edited ? "edit" : decision === "allow" || decision === "deny" ? decision : null;
 }
 
 /** Null if they were cut. */
-function argumentsIn({ arguments: kept, call }: AuditRow): Arguments | null {
+function argumentsIn({ arguments: kept, call }: DecidedCall): Arguments | null {
   if (call?.cut?.includes("asked_arguments")) return null;
   const isCut = kept && Object.keys(kept).length === 2 && "truncated" in kept && "sha256" in kept;
   return call?.asked_arguments ?? (isCut ? null : kept ?? {});
 }
 
 /** An old entry of a request with no tool and no arguments has its card in their place. */
-function oldDetail(entry: AuditRow, args: Arguments): PolicyQuestion["detail"] {
+function oldDetail(entry: DecidedCall, args: Arguments): PolicyQuestion["detail"] {
   const shown = ["command", "cwd", "path", "diff"].filter((name) => !entry.tool && typeof args[name] === "string");
   return Object.fromEntries(shown.map((name) => [name, args[name]]));
 }
 
-function questionOf(entry: AuditRow, args: Arguments): PolicyQuestion {
+function questionOf(entry: DecidedCall, args: Arguments): PolicyQuestion {
   const { call } = entry;
   const tool = entry.tool ?? "";
   if (!call) return { tool, arguments: args, detail: oldDetail(entry, args) };
@@ -82,7 +82,7 @@ function questionOf(entry: AuditRow, args: Arguments): PolicyQuestion {
   return { tool, arguments: args, detail: { command, cwd, diff } };
 }
 
-function lacksTargetOf({ call, tool }: AuditRow, hasArguments: boolean): PastCall["lacksTarget"] {
+function lacksTargetOf({ call, tool }: DecidedCall, hasArguments: boolean): PastCall["lacksTarget"] {
   const cut = call?.cut ?? [];
   const tools = [
     ...cut.includes("command") ? ["run_shell"] : [],
@@ -100,7 +100,10 @@ function lacksTargetOf({ call, tool }: AuditRow, hasArguments: boolean): PastCal
   return { tools: like, reason: ARGUMENTS_CUT };
 }
 
-async function pastCall(entry: AuditRow, groupsOf: (person: string) => Promise<string[]>): Promise<PastCall> {
+async function pastCall<Entry extends DecidedCall>(
+  entry: Entry,
+  groupsOf: (person: string) => Promise<string[]>,
+): Promise<PastCall<Entry>> {
   const isOurs = entry.type !== "request_closed" || BUILT_IN_TOOLS.includes(entry.tool ?? "");
   const call: AuditCall = entry.call ?? { origin: isOurs ? "agent" : "outside" };
   const { origin, token = null, person = null, on_behalf_of = null, metadata = {}, asked_at } = call;
@@ -161,17 +164,29 @@ export interface Walk {
   isEnough?(): boolean;
 }
 
-/** Visits each past call once, oldest first, while others are served. Gives the cursor to go on from, if it stopped. */
-export async function walkPastCalls(store: Store, walk: Walk, visit: (past: PastCall) => void): Promise<string | null> {
+export type ReadCall = <Entry extends DecidedCall>(entry: Entry) => Promise<PastCall<Entry>>;
+
+/** For one reading of the log, in which each person's groups are looked up once. */
+export function callReader(store: Store): ReadCall {
   const groups = new Map<string, string[]>();
   const groupsOf = async (person: string): Promise<string[]> => {
     if (!groups.has(person)) groups.set(person, (await store.read((db) => findPerson(db, person)))?.groups ?? []);
     return groups.get(person)!;
   };
+  return (entry) => pastCall(entry, groupsOf);
+}
+
+/** Visits each past call once, oldest first, while others are served. Gives the cursor to go on from, if it stopped. */
+export async function walkPastCalls(
+  store: Store,
+  walk: Walk,
+  visit: (past: PastCall<AuditRow>) => void,
+): Promise<string | null> {
+  const read = callReader(store);
   let { cursor } = walk;
   while (true) {
     const page = await store.read((db) => pageDecisions(db, { since: walk.since, cursor }, walk.onlyDenials));
-    await paced(page.items.filter(isCall), async (entry) => visit(await pastCall(entry, groupsOf)));
+    await paced(page.items.filter(isCall), async (entry) => visit(await read(entry)));
     if (page.next_cursor === null || walk.isEnough?.()) return page.next_cursor;
     cursor = page.next_cursor;
     await letOthersRun();

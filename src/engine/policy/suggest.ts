@@ -6,38 +6,15 @@ import { decide } from "../../policy/decide.ts";
 import { REVIEWER } from "../../policy/reviewer.ts";
 import { ruleList } from "../../policy/rule-list.ts";
 import { Matcher } from "../../policy/rules.ts";
+import { entriesNumbered, READING_SLICE_MS } from "../../store/policy-usage.ts";
 import type { Store } from "../../store/store.ts";
-import { type Candidate, candidatesFor, ruleFor, widen } from "./candidates.ts";
-import { type PastCall, situationUnder, type Walk, walkPastCalls, whyUnjudged } from "./past.ts";
+import { WorkPace } from "../../support/pace.ts";
+import { readAnswers } from "./answers.ts";
+import { type Candidate, candidatesFor, ruleFor } from "./candidates.ts";
+import { callReader, type PastCall, situationUnder, walkPastCalls, whyUnjudged } from "./past.ts";
 
 /** How many yeses make "often". */
 const OFTEN = 5;
-
-/** A yes to a call that the policy in force would ask about, and that nothing has singled out for a person. */
-function isRoutineYes(past: PastCall, policy: Policy): boolean {
-  const { answer, entry: { rule, call } } = past;
-  if (answer !== "allow" || rule || !call || call.by_session || call.asked_quorum || past.lacksTarget) return false;
-  const verdict = decide(past.act, situationUnder(past, policy));
-  return verdict.kind === "ask" && !verdict.ask.rule;
-}
-
-async function frequentCandidates(store: Store, policy: Policy, walk: Walk): Promise<Candidate[]> {
-  const seen = new Map<string, Candidate & { count: number }>();
-  const commonest = (most: number): (Candidate & { count: number })[] =>
-    [...seen.values()].sort((a, b) => b.count - a.count).slice(0, most);
-  await walkPastCalls(store, walk, (past) => {
-    if (!isRoutineYes(past, policy)) return;
-    for (const candidate of candidatesFor(past)) {
-      const known = seen.get(candidate.key) ?? { ...candidate, count: 0 };
-      seen.set(known.key, known);
-      known.count++;
-      widen(known, candidate);
-    }
-    if (seen.size <= LIMITS.suggestionCandidates) return;
-    for (const { key } of commonest(seen.size).slice(LIMITS.suggestionCandidates / 2)) seen.delete(key);
-  });
-  return commonest(LIMITS.suggestions).filter(({ count }) => count >= OFTEN);
-}
 
 /** `policy` is the one in force with the rule added, and `alone` has nothing but the rule. */
 interface Trial extends Suggestion {
@@ -78,8 +55,10 @@ export async function suggestRules(
   { since }: PastQuery,
   signal?: AbortSignal,
 ): Promise<Suggestions> {
+  const pace = new WorkPace(signal, READING_SLICE_MS);
+  const { candidates, yeses, edits } = await readAnswers(store, policy, since ? Date.parse(since) : 0, pace);
   const trials = new Map<string, Trial>();
-  for (const candidate of await frequentCandidates(store, policy, { since, signal })) {
+  for (const candidate of candidates.slice(0, LIMITS.suggestions).filter(({ count }) => count >= OFTEN)) {
     const trial = await trialOf(candidate, policy);
     if (trial) trials.set(candidate.key, trial);
   }
@@ -87,12 +66,21 @@ export async function suggestRules(
   await walkPastCalls(store, { onlyDenials: true, isEnough, signal }, (past) => {
     if (past.answer === "deny" || past.entry.actor?.name === REVIEWER) dropCovering(trials, past, policy);
   });
-  await walkPastCalls(store, { since, isEnough, signal }, (past) => {
-    if (past.answer === "edit") return dropCovering(trials, past, policy);
-    if (!isRoutineYes(past, policy)) return;
+  const read = callReader(store);
+  const revisit = async (seqs: number[], visit: (past: PastCall) => void): Promise<void> => {
+    for await (const batch of entriesNumbered(store, seqs, pace)) {
+      if (isEnough()) return;
+      for (const entry of batch) {
+        visit(await read(entry));
+        if (pace.isDue) await pace.rest();
+      }
+    }
+  };
+  await revisit(edits, (past) => dropCovering(trials, past, policy));
+  await revisit([...yeses.keys()], (past) => {
     const narrowest = candidatesFor(past).flatMap(({ key }) => trials.get(key) ?? [])
       .find((trial) => decide(past.act, situationUnder(past, trial.policy)).kind === "run");
-    if (narrowest) narrowest.count++;
+    if (narrowest) narrowest.count += yeses.get(past.entry.seq)!;
   });
   const items = [...trials.values()].filter(({ count }) => count >= OFTEN).map(({ rule, count }) => ({ rule, count }));
   items.sort((a, b) => b.count - a.count);

@@ -1,8 +1,8 @@
 /** How often each rule in force has decided, and how much was left to people on each day. */
 import type { Policy, PolicyUsage, PolicyUsageQuery, RequestTotals, Rule } from "../../contract/mod.ts";
 import { type CompiledRule, entryList, ruleList } from "../../policy/rule-list.ts";
-import { type BriefDecision, decisionBatches, pendingRules } from "../../store/policy-usage.ts";
-import { paced } from "../../support/pace.ts";
+import { type BriefDecision, briefDecisions, pendingRules, READING_SLICE_MS } from "../../store/policy-usage.ts";
+import { paced, WorkPace } from "../../support/pace.ts";
 import type { Engine } from "../engine.ts";
 import { outcomeOf, type PastCall } from "./past.ts";
 
@@ -90,9 +90,9 @@ export async function policyUsage(engine: Engine, query: PolicyUsageQuery, signa
     countRequest(askedAt ?? at, neededPerson, waitMs);
   };
 
-  for await (const batch of decisionBatches(store, days[0]!.start)) {
-    signal.throwIfAborted();
-    batch.forEach(countDecision);
+  const pace = new WorkPace(signal, READING_SLICE_MS);
+  for (const type of ["request_closed", "call_allowed", "call_refused"] as const) {
+    for await (const batch of briefDecisions(store, type, days[0]!.start, pace)) batch.forEach(countDecision);
   }
   for (const { rule, created_at } of await store.read(pendingRules)) {
     countRule("ask", rule);

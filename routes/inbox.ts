@@ -1,6 +1,8 @@
 import { claimRequest, reportOutcome, withoutStaleYes } from "../src/calls/outside.ts";
 import {
   Answer,
+  InboxEventQuery,
+  InboxFrames,
   InboxQuery,
   InboxRequest,
   NewClaim,
@@ -10,15 +12,15 @@ import {
   Problem,
   Reassignment,
   RequestWait,
-  StreamQuery,
   SURFACE_HEADER,
 } from "../src/contract/mod.ts";
-import { readerOf } from "../src/http/authenticate.ts";
+import { readerOf, wantsJson } from "../src/http/authenticate.ts";
 import { authorizeAnswer } from "../src/http/authorize.ts";
 import { Audience } from "../src/http/audience.ts";
 import { JSON_HEADERS, jsonResponse } from "../src/http/reply.ts";
 import { route } from "../src/http/route.ts";
-import { inboxFeed, personalInboxFeed } from "../src/http/streams/feeds.ts";
+import { inboxFeed } from "../src/http/streams/feeds.ts";
+import { inboxFrames } from "../src/http/streams/pages.ts";
 import { showRequest, showWhenClosed, watchInbox } from "../src/inbox/list.ts";
 import { fileRequest } from "../src/inbox/outside/file.ts";
 import { withdrawRequest } from "../src/inbox/outside/withdraw.ts";
@@ -77,17 +79,19 @@ export const inboxRoutes = [
     method: "GET",
     path: "/v1/inbox/events",
     name: "inboxEvents",
-    summary: "Stream the open requests of all sessions, then each that opens or closes",
+    summary:
+      "Stream the open requests of all sessions, then each that changes; with Accept: application/json, poll for them",
     access: "inbox",
-    query: StreamQuery,
+    query: InboxEventQuery,
+    reply: InboxFrames,
     produces: "text/event-stream",
-    handle({ services, http, query, caller }) {
+    async handle({ services, http, query, caller }) {
       const { hub, store, streams } = services;
-      const names = inboxNames(caller);
-      const named = query.named !== "false";
       const audience = new Audience(services, caller);
-      const feed = names ? personalInboxFeed(store, names, named, audience) : inboxFeed(store, named, audience);
-      return streams.respond(http.req.method, hub.inbox(names), feed, readerOf(http, caller));
+      if (wantsJson(http)) return jsonResponse(await inboxFrames(hub, caller, audience, query.cursor));
+      const names = inboxNames(caller);
+      const feed = inboxFeed(store, names, query.named !== "false", audience);
+      return await streams.respond(http.req.method, hub.inbox(names), feed, readerOf(http, caller));
     },
   }),
   route({

@@ -103,6 +103,18 @@ export const Frame: z.ZodType<Frame> = z.lazy(() =>
 
 export const StreamQuery = z.object({ named: z.enum(["true", "false"]).optional() });
 
+export const InboxEventQuery = StreamQuery.extend({
+  cursor: z.string().regex(/^\d{1,15}\.\d{1,15}\.\w{12}$/, "must be the cursor of an earlier reply").optional()
+    .describe("With Accept: application/json, that of the last reply. Without it, the open requests are given"),
+});
+
+export const InboxFrames = z.object({
+  items: z.array(Frame),
+  cursor: z.string().describe("To ask for what follows these"),
+  more: z.boolean().describe("Whether some of that is there already"),
+});
+export type InboxFrames = z.infer<typeof InboxFrames>;
+
 export const EventQuery = StreamQuery.extend({
   after: z.string().optional(),
   cursor: z.string().optional(),

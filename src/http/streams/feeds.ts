@@ -1,20 +1,13 @@
 import type { Frame } from "../../contract/mod.ts";
-import { headOfInboxes, type InboxHead } from "../../store/inboxes.ts";
+import type { InboxHead } from "../../store/inboxes.ts";
 import { Later } from "../../store/later.ts";
-import {
-  readSelection,
-  selectAllPending,
-  type Selection,
-  selectPending,
-  truncatedField,
-} from "../../store/open-requests.ts";
-import { inboxHead } from "../../store/head.ts";
+import { type Selection, selectPending } from "../../store/open-requests.ts";
 import { getSession } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { Batch, type Framing } from "../../store/subscriptions/channel.ts";
-import { requestView } from "../../store/views.ts";
 import { encodeLong, isLong, jsonPieces } from "../../support/long-json.ts";
-import { type Audience, isUsersEvent } from "../audience.ts";
+import type { Audience } from "../audience.ts";
+import { inboxNews, openRequests, readHead } from "./inbox-news.ts";
 import type { OpenFeed } from "./streams.ts";
 
 const encoder = new TextEncoder();
@@ -38,15 +31,6 @@ function frame(data: Frame, named: boolean): Uint8Array | Promise<Uint8Array> {
 async function framesOf(batch: Batch, audience: Audience, framing: Framing): Promise<Uint8Array> {
   const events = await audience.inEvents(batch.events);
   return (events === batch.events ? batch : new Batch(events)).frames(framing);
-}
-
-/** If one of the requests has closed since they were selected, its event follows this frame. */
-function openRequests(selection: Selection): Later<Frame> {
-  return readSelection(selection).map((rows) => ({
-    type: "open_requests",
-    items: rows.map((row) => requestView(row, row)),
-    ...truncatedField(selection.truncated.size > 0),
-  }));
 }
 
 /** A session's log from `cursor`: the stored events, then the requests open at that point, then live events. */
@@ -84,57 +68,23 @@ export function sessionFeed(store: Store, id: string, cursor: number, named: boo
   };
 }
 
-/** The open requests of all sessions, then each request as it opens and closes. */
-export function inboxFeed(store: Store, named: boolean, audience: Audience): OpenFeed {
-  let cursor: number | null = null;
-  return (channel) => async () => {
-    if (cursor !== null) {
-      if (cursor >= channel.head) return "idle";
-      const batch = await channel.after(cursor);
-      // A gap in the seqs means that a session was deleted with its events. A new snapshot is then sent instead.
-      if (batch && batch.last === cursor + batch.events.length) {
-        cursor = batch.last;
-        const forStaff = batch.events.some(isUsersEvent)
-          ? new Batch(batch.events.filter((it) => !isUsersEvent(it)))
-          : batch;
-        return forStaff.events.length > 0 ? framesOf(forStaff, audience, { ids: false, named }) : NOTHING;
-      }
-    }
-    const snapshot = await store.sharedRead(`open requests ${named}`, async (db) => {
-      const { seq } = await inboxHead(db);
-      return openRequests(await selectAllPending(db)).map((data) => ({ seq, data }));
-    });
-    cursor = snapshot.seq;
-    channel.advance(cursor);
-    return frame(await audience.inReply(snapshot.data), named);
-  };
-}
-
-/** Like `inboxFeed`, for the inboxes of a person and their groups. Its seqs have gaps, so a revision is looked for. */
-export function personalInboxFeed(store: Store, names: string[], named: boolean, audience: Audience): OpenFeed {
+/** The open requests of all sessions, or in the inboxes of `names`, and then each request as it changes. */
+export function inboxFeed(store: Store, names: string[] | null, named: boolean, audience: Audience): OpenFeed {
   return (channel) => {
     let sent: InboxHead | null = null;
     let head: InboxHead = { seq: 0, revisions: 0 };
     let headReadAt: number | null = null;
     return async () => {
-      if (sent && headReadAt !== channel.notifier.version) {
+      if (!names) head = { seq: channel.head, revisions: 0 };
+      else if (sent && headReadAt !== channel.notifier.version) {
         headReadAt = channel.notifier.version;
-        head = await store.sharedRead(`inbox head ${names}`, (db) => headOfInboxes(db, names));
+        head = await readHead(store, names);
       }
-      if (sent && head.revisions <= sent.revisions) {
-        if (sent.seq >= head.seq) return "idle";
-        const batch = await channel.after(sent.seq, head.seq);
-        if (batch) {
-          sent = { ...sent, seq: batch.last };
-          return framesOf(batch, audience, { ids: false, named });
-        }
-      }
-      const snapshot = await store.sharedRead(`open requests of ${names} ${named}`, async (db) => {
-        const head = await headOfInboxes(db, names);
-        return openRequests(await selectAllPending(db, names)).map((data) => ({ head, data }));
-      });
-      sent = snapshot.head;
-      return frame(await audience.inReply(snapshot.data), named);
+      const news = await inboxNews({ store, channel, names }, sent, head, `${named}`);
+      if (!news) return "idle";
+      sent = news.reached;
+      if ("snapshot" in news) return frame(await audience.inReply(news.snapshot), named);
+      return news.batch.events.length > 0 ? framesOf(news.batch, audience, { ids: false, named }) : NOTHING;
     };
   };
 }

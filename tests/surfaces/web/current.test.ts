@@ -35,16 +35,29 @@ browserTest("every open action is followed to its end, and no change makes the p
   assert.deepEqual(reads, []);
 });
 
-browserTest("behind a proxy that holds streams back, the inbox polls", async () => {
+browserTest("behind a proxy that holds streams back, the inbox polls, and reads only what has changed", async () => {
   const server = await idleServer();
   await using desk = await openProfile(server);
   const { page } = desk;
   await page.clock.install();
-  await page.route("**/v1/inbox/events", () => {});
+  await page.route("**/v1/inbox/events", (route) => {
+    if (route.request().headers().accept !== "text/event-stream") return route.continue();
+  });
   await Promise.all([page.waitForRequest("**/v1/inbox/events"), page.reload()]);
-  await server.client.file({ title: "Held back" });
+  const held = await server.client.file({ title: "Held back" });
+  const polling = page.waitForRequest(/events\?cursor=/);
   await page.clock.fastForward(5000);
   await card(page, "Held back").waitFor();
+  await polling;
+
+  const replies: Promise<string>[] = [];
+  page.on("response", (it) => it.url().includes("/v1/inbox") && replies.push(it.text().catch(() => "")));
+  const { id } = await server.client.file({ title: "Polled for" });
+  await card(page, "Polled for").waitFor();
+  await server.client.resolve(id, ALLOW);
+  await sees(card(page, "Polled for"), "Allowed by admin");
+  const read = (await Promise.all(replies)).join();
+  assert.deepEqual([read.includes(id), read.includes(held.id)], [true, false]);
 });
 
 browserTest("an approver has Inbox and History alone, and the page follows their groups and folders", async () => {

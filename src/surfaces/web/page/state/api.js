@@ -50,25 +50,17 @@ export async function* apiFrames(path, signal) {
 
 /**
  * Throws a Problem or Unreachable, as the typed client does.
+ * @template [T=void]
  * @param {string} method @param {string} path Under /v1. @param {Options} [options]
- * @returns {Promise<{ json: any, headers: Headers }>}
+ * @returns {Promise<T>}
  */
-export async function apiReply(method, path, { seconds = 30, ...call } = {}) {
+export async function api(method, path, { seconds = 30, ...call } = {}) {
   const late = AbortSignal.timeout(seconds * 1000);
   const signal = call.signal ? AbortSignal.any([call.signal, late]) : late;
   const reply = await exchange(transportWith(signal), method, `/v1/${path}`, call)
     .catch((error) => failed(error, path, call.signal));
   call.signal?.throwIfAborted();
-  return reply;
-}
-
-/**
- * @template [T=void]
- * @param {string} method @param {string} path @param {Options} [options]
- * @returns {Promise<T>}
- */
-export async function api(method, path, options) {
-  return (await apiReply(method, path, options)).json;
+  return reply.json;
 }
 
 /**
@@ -85,9 +77,9 @@ export async function firstPages(url, pages, signal, cursor) {
   return { ...page, items: [...page.items, ...rest.items], next_cursor: rest.next_cursor };
 }
 
-/** @template T @param {string} path @param {AbortSignal} signal @param {string} [cursor] @returns {Promise<T[]>} */
-export async function listAll(path, signal, cursor) {
-  return /** @type {T[]} */ ((await firstPages(`${path}?limit=1000`, Infinity, signal, cursor)).items);
+/** @template T @param {string} path @param {AbortSignal} signal @returns {Promise<T[]>} */
+export async function listAll(path, signal) {
+  return /** @type {T[]} */ ((await firstPages(`${path}?limit=1000`, Infinity, signal)).items);
 }
 
 /** `crypto.randomUUID` is missing where the page is served over plain HTTP. */

@@ -1,19 +1,22 @@
-/** @import { InboxRequest } from "../../../../contract/mod.ts" */
-import { api, apiFrames, apiReply, listAll } from "./api.js";
+/** @import { Frame, InboxFrames, InboxRequest } from "../../../../contract/mod.ts" */
+import { api, apiFrames, listAll } from "./api.js";
 import { changed } from "./changes.js";
 import { fetchRequest, inbox, inboxEvents, learn, overwrite, pendingRequests } from "./inbox.js";
 import { Loop } from "./loop.js";
 import { isLive, pollMs } from "./tabs.js";
 
-/** Keeps the inbox up to date: by its stream in a live tab, and by polling with an ETag in any other. */
+/** Keeps the inbox up to date: by its stream in a live tab, and by polling for the same frames in any other. */
 
 const FIRST_PAGE = 30;
 const RECONNECT_MS = 100;
 /** A stream opens with the pending requests. One that has not done so by now is held back by a proxy, or dead. */
 const OPENING_MS = 5000;
 const POLL_INSTEAD_MS = 120_000;
+/** After so long, as when the computer has slept, the open requests are less to read than all that has happened. */
+const CURSOR_LASTS_MS = 300_000;
 
-let etag = "";
+/** Where the last poll got to, and when. @type {{ cursor: string, at: number } | null} */
+let polled = null;
 let pollUntil = 0;
 /** @type {Loop | undefined} */
 let loop;
@@ -55,10 +58,21 @@ export function recheckInbox(/** @type {string} */ sessionId) {
 
 /** A screenful is drawn before the rest is read, so that a long inbox opens at once. @param {AbortSignal} signal */
 async function loadFirstPage(signal) {
-  const { json } = await apiReply("GET", `inbox?limit=${FIRST_PAGE}`, { signal });
-  json.items.forEach(learn);
+  /** @type {{ items: InboxRequest[] }} */
+  const { items } = await api("GET", `inbox?limit=${FIRST_PAGE}`, { signal });
+  items.forEach(learn);
   inbox.loaded = true;
   changed();
+}
+
+/** @param {Frame} frame @param {AbortSignal} signal */
+async function apply(frame, signal) {
+  if (frame.type === "open_requests") {
+    await resync(frame.truncated ? await listAll("inbox", signal) : frame.items, signal);
+  } else if (frame.type !== "reset" && "request" in frame.data) {
+    await take(frame.data.request);
+    inboxEvents.dispatchEvent(new CustomEvent("request", { detail: frame.data.request }));
+  }
 }
 
 /** Returns when the stream ends, as it does when its reader is to see other things. @param {AbortSignal} signal */
@@ -71,12 +85,8 @@ async function stream(signal) {
       clearTimeout(opening);
       hasOpened = true;
       loop?.succeeded();
-      if (frame.type === "open_requests") {
-        await resync(frame.truncated ? await listAll("inbox", signal) : frame.items, signal);
-      } else if (frame.type !== "reset" && "request" in frame.data) {
-        await take(frame.data.request);
-        inboxEvents.dispatchEvent(new CustomEvent("request", { detail: frame.data.request }));
-      }
+      polled = null;
+      await apply(frame, signal);
     }
   } catch (error) {
     if (!mute.signal.aborted) throw error;
@@ -87,25 +97,24 @@ async function stream(signal) {
   if (!hasOpened) pollUntil = performance.now() + POLL_INSTEAD_MS;
 }
 
-/** @param {AbortSignal} signal */
+/** Says whether there is more to be read at once. @param {AbortSignal} signal */
 async function poll(signal) {
-  const headers = etag ? { "If-None-Match": etag } : undefined;
-  const reply = await apiReply("GET", "inbox?limit=1000", { headers, signal, seconds: 15 });
-  if (!reply.json) return;
-  const { items, next_cursor } = reply.json;
-  await resync(next_cursor ? [...items, ...await listAll("inbox", signal, next_cursor)] : items, signal);
-  etag = reply.headers.get("etag") ?? "";
+  const query = polled && Date.now() - polled.at < CURSOR_LASTS_MS ? `?cursor=${polled.cursor}` : "";
+  // After a failure the server may be back with other data, as from a backup.
+  polled = null;
+  const headers = { Accept: "application/json" };
+  /** @type {InboxFrames} */
+  const { items, cursor, more } = await api("GET", `inbox/events${query}`, { headers, signal, seconds: 15 });
+  for (const frame of items) await apply(frame, signal);
+  polled = { cursor, at: Date.now() };
+  return more;
 }
 
 export function followInbox() {
-  etag = "";
+  polled = null;
   return loop = new Loop(async (signal) => {
     if (!inbox.loaded) await loadFirstPage(signal);
-    if (!isLive() || performance.now() < pollUntil) {
-      await poll(signal);
-      return pollMs();
-    }
-    etag = "";
+    if (!isLive() || performance.now() < pollUntil) return await poll(signal) ? 0 : pollMs();
     await stream(signal);
     return RECONNECT_MS;
   });

@@ -4,8 +4,11 @@ import { LIMITS } from "./limits.ts";
 import { Time } from "./page.ts";
 import { Actor, Arguments, RequestKind, Vote } from "./request.ts";
 
-/** How an action ended. It is unknown where it may have run, and nobody has said how it went. */
-export const HistoryOutcome = z.enum(["succeeded", "failed", "running", "never_run", "unknown"]);
+/**
+ * How an action ended. It is unknown where it may have run, and nobody has said how it went. It is unclaimed where an
+ * outside asker has a yes and has made no claim, which an asker need not do before it acts.
+ */
+export const HistoryOutcome = z.enum(["succeeded", "failed", "running", "never_run", "unclaimed", "unknown"]);
 export type HistoryOutcome = z.infer<typeof HistoryOutcome>;
 
 /** The last decision on a request, or a call that ran without one. */

@@ -8,7 +8,7 @@ function nextEntry(history: HistoryEntry[]): ScriptEntry {
   if (!call) {
     const question = { question: "Which greeting shall I print?", options: ["Hello", "Bonjour", "Hola"] };
     return {
-      text: "This is the **demo**: a fixed script, not a model. It asks you a question, then for one approval.",
+      text: "This is the demo: a fixed script, not a model. It asks you a question, then for one approval.",
       tool_calls: [{ name: "ask_user", arguments: question }],
     };
   }

@@ -52,12 +52,13 @@ const SEARCHED = [
 function mayHold(columns: string[], word: string): Expression<SqlBool> {
   const pattern = JSON.stringify(word.toLowerCase()).slice(1, -1).replace(/[!%_]/g, "!$&")
     .replace(/(?![a-z])\p{Cased}/gu, "_");
-  const text = sql.join(columns.map((name) => sql`coalesce(${sql.ref(name)}, '')`), sql` || `);
-  return sql`lower(${text}) like ${`%${pattern}%`} escape '!'`;
+  // A chain of || would copy the text once for each column.
+  return sql`lower(concat(${sql.join(columns.map((name) => sql.ref(name)))})) like ${`%${pattern}%`} escape '!'`;
 }
 
 function mayEndAs(outcome: NonNullable<HistoryQuery["outcome"]>): Expression<SqlBool> {
   if (outcome === "never_run") return sql`(requests.outcome is null or requests.claimed_at is null)`;
+  if (outcome === "unclaimed") return sql`requests.origin = 'outside' and requests.claimed_at is null`;
   if (outcome === "unknown") return sql`requests.outcome is null`;
   if (outcome === "running") return sql`found.decision = 'allow' and requests.outcome is null`;
   const other = outcome === "failed" ? "succeeded" : "failed";

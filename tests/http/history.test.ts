@@ -32,13 +32,13 @@ Deno.test("history says how an outside action ended, also once its thread is del
   await using server = await startServer();
   const { client } = server;
   let thread;
-  for (const title of ["succeeded", "failed", "running", "never_run", "unknown"]) {
+  for (const title of ["succeeded", "failed", "running", "never_run", "unclaimed"]) {
     const { id, session_id } = await client.file({ title, thread: "deploys" });
     thread = session_id;
     await client.resolve(id, title === "never_run" ? DENY : ALLOW);
     const post = (path, more = {}) =>
       client.call("POST", `/v1/inbox/${id}/${path}`, { body: { claimant: "the-only-claimant", ...more } });
-    if (!["never_run", "unknown"].includes(title)) await post("claim");
+    if (!["never_run", "unclaimed"].includes(title)) await post("claim");
     if (["succeeded", "failed"].includes(title)) await post("outcome", { status: title });
     assert.deepEqual(await titles(client, { outcome: title }), [title]);
   }
@@ -85,7 +85,7 @@ testOnPostgres("history is searched and filtered on PostgreSQL", async () => {
   const { id, session_id } = await server.client.file({ title: "ÜBER 5%", to: [name] });
   await client.resolve(id, ALLOW);
   const query = { search: "über %", result: "allowed", kind: "approval", by: "me", since: "2020-01-01" };
-  assert.deepEqual(await titles(client, { ...query, outcome: "unknown" }), ["ÜBER 5%"]);
+  assert.deepEqual(await titles(client, { ...query, outcome: "unclaimed" }), ["ÜBER 5%"]);
   assert.deepEqual(await titles(client, { ...query, outcome: "failed" }), []);
   await server.client.deleteSession(session_id);
   assert.deepEqual(await titles(client, query), ["ÜBER 5%"]);

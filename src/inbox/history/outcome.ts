@@ -33,7 +33,8 @@ export function outcomeOf(
   if (request?.origin === "outside") {
     if (request.answer?.decision !== "allow") return "never_run";
     // An asker may act on a yes without claiming it.
-    return request.claimed_at !== null && now - request.claimed_at < CLAIM_RUNS_MS ? "running" : "unknown";
+    if (request.claimed_at === null) return "unclaimed";
+    return now - request.claimed_at < CLAIM_RUNS_MS ? "running" : "unknown";
   }
   if (reported) return BY_STATUS.get(reported) ?? "unknown";
   if (!call || call.status === "unknown") return "unknown";

@@ -42,6 +42,15 @@ browserTest("a long inbox comes as rows, and keys move through it without answer
   assert.equal(await focusedName(page), "Approval needed: Job 2");
 });
 
+browserTest("a row gives the agent's words without their marks of bold", async () => {
+  const server = await ready();
+  const text = "This is **safe** for **/dist/**.";
+  await (await server.session([{ text, ...calls(shell("true")) }])).prompt();
+  const { page } = await visit();
+  await button(page, "Fold").click();
+  await sees(page.locator(".folded"), "This is safe for **/dist/**.");
+});
+
 browserTest("a search narrows the inbox, and Deny all denies only what it found in that session", async () => {
   const server = await ready();
   for (const title of ["Drop users", "Drop orders", "Back up"]) await server.client.file({ title, thread: "nightly" });
@@ -170,7 +179,7 @@ browserTest("an answer that is sent again after a lost reply is not called late"
   await server.client.file({ title: "Send twice" });
   await using profile = await openProfile(server);
   const { page } = profile;
-  await page.route(/v1\/inbox(\?limit=1000|\/events)/, () => {});
+  await page.route(/v1\/inbox\/events/, () => {});
   await page.reload();
   await page.route("**/resolve", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await button(page, "Allow").click();

@@ -30,6 +30,7 @@ browserTest("the release example, started twice and allowed on the page after a 
   await sees(asked, "./deploy.sh");
   assert.equal(await asked.locator("strong").textContent(), "7");
   assert.match(await asked.innerText(), /Asked by\s*ci/);
+  assert.equal(await asked.getByText("ci", { exact: true }).count(), 1);
   await assertAccessible(profile.page);
   await button(asked, "Allow").click();
 

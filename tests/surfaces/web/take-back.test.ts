@@ -13,13 +13,15 @@ browserTest("a member takes back a yes from History, and is linked only to sessi
   const { id, session_id } = await server.client.file({ title: "Refund?", to: [member.name] });
   await using profile = await openProfile(server, { token: member.token });
   const { page } = profile;
-  await card(page, "Their own").locator("a.origin").waitFor();
-  await card(page, "Refund?").locator("span.origin").waitFor();
+  await card(page, "Their own").getByRole("link", { name: "Open the thread" }).waitFor();
+  await card(page, "Refund?").waitFor();
+  assert.equal(await card(page, "Refund?").getByRole("link").count(), 0);
   for (const request of [own.id, id]) await member.client.resolve(request, ALLOW);
 
   await profile.go("#/history");
   await page.reload();
   const [row, ownRow] = ["Refund?", "Their own"].map((hasText) => page.locator("details.past", { hasText }));
+  await sees(row, "Not claimed");
   const refusal = page.waitForResponse((reply) => reply.url().endsWith(session_id));
   for (const it of [row, ownRow]) await it.locator("summary").first().click();
   await refusal;
@@ -29,6 +31,6 @@ browserTest("a member takes back a yes from History, and is linked only to sessi
   page.once("dialog", (dialog) => dialog.accept());
   await button(row, "Take back").click();
   await sees(row, "Denied");
-  assert.equal(await button(row, "Take back").count(), 0);
+  await button(row, "Take back").waitFor({ state: "detached" });
   assert.ok((await server.client.request(id)).voided);
 });

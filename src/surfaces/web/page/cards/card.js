@@ -7,7 +7,7 @@ import { draft } from "../state/drafts.js";
 import { pendingRequests, sendAnswer } from "../state/inbox.js";
 import { canOpenSessionOf } from "../state/readable.js";
 import { tags } from "../tags.js";
-import { askerOf, firstLine } from "../text/format.js";
+import { askerOf, firstLine, withoutBold } from "../text/format.js";
 import { visible, visibleProse } from "../text/visible.js";
 import { countdown } from "../views/clock.js";
 import { errorNote, icon, timeAgo, useAction } from "../views/controls.js";
@@ -22,12 +22,21 @@ import { takeBackButton } from "./take-back.js";
 const { a, article, button, div, h2, header, p, small, span } = tags;
 
 /** Who asks, as a link to the session for those who can read one. @param {InboxRequest} request */
-export function origin(request) {
-  const name = visibleProse(askerOf(request));
+export function origin(request, words = askerOf(request)) {
+  const name = visibleProse(words);
   const common = { class: "origin", title: request.workspace };
   return canOpenSessionOf(request)
     ? a({ ...common, href: `#/sessions/${request.session_id}` }, name)
     : span(common, name);
+}
+
+/** An open card says who asks in its body, so its header adds only the session or thread. @param {InboxRequest} request */
+function place(request) {
+  const { requested_by, session_title } = request;
+  if (request.origin === "gateway") return null;
+  const isNamedByAsker = requested_by && [requested_by.name, ""].includes(session_title?.trim() ?? "");
+  if (!isNamedByAsker) return origin(request);
+  return canOpenSessionOf(request) && origin(request, "Open the thread");
 }
 
 /** @param {InboxRequest} request */
@@ -56,7 +65,7 @@ function foldedRow(/** @type {InboxRequest} */ request, /** @type {boolean} */ n
     named && askerOf(request),
     request.origin === "agent" && owner && `agent of ${owner}`,
     to.length > 0 && `needs ${stillNeeded(request)}`,
-    context?.explanation || reason || context?.task,
+    withoutBold(context?.explanation ?? "") || reason || context?.task,
   ];
   return button(
     { class: "row", "aria-expanded": false, onClick: open },
@@ -135,7 +144,7 @@ export function Card({ request, inInbox = false, named = inInbox, folded = false
     header(
       null,
       h2(null, card.heading),
-      named && origin(request),
+      named && place(request),
       when(request),
       onFold && button(
         { class: "quiet fold", "aria-label": "Fold", "aria-expanded": true, onClick: () => onFold(true) },

@@ -39,6 +39,11 @@ export function firstLine(text, max) {
   return chars.length > max ? `${chars.slice(0, max - 1).join("")}…` : chars.join("");
 }
 
+/** For a glimpse of a model's words, where Markdown is not drawn. A glob keeps its stars. @param {string} text */
+export function withoutBold(text) {
+  return text.replace(/(?<![\w*/])\*\*([\p{L}\p{N}`][^*\n]*)\*\*(?![\w*/])/gu, "$1");
+}
+
 /** Roughly, in the largest unit that fits. @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 60) return `${Math.max(0, Math.round(seconds))} s`;

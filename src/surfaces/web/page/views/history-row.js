@@ -23,6 +23,7 @@ export const OUTCOMES = {
   failed: "Failed",
   running: "Running",
   never_run: "Never run",
+  unclaimed: "Not claimed",
   unknown: "Unknown",
 };
 
@@ -76,7 +77,9 @@ function AsAsked({ item }) {
   if (!value) return error ? asLogged(item) : p("hint", "Loading…");
   const request = latest(value);
   const isUnclaimed = hasUnusedYes(request);
-  const sequel = isUnclaimed ? "Its asker has not claimed this yes." : describeAction(request);
+  const sequel = isUnclaimed
+    ? "Its asker has not claimed this yes, and need not do so to act on it."
+    : describeAction(request);
   return [
     drawEdit({
       ...item,

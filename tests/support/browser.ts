@@ -62,8 +62,13 @@ export function sharedBrowser() {
   };
 }
 
-/** The page draws a view soon after its address changes. Until then a field of the last view may have the same label. */
-export const drawn = (page) => page.evaluate("new Promise((resolve) => setTimeout(() => setTimeout(resolve, 20)))");
+/** Goes to `hash` in an open page, and waits until it is drawn. Until then a field of the last view may have the same label. */
+export const showView = (page, hash: string) =>
+  page.evaluate((hash) =>
+    location.hash === hash || new Promise((resolve) => {
+      addEventListener("hashchange", () => resolve(true), { once: true });
+      location.hash = hash;
+    }), hash);
 
 /** `within` is a page or a part of one. */
 export const button = (within, name: string) => within.getByRole("button", { name, exact: true });

@@ -271,6 +271,19 @@ export declare const StreamQuery: z.ZodObject<{
         false: "false";
     }>>;
 }, z.core.$strip>;
+export declare const InboxEventQuery: z.ZodObject<{
+    named: z.ZodOptional<z.ZodEnum<{
+        true: "true";
+        false: "false";
+    }>>;
+    cursor: z.ZodOptional<z.ZodString>;
+}, z.core.$strip>;
+export declare const InboxFrames: z.ZodObject<{
+    items: z.ZodArray<z.ZodType<Frame, unknown, z.core.$ZodTypeInternals<Frame, unknown>>>;
+    cursor: z.ZodString;
+    more: z.ZodBoolean;
+}, z.core.$strip>;
+export type InboxFrames = z.infer<typeof InboxFrames>;
 export declare const EventQuery: z.ZodObject<{
     named: z.ZodOptional<z.ZodEnum<{
         true: "true";

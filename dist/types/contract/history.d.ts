@@ -1,12 +1,16 @@
 // Built from src/ by `deno task build`. Do not edit.
 import { z } from "zod";
-/** How an action ended. It is unknown where it may have run, and nobody has said how it went. */
+/**
+ * How an action ended. It is unknown where it may have run, and nobody has said how it went. It is unclaimed where an
+ * outside asker has a yes and has made no claim, which an asker need not do before it acts.
+ */
 export declare const HistoryOutcome: z.ZodEnum<{
     unknown: "unknown";
     succeeded: "succeeded";
     failed: "failed";
     running: "running";
     never_run: "never_run";
+    unclaimed: "unclaimed";
 }>;
 export type HistoryOutcome = z.infer<typeof HistoryOutcome>;
 /** The last decision on a request, or a call that ran without one. */
@@ -45,6 +49,7 @@ export declare const HistoryItem: z.ZodObject<{
         failed: "failed";
         running: "running";
         never_run: "never_run";
+        unclaimed: "unclaimed";
     }>>;
     title: z.ZodString;
     tool: z.ZodNullable<z.ZodString>;
@@ -111,6 +116,7 @@ export declare const HistoryQuery: z.ZodObject<{
         failed: "failed";
         running: "running";
         never_run: "never_run";
+        unclaimed: "unclaimed";
     }>>;
     kind: z.ZodOptional<z.ZodEnum<{
         budget: "budget";

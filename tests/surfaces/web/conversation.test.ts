@@ -82,6 +82,7 @@ browserTest(
     await button(page, "Remove").waitFor({ state: "detached" });
     await button(page, "Cancel").click();
     await sees(page, "The turn was cancelled.");
+    await sees(page.getByRole("main"), "Idle");
     assert.deepEqual((await server.client.turns(session.id)).items.map((it) => it.status), ["cancelled", "cancelled"]);
   },
 );

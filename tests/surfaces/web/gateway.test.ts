@@ -17,6 +17,7 @@ browserTest("a member connects an agent to the gateway on a phone, allows its ca
   const { page } = phone;
   await phone.go("#/connections");
   await page.getByLabel("Agent").fill("cursor");
+  await sees(page.locator("label.tick"), "shop");
   assert.deepEqual(await page.locator("label.tick").allTextContents(), ["shop"]);
   await button(page, "Make a gateway token").click();
   const [token] = /hp_[\w-]+/.exec(await page.locator("pre", { hasText: "mcp" }).textContent());

@@ -41,5 +41,5 @@ browserTest("Policy counts the rules, tries a call, and reloads a suggestion but
   writeFiles(server.home, { "config.toml": suggested! });
   await button(page, "Reload").click();
   await sees(list("Allowed"), "tip");
-  assert.equal(await page.getByText("It is refused").count(), 0);
+  await page.getByText("It is refused").waitFor({ state: "detached" });
 });

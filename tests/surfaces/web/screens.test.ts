@@ -4,10 +4,10 @@ import {
   browserTest,
   button,
   card,
-  drawn,
   PHONE,
   sees,
   sharedBrowser,
+  showView,
 } from "../../support/browser.ts";
 import { fakeModel, httpError } from "../../support/fake-model.ts";
 import { textOf, writeFiles } from "../../support/files.ts";
@@ -28,11 +28,18 @@ const BYPASS = { approval_mode: "bypass-approvals" };
 
 /** The admin's one window, at `hash`. */
 async function deskAt(hash: string) {
-  const { page, go } = await sharedDesk();
+  const { page } = await sharedDesk();
   await page.keyboard.press("Escape");
-  await go(hash);
-  await drawn(page);
+  await showView(page, hash);
   return page;
+}
+
+/** Changes every reply, since the page asks again every few seconds. */
+async function serverSays(page, fields: object) {
+  await page.route("**/v1/server", async (route) => {
+    await route.fulfill({ json: { ...await (await route.fetch()).json(), ...fields } });
+  });
+  return { [Symbol.asyncDispose]: () => page.unrouteAll({ behavior: "wait" }) };
 }
 
 const link = (page, name: string) => page.getByRole("link", { name, exact: true });
@@ -64,8 +71,7 @@ browserTest("Show older sessions puts the focus on the first of them", async () 
   const server = await idleServer();
   for (let n = 0; n <= 50; n++) await server.session([], { title: `Paged ${n}` });
   const page = await deskAt("#/inbox");
-  await page.getByLabel("Search sessions").fill("Paged");
-  await page.waitForResponse(/q=Paged/);
+  await Promise.all([page.waitForResponse(/q=Paged/), page.getByLabel("Search sessions").fill("Paged")]);
   await sees(page, "Paged 50");
   await button(page, "Show older sessions").press("Enter");
   await sees(page.locator("a:focus"), "Paged 0");
@@ -87,7 +93,8 @@ browserTest("steering shows as unread, also after a reload, until the model read
   await sees(page.locator(".unread"), "Use tabs");
   await session.answer(ALLOW);
   await sees(page.locator(".prompt:not(.unread)"), "Use tabs");
-  assert.equal(await page.locator(".unread").count(), 0);
+  await page.locator(".unread").waitFor({ state: "detached" });
+  await session.ended();
   assert.match(JSON.stringify(model.requests.at(-1).body), /Use tabs/);
   assert.deepEqual(await statuses(server, session), ["completed"]);
 });
@@ -200,10 +207,7 @@ browserTest("on a phone, a turn that waits to retry says why and leaves room to 
 browserTest("a new session runs the model that its form showed, though the default has changed", async () => {
   const server = await idleServer();
   const page = await deskAt("#/inbox");
-  const asBeforeRestart = async (route) => {
-    await route.fulfill({ json: { ...await (await route.fetch()).json(), model: "demo" } });
-  };
-  await page.route("**/v1/server", asBeforeRestart, { times: 1 });
+  await using _asBeforeRestart = await serverSays(page, { model: "demo" });
   await link(page, "New session").click();
   await until("the old default shows", async () => await page.getByLabel("Model").inputValue() === "demo");
   await button(page, "Create session").click();
@@ -213,10 +217,7 @@ browserTest("a new session runs the model that its form showed, though the defau
 
 browserTest("with no model, a new session says how to set one up, and Ollama does not count as set up", async () => {
   const page = await deskAt("#/inbox");
-  const freshInstall = async (route) => {
-    await route.fulfill({ json: { ...await (await route.fetch()).json(), model: null, providers: ["ollama"] } });
-  };
-  await page.route("**/v1/server", freshInstall, { times: 1 });
+  await using _freshInstall = await serverSays(page, { model: null, providers: ["ollama"] });
   await link(page, "New session").click();
   await sees(page, "ANTHROPIC_API_KEY");
   await sees(page, "No provider is set up yet.");
@@ -298,7 +299,9 @@ browserTest("a pairing link asks before it replaces a login, and other tabs foll
 browserTest("a call that fails as the page loads is tried again", async () => {
   await idleServer();
   const page = await deskAt("#/inbox");
+  const address = page.url();
+  await page.goto("about:blank");
   await page.route("**/v1/me", (route) => route.abort(), { times: 1 });
-  await page.reload();
+  await page.goto(address);
   await sees(page, "Logged in as admin");
 });

@@ -1,4 +1,4 @@
-import { drawn } from "../../support/browser.ts";
+import { showView } from "../../support/browser.ts";
 import { shared } from "../../support/shared.ts";
 
 /**
@@ -24,8 +24,7 @@ export function sharedPage(idleServer, openProfile, options = {}) {
     async visit(hash = "#/inbox") {
       const { page, go } = await profile();
       await counted(page);
-      await go(hash);
-      await drawn(page);
+      await showView(page, hash);
       return { page, go };
     },
   };

@@ -84,9 +84,18 @@ browserTest("a double tap on a folded row opens it, and answers nothing", async 
     row.scrollIntoView({ block: "end" });
     return [innerWidth * 0.75, row.getBoundingClientRect().bottom - 30];
   });
-  await page.touchscreen.tap(...spot);
+  // The taps bring their own times, so they are a double tap however long the check between them takes.
+  const devtools = await page.context().newCDPSession(page);
+  const tapAt = async (timestamp: number) => {
+    const touchPoints = [{ x: spot[0], y: spot[1] }];
+    await devtools.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints, timestamp });
+    await devtools.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [], timestamp });
+  };
+  const first = Date.now() / 1000;
+  await tapAt(first);
+  await last.getByRole("button", { name: "Allow", disabled: false }).waitFor();
   assert.equal(await page.evaluate(([x, y]) => document.elementFromPoint(x, y).textContent, spot), "Allow");
-  await page.touchscreen.tap(...spot);
+  await tapAt(first + 0.4);
   await button(last, "Deny").tap();
   await sees(last, "Denied by admin");
 });

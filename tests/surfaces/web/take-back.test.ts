@@ -13,7 +13,7 @@ browserTest("a member takes back a yes from History, and is linked only to sessi
   const { id, session_id } = await server.client.file({ title: "Refund?", to: [member.name] });
   await using profile = await openProfile(server, { token: member.token });
   const { page } = profile;
-  await card(page, "Their own").getByRole("link", { name: "Open the thread" }).waitFor();
+  await card(page, "Their own").getByRole("link", { name: "Thread" }).waitFor();
   await card(page, "Refund?").waitFor();
   assert.equal(await card(page, "Refund?").getByRole("link").count(), 0);
   for (const request of [own.id, id]) await member.client.resolve(request, ALLOW);

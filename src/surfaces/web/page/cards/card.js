@@ -36,7 +36,7 @@ function place(request) {
   if (request.origin === "gateway") return null;
   const isNamedByAsker = requested_by && [requested_by.name, ""].includes(session_title?.trim() ?? "");
   if (!isNamedByAsker) return origin(request);
-  return canOpenSessionOf(request) && origin(request, "Open the thread");
+  return canOpenSessionOf(request) && origin(request, "Thread");
 }
 
 /** @param {InboxRequest} request */

@@ -139,17 +139,22 @@ Deno.test("the bridge names a missing or wrong token or server, and never takes 
   }
 });
 
-Deno.test("the bridge outlives a bad line, and ends with its stdin though a call waits", async () => {
+Deno.test("the bridge answers each bad line and outlives it, and ends with its stdin though a call waits", async () => {
   const { server, token, asked } = await world();
   const env = cleanEnv({ HOLDPOINT_URL: server.url, HOLDPOINT_TOKEN: token });
   await using bridge = startProcess(Deno.execPath(), holdpointArgs(["mcp", "shop"]), { env, stdin: "piped" });
   const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "pay", arguments: { amount: 9 } } };
   const input = bridge.process.stdin.getWriter();
-  await input.write(new TextEncoder().encode(`{oops\n${JSON.stringify(call)}\n`));
+  const rounded = JSON.stringify({ ...call, id: 3 }).replace(":9", ":0.12345678901234567890123");
+  const lines = ["{oops", " \r", '{"id": 2, "method": 5}', rounded, JSON.stringify(call)];
+  await input.write(new TextEncoder().encode(`${lines.join("\n")}\n`));
   await asked(9);
   await input.close();
   const { code, stdout } = await bridge.ended();
-  assert.deepEqual([code, stdout], [0, ""]);
+  const replies = stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  assert.deepEqual(replies.map(({ id, error }) => [id, error.code]), [[null, -32700], [2, -32600], [3, -32602]]);
+  assert.match(replies[2].error.message, /amount .*kept exactly/);
+  assert.equal(code, 0);
 });
 
 Deno.test("mcp config prints a new gateway token in place of the admin's, and keeps one that it is given", async () => {

@@ -3,6 +3,7 @@
  * and stays whatever becomes of Holdpoint.
  */
 import process from "node:process";
+import { Readable } from "node:stream";
 import { type CallToolResult, type ListToolsResult, ProtocolError, Server } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { findLocalServer } from "../../../config/address.ts";
@@ -15,6 +16,7 @@ import { Failure, usage } from "../failure.ts";
 import { tell } from "../terminal/output.ts";
 import { inline } from "../terminal/text.ts";
 import { CallForwarder } from "./forward.ts";
+import { goodLines } from "./lines.ts";
 import { type Fields, Link, Refused, type Reply, retried, REVISION, Unanswered } from "./link.ts";
 
 const IDENTITY = { name: "holdpoint", version: VERSION };
@@ -79,9 +81,11 @@ export async function bridge(name: string | undefined, options: ServerOptions): 
   const instructions = await greet(link);
   const calls = new CallForwarder(link);
   const open = new Set<Promise<Reply>>();
-  const ended = new Promise((resolve) => process.stdin.once("end", resolve).once("close", resolve));
+  const refuse = (error: object): void => void process.stdout.write(`${JSON.stringify(error)}\n`);
+  const input = Readable.from(goodLines(process.stdin.setEncoding("utf8"), refuse));
+  const ended = new Promise((resolve) => input.once("end", resolve).once("close", resolve));
   // At its own limit the transport would close. Holdpoint refuses only the message that is too large.
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: Infinity });
+  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Infinity });
   const serving = serveStdio(() => {
     const server = new Server(IDENTITY, { capabilities: { tools: { listChanged: true } }, instructions });
     const listTools = toolLister(link, () => server.sendToolListChanged());

@@ -3,7 +3,7 @@ import { LIMITS, Problem } from "../src/contract/mod.ts";
 import type { Exchange } from "../src/gateway/protocol.ts";
 import { serversOf } from "../src/gateway/tools.ts";
 import { readerOf } from "../src/http/authenticate.ts";
-import { readJson } from "../src/http/body.ts";
+import { readJson, RoundedNumber } from "../src/http/body.ts";
 import { type Input, type Route, route, type Services } from "../src/http/route.ts";
 
 let protocol: Promise<typeof import("../src/gateway/protocol.ts")> | undefined;
@@ -39,11 +39,8 @@ async function post(input: Input): Promise<Response> {
     body = await readJson(raw, upload, LIMITS.requestBodyBytes);
   } catch (error) {
     if (!(error instanceof Problem) || error.status >= 500) throw error;
-    return rpcError(
-      error.status === 422 ? 400 : error.status,
-      error.status === 422 ? INVALID_PARAMS : PARSE_ERROR,
-      error.message,
-    );
+    if (error.status !== 422) return rpcError(error.status, PARSE_ERROR, error.message);
+    return rpcError(400, INVALID_PARAMS, error.message, error instanceof RoundedNumber ? error.id : null);
   }
   return await serveMessage(exchange, raw, body);
 }

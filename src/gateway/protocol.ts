@@ -120,8 +120,8 @@ async function serve(
   return isResumable ? new Response(primed(response.body!, resumption), response) : response;
 }
 
-export function rpcError(status: number, code: number, message: string): Response {
-  return Response.json({ jsonrpc: "2.0", id: null, error: { code, message } }, { status });
+export function rpcError(status: number, code: number, message: string, id: string | number | null = null): Response {
+  return Response.json({ jsonrpc: "2.0", id, error: { code, message } }, { status });
 }
 
 export async function serveMessage(exchange: Exchange, request: Request, body: unknown): Promise<Response> {

@@ -22,6 +22,17 @@ function problemOfNumber({ path, isTooLarge }: Rounded): Problem {
   return invalid(name(path) || "body", why);
 }
 
+/** The 422 for a number that would lose digits. The rest of its body could be read, so its `id` is known. */
+export class RoundedNumber extends Problem {
+  readonly id: Rounded["id"];
+
+  constructor(rounded: Rounded) {
+    const { status, code, message, extra } = problemOfNumber(rounded);
+    super(status, code, message, extra);
+    this.id = rounded.id;
+  }
+}
+
 /**
  * Validation would drop this key, and a person would then allow arguments that lack what their asker goes on to use.
  */
@@ -40,7 +51,7 @@ export async function readJson(request: Request, upload: Upload, maxBytes: numbe
   const parsed = await runQuickJob(parseBodyJob, bytes, options).catch((error) => {
     throw new Problem(503, "too_busy", `The body could not be parsed just now. ${messageOf(error)}`);
   });
-  if ("path" in parsed) throw problemOfNumber(parsed);
+  if ("path" in parsed) throw new RoundedNumber(parsed);
   if (!("value" in parsed)) throw problemOf(parsed);
   refuseProtoKeys(parsed.value);
   // Taking a long result from the helper was one long step, and the caller's check of it is another.

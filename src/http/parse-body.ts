@@ -15,6 +15,8 @@ export interface Refusal {
 export interface Rounded {
   path: PropertyKey[];
   isTooLarge: boolean;
+  /** That of the body, if it has one as a JSON-RPC request does. */
+  id: string | number | null;
 }
 
 export const UNREADABLE: Refusal = {
@@ -43,11 +45,18 @@ function isSchemaBound(path: PropertyKey[]): boolean {
     /^(m|exclusiveM)(in|ax)imum$/.test(String(path.at(-1)));
 }
 
+function idOf(body: unknown): Rounded["id"] {
+  const { id } = Object(body);
+  return typeof id === "string" || typeof id === "number" ? id : null;
+}
+
 function parseExactly(text: string): { value: unknown } | Rounded {
   const value = parseWithLongNumbers(text, isKeptNumber);
   let hasBounds = false;
   for (const [path, { rawJSON }] of longNumbersIn(value)) {
-    if (!isSchemaBound(path)) return { path, isTooLarge: Math.abs(Number(rawJSON)) > Number.MAX_SAFE_INTEGER };
+    if (!isSchemaBound(path)) {
+      return { path, isTooLarge: Math.abs(Number(rawJSON)) > Number.MAX_SAFE_INTEGER, id: idOf(value) };
+    }
     hasBounds = true;
   }
   return { value: hasBounds ? JSON.parse(text) : value };

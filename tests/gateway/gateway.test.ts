@@ -212,6 +212,18 @@ Deno.test("one token's calls run side by side, and a server that is down costs o
   assert.deepEqual((await Promise.all(slow)).map(textOf), ["done", "done", "done"]);
 });
 
+Deno.test("the error for a number that would lose digits has the id of its call", async () => {
+  const { server } = await sharedWorld();
+  await using mcp = await mcpClient(server);
+  const headers = { ...mcp.headers, "Content-Type": "application/json", Accept: "application/json, text/event-stream" };
+  const params = '{"name": "shop__pay", "arguments": {"amount": 9007199254740993}}';
+  for (const [given, id] of [["0", 0], ['"a"', "a"], ["9007199254740993", null]]) {
+    const body = `{"jsonrpc": "2.0", "method": "tools/call", "params": ${params}, "id": ${given}}`;
+    const { json } = await server.http("POST", "/mcp", body, headers);
+    assert.partialDeepStrictEqual(json, { id, error: { code: -32602 } });
+  }
+});
+
 Deno.test("a reply that is lost is an unknown outcome, which a repeat joins and only a person runs again", async () => {
   await using it = await world();
   const { server, shop, requestsOf } = it;

@@ -68,7 +68,9 @@ function verdictOn(change: Change, request: StoredRequest, judge: Judge): Verdic
 }
 
 function explain(obstacle: Obstacle, request: StoredRequest, now: number): string {
-  if (obstacle.kind === "abandoned") return "The token that asked has been revoked, and its yes has ended with it.";
+  if (obstacle.kind === "abandoned") {
+    return "The token that asked has expired or been revoked, and its yes has ended with it.";
+  }
   if (obstacle.kind === "refused") return `It was allowed, but now ${obstacle.reason}.`;
   if (obstacle.kind === "needs_consent") {
     const who = obstacle.ask.required?.to.join(" or ") ?? "a person";

@@ -65,7 +65,7 @@ async function stopped(change: Change, call: CallRow, obstacle: Obstacle): Promi
     gatewayCalls.endWithoutRunning(change, call.id, { status, result });
   switch (obstacle.kind) {
     case "abandoned":
-      return await end("cancelled", "Not run: its token was revoked.");
+      return await end("cancelled", "Not run: its token has expired or was revoked.");
     case "refused":
       return await gatewayCalls.refuse(change, call.id, obstacle);
     case "changed":

@@ -54,6 +54,13 @@ for (const { name, ask, config: ownConfig } of PRODUCERS) {
     assert.deepEqual(await tryTwice(), []);
   });
 
+  test("loses its yes as soon as that token expires", async ({ server, tokenId, answer, tryTwice }) => {
+    await answer(ALLOW);
+    await using store = await openStore(`file:${join(server.home, "holdpoint.db")}`);
+    await store.write((db) => db.updateTable("tokens").set({ expires_at: 1 }).where("id", "=", tokenId).execute());
+    assert.deepEqual(await tryTwice(), []);
+  });
+
   test("keeps its yes across a restart, and is not run again after another", async ({ server, answer, tryTwice }) => {
     await answer(ALLOW);
     await server.reopen();

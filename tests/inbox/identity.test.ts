@@ -1,8 +1,9 @@
 /** A person is not a name, and waiting requests follow who comes and goes. */
 import assert from "node:assert/strict";
+import { Client } from "../../src/client/mod.ts";
 import { noteRecount } from "../../src/store/recounts.ts";
 import { addMember, withNewToken } from "../support/members.ts";
-import { ALLOW, calls, DENY, say, shell } from "../support/script.ts";
+import { ALLOW, call, calls, DENY, say, shell } from "../support/script.ts";
 import { startServer } from "../support/server.ts";
 import { shared } from "../support/shared.ts";
 import { openStore } from "../support/store.ts";
@@ -132,6 +133,25 @@ Deno.test("the requests of a token that has expired are withdrawn", async () => 
   await store.write((db) => db.updateTable("tokens").set({ expires_at: 1 }).execute());
   await server.reopen();
   await until("it is withdrawn", async () => (await server.client.request(id)).status === "cancelled");
+});
+
+Deno.test("a turn of a token that has expired neither goes on after an answer nor starts from the queue", async () => {
+  const server = await sharedServer();
+  const { id: tokenId, token } = await server.client.createToken({ name: "ci", scope: "admin" });
+  const client = new Client({ url: server.url, token });
+  const session = await server.session([calls(call("ask_user", { question: "Go?" })), say("one"), say("two")]);
+  const first = await client.prompt(session.id, { prompt: "first" });
+  const queued = await client.prompt(session.id, { prompt: "queued" });
+  session.turnId = first.id;
+  const { open_requests: [question] } = await session.settled();
+  await using store = await openStore(`file:${server.home}/holdpoint.db`);
+  await store.write((db) => db.updateTable("tokens").set({ expires_at: 1 }).where("id", "=", tokenId).execute());
+  await server.client.resolve(question.id, { answer: "Yes" });
+  for (const { id } of [first, queued]) {
+    session.turnId = id;
+    assert.equal((await session.ended()).status, "cancelled");
+  }
+  assert.doesNotMatch((await server.http("GET", `${session.path}/messages`)).text, /queued/);
 });
 
 Deno.test("a vote that was written into the database does not count", async () => {

@@ -3,6 +3,7 @@ import type { Change, ChangeWork, Known } from "../../store/change.ts";
 import type { ClaimRow } from "../../store/claims.ts";
 import type { Store } from "../../store/store.ts";
 import { CANCEL, DETACH } from "../../tools/tool.ts";
+import { cancelIfPrompterLeft } from "../state/calls.ts";
 import { endDelay } from "../state/delays.ts";
 import type { TurnState } from "../state/next-step.ts";
 import { needsClaim, readTurnState, settle } from "../state/settle.ts";
@@ -56,7 +57,10 @@ export class Claim {
     // A process that was stopped in mid-reply has left its draft.
     discardDraft(change);
     await endDelay(change);
-    if ((await change.activeTurn()).status === "queued" && !change.session.cancelling) await startTurn(change);
+    const { status, prompted_by } = await change.activeTurn();
+    // A first step makes this check itself, and whoever makes this change has just been authenticated.
+    if (!first && change.actor?.id !== prompted_by?.id) await cancelIfPrompterLeft(change);
+    if (status === "queued" && !change.session.cancelling) await startTurn(change);
     const state = first && await readTurnState(change);
     const finish = state && await first.begin(change, state);
     this.begun = finish ? { slot: first.slot, finish } : null;

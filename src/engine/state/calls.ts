@@ -12,11 +12,16 @@ import { releaseHolder } from "./input.ts";
 const SECOND_YES_LAPSED = "the yes to a second run was not used in time.";
 
 /**
- * A revocation cancels its token's turns in later commits. This check is what keeps a call from starting in between.
+ * A revocation cancels its token's turns in later commits, and an expiry at the next sweep. This check is what keeps a
+ * turn from going on, and a call from starting, in between.
  */
-async function isAbandoned(change: Change): Promise<boolean> {
+export async function cancelIfPrompterLeft(change: Change): Promise<void> {
   const hasLeft = await isRevoked(change.db, (await change.activeTurn()).prompted_by?.id, change.now);
   if (hasLeft) change.updateSession({ cancelling: 1, queue: "step" });
+}
+
+async function isAbandoned(change: Change): Promise<boolean> {
+  await cancelIfPrompterLeft(change);
   return Boolean(change.session.cancelling);
 }
 

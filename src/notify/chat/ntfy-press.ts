@@ -15,5 +15,5 @@ export async function pressButton(
   const row = config.ntfy && await inbox.store.read((db) => findChatMessage(db, "ntfy", "id", message));
   if (!row || !isSigned(row, choice, signature)) throw new Problem(404, "not_found", "There is no such button.");
   const format = ntfyFormat(config.public_url);
-  return await answerMessage(inbox, format, row, { user: row.address, eventId: choice }, { choice });
+  return await answerMessage(inbox, format, row, { user: row.address }, { choice });
 }

@@ -1,6 +1,8 @@
 /** Turns what somebody did in a chat into an answer. */
+import { isDeepStrictEqual } from "node:util";
 import type { Values } from "../../contract/cards/mod.ts";
-import { Answer, invalid, LIMITS, Problem, validate } from "../../contract/mod.ts";
+import { Answer, type InboxRequest, invalid, LIMITS, Problem, validate } from "../../contract/mod.ts";
+import type { Decider } from "../../inbox/close.ts";
 import type { Inbox } from "../../inbox/inbox.ts";
 import { alreadyClosed, resolveRequest } from "../../inbox/resolve.ts";
 import { canSee, LOG_IN_AGAIN, stillCounts, subjectOf } from "../../policy/access.ts";
@@ -52,12 +54,25 @@ function answerIn({ choices, reply, form }: Layout, given: Given): Answer | unde
   return reply?.answer(given.text);
 }
 
-/** Answers the request of a message, through the one resolve, and says what became of it. Or throws a Problem. */
+/** Whether the person has given this answer on this surface, and it has not lapsed. */
+function stands(request: InboxRequest, answer: Answer, { by: { person_id }, surface }: Decider): boolean {
+  if (request.status === "pending") {
+    return answer.decision === "allow" &&
+      request.votes.some((it) => it.by.person_id === person_id && it.surface === surface);
+  }
+  return request.resolved_by?.person_id === person_id && request.surface === surface &&
+    isDeepStrictEqual(request.answer, answer);
+}
+
+/**
+ * Answers the request of a message, through the one resolve, and says what became of it. Or throws a Problem. Without
+ * an `eventId`, a press cannot be told from its repeat, and counts as one for as long as its answer stands.
+ */
 export async function answerMessage(
   inbox: Inbox,
   format: Format,
   row: ChatMessageRow,
-  { user, eventId }: Pick<Incoming, "user" | "eventId">,
+  { user, eventId }: { user: string; eventId?: string },
   given: Given,
 ): Promise<string> {
   const person = await inbox.store.read((db) => answererOf(db, format, row, user));
@@ -68,10 +83,10 @@ export async function answerMessage(
   const answer = answerIn(layOut(asked, format), given);
   if (!answer && request.status !== "pending") throw alreadyClosed(request);
   if (!answer) throw refusal("This request cannot be answered in that way. Use its buttons, or the web page.");
-  // An ntfy button sends the same event each time, and a request that a restore has opened again takes it anew.
-  const press = [format.name, row.id, user, eventId, ...asked.restored_from ? [asked.restored_from] : []];
-  const key = { hash: jsonHash(press), body_hash: jsonHash(given) };
   const decider = { by: { kind: "user" as const, name, person: name, person_id }, surface: format.name };
+  if (eventId === undefined && stands(asked, answer, decider)) return progressOf(asked)!;
+  const press = [format.name, row.id, user, eventId ?? [given, request.version]];
+  const key = { hash: jsonHash(press), body_hash: jsonHash(given) };
   return progressOf(await resolveRequest(inbox, request.id, answer, decider, key)) ?? "It is counted.";
 }
 

@@ -392,6 +392,18 @@ ntfyTest("an ntfy button decides by POST, once, and the notification is replaced
   assert.deepEqual(await tap(deny.url), { status: 409, detail: `The request was already allowed by ${who.name}.` });
 });
 
+ntfyTest("an ntfy button votes once, and again when that vote has lapsed", async () => {
+  const { server, ntfy, person, file, stateOf, tap } = await setup();
+  const [who] = [await person(["ntfy_topic"], ["payers"]), await person([], ["payers"])];
+  const request = await file([{ name: "payers" }], { quorum: 2 });
+  const { actions: [allow] } = await ntfy.message(who.ntfy_topic, request.title);
+  const counted = { status: 200, detail: `1 of 2 have allowed it: ${who.name}.` };
+  assert.deepEqual([await tap(allow.url), await tap(allow.url)], [counted, counted]);
+  for (const groups of [[], ["payers"]]) await server.http("PATCH", `/v1/people/${who.name}`, { groups });
+  assert.deepEqual((await stateOf(request)).votes, []);
+  assert.deepEqual(await tap(allow.url), counted);
+});
+
 ntfyTest(
   "on iOS, the button of another notification answers nothing, and opens the request that is shown",
   async () => {

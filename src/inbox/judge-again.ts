@@ -7,6 +7,7 @@ import { type ListedRequest, pageRequests } from "../store/requests.ts";
 import type { StoredRequest } from "../store/rows.ts";
 import { letOthersRun } from "../support/pace.ts";
 import { closeRequest, closingBy } from "./close.ts";
+import { isBackends } from "./end-user.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Ask } from "./ask.ts";
 import { approversForKind, isAsStrict, shorterValidity } from "./quorum.ts";
@@ -37,7 +38,8 @@ function stepFor(
     return (change) => change.updateRequest("request_updated", request, { ...why, offer: null });
   }
   const added = policy.current.approvers.filter((name) => !request.addressees.map(nameOf).includes(name));
-  if (request.routing || owner !== null || added.length === 0) return null;
+  const isForApprovers = !request.routing && !request.for_user && (owner === null || isBackends({ owner }));
+  if (!isForApprovers || added.length === 0) return null;
   return (change) => readdress(change, request, added, {}, { cause: "config" });
 }
 

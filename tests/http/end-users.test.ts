@@ -4,6 +4,7 @@ import { Client } from "../../src/client/mod.ts";
 import { LIMITS } from "../../src/contract/mod.ts";
 import { upstream } from "../gateway/upstream.ts";
 import { fakeModel } from "../support/fake-model.ts";
+import { writeFiles } from "../support/files.ts";
 import { withNewToken } from "../support/members.ts";
 import { ALLOW, call, calls, DENY, say, shell } from "../support/script.ts";
 import { startServer, TestSession } from "../support/server.ts";
@@ -127,6 +128,29 @@ Deno.test("a budget and a second run are for the staff to allow", async () => {
     assert.equal((await user.resolve(request, ALLOW)).status, 403);
     assert.equal((await zelda.resolve(request.id, ALLOW)).status, 200);
   }
+});
+
+Deno.test("new approvers get what waits for the staff in a backend's session, and not what waits for its user", async () => {
+  await using server = await startServer({ config: 'approvers = ["zelda"]' });
+  await server.client.createPerson({ name: "yuri" });
+  const yuri = await withNewToken(server, "yuri");
+  const made = { name: "shop", scope: "service", sessions: true, tools: [REFUND.name] };
+  const shop = seenWith(server, (await server.client.createToken(made)).token);
+  const ask = async () => {
+    const { id } = await shop.client.createSession({ script: [refund(20), say("done")], tools: [REFUND] });
+    return (await shop.http("POST", `/v1/sessions/${id}/prompts?wait=10`, { prompt: "Go" })).json.open_requests[0];
+  };
+  const [forUser, { id, session_id }] = [await ask(), await ask()];
+  await shop.client.resolve(id, ALLOW);
+  await claimant(server, session_id, shop.headers).claim({ lease_seconds: 1 });
+  const recovery = await until("the staff are asked", async () => (await server.client.inbox()).items[0]);
+
+  writeFiles(server.home, { "config.toml": 'approvers = ["yuri"]' });
+  await server.http("POST", "/v1/policy/reload");
+  await until("it reaches them", async () => (await yuri.client.inbox()).items.length > 0);
+  assert.equal((await yuri.resolve(recovery.id, ALLOW)).status, 200);
+  assert.equal((await yuri.resolve(forUser.id, ALLOW)).status, 404);
+  assert.equal((await server.client.request(forUser.id)).for_user, true);
 });
 
 Deno.test("a backend's session has no way to the server's machine or its MCP servers", async () => {

@@ -1,6 +1,5 @@
 import { McpLogin, McpLoginCallback, McpLogins, NewMcpLogin, StartedMcpLogin } from "../src/contract/mod.ts";
 import { route } from "../src/http/route.ts";
-import { actorOf } from "../src/policy/access.ts";
 
 const load = () => import("../src/tools/mcp/oauth/manage.ts");
 
@@ -35,8 +34,8 @@ export const mcpLoginRoutes = [
     body: McpLoginCallback,
     verbatim: "all",
     reply: McpLogin,
-    handle: async ({ services, params, body, caller }) =>
-      await (await load()).finishLogin(services.mcpLogins, params.server, body.callback_url, actorOf(caller)),
+    handle: async ({ services, params, body, actor }) =>
+      await (await load()).finishLogin(services.mcpLogins, params.server, body.callback_url, actor),
   }),
   route({
     method: "DELETE",
@@ -44,7 +43,7 @@ export const mcpLoginRoutes = [
     name: "deleteMcpLogin",
     summary: "Delete the OAuth login to an MCP server, and ask for its tokens to be revoked",
     access: "admin",
-    handle: async ({ services, params, caller }) =>
-      await (await load()).logOut(services.mcpLogins, params.server, actorOf(caller)),
+    handle: async ({ services, params, actor }) =>
+      await (await load()).logOut(services.mcpLogins, params.server, actor),
   }),
 ];

@@ -1,5 +1,5 @@
 import type { Arguments, CallEnd, Decision } from "../contract/mod.ts";
-import type { CallRow } from "../store/rows.ts";
+import type { CallRow, CallRun } from "../store/rows.ts";
 
 /** How a call ended. */
 export interface Ending {
@@ -40,4 +40,15 @@ export function argumentsOf(call: Pick<CallRow, "arguments" | "edited_arguments"
 
 export function callEnded(call: Pick<CallRow, "result">): boolean {
   return call.result !== null;
+}
+
+/**
+ * `run`, with what it inherits. A call is started again with the input that it asked for, or still "started" after a
+ * run that took no effect. Any other earlier run was lost.
+ */
+export function nextRun({ status, run: earlier }: Readonly<CallRow>, run: CallRun): CallRun {
+  if (!earlier) return run;
+  if (earlier.parked === "answered") return { ...run, started_at: earlier.started_at, after_loss: earlier.after_loss };
+  if (status !== "started") return { ...run, after_loss: true };
+  return { ...run, after_loss: earlier.after_loss, false_starts: (earlier.false_starts ?? 0) + 1 };
 }

@@ -2,7 +2,7 @@
  * The gateway as a producer of calls. Each call has a log to itself, so that one token's calls never wait for each
  * other's commits. All that is here happens inside a change to such a log.
  */
-import { argumentsOf, type Ending } from "../calls/call.ts";
+import { argumentsOf, type Ending, nextRun } from "../calls/call.ts";
 import { lastRequestOf, type Obstacle } from "../calls/consent.ts";
 import { mayHaveRun } from "../calls/leases.ts";
 import { CallMachine } from "../calls/machine.ts";
@@ -159,11 +159,7 @@ export async function startCall(
   { verdict, target, tool }: Starting,
 ): Promise<CallRun | null> {
   const call = await callIn(change);
-  const earlier = call.run;
-  const run: CallRun = { id: change.newId("run"), boot: "", started_at: change.now };
-  if (earlier?.parked === "answered") {
-    Object.assign(run, { started_at: earlier.started_at, after_loss: earlier.after_loss });
-  } else if (earlier) run.after_loss = true;
+  const run = nextRun(call, { id: change.newId("run"), boot: "", started_at: change.now });
   const changed = call.binding?.target !== target
     ? `Not run: the settings of the MCP server ${call.gateway!.server} changed after this call was made. Make it anew.`
     : null;

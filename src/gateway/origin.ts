@@ -7,7 +7,7 @@ import { type Answer, type Arguments, invalid, Problem } from "../contract/mod.t
 import { closeRequest } from "../inbox/close.ts";
 import type { Asked, DeliverAnswer, Edit, Judge, Origin } from "../inbox/inbox.ts";
 import { choicesFor } from "../inbox/kinds/question.ts";
-import { restoreArguments } from "../inbox/redact.ts";
+import { realArguments } from "../inbox/redact.ts";
 import type { Change } from "../store/change.ts";
 import type { RequestRow, RequestRowOf, StoredRequest } from "../store/rows.ts";
 import { messageOf } from "../support/log.ts";
@@ -88,9 +88,7 @@ export async function examineRequest(context: Context, asked: Asked, edit?: Edit
   if (kind === "question") return await examineQuestion(context, requested_by!, asked.arguments);
   // The call of either was allowed before it started, and is judged again if it goes on.
   if (kind !== "approval") return () => null;
-  const args = edit?.answer.arguments
-    ? restoreArguments(context.redactor, edit.answer.arguments, edit.redactions?.edit)
-    : restoreArguments(context.redactor, asked.arguments, asked.redactions?.arguments);
+  const args = realArguments(context.redactor, asked, edit);
   const tool = { name: toolOf(asked), annotations: gateway!.annotations };
   return await examineCall(context, requested_by!, gateway!.server, tool, args);
 }

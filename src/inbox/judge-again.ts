@@ -1,12 +1,11 @@
 /** A pending request under a policy that is newer than it is. That can reroute it or refuse it, and never allows it. */
-import { InboxQuery, Problem } from "../contract/mod.ts";
 import { nameOf } from "../store/addresses.ts";
 import type { Change } from "../store/change.ts";
 import type { RequestPatch } from "../store/request-changes.ts";
 import { type ListedRequest, pageRequests } from "../store/requests.ts";
 import type { StoredRequest } from "../store/rows.ts";
-import { letOthersRun } from "../support/pace.ts";
 import { closeRequest, closingBy } from "./close.ts";
+import { eachPending } from "./each-pending.ts";
 import { isBackends } from "./end-user.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Ask } from "./ask.ts";
@@ -53,21 +52,11 @@ export async function judgeAgain(inbox: Inbox, seen: ListedRequest): Promise<boo
   return true;
 }
 
-const BATCH = 50;
-
 /** Goes through the whole inbox, for as long as `goesOn`. False if it stopped before the end. */
-export async function judgeAllAgain(inbox: Inbox, goesOn: () => boolean): Promise<boolean> {
-  const unlessDeleted = (error: unknown): void => {
-    if (!(error instanceof Problem && error.status === 404)) throw error;
-  };
-  let cursor: string | undefined;
-  while (goesOn()) {
-    const query = { ...InboxQuery.parse({}), limit: BATCH, cursor };
-    const { items, next_cursor } = await inbox.store.read((db) => pageRequests(db, query));
-    await Promise.all(items.map((request) => judgeAgain(inbox, request).catch(unlessDeleted)));
-    if (next_cursor === null) return true;
-    cursor = next_cursor;
-    await letOthersRun();
-  }
-  return false;
+export function judgeAllAgain(inbox: Inbox, goesOn: () => boolean): Promise<boolean> {
+  return eachPending(
+    (query) => inbox.store.read((db) => pageRequests(db, query)),
+    (request) => judgeAgain(inbox, request),
+    goesOn,
+  );
 }

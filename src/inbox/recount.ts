@@ -1,13 +1,10 @@
 /** Keeps the votes and the count of approvers on waiting requests true, as people join, leave and change groups. */
-import { InboxQuery, Problem } from "../contract/mod.ts";
 import type { Change } from "../store/change.ts";
 import { deleteRecount, listRecounts } from "../store/recounts.ts";
 import { pageRequestSummaries } from "../store/requests.ts";
-import { letOthersRun } from "../support/pace.ts";
+import { eachPending } from "./each-pending.ts";
 import type { Inbox } from "./inbox.ts";
 import { recounted } from "./routing.ts";
-
-const BATCH = 50;
 
 async function recount(change: Change, id: string): Promise<void> {
   const request = await change.requests.get(id);
@@ -21,22 +18,12 @@ async function recount(change: Change, id: string): Promise<void> {
 }
 
 async function recountInbox({ store, changes }: Inbox, inbox: string, signal?: AbortSignal): Promise<void> {
-  const unlessDeleted = (error: unknown): void => {
-    if (!(error instanceof Problem && error.status === 404)) throw error;
-  };
-  let cursor: string | undefined;
-  while (true) {
-    signal?.throwIfAborted();
-    const query = { ...InboxQuery.parse({}), limit: BATCH, cursor };
-    const { items, next_cursor } = await store.read((db) => pageRequestSummaries(db, query, [inbox]));
-    await Promise.all(
-      items.filter(({ routing }) => routing)
-        .map(({ session_id, id }) => changes.change(session_id, (change) => recount(change, id)).catch(unlessDeleted)),
-    );
-    if (next_cursor === null) return;
-    cursor = next_cursor;
-    await letOthersRun();
-  }
+  const isDone = await eachPending(
+    (query) => store.read((db) => pageRequestSummaries(db, query, [inbox])),
+    async ({ session_id, id, routing }) => routing && await changes.change(session_id, (change) => recount(change, id)),
+    () => !signal?.aborted,
+  );
+  if (!isDone) throw signal!.reason;
 }
 
 /** Safe to repeat after a crash. An answer does not depend on it, since each vote counts all the others again. */

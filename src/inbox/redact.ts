@@ -1,6 +1,6 @@
 /**
- * Text that is only read is redacted and forgotten. But an outside request's arguments are acted on, so the place of
- * each secret in them is noted, and the claim puts it back. The secret itself is never stored.
+ * Text that is only read is redacted and forgotten. But the arguments of an outside request or a gateway's call are
+ * acted on, so the place of each secret in them is noted, to put it back then. The secret itself is never stored.
  */
 import type { Redactor } from "../config/secrets.ts";
 import { type Answer, type Arguments, invalid, valueAt } from "../contract/mod.ts";
@@ -8,6 +8,7 @@ import type { OutsideFields, Redaction, RequestRow } from "../store/rows.ts";
 import { sha256 } from "../support/ids.ts";
 import { mapStrings } from "../support/json-strings.ts";
 import { REDACTED } from "../support/text.ts";
+import type { Asked, Edit } from "./inbox.ts";
 
 const HOLDS_SECRET = "holds one of the server's secrets, which would be stored and shown to others";
 
@@ -65,6 +66,13 @@ export function restoreArguments(redactor: Redactor, value: Arguments, redaction
     const marks = marksAt.get(JSON.stringify(path))?.values();
     return marks ? text.replaceAll(REDACTED, () => secrets.get(marks.next().value!) ?? REDACTED) : text;
   });
+}
+
+/** What a request would be acted on with: a person's edit if there is one, and with its secrets. */
+export function realArguments(redactor: Redactor, asked: Asked, edit?: Edit): Arguments {
+  return edit?.answer.arguments
+    ? restoreArguments(redactor, edit.answer.arguments, edit.redactions?.edit)
+    : restoreArguments(redactor, asked.arguments, asked.redactions?.arguments);
 }
 
 /** A person edits what they were shown. A mark that they leave in its field stands for the same secret as before. */

@@ -11,10 +11,8 @@ import type { RequestSource, StoredRequest } from "../../store/rows.ts";
 import type { Engine } from "../engine.ts";
 import { applyAcceptance, applyRefusal } from "./apply.ts";
 import { turnEffectOf } from "./turn-origin.ts";
-import { denyUnattended } from "./turn-request.ts";
+import { denyUnattended, NOBODY_TO_ALLOW } from "./turn-request.ts";
 import { effectOf } from "./effects.ts";
-
-const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it." } as const;
 
 async function answerUnattended(change: Change, request: StoredRequest): Promise<void> {
   if (request.origin === "turn") return await denyUnattended(change, request, turnEffectOf(request));

@@ -1,7 +1,7 @@
 /** What the policy that this process has now says to a request. It may differ from the one that opened it. */
 import type { Arguments, AskedCall, Detail } from "../../contract/mod.ts";
 import type { Asked, Edit, Judge } from "../../inbox/inbox.ts";
-import { restoreArguments } from "../../inbox/redact.ts";
+import { realArguments } from "../../inbox/redact.ts";
 import { callerOf, withGroups } from "../../policy/callers.ts";
 import { decide } from "../../policy/decide.ts";
 import { folderOf, outsideAct } from "../../policy/outside.ts";
@@ -17,9 +17,7 @@ const NOTHING: Judge = () => null;
 async function examineOutside(engine: Engine, asked: Asked, edit?: Edit): Promise<Judge> {
   const { store, redactor, policy } = engine;
   const { kind, tool, metadata, requested_by, on_behalf_of, routing } = asked;
-  const args = edit?.answer.arguments
-    ? restoreArguments(redactor, edit.answer.arguments, edit.redactions?.edit)
-    : restoreArguments(redactor, asked.arguments, asked.redactions?.arguments);
+  const args = realArguments(redactor, asked, edit);
   const detail = kind === "approval" ? asked.detail as Detail<"approval"> : undefined;
   const call: AskedCall = { tool, arguments: args, detail, metadata: metadata ?? undefined };
   const { hasRules, hasConditions } = policy.current;

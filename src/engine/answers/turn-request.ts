@@ -3,6 +3,8 @@ import { byRule, closeRequest } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
 import type { StoredRequest } from "../../store/rows.ts";
 
+export const NOBODY_TO_ALLOW = { decision: "deny", reason: "Nobody is there to allow it." } as const;
+
 /** What the answers to one kind of them do. */
 export interface TurnRequest {
   allow(change: Change): void;
@@ -16,8 +18,11 @@ export function stopWaiting(change: Change): void {
 
 /** With nobody there the answer is always no. */
 export async function denyUnattended(change: Change, request: StoredRequest, effect: TurnRequest): Promise<void> {
-  const answer = { decision: "deny", reason: "Nobody is there to allow it." } as const;
-  const closed = await closeRequest(change, request, { status: "resolved", decider: byRule("unattended"), answer });
+  const closed = await closeRequest(change, request, {
+    status: "resolved",
+    decider: byRule("unattended"),
+    answer: NOBODY_TO_ALLOW,
+  });
   stopWaiting(change);
   await effect.refuse(change, closed);
 }

@@ -23,10 +23,10 @@ export async function updateSession(
   engine: Engine,
   id: string,
   body: SessionPatch,
-  caller?: Principal,
+  caller: Principal,
 ): Promise<Session> {
   const { model, rules, unattended, mcp_servers, budget, ...patch } = body;
-  const isAdmin = !caller || caller.scope === "admin";
+  const isAdmin = caller.scope === "admin";
   if (!isAdmin) checkMemberServers(body);
   const serversChanged = await engine.scheduler.change(id, async (change) => {
     refuseThread(change.session, "settings");
@@ -55,7 +55,7 @@ export async function updateSession(
     if (model || budget || patch.approval_mode) checkPrices(engine.config, change.session);
     if (unattended) await setUnattended(change, unattended);
     return serversChanged;
-  }, caller && actorOf(caller));
+  }, actorOf(caller));
   if (serversChanged) await engine.toolbox.release(id);
   return await showSession(engine, id);
 }

@@ -6,7 +6,7 @@ import { textOf } from "../../store/views.ts";
 import { type OutputCheck, outputOf } from "../output-schema.ts";
 import { turnCalls } from "./calls.ts";
 import { tellModel } from "./pending-messages.ts";
-import { endTurn, failTurn } from "./turns.ts";
+import { endTurn, mayCorrect } from "./turns.ts";
 
 /**
  * How a turn with an `output_schema` ends. A call of `final_output` does nothing, so it ends with its reply's commit.
@@ -15,21 +15,15 @@ import { endTurn, failTurn } from "./turns.ts";
 const RECEIVED = `Received. If this turn goes on, call ${FINAL_OUTPUT} again at its end.`;
 const MISSING = `A program is waiting for the result, and reads only ${FINAL_OUTPUT}. Call it now.`;
 
-/** Counts a wrong ending. False if it was one too many, and the turn has failed. */
-async function mayCorrect(change: Change, fault: string): Promise<boolean> {
-  const { id, corrections } = await change.activeTurn();
-  if (corrections < LIMITS.outputCorrections) {
-    change.updateTurn(id, { corrections: corrections + 1 });
-    return true;
-  }
-  const message = `The model gave no output that fits output_schema, after ${corrections} corrections. ${fault}`;
-  await failTurn(change, { code: "invalid_output", message });
-  return false;
+function mayCorrectOutput(change: Change, fault: string): Promise<boolean> {
+  const message =
+    `The model gave no output that fits output_schema, after ${LIMITS.outputCorrections} corrections. ${fault}`;
+  return mayCorrect(change, { code: "invalid_output", message });
 }
 
 /** For a reply that would have ended the turn with text alone. */
 export async function askForOutput(change: Change): Promise<void> {
-  if (await mayCorrect(change, `It did not call ${FINAL_OUTPUT}.`)) await tellModel(change, MISSING);
+  if (await mayCorrectOutput(change, `It did not call ${FINAL_OUTPUT}.`)) await tellModel(change, MISSING);
 }
 
 /** Gives the latest reply's calls of `final_output` their results. */
@@ -44,7 +38,7 @@ export async function checkOutput(change: Change, check: OutputCheck): Promise<v
   for (const { id } of calls.filter((it) => !callEnded(it))) {
     await turnCalls.end(change, id, { status: "failed", result });
   }
-  await mayCorrect(change, fault);
+  await mayCorrectOutput(change, fault);
 }
 
 export async function completeWithOutput(change: Change): Promise<void> {

@@ -153,3 +153,11 @@ export async function endTurn(change: Change, id: string, ending: TurnEnding): P
 export function failTurn(change: Change, error: TurnError): Promise<void> {
   return endTurn(change, change.session.active_turn_id!, { status: "failed", error });
 }
+
+/** Counts a reply that the model must make anew. False if it was one too many, and the turn has failed with `error`. */
+export async function mayCorrect(change: Change, error: TurnError): Promise<boolean> {
+  const { id, corrections } = await change.activeTurn();
+  if (corrections < LIMITS.outputCorrections) change.updateTurn(id, { corrections: corrections + 1 });
+  else await failTurn(change, error);
+  return corrections < LIMITS.outputCorrections;
+}

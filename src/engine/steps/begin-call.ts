@@ -1,5 +1,6 @@
 /** The commit that says that a call has started. */
 import { changeSinceShown } from "../../calls/as-shown.ts";
+import { nextRun } from "../../calls/call.ts";
 import { offerCall } from "../../calls/leases.ts";
 import type { Arguments } from "../../contract/mod.ts";
 import type { Scope } from "../../policy/scope.ts";
@@ -33,18 +34,6 @@ export async function cleanUp({ log }: Engine, tool: Tool | undefined, run: Call
   }
 }
 
-/**
- * A call comes here again with the input that it asked for, or still "started" after a run that took no effect. Any
- * other earlier run was lost.
- */
-function nextRun({ store, toolbox, clock }: Engine, { status, run: earlier }: Readonly<CallRow>): CallRun {
-  const run: CallRun = { id: store.newId("run"), boot: toolbox.bootId, started_at: clock.now() };
-  if (!earlier) return run;
-  if (earlier.parked === "answered") return { ...run, started_at: earlier.started_at, after_loss: earlier.after_loss };
-  if (status !== "started") return { ...run, after_loss: true };
-  return { ...run, after_loss: earlier.after_loss, false_starts: (earlier.false_starts ?? 0) + 1 };
-}
-
 /** Starts the call in `change`, if it may start. Null if its tool could not prepare, which ends it. */
 export async function beginCall(
   engine: Engine,
@@ -55,7 +44,11 @@ export async function beginCall(
   const { tool, args, intent, binding } = examined;
   const call = await change.call(id);
   const scope = await engine.toolbox.readScope(change.db, change.session);
-  const run = nextRun(engine, call);
+  const run = nextRun(call, {
+    id: engine.store.newId("run"),
+    boot: engine.toolbox.bootId,
+    started_at: engine.clock.now(),
+  });
   try {
     tool.prepare?.(run, scope);
   } catch (error) {

@@ -2,10 +2,9 @@
  * A model whose server does not parse its calls writes them as text, and the turn would pass for finished. Such text is
  * only ever noticed, and never run: nothing says that the model did not copy it from a file or a page.
  */
-import { LIMITS } from "../../contract/mod.ts";
 import type { Change } from "../../store/change.ts";
 import { tellModel } from "../state/pending-messages.ts";
-import { failTurn } from "../state/turns.ts";
+import { mayCorrect } from "../state/turns.ts";
 
 /** A call comes last in a reply, but its arguments may be long. */
 const EDGE_CHARS = 100_000;
@@ -45,11 +44,7 @@ export function hasCallAsText(reply: string, tools: readonly { name: string }[])
 
 /** Tells the model, or fails the turn if that has not helped. */
 export async function askForRealCall(change: Change): Promise<void> {
-  const { id, corrections } = await change.activeTurn();
-  if (corrections < LIMITS.outputCorrections) {
-    change.updateTurn(id, { corrections: corrections + 1 });
-    return await tellModel(change, NOTICE);
-  }
   const message = `The model writes its tool calls as text, so they were not run. ${REMEDY}`;
-  await failTurn(change, { code: "model_error", error_type: "TextCallError", message });
+  const error = { code: "model_error", error_type: "TextCallError", message };
+  if (await mayCorrect(change, error)) await tellModel(change, NOTICE);
 }

@@ -1,6 +1,7 @@
 import { callEnded } from "../../calls/call.ts";
 import { endLease, leaseCall } from "../../calls/leases.ts";
 import { whyNotClaimant } from "../../calls/machine.ts";
+import { recoveryAsk } from "../../calls/recovery.ts";
 import { type CallLease, type CallResult, LIMITS, notFound, Problem, type ReportedCall } from "../../contract/mod.ts";
 import { mayRunTool } from "../../policy/access.ts";
 import type { Change } from "../../store/change.ts";
@@ -68,10 +69,6 @@ export function reportResult(
 export async function onLeaseEnd(engine: Engine, change: Change, runId: string): Promise<void> {
   const call = (await change.calls()).find(({ run }) => run?.id === runId)!;
   if (await endLease(change, call)) return;
-  await askAboutCall(change, call.id, {
-    kind: "recovery",
-    title: `Run again? ${call.name}`,
-    reason: "A worker claimed this call and has not been heard from since. It may already have happened.",
-    detail: { started_at: timestamp(call.run!.started_at) },
-  }, engine);
+  const reason = "A worker claimed this call and has not been heard from since. It may already have happened.";
+  await askAboutCall(change, call.id, { ...recoveryAsk(call.name, call.run!), reason }, engine);
 }

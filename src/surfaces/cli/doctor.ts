@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { findLocalServer } from "../../config/address.ts";
 import { connectionPath } from "../../config/agent-shell.ts";
 import { databaseUrl, homeFolder } from "../../config/home.ts";
+import { isEmptyPolicy } from "../../config/policy.ts";
 import type { Environment } from "../../config/providers.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { Problem, providerOf, type ServerInfo } from "../../contract/mod.ts";
@@ -62,7 +63,14 @@ function serverLine({ url, info }: Reached): Check {
   return { name: "server", ok: true, detail };
 }
 
-/** The server itself first, then what it tells of its model and sandbox. */
+/** No line if it has no policy, as for this machine's. Only an admin may ask. */
+async function checkPolicyThere(options: ServerOptions): Promise<Check[]> {
+  const policy = await connect(options).policy();
+  const detail = `${policy.hash.slice(0, 12)} has been in force since ${policy.loaded_at}.`;
+  return isEmptyPolicy(policy) ? [] : [{ name: "policy", ok: true, detail }];
+}
+
+/** The server itself first, then what it tells of its model, sandbox and policy. */
 async function checkServer(options: ServerOptions): Promise<Check[]> {
   try {
     const reached = await reach(options);
@@ -76,6 +84,7 @@ async function checkServer(options: ServerOptions): Promise<Check[]> {
       serverLine(reached),
       { name: "model", ok: keyed, detail: model ? named : "It has no default, so each session must name its own." },
       { name: "sandbox", ok: sandbox.active, detail: confined },
+      ...reached.isAdmin ? await checkPolicyThere(options) : [],
     ];
   } catch (error) {
     return [failed("server", error)];

@@ -99,6 +99,14 @@ Deno.test("doctor --server reports that server's model and sandbox", async () =>
   assert.match(there.stdout, /^ok +model +demo[^]*sandbox +Commands are not confined/m);
 });
 
+Deno.test("doctor --server tells an admin which policy is in force there, if any is", async () => {
+  await using server = await startServer({ config: '[rules]\ndeny = ["web_fetch"]' });
+  const linesOf = async (it) => (await doctorBeside(it, ["--server", it.url])).stdout;
+  const { hash } = await server.client.policy();
+  assert.match(await linesOf(server), new RegExp(`^ok +policy +${hash.slice(0, 12)} has been in force since`, "m"));
+  assert.doesNotMatch(await linesOf(await runningServer()), /policy/);
+});
+
 /** Runs in another shell than the server's, with only its state folder and a token. */
 function doctorBeside(server, args: string[] = [], env = {}) {
   return holdpoint(["doctor", ...args], { HOLDPOINT_HOME: server.home, HOLDPOINT_TOKEN: TOKEN, ...env });

@@ -11,7 +11,7 @@ import { sha256 } from "../../src/support/ids.ts";
 import { call } from "../support/script.ts";
 import { askAtRandom, FILER } from "./askers.ts";
 import type { Fault, Process } from "./process.ts";
-import { ANA, changePeople, changePolicyFile, formTeam, randomVoter, reassignAtRandom } from "./team.ts";
+import { ANA, changePeople, changePolicyFile, formTeam, isDenyRuleDue, randomVoter, reassignAtRandom } from "./team.ts";
 import { startWorker } from "./workers.ts";
 import { World } from "./world.ts";
 
@@ -235,7 +235,7 @@ export async function simulate(seed: number, tamper: (world: World) => void = ()
     if ((seed % 4 === 1 || facts.hasTeam) && random.chance(0.4)) {
       askAtRandom(world, (work) => toAnyProcess(world, work));
     }
-    if (facts.hasTeam && random.chance(0.15)) {
+    if (facts.hasTeam && random.chance(isDenyRuleDue(world) ? 0.7 : 0.15)) {
       changePolicyFile(world);
       for (const _ of world.processes) toAnyProcess(world, (process) => process.reload());
     }

@@ -37,8 +37,15 @@ export function yesesNeeded({ rules, approvals }, tool, { command, amount }) {
   return tool === "pay" && !(amount === 20 && rules.allow.length > 0) ? 1 : 0;
 }
 
+/** By chance alone, a deny rule would come while its call waits in about one run of 200. */
+export function isDenyRuleDue({ tables }: World) {
+  return tables.requests.some((it) =>
+    it.origin === "call" && it.status === "pending" && yesesNeeded(POLICIES.at(-1), it.tool, it.arguments) === Infinity
+  );
+}
+
 export function changePolicyFile(world: World) {
-  world.policyFile = world.random.pick(POLICIES);
+  world.policyFile = isDenyRuleDue(world) ? POLICIES.at(-1) : world.random.pick(POLICIES);
 }
 
 export const ANA = {

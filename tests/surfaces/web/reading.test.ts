@@ -109,7 +109,11 @@ browserTest("a reader who has scrolled up can jump to the latest, and sending a 
   const { page } = await openSession(desk, [say(`${"A paragraph.\n\n".repeat(80)}The end.`), say("Again.")]);
   const scrollUp = async () => {
     await comesIntoView(page.getByText("The end."));
-    await page.getByLabel("Conversation").evaluate((it) => it.scrollTo(0, 0));
+    await page.getByLabel("Conversation").evaluate((it) => {
+      it.scrollTo(0, 0);
+      // This draws the page again before the scroll's event has come.
+      it.ownerDocument.querySelector("textarea").dispatchEvent(new Event("input"));
+    });
     await button(page, "Jump to latest").waitFor();
   };
   await scrollUp();

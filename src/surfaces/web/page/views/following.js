@@ -17,6 +17,14 @@ export function useFollowing(sends) {
   const state = useRef({ following: true, top: 0, cardId: "" }).current;
   const [isAway, setAway] = useState(false);
 
+  const noteScroll = (/** @type {HTMLElement} */ { scrollHeight, scrollTop, clientHeight }) => {
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) state.following = true;
+    else if (scrollTop < state.top) state.following = false;
+    state.top = scrollTop;
+  };
+  // A scroll's event comes with the next frame. A redraw before that must not take the reader back to the end.
+  if (ref.current && ref.current.scrollTop < state.top) noteScroll(ref.current);
+
   const follow = () => {
     const scroller = ref.current;
     const card = /** @type {HTMLElement | null | undefined} */ (scroller?.querySelector(".card:not(.closed)"));
@@ -34,6 +42,7 @@ export function useFollowing(sends) {
   const jump = () => {
     state.following = true;
     ref.current?.scrollTo(0, ref.current.scrollHeight);
+    state.top = ref.current?.scrollTop ?? 0;
     holdMovedCards();
   };
   useLayoutEffect(jump, [sends]);
@@ -41,10 +50,7 @@ export function useFollowing(sends) {
   useLayoutEffect(() => {
     const scroller = /** @type {HTMLElement} */ (ref.current);
     scroller.onscroll = () => {
-      const { scrollHeight, scrollTop, clientHeight } = scroller;
-      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) state.following = true;
-      else if (scrollTop < state.top) state.following = false;
-      state.top = scrollTop;
+      noteScroll(scroller);
       setAway(!state.following);
     };
     // What is unfolded should stay where it is, and an image has no height until it has loaded.

@@ -1,4 +1,5 @@
 /** The few columns on which access to a session or a request depends. */
+import { sql } from "kysely";
 import { compiled } from "./compiled.ts";
 import { withLogs } from "./requests.ts";
 import type { Db } from "./schema.ts";
@@ -11,8 +12,10 @@ export const findSessionAccess = compiled((db, id: string) =>
 
 /** Those of the requests that are pending, with what decides whose yes counts. */
 export function findPendingConsent(db: Db, ids: string[]) {
+  // As an expression it has no index, which SQLite would otherwise prefer, and so walk all that is pending.
+  const isPending = sql<boolean>`status || '' = 'pending'`;
   return withLogs(db).select([...LOG_COLUMNS, "prompters", "requests.id", "kind", "routing", "addressees", "votes"])
-    .select(["requested_by", "requests.on_behalf_of"]).where("requests.id", "in", ids).where("status", "=", "pending")
+    .select(["requested_by", "requests.on_behalf_of"]).where("requests.id", "in", ids).where(isPending)
     .execute();
 }
 

@@ -5,7 +5,7 @@ import { ALLOW, calls, say, shell } from "./script.ts";
 import { startServer } from "./server.ts";
 
 /** Every statement that runs from now on, on a connection that is yet to prepare it. */
-function recordStatements() {
+export function recordStatements() {
   const run: string[] = [];
   const { prepare, exec } = Libsql.prototype;
   Libsql.prototype.prepare = function (sql) {

@@ -7,6 +7,7 @@ import type { Ask } from "../inbox/ask.ts";
 import { REVIEWER } from "../policy/reviewer.ts";
 import type { Change } from "../store/change.ts";
 import type { Binding, CallRow, RequiredApprovers, StoredRequest } from "../store/rows.ts";
+import { guardToken, isRevoked } from "../store/tokens.ts";
 import { timestamp } from "../support/clock.ts";
 import { mayHaveRun } from "./leases.ts";
 
@@ -82,6 +83,22 @@ async function hasConsent(change: Change, call: CallRow, verdict: Verdict): Prom
   return last.by.kind === "user" || (last.by.name === REVIEWER && verdict.kind === "ask" && verdict.reviewable);
 }
 
+/** A call that is "started" here is on offer, or has had a start that took no effect. */
+function wouldRunAgain(call: CallRow): boolean {
+  if (call.status === "allowed") return mayHaveRun(call);
+  return call.claimant !== null || Boolean(call.run?.after_loss);
+}
+
+/**
+ * Whether the token that asked has expired or been revoked. If it has not, the commit makes sure of that again, since a
+ * change that holds no lock can be overtaken by a revocation.
+ */
+export async function askerHasLeft(change: Change, tokenId: string | undefined): Promise<boolean> {
+  if (await isRevoked(change.db, tokenId, change.now)) return true;
+  change.lastWrites.push(() => guardToken(change.db, tokenId));
+  return false;
+}
+
 /** `verdict` is the policy's present one. `changed` says how the call differs from what was shown, if it does. */
 export async function obstacleTo(
   change: Change,
@@ -91,7 +108,7 @@ export async function obstacleTo(
 ): Promise<Obstacle | null> {
   if (verdict.kind === "refuse") return { ...verdict, kind: "refused" };
   if (await yesHasLapsed(change, call)) {
-    const isSecondRun = call.status === "allowed" ? mayHaveRun(call) : call.claimant !== null;
+    const isSecondRun = wouldRunAgain(call);
     return isSecondRun || verdict.kind === "ask" ? { kind: "lapsed", isSecondRun } : null;
   }
   if (await hasConsent(change, call, verdict)) return changed ? { kind: "changed", result: changed } : null;

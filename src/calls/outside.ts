@@ -15,16 +15,14 @@ import type { Verdict } from "../inbox/verdict.ts";
 import type { Change } from "../store/change.ts";
 import { isWhole } from "../store/requests.ts";
 import type { CallRow, RequestRow, StoredRequest } from "../store/rows.ts";
-import { isRevoked } from "../store/tokens.ts";
 import { jsonHash } from "../support/ids.ts";
 import { PROPOSED } from "./call.ts";
-import { type Obstacle, yesOf } from "./consent.ts";
+import { askerHasLeft, type Obstacle, yesOf } from "./consent.ts";
 import { CallMachine, whyNotClaimant } from "./machine.ts";
 import { recordOutcome } from "./outcome.ts";
 
 const outsideCalls = new CallMachine({
-  isAbandoned: async (change, { id }) =>
-    await isRevoked(change.db, (await change.requests.get(id)).filed_by!, change.now),
+  isAbandoned: async (change, { id }) => await askerHasLeft(change, (await change.requests.get(id)).filed_by!),
 
   async started(change, call) {
     const request = await change.requests.get(call.id);

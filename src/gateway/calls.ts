@@ -3,7 +3,7 @@
  * other's commits. All that is here happens inside a change to such a log.
  */
 import { argumentsOf, type Ending, nextRun } from "../calls/call.ts";
-import { lastRequestOf, type Obstacle } from "../calls/consent.ts";
+import { askerHasLeft, lastRequestOf, type Obstacle } from "../calls/consent.ts";
 import { mayHaveRun } from "../calls/leases.ts";
 import { CallMachine } from "../calls/machine.ts";
 import { recordOutcome } from "../calls/outcome.ts";
@@ -17,7 +17,6 @@ import { defaultAddressees } from "../policy/access.ts";
 import type { Change } from "../store/change.ts";
 import { lastRunOf } from "../store/gateway.ts";
 import type { CallRow, CallRun, GatewayCall } from "../store/rows.ts";
-import { isRevoked } from "../store/tokens.ts";
 import { timestamp } from "../support/clock.ts";
 import { headAndTail } from "../support/text.ts";
 import type { ToolDefinition } from "../tools/mcp/client.ts";
@@ -94,7 +93,7 @@ async function ended(change: Change, call: CallRow, ending: Ending): Promise<voi
 }
 
 export const gatewayCalls: CallMachine = new CallMachine({
-  isAbandoned: (change) => isRevoked(change.db, change.log.filed_by!, change.now),
+  isAbandoned: (change) => askerHasLeft(change, change.log.filed_by!),
   started,
   stopped,
   ended,

@@ -79,7 +79,7 @@ export class Change {
   readonly auditEntries: NewAuditEntry[] = [];
   readonly requests: RequestChanges;
   readonly blobs: BlobWriter;
-  /** What is written under the head's lock, after all else. */
+  /** What is written after all else, and so under the head's lock if the change takes that. */
   readonly lastWrites: (() => Promise<void>)[] = [];
   deleted = false;
   /** Whether it deleted the log, and left some of its rows to later commits. */
@@ -348,6 +348,11 @@ export class Change {
 
   /** Writes all that it holds. The store calls this, last. */
   async flush(): Promise<void> {
+    await this.#writeRows();
+    for (const write of this.lastWrites) await write();
+  }
+
+  async #writeRows(): Promise<void> {
     const { db, now, requests, auditEntries } = this;
     if (!this.deleted) await this.#writeOwnRows();
     const writeAudit = await prepareAudit(db, auditEntries);
@@ -377,7 +382,6 @@ export class Change {
     await insertRows(db, "events", rows, { inbox_seq: "seq" });
     await requests.write();
     await writeAudit(head);
-    for (const write of this.lastWrites) await write();
   }
 }
 

@@ -1,9 +1,10 @@
+import { sql } from "kysely";
 import type { Actor, Page, PageQuery, TokenScope } from "../contract/mod.ts";
 import type { NewId } from "../support/ids.ts";
 import type { Identity } from "./addresses.ts";
 import { bytesOf } from "./blob-format.ts";
 import { deleteBlobsOf } from "./blob-writer.ts";
-import { compiled, insertRows, updateRow } from "./compiled.ts";
+import { compiled, compiledWrite, insertRows, updateRow } from "./compiled.ts";
 import { noteDeparture } from "./departures.ts";
 import { paged } from "./paging.ts";
 import { deleteSubscriptions, subscriptionsOf } from "./push.ts";
@@ -47,9 +48,22 @@ export function hasExpired({ expires_at }: Pick<TokenRow, "expires_at">, now: nu
   return now >= (expires_at ?? Infinity);
 }
 
+function isRevocable(id: string | undefined): id is string {
+  return id !== undefined && id !== ADMIN_TOKEN_ID;
+}
+
+const stillExists = compiledWrite((db, id: string) =>
+  db.selectFrom("tokens").select(sql`1`.as("holds")).where("id", "=", id)
+);
+
+/** Undoes the commit if the token has been revoked. */
+export async function guardToken(db: Db, id: string | undefined): Promise<void> {
+  if (isRevocable(id)) await stillExists(db, { role: "guard" }, id);
+}
+
 /** A token that has expired is as good as revoked. */
 export async function isRevoked(db: Db, id: string | undefined, now: number): Promise<boolean> {
-  if (id === undefined || id === ADMIN_TOKEN_ID) return false;
+  if (!isRevocable(id)) return false;
   const [token] = await expiryById(db, id);
   return !token || hasExpired(token, now);
 }

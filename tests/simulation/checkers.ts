@@ -182,7 +182,9 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     const begun = [
       ...after.calls.filter((call) => call.run && call.run.id !== runs.get(keyOf(call)))
         .map((call) => ({ ...call, request: requestsOf(after, call).at(-1) })),
-      ...after.requests.filter(({ id, claimed_at }) => claimed_at !== null && !claimed.has(id))
+      ...after.requests.filter(({ id, origin, claimed_at }) =>
+        origin === "outside" && claimed_at !== null && !claimed.has(id)
+      )
         .map((request) => ({ ...request, name: "pay", request })),
     ];
     for (const { id, name, arguments: args, request, origin } of begun) {

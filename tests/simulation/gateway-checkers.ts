@@ -13,8 +13,6 @@ export class GatewayFacts {
   readonly given = new Map<string, string>();
   /** By call: how many agents are waiting for it, or were when their process died. */
   readonly waiters = new Map<string, number>();
-  /** By token. */
-  readonly revokedAt = new Map<string, number>();
 }
 
 export const receiptIn = (text: string | null) => /receipt_\w+/.exec(text ?? "")?.[0];
@@ -38,9 +36,7 @@ export const GATEWAY_CHECKERS: Record<string, (moment: Moment) => void> = {
     }
   },
 
-  "a gateway call starts only on a verdict that allows it"({ before, after, policies, now, facts }) {
-    const { revokedAt } = facts.gateway;
-    for (const { id } of before.tokens) if (!after.tokens.some((it) => it.id === id)) revokedAt.set(id, now);
+  "a gateway call starts only on a verdict that allows it"({ before, after, policies }) {
     const runs = new Map(before.gatewayCalls.map(({ id, run }) => [id, run?.id]));
     for (const call of after.gatewayCalls.filter(({ id, run }) => run && run.id !== runs.get(id))) {
       const { tool, caller } = call.gateway;
@@ -52,11 +48,7 @@ export const GATEWAY_CHECKERS: Record<string, (moment: Moment) => void> = {
           ? tool === "look" || (tool === "pay" && hasYes)
           : tool !== "drop" && hasYes && approvedArguments(after, call).amount <= 1000;
       assert.ok(policies.some(allows), `${call.id} started without one`);
-      // A change that is worked out with no lock held can be overtaken by a revocation on its way to the database.
-      assert.ok(
-        call.run.started_at <= (revokedAt.get(caller.id) ?? Infinity),
-        `${call.id} started for a revoked token`,
-      );
+      assert.ok(before.tokens.some(({ id }) => id === caller.id), `${call.id} started for a revoked token`);
     }
   },
 

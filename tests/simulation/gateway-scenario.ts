@@ -66,8 +66,12 @@ function callTool(world: World, job: Job, how: "call" | "wait") {
   const leaving = new AbortController();
   const asked = how === "wait" ? { name: "holdpoint_wait", args: { id: job.id! } } : { name: job.name, args: job.args };
   const hash = world.newId("waiter");
+  let hasCancelled = false;
   if (world.faults && random.chance(0.2)) {
-    const cancel = () => toAnyProcess(world, ({ gateway }) => cancelWaiter(gateway.context, hash));
+    const cancel = () => {
+      hasCancelled = true;
+      toAnyProcess(world, ({ gateway }) => cancelWaiter(gateway.context, hash));
+    };
     timeline.after(random.below(300), random.pick([() => leaving.abort(), cancel]));
   }
   toAnyProcess(world, async (process) => {
@@ -92,7 +96,8 @@ function callTool(world: World, job: Job, how: "call" | "wait") {
     if (receiptIn(text)) facts.given.set(callId, receiptIn(text)!);
     const id = /"id": "(\w+)"/.exec(text)?.[1];
     const isHeard = !leaving.signal.aborted && timeline.now >= deadline;
-    if (id && isHeard) facts.told.add(callId);
+    // By the protocol, a client ignores the reply to a call that it has cancelled.
+    if (id && isHeard && !hasCancelled) facts.told.add(callId);
     if (isHeard || !id) job.id = id;
   });
 }

@@ -204,3 +204,12 @@ for (const [name, { caught, apply, tamper, firstSeed }] of Object.entries(SABOTA
     await assertCaught((seed) => simulate(seed, tamper), caught, firstSeed);
   });
 }
+
+const RARE = {
+  648: "a cancel withdraws the request about a turn's crashes while its call is being stopped",
+  1944: "a second run that took no effect does not start again on a lapsed yes",
+  4495: "a start that a revocation overtakes is not committed",
+};
+for (const [seed, name] of Object.entries(RARE)) {
+  Deno.test(name, async () => void await simulateOrExplain(Number(seed)));
+}

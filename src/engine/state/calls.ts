@@ -1,12 +1,11 @@
 /** A turn as a producer of calls, which this server runs or a worker does. */
 import { argumentsOf, type Ending } from "../../calls/call.ts";
-import type { Obstacle } from "../../calls/consent.ts";
+import { askerHasLeft, type Obstacle } from "../../calls/consent.ts";
 import { recallCall } from "../../calls/leases.ts";
 import { CallMachine } from "../../calls/machine.ts";
 import { recordAgentOutcome } from "../../calls/outcome.ts";
 import type { Change } from "../../store/change.ts";
 import type { CallRow, RequiredApprovers } from "../../store/rows.ts";
-import { isRevoked } from "../../store/tokens.ts";
 import { releaseHolder } from "./input.ts";
 
 const SECOND_YES_LAPSED = "the yes to a second run was not used in time.";
@@ -16,7 +15,7 @@ const SECOND_YES_LAPSED = "the yes to a second run was not used in time.";
  * turn from going on, and a call from starting, in between.
  */
 export async function cancelIfPrompterLeft(change: Change): Promise<void> {
-  const hasLeft = await isRevoked(change.db, (await change.activeTurn()).prompted_by?.id, change.now);
+  const hasLeft = await askerHasLeft(change, (await change.activeTurn()).prompted_by?.id);
   if (hasLeft) change.updateSession({ cancelling: 1, queue: "step" });
 }
 

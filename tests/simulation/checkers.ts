@@ -159,7 +159,7 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
     }
   },
 
-  "nothing starts on a lapsed yes, or for a revoked token"({ before, after, now }) {
+  "nothing starts on a lapsed yes, or for a revoked token"({ before, after, now, policies }) {
     const earlier = new Map(before.calls.map((call) => [keyOf(call), call]));
     for (const call of after.calls) {
       const was = earlier.get(keyOf(call));
@@ -169,8 +169,15 @@ export const CHECKERS: Record<string, (moment: Moment) => void> = {
       const tokenId = after.turns.find(({ id }) => id === call.turn_id).prompted_by?.id;
       assert.ok(!tokenId || before.tokens.some(({ id }) => id === tokenId), `${call.id} started for a revoked token`);
       const request = requestsOf(after, call).at(-1);
-      const isOnYesAlone = isStart && request?.valid_ms && request.resolved_by.kind === "user" && !request.offer;
-      if (isOnYesAlone) assert.ok(now < request.closed_at + request.valid_ms, `${call.id} started too late`);
+      if (!isStart || !request?.valid_ms || request.resolved_by.kind !== "user" || request.offer) continue;
+      // The mode needs no yes for a first run, once the entry that asked for approvers has gone.
+      const { approval_mode } = after.sessions.find(({ id }) => id === call.session_id);
+      const needsNoYes = approval_mode === "bypass-approvals" && request.kind === "approval" && request.routing &&
+        policies.some((policy) => yesesNeeded(policy, call.name, call.arguments) === 0);
+      // A change reads the clock once, and its commit then takes some milliseconds to reach the database.
+      const told = after.events.slice(before.events.length).find(({ session_id }) => session_id === call.session_id);
+      const checkedAt = told ? Date.parse(told.at) : now;
+      assert.ok(needsNoYes || checkedAt < request.closed_at + request.valid_ms, `${call.id} started too late`);
     }
   },
 

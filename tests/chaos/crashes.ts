@@ -25,7 +25,9 @@ export class Crashes {
   /** Throws unless the turn's server can really have been killed that often since its last step. */
   async tryAgain({ id, session_id, created_at, detail }, runs: "commands" | "workers") {
     const events = await persistently(() => allPages((page) => this.client.events(session_id, page)));
-    const step = events.findLast(({ type }) => /^turn_started|^tool_started|_completed$/.test(type))!;
+    // A later call can be denied at any time, which is no step of the one that the turn is at.
+    const isStep = ({ type, data }) => /^turn_started|^tool_started|_completed$/.test(type) && data.status !== "denied";
+    const step = events.findLast(isStep)!;
     const since = this.kills.filter(({ from, to }) => to >= Date.parse(step.at) && from <= Date.parse(created_at));
     const story = events.slice(-20).map(({ at, type }) => `${at} ${type}`).join("\n");
     assert.ok(since.length >= detail.crashes, `${since.length} kills were counted as ${detail.crashes}:\n${story}`);

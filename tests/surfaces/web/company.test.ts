@@ -60,7 +60,8 @@ testNeeding("mailpit and chromium", MAILPIT && CHROMIUM)(
     await waiting.getByLabel("To", { exact: true }).fill("hal");
     await waiting.getByLabel("Why").fill("Gil has left.");
     await assertAccessible(admin.page);
-    await button(waiting, "Reassign").click();
+    // It is where the first button was, so on a fast machine a click would be dropped as half of a double tap.
+    await button(waiting, "Reassign").press("Enter");
     await sees(waiting, "Needs hal");
 
     await using hal = await openProfile({ url }, { token: /#token=(\S+)/.exec(invited)[1], ...PHONE });

@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { budgetText } from "../../contract/cards/kinds/budget.ts";
 import type { Budget, BudgetPatch, Spent } from "../../contract/mod.ts";
-import { closeRequest } from "../../inbox/close.ts";
 import { openRequest } from "../../inbox/open.ts";
 import { type Ask } from "../../inbox/ask.ts";
 import { defaultAddressees } from "../../policy/access.ts";
@@ -14,7 +13,7 @@ import type { RequestSource, StoredRequest } from "../../store/rows.ts";
 import type { Engine } from "../engine.ts";
 import { budgetIsSpent, budgetLimit, countedFromStart, totalSpent } from "../state/budget.ts";
 import { failTurn } from "../state/turns.ts";
-import { stopWaiting, type TurnRequest, waitForAnswer } from "./turn-request.ts";
+import { type TurnRequest, waitForAnswer, withdrawTurnRequest } from "./turn-request.ts";
 
 /** The amount counts from now, so a long reply that overshot the old one does not use up the new. */
 function renewBudget(change: Change): void {
@@ -71,7 +70,5 @@ export async function setBudget(change: Change, budget: Budget | null, patch: Bu
   change.updateSession(changed);
   const requestId = (await change.turn())?.request_id;
   const request = requestId ? await change.requests.get(requestId) : null;
-  if (request?.kind !== "budget") return;
-  await closeRequest(change, request, { status: "cancelled" });
-  stopWaiting(change);
+  if (request?.kind === "budget") await withdrawTurnRequest(change, request);
 }

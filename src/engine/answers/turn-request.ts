@@ -16,6 +16,12 @@ export function stopWaiting(change: Change): void {
   change.updateTurn(change.session.active_turn_id!, { request_id: null });
 }
 
+/** For a request whose answer no longer matters. */
+export async function withdrawTurnRequest(change: Change, request: StoredRequest): Promise<void> {
+  await closeRequest(change, request, { status: "cancelled" });
+  stopWaiting(change);
+}
+
 /** With nobody there the answer is always no. */
 export async function denyUnattended(change: Change, request: StoredRequest, effect: TurnRequest): Promise<void> {
   const closed = await closeRequest(change, request, {

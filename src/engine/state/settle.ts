@@ -1,9 +1,9 @@
 import { callEnded } from "../../calls/call.ts";
 import { neverClaimed } from "../../calls/leases.ts";
 import { LIMITS } from "../../contract/mod.ts";
-import { closeRequest } from "../../inbox/close.ts";
 import type { Change } from "../../store/change.ts";
 import type { CallRow, SessionRow } from "../../store/rows.ts";
+import { withdrawTurnRequest } from "../answers/turn-request.ts";
 import { turnCalls } from "./calls.ts";
 import { endDelay, UNCLAIMED } from "./delays.ts";
 import { nextStep, type TurnState } from "./next-step.ts";
@@ -56,8 +56,7 @@ export async function settle(change: Change): Promise<void> {
   if (kind !== "cancel" && change.session.waiting_for?.kind === "worker") await endDelay(change);
   if (kind === "collect" && turn.request_id) {
     // A cancel has to stop the call before it can end the turn. Nobody is asked meanwhile whether the turn may go on.
-    await closeRequest(change, await change.requests.get(turn.request_id), { status: "cancelled" });
-    change.updateTurn(turn.id, { request_id: null });
+    await withdrawTurnRequest(change, await change.requests.get(turn.request_id));
   }
   if (kind === "cancel") {
     await cancelTurn(change, state);

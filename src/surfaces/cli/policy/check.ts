@@ -50,10 +50,11 @@ export async function check(tool: string, options: CheckOptions): Promise<void> 
   const question = questionOf(tool, options);
   const client = connect(options);
   const answer = await client.checkPolicy(question);
+  if (options.json) return void print(visibleJson(answer, 2));
   const lines = sentences(tool, options.origin, answer);
   if (answer.decision === "allow" && answer.rule && options.origin === "agent") {
     const { decision } = await client.checkPolicy({ ...question, origin: "outside" });
     if (decision !== "allow") lines.push("It does not pass for a script that asks. --origin outside says why.");
   }
-  print(options.json ? visibleJson(answer, 2) : lines.map(inline).join("\n"));
+  print(lines.map(inline).join("\n"));
 }
